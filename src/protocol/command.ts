@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { takeoverRequestSchema } from './history.ts';
+import { messageSchema } from './inbox.ts';
+import { answerSchema } from './question.ts';
+
+export const commandSchema = z.discriminatedUnion('type', [
+  /** Answered by `accepted` or `rejected`. A user's message also releases the held ones, ahead of itself. */
+  z.object({ type: z.literal('send'), message: messageSchema }),
+  z.object({ type: z.literal('edit'), id: z.string(), text: z.string() }),
+  z.object({ type: z.literal('drop'), id: z.string() }),
+  z.object({ type: z.literal('move'), id: z.string(), by: z.literal([-1, 1]) }),
+  /** Sends the held messages. */
+  z.object({ type: z.literal('release') }),
+  z.object({ type: z.literal('interrupt') }),
+  /** Lets the foreground commands and sub-agents go on in the background. */
+  z.object({ type: z.literal('background') }),
+  z.object({ type: z.literal('answer'), id: z.string(), answer: answerSchema }),
+  /** Runs one of the slash commands that the `commands` event lists. */
+  z.object({ type: z.literal('slash'), name: z.string(), argument: z.string() }),
+  z.object({ type: z.literal('takeover'), request: takeoverRequestSchema }),
+  z.object({ type: z.literal('stop-work'), id: z.string() }),
+  z.object({ type: z.literal('message-work'), id: z.string(), text: z.string() }),
+  /** Starts `work-view` events for one piece of work; without an id, ends them. */
+  z.object({ type: z.literal('watch-work'), id: z.string().optional() }),
+]);
+export type Command = z.input<typeof commandSchema>;
+export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { launchSchema, sessionRefSchema } from './history.ts';
+import { pendingMessageSchema } from './inbox.ts';
+import { questionSchema } from './question.ts';
+import { itemSchema, toolCallSchema } from './transcript.ts';
+import { workSchema } from './work.ts';
+
+export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'auto']);
+export type ApprovalMode = z.infer<typeof approvalModeSchema>;
+
+const sessionInfoSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  workspace: z.string(),
+  agent: z.string(),
+  /** Absent while no model is configured. */
+  model: z.string().optional(),
+  approval: approvalModeSchema,
+});
+export type SessionInfo = z.infer<typeof sessionInfoSchema>;
+
+const statusSchema = z.object({
+  state: z.enum(['idle', 'working', 'parked']),
+  /** What is holding things up: `parked on 1 agent`, `compacting`, `retrying in 4s`. */
+  detail: z.string().optional(),
+});
+export type Status = z.infer<typeof statusSchema>;
+
+const usageSchema = z.object({
+  /** Totals for the session. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedTokens: z.number(),
+  /** The size of the conversation as last sent, and the most that the model takes. */
+  contextTokens: z.number(),
+  contextWindow: z.number().optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+const slashInfoSchema = z.object({
+  name: z.string(),
+  summary: z.string(),
+  /** How to show its argument in help: `<title>`, `[file]`. */
+  argument: z.string().optional(),
+});
+export type SlashInfo = z.infer<typeof slashInfoSchema>;
+
+const workViewSchema = z.object({
+  /** The end of a sub-agent's transcript. */
+  items: z.array(itemSchema),
+  /** Its unfinished reply, or the end of a job's log. */
+  text: z.string(),
+});
+export type WorkView = z.infer<typeof workViewSchema>;
+
+export const eventSchema = z.discriminatedUnion('type', [
+  /** A session was opened. `items` is the recent part of it, and `earlier` counts the rest. */
+  z.object({
+    type: z.literal('session'),
+    info: sessionInfoSchema,
+    items: z.array(itemSchema),
+    earlier: z.number(),
+  }),
+  z.object({ type: z.literal('session-info'), info: sessionInfoSchema }),
+  z.object({ type: z.literal('commands'), commands: z.array(slashInfoSchema) }),
+
+  /** The message is on disk. */
+  z.object({ type: z.literal('accepted'), id: z.string() }),
+  /** The message was not stored, so the sender still has the only copy. */
+  z.object({ type: z.literal('rejected'), id: z.string(), reason: z.string() }),
+  z.object({ type: z.literal('inbox'), messages: z.array(pendingMessageSchema) }),
+
+  /** Part of the reply that the next assistant item completes. */
+  z.object({ type: z.literal('delta'), channel: z.enum(['text', 'reasoning']), text: z.string() }),
+  /** The deltas since the last item came from a failed attempt. */
+  z.object({ type: z.literal('delta-reset') }),
+  /** The call runs until the tool item with its id. */
+  z.object({ type: z.literal('tool-start'), call: toolCallSchema }),
+  z.object({ type: z.literal('tool-progress'), callId: z.string(), tail: z.string() }),
+  /** The item is on disk. */
+  z.object({ type: z.literal('item'), item: itemSchema }),
+
+  z.object({ type: z.literal('status'), status: statusSchema }),
+  z.object({ type: z.literal('usage'), usage: usageSchema }),
+  /** An answer that ended a turn: never empty, never reasoning, never a repeat of the parked one. */
+  z.object({ type: z.literal('reply'), text: z.string(), parked: z.boolean() }),
+  z.object({
+    type: z.literal('run-end'),
+    outcome: z.enum(['done', 'failed', 'interrupted']),
+    error: z.string().optional(),
+  }),
+
+  z.object({ type: z.literal('question'), question: questionSchema }),
+  /** Answered or withdrawn. */
+  z.object({ type: z.literal('question-closed'), id: z.string() }),
+
+  z.object({ type: z.literal('work'), work: z.array(workSchema) }),
+  z.object({ type: z.literal('work-view'), id: z.string(), view: workViewSchema }),
+
+  /** The terminal is about to be lent to this command. */
+  z.object({ type: z.literal('takeover'), session: sessionRefSchema, launch: launchSchema }),
+]);
+export type AgentEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends AgentEvent['type']> = Extract<AgentEvent, { type: Type }>;

@@ -1,0 +1,70 @@
+import type { z } from 'zod';
+import type { EventSink } from './agent.ts';
+import type { SessionInfo, SlashInfo, WorkView } from './event.ts';
+import type { NewMessage } from './inbox.ts';
+import type { Answer, NewQuestion } from './question.ts';
+import type { Tool } from './tool.ts';
+import type { ItemOf } from './transcript.ts';
+import type { Work } from './work.ts';
+
+/** What a part of baton adds to a session, so that the run loop knows none of them by name. */
+export interface Feature {
+  /** The tools that can apply now. Asked before each model call. */
+  tools?(): Tool[];
+  commands?(): SlashCommand[];
+  /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
+  prompt?(): Promise<string | undefined>;
+  close?(): Promise<void>;
+}
+
+export interface SlashCommand extends SlashInfo {
+  /** May throw a `UserError`, which the user is shown. */
+  run(argument: string): void | Promise<void>;
+}
+
+/** The session, as its features see it. */
+export interface SessionHost {
+  readonly info: SessionInfo;
+  readonly emit: EventSink;
+  readonly work: WorkRegistry;
+  /** Commits a message to the inbox. A `quiet` one starts no run, and goes along with the next. */
+  post(message: NewMessage, options?: { quiet?: boolean }): void;
+  /** Withdraws a message that has not been delivered. */
+  retract(id: string): void;
+  /** Adds a line to the transcript that only the user sees. */
+  tell(text: string, options?: Partial<Pick<ItemOf<'info'>, 'level' | 'format'>>): void;
+  /** Aborting the signal withdraws the question, which then counts as dismissed. */
+  ask(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;
+  /** A value that is stored with the session. */
+  slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;
+  /** Commits everything that `change` stores, or none of it. */
+  atomically(change: () => void): void;
+}
+
+export interface Slot<Value> {
+  get(): Value | undefined;
+  set(value: Value): void;
+}
+
+/** What the user can do to a piece of work from the panel. */
+export interface WorkControls {
+  stop(): Promise<void>;
+  view(): WorkView;
+  message?(text: string): void;
+}
+
+/** The session's background work. It is stored, so a restart knows what it cut off. */
+export interface WorkRegistry {
+  list(): Work[];
+  /** Lists new work, or makes ended work with that id active again. */
+  begin(work: Pick<Work, 'id' | 'kind' | 'title'> & { state?: 'queued' }): void;
+  control(id: string, controls: WorkControls): void;
+  /** With no change, only tells a watcher that the view is new. */
+  update(id: string, change?: { state?: 'running'; activity?: string }): void;
+  /** Ends it and posts the notice in one transaction, so a parked run never misses the news. */
+  end(
+    id: string,
+    ending: { state: 'done' | 'failed' | 'stopped'; activity?: string },
+    notice?: NewMessage,
+  ): void;
+}

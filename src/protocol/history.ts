@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import type { Item } from './transcript.ts';
+
+export const sessionRefSchema = z.object({ agent: z.string(), id: z.string() });
+export type SessionRef = z.infer<typeof sessionRefSchema>;
+
+export const launchSchema = z.object({
+  command: z.string(),
+  args: z.array(z.string()),
+  cwd: z.string(),
+});
+export type Launch = z.infer<typeof launchSchema>;
+
+export const takeoverRequestSchema = sessionRefSchema.extend({
+  /** Overrides the workspace that the index recorded. */
+  workspace: z.string().optional(),
+});
+export type TakeoverRequest = z.infer<typeof takeoverRequestSchema>;
+
+export interface IndexedSession extends SessionRef {
+  workspace: string;
+  title: string;
+  updatedAt: number;
+  /** False once its agent has deleted the transcript. */
+  resumable: boolean;
+}
+
+export interface SessionHit extends IndexedSession {
+  snippet: string;
+  /** The matching parts of the snippet, as `[start, end)` offsets. */
+  highlights: [number, number][];
+}
+
+export interface HistoryQuery {
+  /** Empty lists the latest sessions. */
+  text: string;
+  /** Treats the last word as unfinished. */
+  asYouType?: boolean;
+  agent?: string;
+  workspace?: string;
+  since?: number;
+  limit: number;
+}
+
+export interface IndexProgress {
+  done: number;
+  total: number;
+}
+
+export interface IndexReport {
+  sessions: number;
+  updated: number;
+  problems: { source: string; reason: string }[];
+}
+
+/** Every agent's past sessions. */
+export interface History {
+  refresh(onProgress?: (progress: IndexProgress) => void): Promise<IndexReport>;
+  search(query: HistoryQuery): Promise<SessionHit[]>;
+  /** The sessions whose id starts with `ref.id`. */
+  lookUp(ref: SessionRef): Promise<IndexedSession[]>;
+  /** A few turns around the best match for `text`, or the last few. */
+  preview(ref: SessionRef, text: string): Promise<Item[]>;
+  close(): Promise<void>;
+}

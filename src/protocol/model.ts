@@ -1,0 +1,38 @@
+import type { Tool } from './tool.ts';
+import type { Item, ItemOf } from './transcript.ts';
+
+export interface ModelRequest {
+  system: string;
+  /** Items that are not meant for the model are left out of the request. */
+  items: readonly Item[];
+  tools: readonly Pick<Tool, 'name' | 'description' | 'inputSchema'>[];
+  signal: AbortSignal;
+  onDelta?(channel: 'text' | 'reasoning', text: string): void;
+  /** An attempt failed, so its deltas are void. The next starts after `waitMs`. */
+  onRetry?(retry: { attempt: number; attempts: number; waitMs: number; reason: string }): void;
+}
+
+export interface ModelCall {
+  /** Unique within the conversation. */
+  id: string;
+  name: string;
+  args: Record<string, unknown>;
+  /** Why the arguments could not be read. They are then `{}`, and the call must not run. */
+  malformed?: string;
+}
+
+export interface ModelReply extends Pick<ItemOf<'assistant'>, 'text' | 'reasoning' | 'replay'> {
+  calls: ModelCall[];
+  /** The reply stopped at the output limit. */
+  truncated: boolean;
+  /** Absent when the server reports none. */
+  usage?: { inputTokens: number; outputTokens: number; cachedTokens: number };
+}
+
+export interface Model {
+  name: string;
+  /** How many tokens a request and its reply may take together. */
+  contextWindow(): Promise<number>;
+  /** One call, retried where that can help. Rejects with a `UserError`, or the signal's reason. */
+  generate(request: ModelRequest): Promise<ModelReply>;
+}

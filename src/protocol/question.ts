@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+const choiceSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  detail: z.string().optional(),
+  /** Picking this choice asks for a line of text as well. */
+  input: z
+    .object({
+      placeholder: z.string().optional(),
+      initial: z.string().optional(),
+      secret: z.boolean().optional(),
+    })
+    .optional(),
+});
+export type Choice = z.infer<typeof choiceSchema>;
+
+/** Every dialog is one of these: approvals, pickers and the model's own questions. */
+export const questionSchema = z.object({
+  id: z.string(),
+  /** An approval appears unbidden, so a screen must not let stray typing answer it. */
+  kind: z.enum(['approval', 'choice']),
+  /** The sub-agent that asks, when it is not the session itself. */
+  from: z.string().optional(),
+  title: z.string(),
+  body: z.string().optional(),
+  diff: z.string().optional(),
+  /** A single choice with an `input` is a plain text prompt. */
+  choices: z.array(choiceSchema).min(1),
+});
+export type Question = z.infer<typeof questionSchema>;
+export type NewQuestion = Omit<Question, 'id'>;
+
+export const answerSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('choice'), id: z.string(), text: z.string().optional() }),
+  z.object({ type: z.literal('dismissed') }),
+  /** Nobody is there to ask, as in `baton run`. */
+  z.object({ type: z.literal('unattended') }),
+]);
+export type Answer = z.infer<typeof answerSchema>;

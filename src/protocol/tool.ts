@@ -1,0 +1,58 @@
+import type { z } from 'zod';
+import type { Image } from './transcript.ts';
+
+/** `internal` changes only baton's own state, such as a checklist or a mailbox, and never needs approval. */
+export type Effect = 'read' | 'write' | 'execute' | 'internal';
+
+/** What one call would touch, for the approval policy to judge. */
+export interface Access {
+  effect: Effect;
+  /** Absolute. */
+  paths?: string[];
+  command?: string;
+  host?: string;
+}
+
+export interface ToolContext {
+  callId: string;
+  workspace: string;
+  /** Aborted when the user interrupts. */
+  signal: AbortSignal;
+  /** Resolves if the user sends the call to the background. */
+  backgrounded: Promise<void>;
+  /** Shows the end of the output so far. */
+  progress(tail: string): void;
+}
+
+export interface ToolResult {
+  status: 'ok' | 'error';
+  title: string;
+  output: string;
+  images?: Image[];
+  diff?: string;
+  metadata?: Record<string, unknown>;
+  /** Inbox messages that the output makes redundant. They are settled in the transaction that stores it. */
+  consumes?: string[];
+}
+
+/** A call whose arguments have been validated. */
+export interface PreparedCall {
+  title: string;
+  access: Access;
+  /** The diff that running it would make. Throws a `UserError` when the call is bound to fail. */
+  preview(): Promise<string | undefined>;
+  /** Never rejects: a failure is a result for the model to read. */
+  run(context: ToolContext): Promise<ToolResult>;
+}
+
+/** Made by `defineTool`. */
+export interface Tool {
+  name: string;
+  description: string;
+  inputSchema: z.core.JSONSchema.BaseSchema;
+  effect: Effect;
+  /** Whether it may run beside its neighbours in a step. */
+  parallel: boolean;
+  /** Throws a `UserError` that tells the model what is wrong with the arguments. */
+  prepare(args: unknown, workspace: string): PreparedCall;
+}
