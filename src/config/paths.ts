@@ -1,0 +1,30 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+
+export interface Paths {
+  /** The user's home folder, where other agents keep their histories. */
+  home: string;
+  configDir: string;
+  dataDir: string;
+  sessionsDb: string;
+  indexDb: string;
+}
+
+/** Where baton keeps its files: the XDG folders, or all in `BATON_HOME`. Creates nothing. */
+export function locatePaths(env: NodeJS.ProcessEnv): Paths {
+  const home = env.HOME || homedir();
+  const folder = (xdg: string | undefined, fallback: string): string => {
+    // An MCP or service definition sets variables with no shell to expand the tilde.
+    if (env.BATON_HOME) return resolve(env.BATON_HOME.replace(/^~(?=\/|$)/, () => home));
+    // The XDG specification says to ignore a relative path.
+    return join(xdg && isAbsolute(xdg) ? xdg : join(home, fallback), 'baton');
+  };
+  const dataDir = folder(env.XDG_DATA_HOME, '.local/share');
+  return {
+    home,
+    configDir: folder(env.XDG_CONFIG_HOME, '.config'),
+    dataDir,
+    sessionsDb: join(dataDir, 'baton.db'),
+    indexDb: join(dataDir, 'index.db'),
+  };
+}
