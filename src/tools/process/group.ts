@@ -1,0 +1,122 @@
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { execa } from 'execa';
+import { reapOnExit } from './reaper.ts';
+
+const STOP_GRACE_MS = 1500;
+const STOP_POLL_MS = 20;
+/** How long to wait for the pipes to close once the process has ended. */
+const DRAIN_MS = 100;
+/** How often to check on a group that has outlived its first process. */
+const LINGER_POLL_MS = 1000;
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface GroupOptions {
+  cwd: string;
+  /** The whole environment: nothing of baton's own is added. */
+  env: Environment;
+  stdin: 'pipe' | 'ignore';
+}
+
+export interface Exit {
+  code?: number;
+  signal?: string;
+  /** Why it could not be started. */
+  error?: Error;
+}
+
+/** A process and everything that it starts. */
+export interface ProcessGroup {
+  /** Absent if it could not be started. */
+  pid: number | undefined;
+  /** Discards what is written when stdin is ignored or the process has gone. */
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** The first process has ended and its output has been emitted. Never rejects. */
+  exited: Promise<Exit>;
+  /** SIGTERM to the whole group, then SIGKILL to whatever ignores it. */
+  stop(): Promise<void>;
+}
+
+const live = new Map<number, ProcessGroup>();
+
+/** Starts a command in a process group of its own, which cannot outlive baton. */
+export function spawnGroup(command: string, args: readonly string[], options: GroupOptions): ProcessGroup {
+  const child = execa(command, args, {
+    ...options,
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
+  const { pid, stdout, stderr } = child;
+  const stdin = child.stdin ?? new PassThrough().resume();
+  stdin.on('error', () => {});
+
+  if (pid === undefined) {
+    const exited = child.then(({ cause }) => ({
+      error: cause instanceof Error ? cause : new Error(`Could not start ${command}.`),
+    }));
+    return { pid, stdin, stdout, stderr, exited, stop: async () => {} };
+  }
+
+  const exited = new Promise<Exit>((resolve) => {
+    child.once('exit', (code, signal) => {
+      forgetWhenEmpty(pid);
+      // execa waits for the pipes to close, which a surviving grandchild can put off for ever.
+      // The extra turn reads what is waiting in them, in case a busy thread made the timer late.
+      void Promise.race([child, delay(DRAIN_MS).then(() => nextTurn())]).then(() =>
+        resolve(signal ? { signal } : { code: code ?? undefined }),
+      );
+    });
+  });
+
+  const terminate = async (): Promise<void> => {
+    if (live.has(pid)) await endGroup(pid);
+    await exited;
+    forget(pid);
+    // A daemon that left the group may still hold these, and they would keep baton running.
+    stdout.destroy();
+    stderr.destroy();
+  };
+  let stopping: Promise<void> | undefined;
+  const group = { pid, stdin, stdout, stderr, exited, stop: () => (stopping ??= terminate()) };
+
+  live.set(pid, group);
+  reapOnExit(live.keys());
+  return group;
+}
+
+export async function stopAllGroups(): Promise<void> {
+  await Promise.all([...live.values()].map((group) => group.stop()));
+}
+
+async function endGroup(pid: number): Promise<void> {
+  const deadline = performance.now() + STOP_GRACE_MS;
+  signalGroup(pid, 'SIGTERM');
+  while (signalGroup(pid, 0)) {
+    if (performance.now() > deadline) return void signalGroup(pid, 'SIGKILL');
+    await delay(STOP_POLL_MS);
+  }
+}
+
+/** The id of an empty group can be given to a stranger, who must never get its signals. */
+function forgetWhenEmpty(pid: number): void {
+  if (live.has(pid) && signalGroup(pid, 0)) setTimeout(forgetWhenEmpty, LINGER_POLL_MS, pid).unref();
+  else forget(pid);
+}
+
+function forget(pid: number): void {
+  if (live.delete(pid)) reapOnExit(live.keys());
+}
+
+/** Whether any process of the group was there to receive it. */
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}
