@@ -1,0 +1,14 @@
+import { fileURLToPath } from 'node:url';
+
+// The bundle's chunks sit in dist/chunks, as deep as this file does, so one relative path serves both.
+const packageFile = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+/** A file that `new Worker()` can start. */
+export function entryPath(entry: 'worker'): string {
+  return packageFile(`dist/${entry}.cjs`);
+}
+
+/** How to start another baton: this Node and this installation, whatever is on PATH. */
+export function selfCommand(): { command: string; args: string[] } {
+  return { command: process.execPath, args: [packageFile('bin/baton.js')] };
+}
