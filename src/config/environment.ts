@@ -1,0 +1,49 @@
+import type { Endpoint } from '../protocol/endpoint.ts';
+import type { ConfigKey } from './schema.ts';
+
+/** The settings that a variable can give. */
+export const VARIABLES = {
+  provider: 'BATON_PROVIDER',
+  model: 'BATON_MODEL',
+  base_url: 'BATON_BASE_URL',
+  api_key: 'BATON_API_KEY',
+  context_window: 'BATON_CONTEXT_WINDOW',
+  max_output_tokens: 'BATON_MAX_OUTPUT_TOKENS',
+} as const satisfies Partial<Record<ConfigKey, string>>;
+
+const MODEL_KEY =
+  /^((BATON|OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|OPENROUTER|GEMINI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
+
+/** Anything shorter is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
+const MIN_SECRET_LENGTH = 8;
+
+/** The endpoint's key, if it is one worth hiding. */
+export function secretOf(endpoint: Endpoint | undefined): string | undefined {
+  const key = endpoint?.apiKey;
+  return key && key.length >= MIN_SECRET_LENGTH ? key : undefined;
+}
+
+/** The environment for the model's shell commands: no model keys, nor the key in use under another name. */
+export function shellEnvironment(
+  env: NodeJS.ProcessEnv,
+  settings: { endpoint?: Endpoint },
+): Record<string, string> {
+  const secret = secretOf(settings.endpoint);
+  const kept: Record<string, string> = {};
+  for (const [name, value] of Object.entries(env)) {
+    if (value !== undefined && !MODEL_KEY.test(name) && value.trim() !== secret) kept[name] = value;
+  }
+  return kept;
+}
+
+/** Variables that make a child baton use this endpoint. The empty ones mask what it would inherit. */
+export function endpointEnvironment(endpoint: Endpoint): Record<string, string> {
+  return {
+    [VARIABLES.provider]: endpoint.provider,
+    [VARIABLES.model]: endpoint.model,
+    [VARIABLES.base_url]: endpoint.baseUrl,
+    [VARIABLES.api_key]: endpoint.apiKey ?? '',
+    [VARIABLES.context_window]: String(endpoint.contextWindow ?? ''),
+    [VARIABLES.max_output_tokens]: String(endpoint.maxOutputTokens ?? ''),
+  };
+}

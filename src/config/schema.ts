@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { providerNameSchema } from '../protocol/endpoint.ts';
+import { UsageError } from '../protocol/errors.ts';
+import { approvalModeSchema } from '../protocol/event.ts';
+import { oneLine } from '../protocol/text.ts';
+
+// Each message completes a sentence that starts with the setting's name. None quotes the value, which may be a key.
+const text = z.string('must be text').trim();
+
+function oneOf<const Name extends string>(names: readonly Name[]): z.ZodType<Name> {
+  const message = `must be one of: ${names.join(', ')}`;
+  return z.string(message).trim().toLowerCase().pipe(z.enum(names, message));
+}
+
+const COUNT = 'must be a whole number of tokens, such as 32768';
+const tokenCount = z
+  .string(COUNT)
+  .trim()
+  .regex(/^[1-9](\d{0,8}|\d{0,2}([,_]\d{3}){1,2})$/, COUNT)
+  .transform((digits) => Number(digits.replace(/\D/g, '')));
+
+const baseUrl = text
+  .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
+    error: 'must be an http or https URL, such as http://localhost:11434/v1',
+  })
+  // People paste the whole route from a server's log.
+  .transform((url) => url.replace(/(\/chat\/completions)?\/*$/, ''));
+
+const apiKey = text.regex(/^[ -~]+$/, 'holds a line break or a character that no key has; copy it again');
+
+/** The keys of `config.yaml`. Numbers arrive as text, from files as from variables. */
+export const configSchema = z
+  .strictObject({
+    provider: oneOf(providerNameSchema.options),
+    model: text,
+    base_url: baseUrl,
+    api_key: apiKey,
+    context_window: tokenCount,
+    max_output_tokens: tokenCount,
+    approval: oneOf(approvalModeSchema.options),
+  })
+  .partial();
+export type Config = z.infer<typeof configSchema>;
+export type ConfigKey = keyof Config;
+
+/** Checks one source of settings. `locate` names a key as the user wrote it: a flag, a variable, a file's line. */
+export function parseConfig(values: unknown, locate: (path: PropertyKey[]) => string): Config {
+  const result = configSchema.safeParse(values);
+  if (result.success) return result.data;
+  const problems = result.error.issues.flatMap((issue) => {
+    if (issue.code !== 'unrecognized_keys') return `${locate(issue.path)} ${issue.message}.`;
+    const known =
+      issue.path.length === 0 ? ` The settings are: ${Object.keys(configSchema.shape).join(', ')}.` : '';
+    return issue.keys.slice(0, 1).map((key) => `${locate([...issue.path, key])} is not a setting.${known}`);
+  });
+  throw new UsageError(problems.map((problem) => oneLine(problem, 1000)).join('\n'));
+}

@@ -1,0 +1,20 @@
+import type { ApprovalMode } from '../protocol/event.ts';
+import type { Config, ConfigKey } from './schema.ts';
+
+const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'auto'];
+
+/**
+ * The part of a project's settings that holds before the user trusts its folder: only what tightens
+ * their own. A setting is ignored unless it is let through here, so a new one is safe by default.
+ */
+export function withoutTrust(
+  project: Config,
+  approval: ApprovalMode,
+): { allowed: Config; ignored: ConfigKey[] } {
+  const allowed: Config = {};
+  if (project.approval && STRICTEST_FIRST.indexOf(project.approval) <= STRICTEST_FIRST.indexOf(approval)) {
+    allowed.approval = project.approval;
+  }
+  const keys = Object.keys(project) as ConfigKey[];
+  return { allowed, ignored: keys.filter((key) => !(key in allowed)) };
+}

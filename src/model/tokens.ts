@@ -1,0 +1,41 @@
+import type { ModelRequest } from '../protocol/model.ts';
+import type { Item } from '../protocol/transcript.ts';
+
+/** The role and delimiters around each message or call. */
+const FRAMING = 4;
+/** Servers scale a picture down to about this cost, whatever its size in bytes. */
+const IMAGE = 1500;
+
+/** Counts bytes, not characters, because text outside ASCII takes more tokens. */
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / 4);
+}
+
+/** What the item adds to a request. */
+export function estimateItemTokens(item: Item): number {
+  switch (item.type) {
+    case 'info':
+      return 0;
+    case 'tool':
+      return FRAMING + estimateTokens(item.output) + (item.images?.length ?? 0) * IMAGE;
+    case 'assistant':
+      return item.calls.reduce(
+        (sum, call) => sum + FRAMING + estimateTokens(call.name + JSON.stringify(call.args)),
+        FRAMING + estimateTokens(item.text) + estimateTokens(item.replay ? (item.reasoning ?? '') : ''),
+      );
+    default:
+      return FRAMING + estimateTokens(item.text);
+  }
+}
+
+export function estimateRequestTokens({
+  system,
+  tools,
+  items,
+}: Pick<ModelRequest, 'system' | 'tools' | 'items'>): number {
+  const definitions = tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.inputSchema));
+  return items.reduce(
+    (sum, item) => sum + estimateItemTokens(item),
+    estimateTokens(system + definitions.join('')),
+  );
+}
