@@ -5,7 +5,7 @@ const packageFile = (path: string): string => fileURLToPath(new URL(`../../${pat
 
 /** A file that `new Worker()` can start. */
 export function entryPath(entry: 'worker'): string {
-  return packageFile(`dist/${entry}.cjs`);
+  return packageFile(`bin/${entry}.js`);
 }
 
 /** How to start another baton: this Node and this installation, whatever is on PATH. */

@@ -1,0 +1,61 @@
+'use strict';
+
+// V8's compiled code for each chunk. A chunk's name holds a hash of its content, so an entry is never out of date.
+
+const fs = require('node:fs');
+const { isAbsolute, join } = require('node:path');
+
+const WARM_UP_MS = 2000;
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+
+const folder = cacheFolder(process.env);
+const unsaved = new Map();
+
+function cacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
+  if (BATON_HOME && isAbsolute(BATON_HOME)) return join(BATON_HOME, 'cache', 'code');
+  if (XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, 'baton', 'code');
+  return HOME ? join(HOME, '.cache', 'baton', 'code') : undefined;
+}
+
+const cacheFile = (chunk) => join(folder, `${chunk}.${process.version}-${process.arch}`);
+
+exports.readCodeCache = function readCodeCache(chunk) {
+  try {
+    return folder && fs.readFileSync(cacheFile(chunk));
+  } catch {
+    return undefined;
+  }
+};
+
+/** V8 compiles a function at its first call, so a cache is worth most once the chunk has been in use. */
+exports.saveCodeCacheLater = function saveCodeCacheLater(chunk, script) {
+  if (!folder) return;
+  if (unsaved.size === 0) {
+    process.once('exit', saveAll);
+    setTimeout(saveAll, WARM_UP_MS).unref();
+  }
+  unsaved.set(chunk, script);
+};
+
+function saveAll() {
+  process.off('exit', saveAll);
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const [chunk, script] of unsaved) {
+      const draft = `${cacheFile(chunk)}.${Math.random().toString(36).slice(2)}`;
+      fs.writeFileSync(draft, script.createCachedData(), { mode: 0o600 });
+      fs.renameSync(draft, cacheFile(chunk));
+    }
+    removeOldEntries();
+  } catch {
+    // Without a cache baton only starts a little slower.
+  }
+  unsaved.clear();
+}
+
+function removeOldEntries() {
+  for (const name of fs.readdirSync(folder)) {
+    const file = join(folder, name);
+    if (Date.now() - fs.statSync(file).mtimeMs > KEEP_MS) fs.rmSync(file);
+  }
+}

@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build, transform } from 'esbuild';
+import { hashOfRecipe } from './freshness.js';
+import { CHUNKS, ROOT } from './layout.js';
+import { patchDependencies } from './patches.js';
+
+const TARGET = 'node20.19';
+
+/** Bundles one entry as ES modules, the only format that esbuild splits at each `import()`. */
+export async function bundle(name, source) {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: { [name]: source },
+    outdir: CHUNKS,
+    entryNames: '[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: TARGET,
+    // Only what cannot be bundled, native code, is installed with baton.
+    external: Object.keys(dependencies),
+    define: { 'process.env.NODE_ENV': '"production"' },
+    // Makes a chunk's name depend on how it is converted afterwards, too.
+    banner: { js: `// ${hashOfRecipe()}` },
+    plugins: [patchDependencies],
+    minifySyntax: true,
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+    logLevel: 'silent',
+  });
+  const [entryFile] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === source);
+  const chunks = outputFiles.map((file) => ({ name: basename(file.path), code: file.text }));
+  return { name, entry: basename(entryFile), chunks, metafile };
+}
+
+/** Turns a chunk into the function expression that bin/loader.js calls. Top-level await cannot survive this. */
+export async function toPlainScript({ name, code }) {
+  const script = await transform(code, {
+    sourcefile: name,
+    format: 'cjs',
+    target: TARGET,
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__chunkUrl' },
+    // Names and short lines stay, so that a stack trace can be read.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    logLevel: 'silent',
+  });
+  return `(function (module, require, __chunkUrl) {'use strict';${script.code}})`;
+}
