@@ -1,0 +1,97 @@
+import { inert, oneLine } from '../../protocol/text.ts';
+import type { Item, ItemOf } from '../../protocol/transcript.ts';
+import { glyphs, theme } from '../theme.ts';
+import { renderDiff } from './diff.ts';
+import { fit, hang, INDENT, widthOf, wrap } from './layout.ts';
+import { renderMarkdown } from './markdown.ts';
+
+const DETAIL_INDENT = INDENT.repeat(2);
+const USER_ROWS = 40;
+const DIFF_ROWS = 20;
+const OUTPUT_ROWS = 4;
+const REASON_ROWS = 2;
+/** Only this much of the end of an output is looked at, however large it is. */
+const OUTPUT_REACH = 8192;
+const TITLE_LIMIT = 1000;
+
+const TOOL_MARKS = {
+  ok: theme.success(glyphs.ok),
+  error: theme.error(glyphs.error),
+  denied: theme.warning(glyphs.denied),
+  interrupted: theme.warning(glyphs.interrupted),
+};
+
+/** The rows of one finished transcript item, with no blank row before or after. */
+export function renderItem(item: Item, width: number): string[] {
+  switch (item.type) {
+    case 'user':
+      return renderUser(item.text, width);
+    case 'assistant':
+      return item.repeat ? [] : renderMarkdown(item.text, width);
+    case 'tool':
+      return [
+        renderToolTitle(item, width),
+        ...hang(renderToolDetail(item, width - DETAIL_INDENT.length), DETAIL_INDENT),
+      ];
+    case 'notice':
+      return [fit(`${INDENT}${theme.accent(glyphs.notice)} ${oneLine(item.title, TITLE_LIMIT)}`, width)];
+    case 'info':
+      return renderInfo(item, width);
+    case 'summary':
+      return [fit(INDENT + theme.dim('Earlier messages were summarised to make room.'), width)];
+  }
+}
+
+function renderUser(text: string, width: number): string[] {
+  const room = width - INDENT.length;
+  const safe = inert(text).trimEnd();
+  if (safe === '') return [];
+  const rows = wrap(safe, room);
+  const half = USER_ROWS / 2;
+  const gap = theme.dim(fit(`${glyphs.ellipsis} ${rows.length - USER_ROWS} more lines`, room));
+  const shown =
+    rows.length > USER_ROWS + 1
+      ? [...rows.slice(0, half).map(theme.bold), gap, ...rows.slice(-half).map(theme.bold)]
+      : rows.map(theme.bold);
+  return hang(shown, `${theme.accent(glyphs.prompt)} `);
+}
+
+function renderToolTitle({ name, title, status }: ItemOf<'tool'>, width: number): string {
+  const outcome =
+    status === 'denied' || status === 'interrupted' ? theme.dim(` ${glyphs.separator} ${status}`) : '';
+  const call = `${theme.bold(oneLine(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
+  return fit(`${INDENT}${TOOL_MARKS[status]} ${call}`, width - widthOf(outcome)) + outcome;
+}
+
+function renderToolDetail({ name, status, output, diff }: ItemOf<'tool'>, width: number): string[] {
+  if (status === 'ok' && diff) return renderDiff(diff, width, DIFF_ROWS);
+  if (name === 'bash' && status !== 'denied') return renderOutputEnd(output, width);
+  if (status === 'ok' || status === 'interrupted') return [];
+  const reason = oneLine(output, TITLE_LIMIT);
+  if (reason === '') return [];
+  const rows = wrap(reason, width);
+  const overflow = rows.splice(REASON_ROWS - 1).join(' ');
+  return [...rows, fit(overflow, width)].filter(Boolean).map(status === 'error' ? theme.error : theme.dim);
+}
+
+function renderOutputEnd(output: string, width: number): string[] {
+  const lines = output
+    .slice(-OUTPUT_REACH)
+    .toWellFormed()
+    .split('\n')
+    // A progress bar redraws its line after each carriage return.
+    .map((line) => inert(line.trimEnd().split('\r').at(-1) ?? ''))
+    .filter((line) => line.trim() !== '');
+  const shown = lines.length > OUTPUT_ROWS + 1 ? [glyphs.ellipsis, ...lines.slice(-OUTPUT_ROWS)] : lines;
+  return shown.map((line) => theme.dim(fit(line, width)));
+}
+
+function renderInfo({ level, text, format }: ItemOf<'info'>, width: number): string[] {
+  if (text.trim() === '') return [];
+  if (format === 'markdown') return renderMarkdown(text, width);
+  if (format === 'diff') return hang(renderDiff(text, width - INDENT.length), INDENT);
+  const safe = inert(text).trimEnd();
+  if (level === 'info') return hang(wrap(theme.dim(safe), width - INDENT.length), INDENT);
+  const mark = level === 'error' ? TOOL_MARKS.error : theme.warning(glyphs.warning);
+  return hang(wrap(safe, width - DETAIL_INDENT.length), `${INDENT}${mark} `);
+}

@@ -1,0 +1,60 @@
+import type { MarkedToken, Token, Tokens } from 'marked';
+import { inert } from '../../protocol/text.ts';
+import { theme } from '../theme.ts';
+
+const ENTITIES: Record<string, string> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&#39;': "'",
+  '&nbsp;': '\u00a0',
+};
+
+/** Styled text, not yet wrapped. */
+export function renderInline(tokens: Token[]): string {
+  return (tokens as MarkedToken[]).map(renderSpan).join('');
+}
+
+function renderSpan(token: MarkedToken): string {
+  switch (token.type) {
+    case 'text':
+      return token.tokens ? renderInline(token.tokens) : decode(token.text);
+    case 'escape':
+      return token.text;
+    case 'strong':
+      return theme.bold(renderInline(token.tokens));
+    case 'em':
+      return theme.italic(renderInline(token.tokens));
+    case 'del':
+      // A single tilde is far more often "about" or a home folder.
+      return token.raw.startsWith('~~')
+        ? theme.strikethrough(renderInline(token.tokens))
+        : `~${renderInline(token.tokens)}~`;
+    case 'codespan':
+      return theme.accent(token.text);
+    case 'link':
+    case 'image':
+      return renderLink(token);
+    case 'br':
+      return '\n';
+    case 'checkbox':
+      return '';
+    default:
+      return token.raw;
+  }
+}
+
+/** The address is always shown, so a label cannot disguise where a link goes. */
+function renderLink({ href, text, tokens }: Tokens.Link | Tokens.Image): string {
+  const address = inert(href);
+  if (text === '') return theme.underline(address);
+  const label = theme.underline(renderInline(tokens));
+  const isOwnLabel = [text, `mailto:${text}`, `http://${text}`].includes(href);
+  return isOwnLabel ? label : `${label} ${theme.dim(`(${address})`)}`;
+}
+
+/** The lexer decodes numeric references, which can spell a control character. */
+function decode(text: string): string {
+  return inert(text).replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+}
