@@ -1,61 +1,19 @@
-import {
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
 import { execa, type Options } from 'execa';
 import { onTestFinished } from 'vitest';
 import { selfCommand } from '../../src/config/program.ts';
 import { type Script, startModel } from './model-server.ts';
-import { copySampleHistories } from './sample-histories.ts';
+import { createTempHome } from './temp-home.ts';
 
 export type Sandbox = ReturnType<typeof createSandbox>;
 
 /** A temporary home and workspace with a bare environment, removed when the test ends. */
 export function createSandbox() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'baton-test-')));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
-
-  const home = join(root, 'home');
-  const workspace = join(root, 'workspace');
-  const bin = join(root, 'bin');
-  for (const folder of [home, workspace, bin]) mkdirSync(folder);
-  // Node's own folder stays off PATH: agents installed with `npm i -g` live there too.
-  symlinkSync(process.execPath, join(bin, 'node'));
-
-  const env: Record<string, string> = {
-    HOME: home,
-    PATH: `${bin}:/usr/bin:/bin`,
-    LANG: 'C.UTF-8',
-    TERM: 'xterm-256color',
-  };
-
-  /** Writes a file, by absolute path or relative to the workspace, and returns its absolute path. */
-  function write(path: string, content: string | Uint8Array, mode?: number) {
-    const file = resolve(workspace, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content, { mode });
-    return file;
-  }
+  const { remove, ...temp } = createTempHome('baton-test-');
+  const { env, workspace } = temp;
+  onTestFinished(remove);
 
   return {
-    root,
-    home,
-    workspace,
-    env,
-    write,
-    read: (path: string) => readFileSync(resolve(workspace, path), 'utf8'),
-    copyHistories: () => copySampleHistories(home),
-
-    /** Puts a program on PATH. `source` is a Node script unless it brings its own `#!` line. */
-    standIn: (name: string, source: string) =>
-      write(join(bin, name), source.startsWith('#!') ? source : `#!/usr/bin/env node\n${source}`, 0o755),
+    ...temp,
 
     /** Starts a scripted model for this test and points `env` at it. */
     async useModel(script: Script) {

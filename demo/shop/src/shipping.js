@@ -1,0 +1,3 @@
+export function shipping(cartTotal) {
+  return cartTotal > 50 ? 0 : 5;
+}
