@@ -22,11 +22,7 @@ const KEEP_REPLACED_MS = 24 * 60 * 60 * 1000;
 /** Builds dist/. Safe beside other builds and running batons: chunks are only added, then the manifest is swapped. */
 export async function build({ keepReplacedMs = KEEP_REPLACED_MS } = {}) {
   const inputs = hashOfInputs();
-  const bundles = await Promise.all(
-    Object.entries(ENTRIES)
-      .filter(([, source]) => existsSync(source))
-      .map(([name, source]) => bundle(name, source)),
-  );
+  const bundles = await Promise.all(Object.entries(ENTRIES).map(([name, source]) => bundle(name, source)));
   const chunks = bundles.flatMap((each) => each.chunks);
 
   mkdirSync(CHUNKS, { recursive: true });
