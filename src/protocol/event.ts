@@ -26,7 +26,7 @@ const statusSchema = z.object({
 });
 export type Status = z.infer<typeof statusSchema>;
 
-const usageSchema = z.object({
+export const usageSchema = z.object({
   /** Totals for the session. */
   inputTokens: z.number(),
   outputTokens: z.number(),

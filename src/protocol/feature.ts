@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { EventSink } from './agent.ts';
-import type { SessionInfo, SlashInfo, WorkView } from './event.ts';
+import type { AgentEvent, SessionInfo, SlashInfo, WorkView } from './event.ts';
 import type { NewMessage } from './inbox.ts';
 import type { Answer, NewQuestion } from './question.ts';
 import type { Tool } from './tool.ts';
@@ -14,6 +14,10 @@ export interface Feature {
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;
+  /** The client has been told of the session, so the host can be used. */
+  open?(): void;
+  /** Sees every event of the session. */
+  observe?(event: AgentEvent): void;
   close?(): Promise<void>;
 }
 
@@ -31,10 +35,17 @@ export interface SessionHost {
   post(message: NewMessage, options?: { quiet?: boolean }): void;
   /** Withdraws a message that has not been delivered. */
   retract(id: string): void;
-  /** Adds a line to the transcript that only the user sees. */
-  tell(text: string, options?: Partial<Pick<ItemOf<'info'>, 'level' | 'format'>>): void;
+  /** Adds a line to the transcript that only the user sees. A `passing` one is not stored. */
+  tell(
+    text: string,
+    options?: Partial<Pick<ItemOf<'info'>, 'level' | 'format'>> & { passing?: boolean },
+  ): void;
   /** Aborting the signal withdraws the question, which then counts as dismissed. */
   ask(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;
+  /** Runs `task` between two steps, with `detail` in the status line. Messages wait; Esc aborts it. */
+  exclusively<Result>(detail: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
+  /** Changes what `info` says. A title is stored. */
+  update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval'>>): void;
   /** A value that is stored with the session. */
   slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;
   /** Commits everything that `change` stores, or none of it. */

@@ -14,3 +14,7 @@ export const workSchema = z.object({
   activity: z.string().optional(),
 });
 export type Work = z.infer<typeof workSchema>;
+
+export function isActive(work: Work): boolean {
+  return work.state === 'queued' || work.state === 'running';
+}

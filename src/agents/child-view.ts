@@ -1,0 +1,32 @@
+import type { AgentEvent, WorkView } from '../protocol/event.ts';
+import type { Item } from '../protocol/transcript.ts';
+
+const KEPT_ITEMS = 60;
+
+/** The end of a child's conversation, kept up from its events. */
+export class ChildView {
+  #items: Item[] = [];
+  #text = '';
+
+  get view(): WorkView {
+    return { items: this.#items, text: this.#text };
+  }
+
+  apply(event: AgentEvent): void {
+    if (event.type === 'session') this.#items = event.items;
+    if (event.type === 'delta' && event.channel === 'text') this.#text += event.text;
+    if (event.type === 'delta-reset') this.#text = '';
+    if (event.type !== 'item') return;
+    this.#items = [...this.#items.slice(1 - KEPT_ITEMS), event.item];
+    if (event.item.type === 'assistant') this.#text = '';
+  }
+}
+
+/** What the panel says that a child is doing after this event, if the event changes that. */
+export function activityAfter(event: AgentEvent): string | undefined {
+  if (event.type === 'tool-start') return `${event.call.name} ${event.call.title}`;
+  if (event.type === 'question') return 'waiting for your answer';
+  if (event.type === 'status' && event.status.state !== 'idle') return event.status.detail ?? 'thinking';
+  if (event.type === 'item' && event.item.type === 'tool') return 'thinking';
+  return undefined;
+}

@@ -1,0 +1,69 @@
+import { codeOf, messageOf } from '../../protocol/errors.ts';
+import type { Launch } from '../../protocol/history.ts';
+import { splitLines } from '../../protocol/lines.ts';
+import { inert } from '../../protocol/text.ts';
+import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../../tools/process/group.ts';
+import { OutputBuffer } from '../../tools/process/output-buffer.ts';
+
+const STDERR_TAIL = 2000;
+
+export interface JsonProcessHandlers {
+  onValue(value: unknown): void;
+  /** It ended without having been stopped. `reason` ends with the tail of its stderr. */
+  onLost(reason: string): void;
+}
+
+/** A child process that reads and writes JSON, one value to a line. */
+export class JsonProcess {
+  readonly #group: ProcessGroup;
+  readonly #stderr = new OutputBuffer(0, STDERR_TAIL);
+  #stopped = false;
+
+  constructor({ command, args, cwd }: Launch, env: Environment, handlers: JsonProcessHandlers) {
+    this.#group = spawnGroup(command, args, { cwd, env, stdin: 'pipe' });
+    this.#group.stderr.setEncoding('utf8').on('data', (text: string) => this.#stderr.append(text));
+    const unreadable = new Promise<string>((resolve) => {
+      this.#read(handlers).catch((error: unknown) => resolve(`could not be followed: ${messageOf(error)}`));
+    });
+    void Promise.race([this.#group.exited.then((exit) => describeExit(exit, command)), unreadable]).then(
+      (how) => {
+        if (this.#stopped) return;
+        void this.stop();
+        handlers.onLost(`The process ${how}\n${inert(this.#stderr.tail(STDERR_TAIL))}`.trim());
+      },
+    );
+  }
+
+  write(value: unknown): void {
+    this.#group.stdin.write(`${JSON.stringify(value)}\n`);
+  }
+
+  /** Closing stdin is what ends a child on another machine, where no signal reaches. */
+  stop(): Promise<void> {
+    this.#stopped = true;
+    this.#group.stdin.end();
+    return this.#group.stop();
+  }
+
+  async #read({ onValue }: JsonProcessHandlers): Promise<void> {
+    for await (const line of splitLines(this.#group.stdout)) {
+      const value = parseLine(line);
+      if (value !== undefined && !this.#stopped) onValue(value);
+    }
+  }
+}
+
+/** Login banners and stray logging share the stream, and are skipped. */
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+function describeExit({ code, signal, error }: Exit, command: string): string {
+  if (codeOf(error) === 'ENOENT') return `could not start: ${command} or its folder was not found.`;
+  if (error) return `could not start: ${error.message}`;
+  return signal ? `was killed by ${signal}.` : `exited with code ${code}.`;
+}

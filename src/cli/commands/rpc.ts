@@ -1,0 +1,41 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { childSpecSchema } from '../../protocol/child.ts';
+import { commandSchema } from '../../protocol/command.ts';
+import { messageOf, UsageError } from '../../protocol/errors.ts';
+import { splitLines } from '../../protocol/lines.ts';
+import { printJsonLine, serve } from '../headless/serve.ts';
+import { EXIT, type SessionFlags } from '../options.ts';
+
+/** Commands on stdin, events on stdout. The end of stdin ends it, which is how a child learns that its parent died. */
+export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<number> {
+  const lines = splitLines(process.stdin);
+  const child = flags.child ? parseLine(childSpecSchema, (await lines.next()).value ?? '') : undefined;
+
+  return serve({ flags, child, emit: printJsonLine }, async (agent) => {
+    for await (const line of lines) {
+      try {
+        if (line.trim()) agent.send(parseLine(commandSchema, line));
+      } catch (error) {
+        const item = {
+          type: 'info',
+          level: 'error',
+          id: randomUUID(),
+          at: Date.now(),
+          text: messageOf(error),
+        };
+        printJsonLine({ type: 'item', item });
+      }
+    }
+    return EXIT.done;
+  });
+}
+
+function parseLine<Value>(schema: z.ZodType<Value>, line: string): Value {
+  try {
+    return schema.parse(JSON.parse(line));
+  } catch (error) {
+    const problem = error instanceof z.ZodError ? z.prettifyError(error) : 'Send one JSON object to a line.';
+    throw new UsageError(`That line was not understood. ${problem}`);
+  }
+}

@@ -1,0 +1,54 @@
+import { openBatonChild } from '../agents/drivers/baton.ts';
+import { agentsFeature } from '../agents/feature.ts';
+import { shellEnvironment } from '../config/environment.ts';
+import type { Paths } from '../config/paths.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Terminal } from '../protocol/agent.ts';
+import type { ChildSpec } from '../protocol/child.ts';
+import type { History } from '../protocol/history.ts';
+import { Gate } from '../session/approvals/gate.ts';
+import type { SessionParts } from '../session/engine.ts';
+import { instructionsFeature } from '../session/instructions.ts';
+import { ModelChoice } from '../session/model-choice.ts';
+import { NativeEngine } from '../session/native/native-engine.ts';
+import type { Equipment } from '../session/session.ts';
+import { fileFeature } from '../tools/files/feature.ts';
+import { searchFeature } from '../tools/search/feature.ts';
+import { shellFeature } from '../tools/shell/feature.ts';
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  paths: Paths;
+  settings: Settings;
+  history(): Promise<History>;
+  terminal?: Terminal;
+  child?: ChildSpec;
+}
+
+/** The list of what a session can do. */
+export function equip(parts: SessionParts, surroundings: Surroundings): Equipment {
+  const { host } = parts;
+  const { env, paths, settings, history, terminal, child } = surroundings;
+  const models = new ModelChoice({ host, settings, paths, env, attended: terminal !== undefined });
+  const features = [
+    models,
+    instructionsFeature(paths, host.info.workspace),
+    fileFeature(),
+    searchFeature(),
+    shellFeature(host, shellEnvironment(env, settings)),
+    agentsFeature({
+      host,
+      depth: child?.depth ?? 0,
+      endpoint: () => models.endpoint,
+      openChild: (spec, emit) => openBatonChild(spec, emit, env),
+    }),
+  ];
+  return {
+    features,
+    engine: new NativeEngine(parts, { features, model: () => models.model(), gate: new Gate(host) }),
+    async takeOver(request) {
+      const { createTakeover } = await import('../session/takeover/takeover.ts');
+      await createTakeover({ host, history: await history(), terminal, env }).run(request);
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { locatePaths } from '../config/paths.ts';
+import { loadSettings } from '../config/settings.ts';
+import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
+import type { ChildSpec } from '../protocol/child.ts';
+import { UsageError } from '../protocol/errors.ts';
+import type { History } from '../protocol/history.ts';
+import { SessionManager } from '../session/manager.ts';
+import { Session } from '../session/session.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+import { Store } from '../store/store.ts';
+import { stopAllGroups } from '../tools/process/group.ts';
+import { equip } from './equip.ts';
+import type { SessionFlags } from './options.ts';
+
+export interface AgentOptions {
+  flags: SessionFlags;
+  emit: EventSink;
+  history(): Promise<History>;
+  /** Present when there is an interface. */
+  terminal?: Terminal;
+  /** Present when another baton started this one. */
+  child?: ChildSpec;
+}
+
+/** Opens the session that the flags ask for, with everything plugged in. */
+export async function openAgent(options: AgentOptions): Promise<Agent> {
+  const { env } = process;
+  const { flags, emit, child } = options;
+  const paths = locatePaths(env);
+  const store = new Store(paths.sessionsDb);
+
+  const manager = new SessionManager(async (record) => {
+    const given = { ...flags, approval: flags.yolo ? 'auto' : flags.approval };
+    const own = await loadSettings({ flags: given, env, paths, workspace: record.header.workspace });
+    const settings = child
+      ? { ...own, approval: child.approval, endpoint: child.endpoint ?? own.endpoint }
+      : own;
+    return new Session({
+      record,
+      emit,
+      approval: settings.approval,
+      model: settings.endpoint?.model,
+      equip: (parts) => equip(parts, { ...options, env, paths, settings }),
+    });
+  });
+  await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags));
+
+  return {
+    send: (command) => manager.send(command),
+    async close() {
+      await manager.close();
+      await stopAllGroups();
+      store.close();
+    },
+  };
+}
+
+function childRecord(store: Store, { sessionId: id, parentId, workspace }: ChildSpec): SessionRecord {
+  return store.has(id) ? store.open(id) : store.create({ id, parentId, workspace, agent: 'baton' });
+}
+
+function chosenRecord(store: Store, flags: SessionFlags): SessionRecord {
+  const workspace = process.cwd();
+  if (typeof flags.resume === 'string') return store.open(flags.resume.replace(/^baton:/, ''));
+  if (!flags.continue) return store.create({ workspace, agent: 'baton' });
+  const [latest] = store.recent(workspace, 1);
+  if (!latest) throw new UsageError(`There is no session to continue in ${workspace}. Leave out --continue.`);
+  return store.open(latest.id);
+}

@@ -1,0 +1,60 @@
+import { Command, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { EXIT } from './options.ts';
+
+/** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
+export async function runProgram(argv: string[]): Promise<number> {
+  let code: number = EXIT.done;
+  const program = new Command('baton')
+    .description(
+      'A coding agent that you can talk to while it works, and a way into every agent’s past sessions.',
+    )
+    .version(manifest.version, '-v, --version')
+    .exitOverride()
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help to see the usage.');
+
+  withSessionFlags(program.argument('[prompt...]', 'the first message')).action(async (words, flags) => {
+    code = await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
+  });
+
+  withSessionFlags(program.command('run').description('run one prompt with no interface'))
+    .argument('[prompt...]', 'piped input is added to it')
+    .option('--json', 'print every event as a line of JSON')
+    .action(async (words, flags) => {
+      code = await (await import('./commands/run.ts')).run(words.join(' '), flags);
+    });
+
+  program
+    .command('find')
+    .description('search every agent’s past sessions')
+    .argument('[query...]', 'without one, list the latest')
+    .option('--agent <name>', 'only this agent’s sessions')
+    .option('--workspace <folder>', 'only sessions in this folder')
+    .option('--since <when>', 'only since a date or an age, such as 2026-03-01 or 7d')
+    .option('--limit <count>', 'at most this many')
+    .option('--no-refresh', 'search the index as it is')
+    .option('--json', 'print a JSON array')
+    .action(async (words, flags) => {
+      code = await (await import('./commands/find.ts')).find(words.join(' '), flags);
+    });
+
+  withSessionFlags(program.command('rpc').description('take commands and give events as JSON lines on stdio'))
+    .addOption(new Option('--child', 'read a parent’s terms from the first line').hideHelp())
+    .action(async (flags) => {
+      code = await (await import('./commands/rpc.ts')).rpc(flags);
+    });
+
+  await program.parseAsync(argv, { from: 'user' });
+  return code;
+}
+
+function withSessionFlags(command: Command): Command {
+  return command
+    .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
+    .option('-r, --resume [id]', 'resume a session')
+    .option('--model <name>', 'the model to use')
+    .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
+    .option('--approval <mode>', 'what needs your approval: strict, prompt, edits or auto')
+    .addOption(new Option('--yolo', 'ask for nothing: --approval auto').conflicts('approval'));
+}

@@ -1,0 +1,23 @@
+export interface Situation {
+  /** The last step called tools, whose results the model has yet to see. */
+  toolsCalled: boolean;
+  /** A message is waiting for the next step. */
+  messageWaiting: boolean;
+  /** A message is waiting for the run to end. */
+  messageQueued: boolean;
+  /** The background work that the run waits for. */
+  agents: number;
+  jobs: number;
+}
+
+/** `dequeue` continues with the first message that was queued for after the run. */
+export type Decision = 'continue' | 'dequeue' | 'park' | 'finish';
+
+/** What follows a step. The one place where that is decided, from one reading of the inbox and the work. */
+export function decide(situation: Situation): Decision {
+  if (situation.toolsCalled || situation.messageWaiting) return 'continue';
+  if (situation.agents > 0) return 'park';
+  // A shell job may never end, so it does not hold up the queue as an agent does.
+  if (situation.messageQueued) return 'dequeue';
+  return situation.jobs > 0 ? 'park' : 'finish';
+}

@@ -1,0 +1,160 @@
+import { UserError } from '../protocol/errors.ts';
+import { MAX_MESSAGE_LENGTH, type Message, type PendingMessage } from '../protocol/inbox.ts';
+import { oneLine } from '../protocol/text.ts';
+import type { NewItem } from '../protocol/transcript.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+import type { Transcript } from './transcript.ts';
+
+const isDue = (message: Message): boolean => (message.dueAt ?? 0) <= Date.now();
+const isUsers = (message: Message): boolean => message.kind === 'user';
+
+/**
+ * Everything on its way to the model. Each method is one transaction, and the table is the only state,
+ * so a crash at any moment leaves a message either pending here or in the transcript.
+ */
+export class Inbox {
+  readonly #record: SessionRecord;
+  readonly #transcript: Transcript;
+  readonly #onChange: () => void;
+  /** After an interrupt nothing starts a run until the user speaks. */
+  #paused = false;
+
+  constructor(record: SessionRecord, transcript: Transcript, onChange: () => void) {
+    this.#record = record;
+    this.#transcript = transcript;
+    this.#onChange = onChange;
+  }
+
+  pending(): PendingMessage[] {
+    return this.#record.inbox.pending();
+  }
+
+  /** Ignores an id that it has seen. A user's message takes the held ones along, ahead of itself. */
+  accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
+    checkText(message.text);
+    this.#change(() => {
+      if (this.#record.inbox.add({ ...message, state }) && isUsers(message)) this.release();
+    });
+  }
+
+  edit(id: string, text: string): void {
+    checkText(text);
+    const message = this.pending().find((each) => each.id === id);
+    if (!message) throw new UserError('That message is no longer waiting. Send the change as a new one.');
+    this.#change(() => this.#record.inbox.update({ ...message, text }));
+  }
+
+  /** Swaps a user's message with the one before or after it. */
+  move(id: string, by: -1 | 1): void {
+    const pending = this.pending();
+    const movable = pending.filter(isUsers);
+    const index = movable.findIndex((message) => message.id === id);
+    const [moved, displaced] = [movable[index], movable[index + by]];
+    if (!moved || !displaced) return;
+    const swapped = pending.map((each) => (each === moved ? displaced : each === displaced ? moved : each));
+    this.#change(() => this.#record.inbox.reorder(swapped.map((message) => message.id)));
+  }
+
+  drop(id: string): void {
+    this.#change(() => this.#record.inbox.settle(id, 'dropped'));
+  }
+
+  /** Stores an item together with the settling of the messages that it makes redundant. */
+  consume(ids: readonly string[], item: NewItem): void {
+    if (ids.length === 0) return this.#transcript.append(item);
+    this.#change(() => {
+      this.#transcript.append(item);
+      for (const id of ids) this.#record.inbox.settle(id, 'delivered');
+    });
+  }
+
+  /** Holds the waiting messages that `which` picks. Those due later keep their time. */
+  hold(which: (message: Message) => boolean): void {
+    const held = this.pending().filter(
+      (message) => message.state === 'waiting' && message.dueAt === undefined && which(message),
+    );
+    this.#update(held, { state: 'held' });
+  }
+
+  /** Holds the user's messages, and keeps all others from starting a run. */
+  pause(): void {
+    this.#paused = true;
+    this.hold(isUsers);
+  }
+
+  /** Sends the user's held messages at the next step, and ends a pause. */
+  release(): void {
+    this.#change(() => {
+      this.#record.afterCommit(() => (this.#paused = false));
+      for (const message of this.pending()) {
+        if (!isUsers(message) || message.state === 'waiting') continue;
+        this.#record.inbox.update({ ...message, state: 'waiting', when: 'next-step' });
+      }
+    });
+  }
+
+  /** The messages that call for a step: at once, or when the run would otherwise end. */
+  calling(when: Message['when']): PendingMessage[] {
+    if (this.#paused) return [];
+    return this.pending().filter((each) => each.state === 'waiting' && each.when === when && isDue(each));
+  }
+
+  /** When the next message falls due, if one is yet to. */
+  nextDueAt(): number | undefined {
+    const times = this.pending().flatMap((message) => (isDue(message) ? [] : (message.dueAt ?? [])));
+    return times.length > 0 ? Math.min(...times) : undefined;
+  }
+
+  /** Gives the first after-run message its turn. */
+  dequeue(): void {
+    this.#update(this.calling('after-run').slice(0, 1), { when: 'next-step' });
+  }
+
+  /** What the next model call takes: the messages that call for it, and the held notices. */
+  deliverable(): PendingMessage[] {
+    return this.pending().filter((message) =>
+      message.state === 'waiting'
+        ? message.when === 'next-step' && isDue(message)
+        : message.state === 'held' && !isUsers(message),
+    );
+  }
+
+  /** Moves messages into the transcript, where they keep their ids. */
+  deliver(messages: readonly Message[] = this.deliverable()): void {
+    if (messages.length === 0) return;
+    this.#change(() => {
+      for (const message of messages) {
+        if (!this.#record.inbox.settle(message.id, 'delivered')) continue;
+        this.#transcript.append(itemOf(message), message.id);
+      }
+    });
+  }
+
+  #update(messages: readonly PendingMessage[], change: Partial<PendingMessage>): void {
+    if (messages.length === 0) return;
+    this.#change(() => {
+      for (const message of messages) this.#record.inbox.update({ ...message, ...change });
+    });
+  }
+
+  #change(write: () => void): void {
+    this.#record.atomically(() => {
+      write();
+      this.#record.afterCommit(this.#onChange);
+    });
+  }
+}
+
+function checkText(text: string): void {
+  if (text.trim() === '') throw new UserError('The message is empty. Type something to send.');
+  if (text.length <= MAX_MESSAGE_LENGTH) return;
+  throw new UserError(
+    `The message is longer than ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters. ` +
+      'Save it to a file and name the file instead.',
+  );
+}
+
+function itemOf({ kind, text, title, from }: Message): NewItem {
+  if (kind === 'user') return { type: 'user', text };
+  return { type: 'notice', kind, text, from, title: title ?? oneLine(text) };
+}

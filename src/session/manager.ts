@@ -1,0 +1,50 @@
+import type { Agent } from '../protocol/agent.ts';
+import type { Command } from '../protocol/command.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+import type { Session } from './session.ts';
+
+export type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
+
+/** The `Agent` that clients hold. The session behind it can be exchanged for another. */
+export class SessionManager implements Agent {
+  readonly #create: CreateSession;
+  #session: Session | undefined;
+  /** Commands that come during an exchange are meant for the new session. */
+  #exchange: { done: Promise<void>; commands: Command[] } | undefined;
+
+  constructor(create: CreateSession) {
+    this.#create = create;
+  }
+
+  /** Takes charge of the record. If its session cannot be made, the present one stays. */
+  async switchTo(record: SessionRecord): Promise<void> {
+    while (this.#exchange) await this.#exchange.done;
+    const commands: Command[] = [];
+    const exchanged = this.#exchangeFor(record).finally(() => {
+      this.#exchange = undefined;
+      for (const command of commands) this.send(command);
+    });
+    this.#exchange = { commands, done: exchanged.catch(() => {}) };
+    return exchanged;
+  }
+
+  send(command: Command): void {
+    if (this.#exchange) this.#exchange.commands.push(command);
+    else this.#session?.send(command);
+  }
+
+  async close(): Promise<void> {
+    while (this.#exchange) await this.#exchange.done;
+    await this.#session?.close();
+  }
+
+  async #exchangeFor(record: SessionRecord): Promise<void> {
+    const next = await this.#create(record, this).catch((error: unknown) => {
+      record.close();
+      throw error;
+    });
+    await this.#session?.close();
+    this.#session = next;
+    next.open();
+  }
+}

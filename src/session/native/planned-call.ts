@@ -1,0 +1,42 @@
+import { messageOf } from '../../protocol/errors.ts';
+import type { ModelCall } from '../../protocol/model.ts';
+import { oneLine } from '../../protocol/text.ts';
+import type { PreparedCall, Tool } from '../../protocol/tool.ts';
+import type { ToolCall } from '../../protocol/transcript.ts';
+
+/** A call that the model made: ready to run, or with the reason why it cannot. */
+export type PlannedCall = { call: ToolCall } & ({ tool: Tool; prepared: PreparedCall } | { problem: string });
+
+export function planCall(made: ModelCall, tools: readonly Tool[], workspace: string): PlannedCall {
+  const { id, args } = made;
+  const name = oneLine(made.name, 64) || 'tool';
+  const refuse = (title: string, problem: string): PlannedCall => ({
+    call: { id, name, args, title },
+    problem,
+  });
+
+  const tool = tools.find((each) => each.name === made.name);
+  if (!tool) {
+    const names = tools.map((each) => each.name).join(', ');
+    return refuse('no such tool', `There is no tool named "${name}" here. The tools are: ${names}.`);
+  }
+  if (made.malformed) return refuse('unreadable arguments', made.malformed);
+  try {
+    const prepared = tool.prepare(args, workspace);
+    return { call: { id, name, args, title: prepared.title }, tool, prepared };
+  } catch (error) {
+    return refuse('invalid arguments', messageOf(error));
+  }
+}
+
+/** Splits calls, in order, into the runs of them that may go at the same time. */
+export function inBatches(calls: readonly PlannedCall[]): PlannedCall[][] {
+  const isParallel = (planned: PlannedCall): boolean => 'problem' in planned || planned.tool.parallel;
+  const batches: PlannedCall[][] = [];
+  for (const planned of calls) {
+    const open = batches.at(-1);
+    if (open?.every(isParallel) && isParallel(planned)) open.push(planned);
+    else batches.push([planned]);
+  }
+  return batches;
+}

@@ -1,0 +1,175 @@
+import { messageOf } from '../protocol/errors.ts';
+import type { EventOf, Status } from '../protocol/event.ts';
+import { plural } from '../protocol/text.ts';
+import { type Decision, decide } from './decide.ts';
+import type { Engine, SessionParts } from './engine.ts';
+import type { WorkBoard } from './work-board.ts';
+
+type Task = (signal: AbortSignal) => Promise<void>;
+
+/** From the first message to the last answer, however many steps and parks that takes. */
+interface Run {
+  toolsCalled: boolean;
+  parkedReply?: string;
+}
+
+/** Longer delays overflow `setTimeout`, and a timer stands still while the machine sleeps. */
+const LONGEST_TIMER_MS = 60_000;
+
+/** Does one thing at a time, and after each asks `decide` what comes next. */
+export class RunLoop {
+  readonly #parts: SessionParts;
+  readonly #engine: Engine;
+  readonly #work: WorkBoard;
+  /** What must be done between two steps. */
+  readonly #chores: { detail: string; task: Task }[] = [];
+  #busy: { controller: AbortController; done: Promise<void> } | undefined;
+  #run: Run | undefined;
+  #status: Status = { state: 'idle' };
+  #dueTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(parts: SessionParts, engine: Engine, work: WorkBoard) {
+    this.#parts = parts;
+    this.#engine = engine;
+    this.#work = work;
+  }
+
+  /** Looks again at what there is to do. Harmless at any time. */
+  wake(): void {
+    if (this.#busy || this.#closed) return;
+    const chore = this.#chores.shift();
+    if (chore) return this.#start(chore.task, chore.detail);
+
+    // Before deciding, or a message that falls due between the two would be missed by both.
+    this.#wakeWhenDue();
+    const decision = this.#decide();
+    if (decision === 'continue' || decision === 'dequeue') {
+      return this.#start((signal) => this.#step(decision, signal));
+    }
+    if (decision === 'park') return this.#show({ state: 'parked', detail: this.#parkedOn() });
+    this.#endRun({ outcome: 'done' });
+    if (!this.#busy) this.#show({ state: 'idle' });
+  }
+
+  exclusively<Result>(detail: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#chores.push({ detail, task: (signal) => task(signal).then(resolve, reject) });
+      this.wake();
+    });
+  }
+
+  interrupt(): void {
+    if (!this.#busy && !this.#run) return;
+    // A parked run has nothing to abort, so it is given something: every run then ends in the same way.
+    if (!this.#busy) this.#start(() => Promise.resolve());
+    this.#busy?.controller.abort();
+    // Now, not when the step has unwound: what the user sends in between must not be held.
+    this.#parts.inbox.pause();
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#dueTimer);
+    this.#busy?.controller.abort();
+    await this.#busy?.done;
+  }
+
+  #decide(): Decision {
+    const { inbox } = this.#parts;
+    return decide({
+      toolsCalled: this.#run?.toolsCalled ?? false,
+      messageWaiting: inbox.calling('next-step').length > 0,
+      messageQueued: inbox.calling('after-run').length > 0,
+      // Work that was spared by an interrupt has no run waiting for it.
+      agents: this.#run ? this.#work.countActive('agent') : 0,
+      jobs: this.#run ? this.#work.countActive('job') : 0,
+    });
+  }
+
+  #start(task: Task, detail?: string): void {
+    const controller = new AbortController();
+    // Deferred, so that whoever woke the loop finishes first.
+    const done = Promise.resolve()
+      .then(() => task(controller.signal))
+      .catch((error: unknown) => controller.signal.aborted || this.#fail(error))
+      .then(() => {
+        if (controller.signal.aborted) this.#interrupted();
+        this.#busy = undefined;
+        this.wake();
+      });
+    this.#busy = { controller, done };
+    this.#show({ state: 'working', detail });
+  }
+
+  async #step(decision: Decision, signal: AbortSignal): Promise<void> {
+    const { inbox, host } = this.#parts;
+    const run = (this.#run ??= { toolsCalled: false });
+    signal.throwIfAborted();
+    if (decision === 'dequeue') inbox.dequeue();
+    const messages = inbox.deliverable();
+    if (messages.some((message) => message.kind === 'user')) run.parkedReply = undefined;
+
+    const { toolsCalled, answer } = await this.#engine
+      .step({
+        signal,
+        parkedReply: run.parkedReply,
+        explain: (detail) => this.#show({ state: 'working', detail }),
+      })
+      .catch((error: unknown) => {
+        // What the step could not even take in would fail in the same way for ever.
+        const stuck = inbox.deliverable().some(({ id }) => id === messages[0]?.id);
+        if (stuck && !signal.aborted) inbox.pause();
+        throw error;
+      });
+    run.toolsCalled = toolsCalled;
+    if (answer === undefined) return;
+    const parked = this.#decide() === 'park';
+    if (parked) run.parkedReply = answer;
+    host.emit({ type: 'reply', text: answer, parked });
+  }
+
+  #fail(error: unknown): void {
+    const { inbox, host } = this.#parts;
+    host.tell(messageOf(error), { level: 'error' });
+    try {
+      // These were meant to follow a run that had done its job.
+      inbox.hold((message) => message.when === 'after-run');
+    } catch {
+      // The store is failing, which was just said. The step that they start will pause the inbox.
+    }
+    this.#endRun({ outcome: 'failed', error: messageOf(error) });
+  }
+
+  #interrupted(): void {
+    if (this.#run && !this.#closed) this.#parts.host.tell('Interrupted.', { level: 'warning' });
+    this.#endRun({ outcome: 'interrupted' });
+  }
+
+  #endRun(ending: Omit<EventOf<'run-end'>, 'type'>): void {
+    if (!this.#run) return;
+    this.#run = undefined;
+    this.#parts.host.emit({ type: 'run-end', ...ending });
+  }
+
+  #wakeWhenDue(): void {
+    clearTimeout(this.#dueTimer);
+    const dueAt = this.#parts.inbox.nextDueAt();
+    if (dueAt === undefined) return;
+    this.#dueTimer = setTimeout(() => this.wake(), Math.min(dueAt - Date.now(), LONGEST_TIMER_MS));
+  }
+
+  #parkedOn(): string {
+    const counts = (['agent', 'job'] as const).flatMap((kind) => {
+      const count = this.#work.countActive(kind);
+      return count > 0 ? plural(count, kind) : [];
+    });
+    return `parked on ${counts.join(' and ')}`;
+  }
+
+  #show(status: Status): void {
+    if (status.state === this.#status.state && status.detail === this.#status.detail) return;
+    this.#status = status;
+    this.#parts.host.emit({ type: 'status', status });
+  }
+}

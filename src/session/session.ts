@@ -1,0 +1,216 @@
+import { randomUUID } from 'node:crypto';
+import type { Agent, EventSink } from '../protocol/agent.ts';
+import type { Command, CommandOf } from '../protocol/command.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import type { AgentEvent, SessionInfo } from '../protocol/event.ts';
+import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
+import type { TakeoverRequest } from '../protocol/history.ts';
+import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
+import { oneLine } from '../protocol/text.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+import type { Engine, SessionParts } from './engine.ts';
+import { Inbox } from './inbox.ts';
+import { Questions } from './questions.ts';
+import { RunLoop } from './run-loop.ts';
+import { Transcript } from './transcript.ts';
+import { WorkBoard } from './work-board.ts';
+
+/** How much of a resumed conversation is shown again. */
+const RECENT_ITEMS = 60;
+
+export interface Equipment {
+  engine: Engine;
+  features: Feature[];
+  takeOver(request: TakeoverRequest): Promise<void>;
+}
+
+export interface SessionOptions extends Pick<SessionInfo, 'model' | 'approval'> {
+  record: SessionRecord;
+  emit: EventSink;
+  /** Must not use the parts before it returns, other than to read what is stored. */
+  equip(parts: SessionParts): Equipment;
+}
+
+/** One conversation as an `Agent`: routes each command to the part that it concerns. */
+export class Session implements Agent {
+  readonly host: SessionHost;
+  readonly #record: SessionRecord;
+  readonly #client: EventSink;
+  readonly #transcript: Transcript;
+  readonly #inbox: Inbox;
+  readonly #work: WorkBoard;
+  readonly #questions: Questions;
+  readonly #equipment: Equipment;
+  readonly #loop: RunLoop;
+  #info: SessionInfo;
+  #phase: 'opening' | 'open' | 'closing' | 'closed' = 'opening';
+
+  constructor({ record, emit, equip, model, approval }: SessionOptions) {
+    const { id, title, workspace, agent } = record.header;
+    this.#info = { id, title, workspace, agent, model, approval };
+    this.#record = record;
+    this.#client = emit;
+    this.#transcript = new Transcript(record, this.#emit);
+    this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
+    this.#work = new WorkBoard(record, this.#inbox, this.#emit, () => this.#loop.wake());
+    this.#questions = new Questions(this.#emit);
+    this.host = this.#createHost();
+    this.#recover();
+
+    const parts = { host: this.host, inbox: this.#inbox, transcript: this.#transcript };
+    this.#equipment = equip(parts);
+    this.#loop = new RunLoop(parts, this.#equipment.engine, this.#work);
+  }
+
+  /** Tells the client where things stand, and starts whatever is due. */
+  open(): void {
+    this.#phase = 'open';
+    const items = this.#record.items.last(RECENT_ITEMS);
+    const earlier = this.#record.items.count() - items.length;
+    this.#emit({ type: 'session', info: this.#info, items, earlier });
+    const commands = this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument }));
+    this.#emit({ type: 'commands', commands });
+    this.#emit({ type: 'work', work: this.#work.list() });
+    for (const feature of this.#equipment.features) feature.open?.();
+    this.#inboxChanged();
+  }
+
+  send(command: Command): void {
+    if (command.type === 'send') return this.#accept(command.message);
+    if (this.#phase !== 'open') return;
+    this.#obey(command).catch((error: unknown) =>
+      this.#tell(messageOf(error), { level: 'error', passing: true }),
+    );
+  }
+
+  async close(): Promise<void> {
+    if (this.#phase === 'closing' || this.#phase === 'closed') return;
+    this.#phase = 'closing';
+    this.#work.close();
+    const stopped = this.#loop.close();
+    this.#questions.dismissAll();
+    await Promise.allSettled([stopped, ...this.#equipment.features.map((feature) => feature.close?.())]);
+    this.#phase = 'closed';
+    this.#record.close();
+  }
+
+  async #obey(command: Exclude<Command, CommandOf<'send'>>): Promise<void> {
+    switch (command.type) {
+      case 'edit':
+        return this.#inbox.edit(command.id, command.text);
+      case 'drop':
+        return this.#inbox.drop(command.id);
+      case 'move':
+        return this.#inbox.move(command.id, command.by);
+      case 'release':
+        return this.#inbox.release();
+      case 'interrupt':
+        return this.#loop.interrupt();
+      case 'background':
+        return this.#equipment.engine.background();
+      case 'answer':
+        return this.#questions.answer(command.id, command.answer);
+      case 'slash':
+        return this.#commandNamed(command.name).run(command.argument.trim());
+      case 'takeover':
+        return this.#equipment.takeOver(command.request);
+      case 'stop-work':
+        return this.#work.controlsOf(command.id).stop();
+      case 'message-work':
+        return this.#messageWork(command.id, command.text);
+      case 'watch-work':
+        return this.#work.watch(command.id);
+    }
+  }
+
+  #accept(message: NewMessage): void {
+    try {
+      if (this.#phase !== 'open') throw new UserError('The session is closing. Send it again.');
+      this.#post(message);
+    } catch (error) {
+      return this.#client({ type: 'rejected', id: message.id, reason: messageOf(error) });
+    }
+    this.#emit({ type: 'accepted', id: message.id });
+  }
+
+  #post(message: NewMessage, state?: 'held'): void {
+    this.#record.atomically(() => {
+      this.#inbox.accept(messageSchema.parse(message), state);
+      if (this.#info.title === '')
+        this.#update({ title: oneLine(message.title ?? message.text) || 'untitled' });
+    });
+  }
+
+  #messageWork(id: string, text: string): void {
+    const controls = this.#work.controlsOf(id);
+    if (!controls.message) throw new UserError(`${id} is a command, and takes no messages.`);
+    controls.message(text);
+  }
+
+  /** Puts right what the last process left half done. Nothing that it left starts a run unasked. */
+  #recover(): void {
+    this.#transcript.closeOpenCalls('baton ended before this call finished. It may have partly run.');
+    this.#inbox.hold(() => true);
+    this.#work.recover();
+  }
+
+  #inboxChanged(): void {
+    if (this.#phase !== 'open') return;
+    this.#emit({ type: 'inbox', messages: this.#inbox.pending() });
+    this.#loop.wake();
+  }
+
+  #commands(): SlashCommand[] {
+    return this.#equipment.features.flatMap((feature) => feature.commands?.() ?? []);
+  }
+
+  #commandNamed(name: string): SlashCommand {
+    const command = this.#commands().find((each) => each.name === name);
+    if (!command) throw new UserError(`There is no /${oneLine(name)} command. /help lists them.`);
+    return command;
+  }
+
+  readonly #emit = (event: AgentEvent): void => {
+    if (this.#phase === 'opening' || this.#phase === 'closed') return;
+    this.#client(event);
+    for (const feature of this.#equipment.features) feature.observe?.(event);
+  };
+
+  readonly #tell: SessionHost['tell'] = (text, { passing, ...style } = {}) => {
+    if (this.#phase === 'closed') return;
+    const line = { type: 'info', level: 'info', text, ...style } as const;
+    try {
+      if (!passing) return this.#transcript.append(line);
+    } catch {
+      // It is shown all the same: it may be the very line that says the disk is full.
+    }
+    this.#emit({ type: 'item', item: { ...line, id: randomUUID(), at: Date.now() } });
+  };
+
+  readonly #update: SessionHost['update'] = (change) => {
+    if (change.title !== undefined) this.#record.rename(change.title);
+    this.#record.afterCommit(() => {
+      this.#info = { ...this.#info, ...change };
+      this.#emit({ type: 'session-info', info: this.#info });
+    });
+  };
+
+  #createHost(): SessionHost {
+    const info = (): SessionInfo => this.#info;
+    return {
+      get info() {
+        return info();
+      },
+      emit: this.#emit,
+      tell: this.#tell,
+      update: this.#update,
+      work: this.#work,
+      post: (message, options) => this.#post(message, options?.quiet ? 'held' : undefined),
+      retract: (id) => this.#inbox.drop(id),
+      ask: (question, signal) => this.#questions.ask(question, signal),
+      exclusively: (detail, task) => this.#loop.exclusively(detail, task),
+      slot: (key, schema) => this.#record.slot(key, schema),
+      atomically: (change) => this.#record.atomically(change),
+    };
+  }
+}

@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import type { EventSink } from '../protocol/agent.ts';
+import type { Item, NewItem, ToolCall } from '../protocol/transcript.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+
+/** The session's history. An item is announced only once it is on disk. */
+export class Transcript {
+  readonly #record: SessionRecord;
+  readonly #emit: EventSink;
+
+  constructor(record: SessionRecord, emit: EventSink) {
+    this.#record = record;
+    this.#emit = emit;
+  }
+
+  append(newItem: NewItem, id: string = randomUUID()): void {
+    const item: Item = { ...newItem, id, at: Date.now() };
+    this.#record.items.append(item);
+    this.#record.afterCommit(() => this.#emit({ type: 'item', item }));
+  }
+
+  all(): Item[] {
+    return this.#record.items.from();
+  }
+
+  /** What the model is sent: the latest summary, if any, then the items that it does not stand in for. */
+  context(): Item[] {
+    const summary = this.#record.items.latestOf('summary');
+    const items = this.#record.items
+      .from(summary?.type === 'summary' ? (summary.keptFrom ?? summary.id) : undefined)
+      .filter((item) => item.type !== 'summary' && item.type !== 'info');
+    return summary ? [summary, ...items] : items;
+  }
+
+  /** Gives a result to each call that has none, so that it is never run again nor left dangling. */
+  closeOpenCalls(output: string): void {
+    for (const { id, name, title } of this.#openCalls()) {
+      this.append({ type: 'tool', callId: id, name, title, status: 'interrupted', output });
+    }
+  }
+
+  #openCalls(): ToolCall[] {
+    const reply = this.#record.items.latestOf('assistant');
+    if (reply?.type !== 'assistant' || reply.calls.length === 0) return [];
+    const later = this.#record.items.from(reply.id);
+    return reply.calls.filter(
+      (call) => !later.some((item) => item.type === 'tool' && item.callId === call.id),
+    );
+  }
+}

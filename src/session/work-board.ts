@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { EventSink } from '../protocol/agent.ts';
+import { UserError } from '../protocol/errors.ts';
+import type { Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
+import { type Message, messageSchema, type NewMessage } from '../protocol/inbox.ts';
+import { oneLine } from '../protocol/text.ts';
+import { isActive, type Work, workSchema } from '../protocol/work.ts';
+import type { SessionRecord } from '../store/session-record.ts';
+import type { Inbox } from './inbox.ts';
+
+/** A watched log can change thousands of times a second. */
+const VIEW_INTERVAL_MS = 50;
+
+/** The session's sub-agents, jobs and services. */
+export class WorkBoard implements WorkRegistry {
+  readonly #record: SessionRecord;
+  readonly #inbox: Inbox;
+  readonly #emit: EventSink;
+  readonly #onEnd: () => void;
+  readonly #stored: Slot<Work[]>;
+  readonly #controls = new Map<string, WorkControls>();
+  #work: Work[];
+  #watched: string | undefined;
+  #viewTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(record: SessionRecord, inbox: Inbox, emit: EventSink, onEnd: () => void) {
+    this.#record = record;
+    this.#inbox = inbox;
+    this.#emit = emit;
+    this.#onEnd = onEnd;
+    this.#stored = record.slot('work', z.array(workSchema));
+    this.#work = this.#stored.get() ?? [];
+  }
+
+  list(): Work[] {
+    return this.#work;
+  }
+
+  countActive(kind: Work['kind']): number {
+    return this.#work.filter((work) => work.kind === kind && isActive(work)).length;
+  }
+
+  begin(work: Parameters<WorkRegistry['begin']>[0]): void {
+    const begun: Work = { ...work, state: work.state ?? 'running', startedAt: Date.now() };
+    const next = [...this.#work.filter(({ id }) => id !== work.id), begun];
+    this.#stored.set(next);
+    this.#show(next);
+  }
+
+  control(id: string, controls: WorkControls): void {
+    this.#controls.set(id, controls);
+  }
+
+  update(id: string, change?: Parameters<WorkRegistry['update']>[1]): void {
+    if (change) this.#show(this.#with(id, change));
+    if (id === this.#watched) this.#viewTimer ??= setTimeout(() => this.#showView(), VIEW_INTERVAL_MS);
+  }
+
+  end(id: string, ending: Parameters<WorkRegistry['end']>[1], notice?: NewMessage): void {
+    if (this.#closed) return;
+    const next = this.#with(id, { activity: undefined, ...ending, endedAt: Date.now() });
+    this.#record.atomically(() => {
+      this.#stored.set(next);
+      this.#record.afterCommit(() => this.#show(next));
+      if (notice) this.#inbox.accept(messageSchema.parse(notice));
+    });
+    this.update(id);
+    this.#onEnd();
+  }
+
+  /** Ends the work that the last process left active, and leaves word for the model. */
+  recover(): void {
+    const cutOff = this.#work.filter(isActive);
+    if (cutOff.length === 0) return;
+    this.#record.atomically(() => {
+      for (const { id } of cutOff) this.#work = this.#with(id, { state: 'stopped', activity: 'cut off' });
+      this.#stored.set(this.#work);
+      this.#inbox.accept(cutOffNotice(cutOff), 'held');
+    });
+  }
+
+  controlsOf(id: string): WorkControls {
+    const controls = this.#controls.get(id);
+    if (!controls) throw new UserError(`${oneLine(id)} is not running in this session.`);
+    return controls;
+  }
+
+  watch(id: string | undefined): void {
+    this.#watched = id;
+    this.#showView();
+  }
+
+  /** What ends from here on is being cut off, and stays active in the store for `recover` to find. */
+  close(): void {
+    this.#closed = true;
+    this.watch(undefined);
+  }
+
+  #with(id: string, change: Partial<Work>): Work[] {
+    return this.#work.map((work) => (work.id === id ? { ...work, ...change } : work));
+  }
+
+  #show(work: Work[]): void {
+    this.#work = work;
+    this.#emit({ type: 'work', work });
+  }
+
+  #showView(): void {
+    clearTimeout(this.#viewTimer);
+    this.#viewTimer = undefined;
+    const id = this.#watched;
+    if (id === undefined) return;
+    const view = this.#controls.get(id)?.view() ?? {
+      items: [],
+      text: 'Its output ended with the last baton.',
+    };
+    this.#emit({ type: 'work-view', id, view });
+  }
+}
+
+function cutOffNotice(cutOff: readonly Work[]): Message {
+  const list = cutOff.map(({ id, kind, title }) => `- ${id} (${kind}): ${title}`).join('\n');
+  return {
+    id: randomUUID(),
+    kind: 'notice',
+    when: 'next-step',
+    title: `cut off when baton ended: ${cutOff.map(({ id }) => id).join(', ')}`,
+    text: `baton was restarted. This work was cut off, is no longer running, and will not report:\n${list}`,
+  };
+}

@@ -1,0 +1,53 @@
+import { type PendingMessage, pendingMessageSchema } from '../protocol/inbox.ts';
+import type { Connection } from './connection.ts';
+
+/** One session's inbox. A settled message keeps its row, so that sending it again changes nothing. */
+export class InboxTable {
+  readonly #connection: Connection;
+  readonly #sessionId: string;
+
+  constructor(connection: Connection, sessionId: string) {
+    this.#connection = connection;
+    this.#sessionId = sessionId;
+  }
+
+  /** False if a message with that id was ever added. */
+  add({ state, ...message }: PendingMessage): boolean {
+    const sql = `
+      INSERT INTO inbox (session_id, id, state, body, position) VALUES (?, ?, ?, ?,
+        (SELECT coalesce(max(position), 0) + 1 FROM inbox WHERE session_id = ? AND body IS NOT NULL))
+      ON CONFLICT DO NOTHING`;
+    const body = JSON.stringify(message);
+    return this.#connection.run(sql, this.#sessionId, message.id, state, body, this.#sessionId) > 0;
+  }
+
+  pending(): PendingMessage[] {
+    const sql = `
+      SELECT state, body FROM inbox INDEXED BY inbox_pending
+      WHERE session_id = ? AND body IS NOT NULL ORDER BY position`;
+    return this.#connection
+      .all<{ state: string; body: string }>(sql, this.#sessionId)
+      .map(({ state, body }) => pendingMessageSchema.parse({ ...JSON.parse(body), state }));
+  }
+
+  /** Rewrites a pending message, which keeps its place. */
+  update({ state, ...message }: PendingMessage): void {
+    const sql = 'UPDATE inbox SET state = ?, body = ? WHERE session_id = ? AND id = ? AND body IS NOT NULL';
+    this.#connection.run(sql, state, JSON.stringify(message), this.#sessionId, message.id);
+  }
+
+  /** False if it was not pending. */
+  settle(id: string, state: 'delivered' | 'dropped'): boolean {
+    const sql = `
+      UPDATE inbox SET state = ?, body = NULL WHERE session_id = ? AND id = ? AND body IS NOT NULL`;
+    return this.#connection.run(sql, state, this.#sessionId, id) > 0;
+  }
+
+  /** Takes the ids of all pending messages. */
+  reorder(ids: readonly string[]): void {
+    const sql = 'UPDATE inbox SET position = ? WHERE session_id = ? AND id = ?';
+    this.#connection.atomically(() => {
+      for (const [position, id] of ids.entries()) this.#connection.run(sql, position, this.#sessionId, id);
+    });
+  }
+}

@@ -1,0 +1,56 @@
+import { type Item, itemSchema } from '../protocol/transcript.ts';
+import type { Connection } from './connection.ts';
+
+interface Row {
+  body: string;
+}
+
+const parse = (row: Row): Item => itemSchema.parse(JSON.parse(row.body));
+
+/** One session's transcript. It only ever grows. */
+export class ItemTable {
+  readonly #connection: Connection;
+  readonly #sessionId: string;
+
+  constructor(connection: Connection, sessionId: string) {
+    this.#connection = connection;
+    this.#sessionId = sessionId;
+  }
+
+  append(item: Item): void {
+    this.#connection.atomically(() => {
+      this.#connection.run(
+        'INSERT INTO items (session_id, id, type, body) VALUES (?, ?, ?, ?)',
+        this.#sessionId,
+        item.id,
+        item.type,
+        JSON.stringify(item),
+      );
+      this.#connection.run('UPDATE sessions SET updated_at = ? WHERE id = ?', item.at, this.#sessionId);
+    });
+  }
+
+  count(): number {
+    const sql = 'SELECT count(*) AS count FROM items WHERE session_id = ?';
+    return this.#connection.get<{ count: number }>(sql, this.#sessionId)?.count ?? 0;
+  }
+
+  last(count: number): Item[] {
+    const sql = 'SELECT body FROM items WHERE session_id = ? ORDER BY seq DESC LIMIT ?';
+    return this.#connection.all<Row>(sql, this.#sessionId, count).map(parse).toReversed();
+  }
+
+  latestOf(type: Item['type']): Item | undefined {
+    const sql = 'SELECT body FROM items WHERE session_id = ? AND type = ? ORDER BY seq DESC LIMIT 1';
+    const row = this.#connection.get<Row>(sql, this.#sessionId, type);
+    return row && parse(row);
+  }
+
+  /** The item with that id and all after it. Without an id, every item. */
+  from(id?: string): Item[] {
+    const sql = `
+      SELECT body FROM items WHERE session_id = ?
+      AND seq >= coalesce((SELECT seq FROM items WHERE session_id = ? AND id = ?), 0) ORDER BY seq`;
+    return this.#connection.all<Row>(sql, this.#sessionId, this.#sessionId, id ?? null).map(parse);
+  }
+}

@@ -1,0 +1,41 @@
+import { rmSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
+import { codeOf } from '../protocol/errors.ts';
+import { createPrivately, explainStorageError } from './database.ts';
+
+/** Long enough for a process that was just told to end to let go. */
+const PATIENCE_MS = 500;
+
+export interface SessionLock {
+  /** `discard` removes the file too, which is safe only for a session that nobody else can know of. */
+  release(options?: { discard: boolean }): void;
+}
+
+/**
+ * Takes the lock, or returns nothing if someone has it. It is an open transaction on an empty database,
+ * because that is a file lock: the system frees it however the process dies, so none is ever stale.
+ */
+export function lockSession(file: string): SessionLock | undefined {
+  try {
+    createPrivately(file);
+    return hold(new Sqlite(file, { timeout: PATIENCE_MS }));
+  } catch (error) {
+    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
+    throw explainStorageError(error, file);
+  }
+}
+
+function hold(database: Sqlite.Database): SessionLock {
+  try {
+    database.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  return {
+    release(options) {
+      database.close();
+      if (options?.discard) rmSync(database.name, { force: true });
+    },
+  };
+}

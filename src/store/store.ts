@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { dirname, join } from 'node:path';
+import { UsageError, UserError } from '../protocol/errors.ts';
+import { oneLine } from '../protocol/text.ts';
+import { Connection } from './connection.ts';
+import { lockSession, type SessionLock } from './session-lock.ts';
+import { type SessionHeader, SessionRecord } from './session-record.ts';
+
+export interface NewSession {
+  workspace: string;
+  agent: string;
+  id?: string;
+  parentId?: string;
+}
+
+/** Another process is the session's writer. */
+export class SessionBusyError extends UserError {
+  readonly sessionId: string;
+
+  constructor(sessionId: string) {
+    super(`Session ${sessionId.slice(0, 8)} is open in another baton. Quit that one first.`);
+    this.sessionId = sessionId;
+  }
+}
+
+const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
+
+/** baton's own sessions. */
+export class Store {
+  readonly #connection: Connection;
+  readonly #lockFolder: string;
+
+  constructor(file: string) {
+    this.#connection = new Connection(file);
+    this.#lockFolder = join(dirname(file), 'locks');
+  }
+
+  create({ id = randomUUID(), parentId, agent, workspace }: NewSession): SessionRecord {
+    const now = Date.now();
+    const sql = `
+      INSERT INTO sessions (id, parent_id, agent, workspace, title, created_at, updated_at)
+      VALUES (?, ?, ?, ?, '', ?, ?)`;
+    this.#connection.run(sql, id, parentId ?? null, agent, workspace, now, now);
+    return this.open(id);
+  }
+
+  /** Takes any unique prefix of the id. */
+  open(id: string): SessionRecord {
+    const header = this.header(id);
+    return new SessionRecord(this.#connection, header, this.#lock(header.id));
+  }
+
+  has(id: string): boolean {
+    return this.#connection.get(`${HEADERS} WHERE id = ?`, id) !== undefined;
+  }
+
+  /** Takes any unique prefix of the id. */
+  header(id: string): SessionHeader {
+    const sql = `${HEADERS} WHERE substr(id, 1, ?) = ? LIMIT 2`;
+    const [header, another] = this.#connection.all<SessionHeader>(sql, id.length, id);
+    if (!header) {
+      throw new UsageError(`No baton session has the id "${oneLine(id)}". \`baton find\` lists them.`);
+    }
+    if (another) throw new UsageError(`Several sessions start with "${oneLine(id)}". Give more of the id.`);
+    return header;
+  }
+
+  /** The user's own conversations in a workspace, latest first. */
+  recent(workspace: string, limit: number): SessionHeader[] {
+    const sql = `
+      ${HEADERS} WHERE workspace = ? AND parent_id IS NULL AND title != ''
+      ORDER BY updated_at DESC, rowid DESC LIMIT ?`;
+    return this.#connection.all<SessionHeader>(sql, workspace, limit);
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #lock(id: string): SessionLock {
+    const lock = lockSession(join(this.#lockFolder, encodeURIComponent(id)));
+    if (!lock) throw new SessionBusyError(id);
+    return lock;
+  }
+}
