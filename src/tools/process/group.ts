@@ -32,10 +32,13 @@ export interface ProcessGroup {
   pid: number | undefined;
   /** Discards what is written when stdin is ignored or the process has gone. */
   stdin: Writable;
+  /** Start reading both at once: output that nobody reads is discarded. */
   stdout: Readable;
   stderr: Readable;
   /** The first process has ended and its output has been emitted. Never rejects. */
   exited: Promise<Exit>;
+  /** Whether any process of the group may still be running. */
+  alive(): boolean;
   /** SIGTERM to the whole group, then SIGKILL to whatever ignores it. */
   stop(): Promise<void>;
 }
@@ -59,7 +62,7 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
     const exited = child.then(({ cause }) => ({
       error: cause instanceof Error ? cause : new Error(`Could not start ${command}.`),
     }));
-    return { pid, stdin, stdout, stderr, exited, stop: async () => {} };
+    return { pid, stdin, stdout, stderr, exited, alive: () => false, stop: async () => {} };
   }
 
   const exited = new Promise<Exit>((resolve) => {
@@ -74,15 +77,24 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
   });
 
   const terminate = async (): Promise<void> => {
-    if (live.has(pid)) await endGroup(pid);
+    if (alive()) await endGroup(pid);
     await exited;
-    forget(pid);
+    if (alive()) forget(pid);
     // A daemon that left the group may still hold these, and they would keep baton running.
     stdout.destroy();
     stderr.destroy();
   };
   let stopping: Promise<void> | undefined;
-  const group = { pid, stdin, stdout, stderr, exited, stop: () => (stopping ??= terminate()) };
+  const alive = (): boolean => live.get(pid) === group;
+  const group: ProcessGroup = {
+    pid,
+    stdin,
+    stdout,
+    stderr,
+    exited,
+    alive,
+    stop: () => (stopping ??= terminate()),
+  };
 
   live.set(pid, group);
   reapOnExit(live.keys());

@@ -1,0 +1,68 @@
+import type { z } from 'zod';
+import type { Tool } from '../../protocol/tool.ts';
+import { defineTool } from '../define-tool.ts';
+import { locate, type Place } from '../paths.ts';
+import { titled } from '../title.ts';
+import { type Diff, diffTexts } from './diff.ts';
+import { loadFile, saveFile } from './disk.ts';
+import { encode, type Encoding } from './encoding.ts';
+import type { SeenFiles } from './seen-files.ts';
+
+/** What the file tools of one session share. */
+export interface FileScope {
+  seen: SeenFiles;
+  home: string;
+}
+
+export interface Change {
+  before: string;
+  after: string;
+  encoding: Encoding;
+  /** What the model is told once it is done. */
+  report: string;
+}
+
+interface ChangeTool<Schema extends z.ZodObject> {
+  name: string;
+  description: string;
+  schema: Schema;
+  /** Works out the change to a file, which has no bytes if it does not exist. */
+  plan(args: z.output<Schema>, place: Place, bytes: Buffer | undefined): Change | Promise<Change>;
+}
+
+/** A tool that changes one file. It plans again when it runs, as the file may have changed during approval. */
+export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: string }>>(
+  { seen, home }: FileScope,
+  { plan, ...tool }: ChangeTool<Schema>,
+): Tool {
+  async function rehearse(
+    args: z.output<Schema>,
+    workspace: string,
+  ): Promise<{ diff: Diff; report: string; save(): Promise<void> }> {
+    const place = locate(args.path, workspace, home);
+    const existing = await loadFile(place);
+    if (existing) await seen.refuseIfStale(place, existing);
+    const { before, after, encoding, report } = await plan(args, place, existing);
+    const bytes = encode(after, encoding);
+    const save = async (): Promise<void> => {
+      await saveFile(place, bytes, existing);
+      await seen.record(place, bytes);
+    };
+    return { diff: diffTexts(before, after), report, save };
+  }
+
+  return defineTool({
+    ...tool,
+    effect: 'write',
+    access: ({ path }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
+    preview: async (args, workspace) => (await rehearse(args, workspace)).diff.text,
+    async run(args, { workspace, signal }) {
+      const { diff, report, save } = await rehearse(args, workspace);
+      signal.throwIfAborted();
+      await save();
+      const counts = diff.removed > 0 ? `+${diff.added} −${diff.removed}` : `+${diff.added}`;
+      return { output: report, diff: diff.text, counts };
+    },
+    title: ({ path }, result, workspace) => titled(locate(path, workspace, home).shown, result?.counts),
+  });
+}

@@ -1,0 +1,15 @@
+/** The most that every provider accepts: 5 MB once it is base64. */
+export const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
+
+/** Matched against the first bytes in hex. A provider rejects the whole request over a mislabelled image. */
+const SIGNATURES = {
+  'image/png': /^89504e470d0a1a0a/,
+  'image/jpeg': /^ffd8ff/,
+  'image/gif': /^474946383[79]61/,
+  'image/webp': /^52494646.{8}57454250/,
+};
+
+export function imageTypeOf(bytes: Buffer): string | undefined {
+  const start = bytes.toString('hex', 0, 12);
+  return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+}

@@ -1,0 +1,104 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { z } from 'zod';
+import { UserError } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/text.ts';
+import type { Tool } from '../../protocol/tool.ts';
+import { defineTool, type Outcome } from '../define-tool.ts';
+import { explain, locate, notFound, pathSchema, type Place } from '../paths.ts';
+import { titled } from '../title.ts';
+import type { FileScope } from './change-tool.ts';
+import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
+import { decode, detectEncoding, type Encoding } from './encoding.ts';
+import { imageTypeOf, MAX_IMAGE_BYTES } from './image.ts';
+import { type Page, readPage } from './page.ts';
+
+const DEFAULT_LIMIT = 2000;
+
+interface Reading extends Outcome {
+  summary: string;
+}
+
+export function readTool({ seen, home }: FileScope): Tool {
+  return defineTool({
+    name: 'read',
+    description:
+      'Read a text file as numbered lines, or look at an image. Long files come in pages. Paths may be relative to the workspace.',
+    schema: z.object({
+      path: pathSchema,
+      offset: z.int().min(0).optional().describe('First line, from 1'),
+      limit: z.int().min(1).optional().describe('Number of lines'),
+    }),
+    effect: 'read',
+    access: ({ path }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
+    async run({ path, offset, limit = DEFAULT_LIMIT }, { workspace, signal }): Promise<Reading> {
+      const place = locate(path, workspace, home);
+      const stats = await inspectFile(place);
+      if (!stats) throw notFound(place);
+
+      const bytes = await readStart(place, signal);
+      const mediaType = imageTypeOf(bytes);
+      if (mediaType) return showImage(place, mediaType, bytes, stats.size);
+
+      const whole = bytes.length <= MAX_FILE_BYTES;
+      const encoding = detectEncoding(whole ? bytes : wholeCharacters(bytes));
+      if (!encoding) return nameBinary(place, stats.size);
+
+      const first = offset || 1;
+      const chunks = whole ? [decode(bytes, encoding)] : streamText(place, encoding, signal);
+      const reading = showPage(place, await readPage(chunks, first, limit), first);
+      if (whole) await seen.record(place, bytes);
+      return reading;
+    },
+    title: ({ path }, result, workspace) => titled(locate(path, workspace, home).shown, result?.summary),
+  });
+}
+
+/** Up to a byte more than the limit, whatever size the file claims: those in /proc claim none. */
+async function readStart({ absolute, shown }: Place, signal: AbortSignal): Promise<Buffer> {
+  return buffer(createReadStream(absolute, { end: MAX_FILE_BYTES, signal })).catch((error: unknown) => {
+    throw explain(error, shown);
+  });
+}
+
+/** Cuts the start of a file to an even length, after an ASCII byte, so that it is valid if the file is. */
+function wholeCharacters(start: Buffer): Buffer {
+  return start.subarray(0, start.findLastIndex((byte, index) => index % 2 === 1 && byte < 0x80) + 1);
+}
+
+async function* streamText(place: Place, { charset }: Encoding, signal: AbortSignal): AsyncGenerator<string> {
+  const decoder = new TextDecoder(charset);
+  const chunks: AsyncIterable<Buffer> = createReadStream(place.absolute, { signal });
+  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
+}
+
+function showPage({ shown }: Place, { lines, total }: Page, first: number): Reading {
+  if (total === 0) return { output: `${shown} is empty.`, summary: 'empty' };
+  if (total !== undefined && first > total) {
+    throw new UserError(`${shown} has only ${plural(total, 'line')}. Use a smaller offset.`);
+  }
+  const last = first + lines.length - 1;
+  const more = total === undefined ? [`[More follows: read on with offset ${last + 1}.]`] : [];
+  const summary = lines.length === total ? plural(total, 'line') : `lines ${first}–${last}`;
+  return { output: [...lines, ...more].join('\n'), summary };
+}
+
+function showImage({ shown }: Place, mediaType: string, bytes: Buffer, size: number): Reading {
+  if (size > MAX_IMAGE_BYTES) {
+    throw new UserError(
+      `${shown} is an image of ${formatSize(size)}, over the limit of ${formatSize(MAX_IMAGE_BYTES)}. Read a smaller copy.`,
+    );
+  }
+  return {
+    output: `${shown} is an image (${mediaType}, ${formatSize(size)}).`,
+    images: [{ mediaType, base64: bytes.toString('base64') }],
+    summary: `image, ${formatSize(size)}`,
+  };
+}
+
+function nameBinary({ shown }: Place, size: number): Reading {
+  return {
+    output: `${shown} is a binary file of ${formatSize(size)}. To inspect it, use a suitable command in bash.`,
+    summary: `binary, ${formatSize(size)}`,
+  };
+}

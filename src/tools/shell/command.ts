@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { inert } from '../../protocol/text.ts';
+import { MAX_OUTPUT } from '../define-tool.ts';
+import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../process/group.ts';
+import { OutputBuffer } from '../process/output-buffer.ts';
+
+/**
+ * One pipe for stdout and stderr keeps their order, and lets `> /dev/stderr` work, which fails on the
+ * sockets that Node gives a child. The exit code comes by a way of its own, because `cat` lasts as long
+ * as anything that the command left running.
+ */
+const WRAPPER = `
+shell=$(command -v bash) || shell=/bin/sh
+exec 3>&2 2>/dev/null
+{ "$shell" -c "$1" "\${shell##*/}" 3>&-; echo $? >&3; } 2>&1 | command -p cat
+`;
+
+/** Nobody can answer a pager, an editor or a password prompt. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+};
+
+/** How long the last output may take to arrive when something else holds the pipe open. */
+const DRAIN_MS = 250;
+const REPORT_INTERVAL_MS = 100;
+/** Leaves room for the lines that say how it ended. */
+const MAX_SHOWN = MAX_OUTPUT - 500;
+
+/** A running shell command, with its output in bounded memory. */
+export class ShellCommand {
+  readonly script: string;
+  readonly group: ProcessGroup;
+  /** The command itself has ended, whatever it left running. Never rejects. */
+  readonly ended: Promise<Exit>;
+  /** Called when there is new output, ten times a second at most. */
+  onOutput: (() => void) | undefined;
+  readonly #output = new OutputBuffer();
+  #reportTimer: NodeJS.Timeout | undefined;
+
+  constructor(script: string, cwd: string, env: Environment) {
+    this.script = script;
+    this.group = spawnGroup('/bin/sh', ['-c', WRAPPER, 'baton-shell', script], {
+      cwd,
+      env: { ...env, ...UNATTENDED },
+      stdin: 'ignore',
+    });
+    this.group.stdout.setEncoding('utf8').on('data', (text: string) => this.#append(text));
+    this.ended = this.#waitForEnd(cwd);
+  }
+
+  /** The offset that the next output will have. */
+  get offset(): number {
+    return this.#output.length;
+  }
+
+  read(offset = 0): string {
+    return asShown(this.#output.read(offset, MAX_SHOWN));
+  }
+
+  tail(limit: number): string {
+    return asShown(this.#output.tail(limit));
+  }
+
+  #append(text: string): void {
+    this.#output.append(text);
+    this.#reportTimer ??= setTimeout(() => {
+      this.#reportTimer = undefined;
+      this.onOutput?.();
+    }, REPORT_INTERVAL_MS).unref();
+  }
+
+  async #waitForEnd(cwd: string): Promise<Exit> {
+    let code: number | undefined;
+    const reported = new Promise<void>((resolve) => {
+      this.group.stderr.setEncoding('utf8').once('data', (line: string) => {
+        if (/^\d+\n$/.test(line)) code = Number(line);
+        if (code !== undefined) resolve(delay(DRAIN_MS, undefined, { ref: false }));
+      });
+    });
+    const exit = await Promise.race([this.group.exited, reported]);
+    this.onOutput = undefined;
+    if (exit?.error && !existsSync(cwd)) return { error: new Error(`the folder ${cwd} no longer exists`) };
+    return code === undefined ? (exit ?? {}) : { code };
+  }
+}
+
+/** `exit 1`, `killed by SIGTERM`. */
+export function describeExit({ code, signal, error }: Exit): string {
+  if (error) return `could not start: ${error.message}`;
+  return signal ? `killed by ${signal}` : `exit ${code}`;
+}
+
+/** What a terminal would be left showing: no escape codes, and only the last state of a progress bar. */
+function asShown(output: string): string {
+  const lines = output.split('\n').map((line) => line.split('\r').findLast((part) => inert(part)) ?? '');
+  return lines.map(inert).join('\n').trimEnd();
+}

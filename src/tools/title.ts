@@ -1,0 +1,9 @@
+import { oneLine } from '../protocol/text.ts';
+
+const MAX_SUBJECT = 100;
+
+/** `src/cart.ts · +2 −1`. A long subject is cut, so that it cannot push out the outcome. */
+export function titled(subject: string, outcome?: string): string {
+  const short = oneLine(subject, MAX_SUBJECT);
+  return outcome ? `${short} · ${outcome}` : short;
+}
