@@ -75,5 +75,7 @@ export async function* splitLines(chunks: Chunks): AsyncGenerator<string> {
 }
 
 function refuseLongLine(): never {
-  throw new UserError(`A line is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB. Send less at once.`);
+  throw new UserError(
+    `A line is longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB. Send less at once.`,
+  );
 }

@@ -1,0 +1,100 @@
+import { resolve } from 'node:path';
+import type { Database } from 'better-sqlite3';
+import { locatePaths, type Paths } from '../../config/paths.ts';
+import { openIndex } from '../../index/schema.ts';
+import { Searcher } from '../../index/search/searcher.ts';
+import { parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
+import { UsageError } from '../../protocol/errors.ts';
+import type { HistoryQuery, IndexProgress } from '../../protocol/history.ts';
+import { oneLine } from '../../protocol/text.ts';
+import { explainStorageError } from '../../store/database.ts';
+import { hitsAsJson, hitsAsText } from './find-output.ts';
+
+const DEFAULT_LIMIT = 20;
+const MAX_LIMIT = 100_000;
+const HOUR = 3_600_000;
+const UNITS: Record<string, number> = {
+  m: 60_000,
+  h: HOUR,
+  d: 24 * HOUR,
+  w: 7 * 24 * HOUR,
+  y: 365 * 24 * HOUR,
+};
+
+export interface FindOptions {
+  agent?: string;
+  workspace?: string;
+  since?: string;
+  limit?: string;
+  refresh: boolean;
+  json?: boolean;
+}
+
+/** With no keys to read, this works on the main thread and spares itself the start of a worker. */
+export async function find(text: string, options: FindOptions): Promise<number> {
+  const query = toQuery(text, options);
+  const paths = locatePaths(process.env);
+  const db = openIndex(paths.indexDb);
+  try {
+    if (options.refresh) await refresh(db, paths);
+    const hits = new Searcher(db).search(query);
+    if (options.json) process.stdout.write(hitsAsJson(hits));
+    else if (hits.length > 0) process.stdout.write(hitsAsText(hits, paths.home, process.stdout));
+    else
+      process.stderr.write(
+        `No sessions found.${options.refresh ? '' : ' Leave out --no-refresh to look for new ones.'}\n`,
+      );
+    return 0;
+  } catch (error) {
+    throw explainStorageError(error, paths.indexDb);
+  } finally {
+    db.close();
+  }
+}
+
+async function refresh(db: Database, paths: Paths): Promise<void> {
+  const { refreshIndex } = await import('../../index/refresh.ts');
+  const { problems } = refreshIndex(db, { paths, env: process.env, onProgress: showProgress });
+  for (const { source, reason } of problems)
+    process.stderr.write(`${oneLine(`${source}: ${reason}`, 500)}\n`);
+}
+
+function showProgress({ done, total }: IndexProgress): void {
+  if (!process.stderr.isTTY || done === 0) return;
+  process.stderr.write(`\r\u001b[K${done < total ? `Indexing sessions: ${done} of ${total}` : ''}`);
+}
+
+function toQuery(text: string, { agent, workspace, since, limit }: FindOptions): HistoryQuery {
+  return {
+    text,
+    agent: agent === undefined ? undefined : parseAgent(agent),
+    workspace: workspace === undefined ? undefined : resolve(workspace),
+    since: since === undefined ? undefined : parseSince(since),
+    limit: limit === undefined ? DEFAULT_LIMIT : parseLimit(limit),
+  };
+}
+
+function parseAgent(text: string): string {
+  const agent = parseAgentName(text);
+  if (!agent) throw new UsageError(unknownAgentMessage(text));
+  return agent;
+}
+
+function parseLimit(text: string): number {
+  const limit = Number(text);
+  if (/^\d+$/.test(text) && limit >= 1 && limit <= MAX_LIMIT) return limit;
+  throw new UsageError(`--limit takes a whole number from 1 to ${MAX_LIMIT}, not "${oneLine(text)}".`);
+}
+
+function parseSince(text: string): number {
+  const [, count, unit = ''] = /^(\d+)([a-z])$/.exec(text) ?? [];
+  if (UNITS[unit]) return Date.now() - Number(count) * UNITS[unit];
+
+  const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
+  // Date.parse takes a bare day as UTC, and rolls 30 February over into March.
+  const time = Date.parse(text === day ? `${day}T00:00` : text);
+  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  throw new UsageError(
+    `--since takes an age (30m, 12h, 7d, 2w, 1y) or a date (2026-03-31), not "${oneLine(text)}".`,
+  );
+}

@@ -1,0 +1,25 @@
+import { clip } from '../protocol/text.ts';
+
+const SUBJECTS = [
+  'command',
+  'cmd',
+  'pattern',
+  'file_path',
+  'filePath',
+  'notebook_path',
+  'path',
+  'paths',
+  'url',
+];
+const MAX_SUBJECT_LENGTH = 2000;
+
+/** The arguments that say what a call acted on: its commands and paths, but not the contents that it wrote. */
+export function callSubjects(args: Record<string, unknown>): Record<string, string> {
+  const subjects: Record<string, string> = {};
+  for (const name of SUBJECTS) {
+    const value = args[name];
+    const text = Array.isArray(value) ? value.filter((part) => typeof part === 'string').join(' ') : value;
+    if (typeof text === 'string' && text !== '') subjects[name] = clip(text, MAX_SUBJECT_LENGTH);
+  }
+  return subjects;
+}

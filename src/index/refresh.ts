@@ -1,0 +1,114 @@
+import type { Database } from 'better-sqlite3';
+import type { Paths } from '../config/paths.ts';
+import { codeOf, messageOf } from '../protocol/errors.ts';
+import type { IndexProgress, IndexReport } from '../protocol/history.ts';
+import { SessionWriter } from './session-writer.ts';
+import type { Reader, ReaderContext, Source } from './sources/reader.ts';
+import { readers } from './sources/readers.ts';
+
+/** How long one transaction runs before searches see its work and other batons get a turn. */
+const BATCH_MS = 300;
+
+export interface RefreshOptions {
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+  onProgress?(progress: IndexProgress): void;
+  /** What was committed before an abort is kept. */
+  signal?: Pick<AbortSignal, 'throwIfAborted'>;
+}
+
+interface Job {
+  agent: string;
+  source: Source;
+}
+
+interface KnownSource {
+  key: number;
+  source: string;
+  stamp: string;
+  resumable: number;
+}
+
+/** Brings the index up to date with every agent's store. It blocks its thread until it is done. */
+export function refreshIndex(db: Database, options: RefreshOptions): IndexReport {
+  const { paths, env, onProgress, signal = new AbortController().signal } = options;
+  const problems: IndexReport['problems'] = [];
+  const context: ReaderContext = { paths, env, warn: (source, reason) => problems.push({ source, reason }) };
+  const writer = new SessionWriter(db, signal);
+
+  /** Another baton may hold the write lock for as long as its own refresh takes. */
+  function commit(change: () => void): void {
+    for (;;) {
+      signal.throwIfAborted();
+      try {
+        return db.transaction(change).immediate();
+      } catch (error) {
+        if (!codeOf(error)?.startsWith('SQLITE_BUSY')) throw error;
+      }
+    }
+  }
+
+  // Newest first, since those are the sessions that someone is waiting to find.
+  const jobs = readers
+    .flatMap((reader) => reconcile(db, reader, context, commit))
+    .toSorted((a, b) => b.source.modifiedAt - a.source.modifiedAt);
+
+  const writeWhole = db.transaction(({ agent, source }: Job) => writer.write(agent, source));
+  let done = 0;
+  let updated = 0;
+  onProgress?.({ done, total: jobs.length });
+  while (done < jobs.length) {
+    commit(() => {
+      const deadline = performance.now() + BATCH_MS;
+      for (let job = jobs[done]; job && performance.now() < deadline; job = jobs[++done]) {
+        try {
+          if (writeWhole(job)) updated++;
+        } catch (error) {
+          signal.throwIfAborted();
+          if (!db.inTransaction) throw error;
+          context.warn(job.source.location, messageOf(error));
+        }
+      }
+    });
+    onProgress?.({ done, total: jobs.length });
+  }
+
+  const sessions = db.prepare<[], number>('SELECT count(*) FROM sessions WHERE listed').pluck().get() ?? 0;
+  return { sessions, updated, problems };
+}
+
+/** Records which of an agent's sessions have gone or come back, and returns those that need reading. */
+function reconcile(
+  db: Database,
+  reader: Reader,
+  context: ReaderContext,
+  commit: (change: () => void) => void,
+): Job[] {
+  const { agent } = reader;
+  const known = db
+    .prepare<[string], KnownSource>('SELECT key, source, stamp, resumable FROM sessions WHERE agent = ?')
+    .all(agent);
+  const sources = listSources(reader, context);
+  if (!sources) return [];
+
+  const flipped = known.filter((row) => sources.has(row.source) !== Boolean(row.resumable));
+  if (flipped.length > 0) {
+    const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE key = ?');
+    commit(() => flipped.forEach((row) => mark.run(Number(!row.resumable), row.key)));
+  }
+
+  const stamps = new Map(known.map((row) => [row.source, row.stamp]));
+  return [...sources.values()]
+    .filter((source) => stamps.get(source.name) !== source.stamp)
+    .map((source) => ({ agent, source }));
+}
+
+function listSources(reader: Reader, context: ReaderContext): Map<string, Source> | undefined {
+  try {
+    const oldestFirst = reader.list(context).toSorted((a, b) => a.modifiedAt - b.modifiedAt);
+    return new Map(oldestFirst.map((source) => [source.name, source]));
+  } catch (error) {
+    context.warn(reader.agent, messageOf(error));
+    return undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Database } from 'better-sqlite3';
+import { openDatabase } from '../store/database.ts';
+
+const MIGRATIONS = [
+  `
+  CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY,
+    agent TEXT NOT NULL,
+    source TEXT NOT NULL,
+    stamp TEXT NOT NULL DEFAULT '',
+    id TEXT NOT NULL DEFAULT '',
+    workspace TEXT NOT NULL DEFAULT '',
+    title TEXT NOT NULL DEFAULT '',
+    updated_at INTEGER NOT NULL DEFAULT 0,
+    listed INTEGER NOT NULL DEFAULT 0,
+    resumable INTEGER NOT NULL DEFAULT 1,
+    UNIQUE (agent, source)
+  ) STRICT;
+  CREATE INDEX sessions_by_id ON sessions (agent, id);
+  CREATE INDEX sessions_by_time ON sessions (updated_at);
+
+  -- A run of consecutive items, as JSON. Ranking a few passages for each session is many times
+  -- faster than ranking every message, and a session that grows rewrites only its last one.
+  CREATE TABLE passages (id INTEGER PRIMARY KEY, items TEXT NOT NULL) STRICT;
+
+  -- Shares its row ids with passages. It keeps no text, so what it is given can differ from what is shown.
+  CREATE VIRTUAL TABLE words USING fts5 (
+    text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+  );
+  `,
+];
+
+/** A passage's id is its session's key times this, plus its number, so that ranking needs no join. */
+export const PASSAGES_PER_SESSION = 2 ** 20;
+
+/** Number 0 is the title, which is in `words` alone. */
+export function passageId(session: number, number: number): number {
+  return session * PASSAGES_PER_SESSION + number;
+}
+
+export function lastPassageId(session: number): number {
+  return passageId(session + 1, 0) - 1;
+}
+
+export function openIndex(file: string): Database {
+  return openDatabase(file, MIGRATIONS);
+}

@@ -1,0 +1,64 @@
+import { type Fields, fieldsOf, parseFields, stringOf, textsOf } from './fields.ts';
+import type { TranscriptBuilder } from './transcript-builder.ts';
+
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+const EXIT_CODE = /^(?:Process exited with code|Exit code:) (\d+)/m;
+
+/** Codex records a tool call as the model made it, as the screen showed it, or both. This adds each once. */
+export class CodexCalls {
+  readonly #transcript: TranscriptBuilder;
+  readonly #seen = new Set<string>();
+
+  constructor(transcript: TranscriptBuilder) {
+    this.#transcript = transcript;
+  }
+
+  addResponseItem(item: Fields): void {
+    const id = stringOf(item.call_id) ?? stringOf(item.id) ?? '';
+    const name = stringOf(item.name) ?? 'shell';
+    switch (item.type) {
+      case 'function_call':
+        this.#call(id, name, parseFields(stringOf(item.arguments) ?? '') ?? {});
+        break;
+      case 'custom_tool_call':
+        this.#call(id, name, { input: item.input });
+        break;
+      case 'local_shell_call':
+        this.#call(id, name, fieldsOf(item.action));
+        break;
+      case 'function_call_output':
+      case 'custom_tool_call_output':
+      case 'local_shell_call_output':
+        this.#result(id, item.output);
+    }
+  }
+
+  addCompleted(item: Fields): void {
+    const id = stringOf(item.id) ?? '';
+    // A `!` command is the user's own, not a call.
+    if (this.#seen.has(id) || item.source === 'user_shell') return;
+    if (item.type === 'CommandExecution') this.#call(id, 'shell', { command: item.command });
+    else if (item.type === 'FileChange')
+      this.#call(id, 'apply_patch', { paths: Object.keys(fieldsOf(item.changes)) });
+    else return;
+    this.#transcript.result(id, stringOf(item.aggregated_output) ?? '', item.status === 'failed');
+  }
+
+  #call(id: string, name: string, args: Fields): void {
+    this.#seen.add(id);
+    const paths = [...(stringOf(args.input) ?? '').matchAll(PATCHED_FILE)].map((match) => match[1]);
+    this.#transcript.call(id, name, paths.length > 0 ? { ...args, paths } : args);
+  }
+
+  /** Older versions wrap a command's output in JSON, and newer ones put its exit code in a heading. */
+  #result(id: string, output: unknown): void {
+    const text = textsOf(fieldsOf(output).content ?? output).join('\n');
+    const wrapped = text.startsWith('{"output":') ? parseFields(text) : undefined;
+    const exitCode = fieldsOf(wrapped?.metadata).exit_code ?? EXIT_CODE.exec(text.slice(0, 200))?.[1] ?? 0;
+    this.#transcript.result(
+      id,
+      typeof wrapped?.output === 'string' ? wrapped.output : text,
+      Number(exitCode) !== 0,
+    );
+  }
+}

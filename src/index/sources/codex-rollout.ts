@@ -1,0 +1,116 @@
+import { UserError } from '../../protocol/errors.ts';
+import type { Item } from '../../protocol/transcript.ts';
+import { CodexCalls } from './codex-calls.ts';
+import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from './fields.ts';
+import type { SessionFacts } from './reader.ts';
+import { TranscriptBuilder } from './transcript-builder.ts';
+
+const INJECTED =
+  /^\s*(?:# AGENTS\.md instructions|Another language model started to solve|<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|subagent_notification|skill|hook_prompt)[\s>])/;
+/** The editor extension puts the open files above this heading. */
+const REQUEST_HEADING = '## My request for Codex:';
+const WORKSPACE_IN_CONTEXT = /<cwd>([^<\n]+)<\/cwd>|Current working directory: (.+)/;
+
+interface Message {
+  role: 'user' | 'assistant';
+  text: string;
+  /** The `model` copy has injected text mixed in, so it is used only where the `screen` copy is missing. */
+  copy: 'screen' | 'model' | 'only';
+}
+
+interface Survey {
+  header: Fields | undefined;
+  workspace: string | undefined;
+  hasScreenCopy: boolean;
+  /** Each turn that was rolled back, as `[start, end)` record numbers, in order. */
+  undone: [number, number][];
+}
+
+/** Reads every generation of Codex's rollout format. A resumed session can hold several of them. */
+export function readRollout(
+  records: Iterable<Fields>,
+  modifiedAt: number,
+  add: (item: Item) => void,
+): Omit<SessionFacts, 'title'> {
+  const { header = {}, workspace, hasScreenCopy, undone } = survey(records);
+  const id = stringOf(header.id);
+  if (!id) throw new UserError('not a known Codex format: it has no session header');
+
+  const transcript = new TranscriptBuilder(add, timeOf(header.timestamp) ?? modifiedAt);
+  const calls = new CodexCalls(transcript);
+  let number = -1;
+  for (const record of records) {
+    number++;
+    while (undone[0] && undone[0][1] <= number) undone.shift();
+    if (undone[0] && undone[0][0] <= number) continue;
+
+    transcript.setTime(timeOf(record.timestamp));
+    const message = messageIn(record);
+    const payload = fieldsOf(record.payload);
+    if (message) {
+      if (message.copy !== 'model' || !hasScreenCopy) transcript.say(message.role, message.text);
+    } else if (record.type === 'compacted') transcript.say('summary', stringOf(payload.message) ?? '');
+    else if (payload.type === 'item_completed') calls.addCompleted(fieldsOf(payload.item));
+    else calls.addResponseItem(record.type === 'response_item' ? payload : record);
+  }
+  transcript.flush();
+  return { id, workspace, child: 'subagent' in fieldsOf(header.source) };
+}
+
+function survey(records: Iterable<Fields>): Survey {
+  const found: Survey = { header: undefined, workspace: undefined, hasScreenCopy: false, undone: [] };
+  const turnStarts: number[] = [];
+  let number = 0;
+  for (const record of records) {
+    const payload = fieldsOf(record.payload);
+    if (record.type === 'session_meta') found.header ??= payload;
+    if (number === 0 && record.type === undefined) found.header = record;
+    found.workspace ??= workspaceIn(record);
+
+    const message = messageIn(record);
+    if (message?.copy === 'screen') found.hasScreenCopy = true;
+    if (message?.role === 'user' && message.copy !== 'model') turnStarts.push(number);
+    if (payload.type === 'thread_rolled_back' && Number(payload.num_turns) > 0) {
+      const [start = number] = turnStarts.splice(-Number(payload.num_turns));
+      found.undone = [...found.undone.filter(([earlier]) => earlier < start), [start, number]];
+    }
+    number++;
+  }
+  return found;
+}
+
+function workspaceIn(record: Fields): string | undefined {
+  if (record.type === 'session_meta' || record.type === 'turn_context')
+    return stringOf(fieldsOf(record.payload).cwd);
+  // Early headers have no folder, but the model was told of it.
+  const context = textsOf(record.content).find((text) => text.startsWith('<environment_context>'));
+  const match = WORKSPACE_IN_CONTEXT.exec(context ?? '');
+  return match?.[1] ?? match?.[2];
+}
+
+function messageIn(record: Fields): Message | undefined {
+  const payload = fieldsOf(record.payload);
+  if (record.type === 'message') return toMessage(record.role, record.content, 'only');
+  if (record.type === 'response_item' && payload.type === 'message') {
+    return toMessage(payload.role, payload.content, 'model');
+  }
+  if (record.type !== 'event_msg') return undefined;
+  if (payload.type === 'user_message') return toMessage('user', payload.message, 'screen');
+  if (payload.type === 'agent_message') return toMessage('assistant', payload.message, 'screen');
+  if (payload.type !== 'item_completed' || !isFields(payload.item)) return undefined;
+  const { type, content, text } = payload.item;
+  if (type === 'UserMessage') return toMessage('user', content, 'screen');
+  if (type === 'AgentMessage') return toMessage('assistant', content, 'screen');
+  return type === 'Plan' ? toMessage('assistant', text, 'screen') : undefined;
+}
+
+function toMessage(role: unknown, content: unknown, copy: Message['copy']): Message | undefined {
+  const texts = textsOf(content);
+  if (role === 'assistant') return { role, text: texts.join('\n'), copy };
+  if (role !== 'user') return undefined;
+  const typed = texts.filter((text) => !INJECTED.test(text));
+  if (typed.length === 0 && texts.length > 0) return undefined;
+  const text = typed.join('\n');
+  const heading = text.indexOf(REQUEST_HEADING);
+  return { role, text: heading < 0 ? text : text.slice(heading + REQUEST_HEADING.length).trim(), copy };
+}

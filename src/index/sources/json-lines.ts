@@ -1,0 +1,71 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { Decompress } from 'fzstd';
+import { type Line, LineSplitter } from '../../protocol/lines.ts';
+import { plural } from '../../protocol/text.ts';
+import { type Fields, parseFields } from './fields.ts';
+import type { StoreFile } from './files.ts';
+import type { ReaderContext } from './reader.ts';
+
+const CHUNK_BYTES = 64 * 1024;
+const MAX_CACHED_BYTES = 8 * 1024 * 1024;
+
+/**
+ * The records of a JSONL file, plain or `.zst`. Finding the active branch takes one pass and reading it another,
+ * so this can be iterated again, with the same result even if the file has grown. A large file is never held whole.
+ */
+export function jsonLines(file: StoreFile, context: ReaderContext): Iterable<Fields> {
+  let cached: Fields[] | undefined;
+  let warned = false;
+
+  function* parse(): Generator<Fields> {
+    let kept: Fields[] | undefined = [];
+    let damaged = 0;
+    for (const line of linesOf(file)) {
+      if (line.end > MAX_CACHED_BYTES) kept = undefined;
+      const record = line.text === undefined ? undefined : parseFields(line.text);
+      if (record) {
+        kept?.push(record);
+        yield record;
+      } else if (line.terminated && line.text?.trim() !== '') damaged++;
+    }
+    cached = kept;
+    if (damaged > 0 && !warned) context.warn(file.path, `skipped ${plural(damaged, 'unreadable line')}`);
+    warned = true;
+  }
+
+  return { [Symbol.iterator]: () => cached?.values() ?? parse() };
+}
+
+function* linesOf(file: StoreFile): Generator<Line> {
+  const splitter = new LineSplitter();
+  const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file)) : chunksOf(file);
+  for (const chunk of chunks) yield* splitter.push(chunk);
+  yield* splitter.finish();
+}
+
+function* chunksOf(file: StoreFile): Generator<Uint8Array> {
+  const descriptor = openSync(file.path, 'r');
+  try {
+    for (let left = file.size; left > 0;) {
+      const chunk = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return;
+      left -= length;
+      yield chunk.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function* decompressed(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
+  const ready: Uint8Array[] = [];
+  const stream = new Decompress((chunk) => ready.push(chunk));
+  for (const chunk of chunks) {
+    // A copy, because the decoder relies on `slice` copying, which a Buffer's does not.
+    stream.push(new Uint8Array(chunk));
+    yield* ready.splice(0);
+  }
+  stream.push(new Uint8Array(), true);
+  yield* ready;
+}

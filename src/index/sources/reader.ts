@@ -1,0 +1,40 @@
+import type { Paths } from '../../config/paths.ts';
+import type { HistoryAgent } from '../../protocol/agent-names.ts';
+import type { Item } from '../../protocol/transcript.ts';
+
+export interface ReaderContext {
+  env: NodeJS.ProcessEnv;
+  paths: Paths;
+  /** Names something that was skipped, while the rest is still read. */
+  warn(source: string, reason: string): void;
+}
+
+/** Turns one agent's store into transcripts. Readers are synchronous, so keep them off the interface's thread. */
+export interface Reader {
+  agent: HistoryAgent;
+  /** Cheap: it reads no conversation. An agent that was never used has no sources. */
+  list(context: ReaderContext): Source[];
+}
+
+/** One stored session: a file, or some rows of a database. */
+export interface Source {
+  /** Stays the same when the session is moved or archived. Of several with one name, the newest counts. */
+  name: string;
+  /** Where a person would look for it. */
+  location: string;
+  modifiedAt: number;
+  /** Changes whenever reading would give something else. */
+  stamp: string;
+  /** Streams the active branch of the conversation to `add`, without the context that the agent injected. */
+  read(add: (item: Item) => void): SessionFacts;
+}
+
+export interface SessionFacts {
+  /** What the agent's resume command takes. */
+  id: string;
+  /** Where the session started, if its format records that. */
+  workspace: string | undefined;
+  title: string | undefined;
+  /** A sub-agent's session, which is never listed. */
+  child?: boolean;
+}

@@ -1,0 +1,57 @@
+import { oneLine } from '../../protocol/text.ts';
+import type { Item, ItemOf, ToolCall } from '../../protocol/transcript.ts';
+import { callSubjects } from '../call-subjects.ts';
+import type { Fields } from './fields.ts';
+
+/** Numbers and dates a reader's items, joins a reply with its calls, and pairs calls with their results. */
+export class TranscriptBuilder {
+  readonly #add: (item: Item) => void;
+  readonly #openCalls = new Map<string, ToolCall>();
+  #reply: ItemOf<'assistant'> | undefined;
+  #count = 0;
+  #at: number;
+
+  /** `at` dates the items until a record gives a time. */
+  constructor(add: (item: Item) => void, at: number) {
+    this.#add = add;
+    this.#at = at;
+  }
+
+  setTime(at: number | undefined): void {
+    this.#at = at ?? this.#at;
+  }
+
+  say(type: 'user' | 'assistant' | 'summary', text: string): void {
+    if (text.trim() === '') return;
+    this.flush();
+    if (type === 'assistant') this.#reply = { type, ...this.#stamp(), text, calls: [] };
+    else this.#add({ type, ...this.#stamp(), text });
+  }
+
+  call(id: string, name: string, args: Fields): void {
+    const call = { id, name, args, title: oneLine(Object.values(callSubjects(args)).join(' ')) };
+    this.#reply ??= { type: 'assistant', ...this.#stamp(), text: '', calls: [] };
+    this.#reply.calls.push(call);
+    this.#openCalls.set(id, call);
+  }
+
+  /** A result whose call is unknown is dropped. */
+  result(callId: string, output: string, failed: boolean): void {
+    const call = this.#openCalls.get(callId);
+    if (!call) return;
+    this.#openCalls.delete(callId);
+    this.flush();
+    const status = failed ? 'error' : 'ok';
+    this.#add({ type: 'tool', ...this.#stamp(), callId, name: call.name, title: call.title, status, output });
+  }
+
+  /** Hands over the reply that was waiting for more calls. */
+  flush(): void {
+    if (this.#reply) this.#add(this.#reply);
+    this.#reply = undefined;
+  }
+
+  #stamp(): { id: string; at: number } {
+    return { id: String(++this.#count), at: this.#at };
+  }
+}

@@ -1,0 +1,33 @@
+import type { Paths } from '../config/paths.ts';
+import type {
+  HistoryQuery,
+  IndexedSession,
+  IndexProgress,
+  IndexReport,
+  SessionHit,
+  SessionRef,
+} from '../protocol/history.ts';
+import type { Item } from '../protocol/transcript.ts';
+
+export interface WorkerSetup {
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+  /** Shared memory, set to 1 to stop: a thread that is busy indexing reads no messages. */
+  stop: Int32Array;
+}
+
+/** What a worker can be asked. */
+export interface Methods {
+  refresh(): IndexReport;
+  search(query: HistoryQuery): SessionHit[];
+  lookUp(ref: SessionRef): IndexedSession[];
+  preview(ref: SessionRef, text: string): Item[];
+}
+
+export type WorkerRequest = { method: keyof Methods; args: unknown[] } | { method: 'close' };
+
+/** Requests are answered in order, so replies need no ids. */
+export type WorkerReply =
+  | { type: 'progress'; progress: IndexProgress }
+  | { type: 'result'; value: unknown }
+  | { type: 'failure'; message: string };

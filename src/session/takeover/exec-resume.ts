@@ -1,0 +1,37 @@
+import { execa } from 'execa';
+import type { Terminal } from '../../protocol/agent.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Launch } from '../../protocol/history.ts';
+
+/** The terminal sends these to baton as well as to the child, which is the one that they are meant for. */
+const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
+
+export interface Ending {
+  exitCode: number | undefined;
+  signal: string | undefined;
+}
+
+/** Gives the terminal to another agent until it exits. baton's own background work goes on meanwhile. */
+export function execResume(launch: Launch, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<Ending> {
+  return terminal.lend(async () => {
+    const ignore = (): void => {};
+    for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
+    try {
+      const { exitCode, signal, originalMessage } = await execa(launch.command, launch.args, {
+        cwd: launch.cwd,
+        env: { ...env, PWD: launch.cwd },
+        extendEnv: false,
+        stdio: 'inherit',
+        reject: false,
+      });
+      if (exitCode === undefined && signal === undefined) {
+        throw new UserError(
+          `Could not start ${launch.command}: ${originalMessage}. Check that it runs from your shell.`,
+        );
+      }
+      return { exitCode, signal };
+    } finally {
+      for (const signal of KEYBOARD_SIGNALS) process.off(signal, ignore);
+    }
+  });
+}
