@@ -27,6 +27,8 @@ export interface ModelReply extends Pick<ItemOf<'assistant'>, 'text' | 'reasonin
   truncated: boolean;
   /** Absent when the server reports none. */
   usage?: { inputTokens: number; outputTokens: number; cachedTokens: number };
+  /** Something to tell the user, such as that the server read only part of the request. */
+  warning?: string;
 }
 
 export interface Model {

@@ -1,0 +1,93 @@
+import type { Endpoint } from '../protocol/endpoint.ts';
+import { ContextOverflowError } from '../protocol/errors.ts';
+import type { Model, ModelReply, ModelRequest } from '../protocol/model.ts';
+import { claimFreshId } from './calls.ts';
+import { ContextWindow } from './context-window.ts';
+import { diagnose, type Failure } from './failure.ts';
+import { createHttp } from './http.ts';
+import { toCallOptions } from './prompt.ts';
+import { PROVIDERS } from './providers/list.ts';
+import type { Connection } from './providers/provider.ts';
+import { storeReplay } from './replay.ts';
+import { collectReply } from './reply.ts';
+import { withRetries } from './retry.ts';
+import { estimateRequestTokens } from './tokens.ts';
+
+/** No server loads a model with less, so a shorter request was not cut, whatever count comes back. */
+const SMALLEST_WINDOW = 2048;
+
+/** Calls one endpoint, and remembers what it finds out about it. */
+export class ModelClient implements Model {
+  readonly name: string;
+  readonly #connection: Connection;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #window: ContextWindow;
+  /** Outlives compaction, which takes earlier calls out of requests. */
+  readonly #callIds = new Set<string>();
+  #takesImages = true;
+  #warnedOfCut = false;
+
+  constructor(endpoint: Endpoint, env: NodeJS.ProcessEnv) {
+    this.name = endpoint.model;
+    this.#env = env;
+    this.#connection = { endpoint, http: createHttp(env) };
+    this.#window = new ContextWindow(endpoint.contextWindow, async (signal) =>
+      (await PROVIDERS[endpoint.provider]()).loadedWindow(this.#connection, signal),
+    );
+  }
+
+  contextWindow(): Promise<number> {
+    return this.#window.size();
+  }
+
+  async generate(request: ModelRequest): Promise<ModelReply> {
+    const reply = await withRetries(
+      () => this.#attempt(request),
+      (thrown) => this.#judge(thrown, request),
+      request,
+    );
+    await this.#window.noteReply();
+    for (const item of request.items) {
+      if (item.type === 'assistant') for (const call of item.calls) this.#callIds.add(call.id);
+    }
+    const calls = reply.calls.map((call) => ({ ...call, id: claimFreshId(call.id, this.#callIds) }));
+    return { ...reply, calls, warning: this.#warnOfCut(request, reply) };
+  }
+
+  async #attempt(request: ModelRequest): Promise<ModelReply> {
+    const { endpoint } = this.#connection;
+    const provider = await PROVIDERS[endpoint.provider]();
+    const options = toCallOptions(request, { endpoint, takesImages: this.#takesImages });
+    const stream = await provider.stream(this.#connection, options);
+    const { reply, replayable } = await collectReply(stream.parts, request.onDelta);
+    return { ...reply, replay: storeReplay(stream.keep(replayable), endpoint) };
+  }
+
+  #judge(thrown: unknown, { items }: ModelRequest): Failure {
+    const failure = diagnose(thrown, this.#connection.endpoint, this.#env);
+    const { error, refusedImages } = failure;
+    if (error instanceof ContextOverflowError && error.window) this.#window.enforce(error.window);
+    // Otherwise one picture in the history would fail every request from here on.
+    if (
+      refusedImages &&
+      this.#takesImages &&
+      items.some((item) => item.type === 'tool' && item.images?.length)
+    ) {
+      this.#takesImages = false;
+      return { error, retry: { reason: 'the model takes no images', attempts: 2, afterMs: 0 } };
+    }
+    return failure;
+  }
+
+  /** Ollama drops the start of a request that does not fit, and says so only through its count. */
+  #warnOfCut(request: ModelRequest, { usage }: ModelReply): string | undefined {
+    if (!usage || this.#warnedOfCut) return undefined;
+    const sent = estimateRequestTokens(request);
+    if (sent < SMALLEST_WINDOW * 2 || usage.inputTokens > sent / 2) return undefined;
+    this.#warnedOfCut = true;
+    return (
+      `The server read ${usage.inputTokens} of about ${sent} tokens sent, so the request was probably truncated. ` +
+      'Load the model with a larger context (OLLAMA_CONTEXT_LENGTH, for Ollama), or set context_window to its real size.'
+    );
+  }
+}

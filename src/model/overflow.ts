@@ -1,0 +1,26 @@
+const OVERFLOW = [
+  /context[_ ]length[_ ]exceeded|exceed_context_size/i,
+  /maximum (context|prompt|model) length/i,
+  /(exceed|greater than|larger than|longer than|overflow).{0,60}context (size|length|window|limit)/i,
+  /context (size|length|window).{0,30}(exceed|overflow)/i,
+  /context length of only/i,
+  /(prompt|input) (is )?too long/i,
+  /input token count.{0,30}exceeds/i,
+  /reduce the length of the messages/i,
+];
+
+const WINDOW = [
+  /"?n_ctx"?: ?(\d+)/,
+  /maximum (?:context|prompt|model) length (?:is|of) (\d+)/i,
+  /context (?:size|length|window) (?:\(|of (?:only )?|is (?:only )?)(\d+)/i,
+  /> (\d+) maximum/,
+  /(\d+) maximum context length/i,
+  /tokens allowed \((\d+)\)/,
+];
+
+/** Whether a server's error says that the request did not fit, and the window if it names one. */
+export function readOverflow(error: string): { window: number | undefined } | undefined {
+  if (!OVERFLOW.some((wording) => wording.test(error))) return undefined;
+  const plain = error.replace(/(?<=\d),(?=\d{3}\b)/g, '');
+  return { window: WINDOW.map((wording) => Number(wording.exec(plain)?.[1])).find((size) => size > 0) };
+}

@@ -1,0 +1,131 @@
+import type {
+  JSONSchema7,
+  LanguageModelV3CallOptions,
+  LanguageModelV3FilePart,
+  LanguageModelV3Message as Message,
+  LanguageModelV3ToolCallPart,
+  LanguageModelV3ToolResultPart,
+} from '@ai-sdk/provider';
+import type { Endpoint } from '../protocol/endpoint.ts';
+import type { ModelRequest } from '../protocol/model.ts';
+import { tagged } from '../protocol/text.ts';
+import type { Item, ItemOf } from '../protocol/transcript.ts';
+import { claimStableId, validName } from './calls.ts';
+import { readReplay } from './replay.ts';
+
+const NO_RESULT = 'This call was interrupted, and has no result.';
+const NO_IMAGES = '\n[The image was left out: this model does not take images.]';
+const SUMMARY = 'The earlier part of this conversation was replaced by this summary:';
+
+export interface Audience {
+  endpoint: Endpoint;
+  takesImages: boolean;
+}
+
+/** A valid request from any history. What an item becomes never depends on later turns, so prefixes stay cached. */
+export function toCallOptions(request: ModelRequest, audience: Audience): LanguageModelV3CallOptions {
+  const callIds = new Set<string>();
+  const system: Message[] = request.system ? [{ role: 'system', content: request.system }] : [];
+  const messages = request.items.flatMap((item, index): Message[] => {
+    switch (item.type) {
+      case 'user':
+        return fromUser(item.text);
+      case 'notice':
+        return fromUser(tagged(item.kind, item.text, { from: item.from }));
+      case 'summary':
+        return fromUser(`${SUMMARY}\n${tagged('summary', item.text)}`);
+      case 'assistant':
+        return fromStep(item, resultsAfter(request.items, index), callIds, audience);
+      // A result goes out with its call, or not at all.
+      case 'tool':
+      case 'info':
+        return [];
+    }
+  });
+  const tools = request.tools.map(({ name, description, inputSchema }) => ({
+    type: 'function' as const,
+    name,
+    description,
+    inputSchema: inputSchema as JSONSchema7,
+  }));
+  return {
+    ...wellFormed({ prompt: [...system, ...messages], tools }),
+    maxOutputTokens: audience.endpoint.maxOutputTokens,
+    abortSignal: request.signal,
+  };
+}
+
+function fromUser(text: string, files: LanguageModelV3FilePart[] = []): Message[] {
+  return text.trim() ? [{ role: 'user', content: [{ type: 'text', text }, ...files] }] : [];
+}
+
+function resultsAfter(items: readonly Item[], index: number): ItemOf<'tool'>[] {
+  const results: ItemOf<'tool'>[] = [];
+  for (let at = index + 1; at < items.length; at++) {
+    const item = items[at];
+    if (item?.type === 'assistant') break;
+    if (item?.type === 'tool') results.push(item);
+  }
+  return results;
+}
+
+/** The assistant's message, then exactly one result for each of its calls, in their order. */
+function fromStep(
+  item: ItemOf<'assistant'>,
+  results: ItemOf<'tool'>[],
+  callIds: Set<string>,
+  audience: Audience,
+): Message[] {
+  const text = item.text.trim() ? [{ type: 'text' as const, text: item.text }] : [];
+  if (text.length === 0 && item.calls.length === 0) return [];
+  const replay = readReplay(item.replay, audience.endpoint);
+  const calls: LanguageModelV3ToolCallPart[] = [];
+  const answers: LanguageModelV3ToolResultPart[] = [];
+  const pictures: Message[] = [];
+
+  for (const [index, call] of item.calls.entries()) {
+    const named = { toolCallId: claimStableId(call.id, callIds), toolName: validName(call.name) };
+    const attached = replay.find((part) => part.type === 'call' && part.index === index);
+    calls.push({ type: 'tool-call', ...named, input: call.args, providerOptions: attached?.providerOptions });
+
+    const at = results.findIndex((each) => each.callId === call.id);
+    const [result] = at < 0 ? [] : results.splice(at, 1);
+    answers.push({ type: 'tool-result', ...named, output: outputOf(result, audience) });
+    // The chat API takes images from the user only.
+    if (result?.images?.length && audience.takesImages) {
+      const files = result.images.map(({ mediaType, base64 }) => ({
+        type: 'file' as const,
+        mediaType,
+        data: base64,
+      }));
+      pictures.push(...fromUser(`From the result of call ${named.toolCallId}:`, files));
+    }
+  }
+
+  const reasoning = replay.filter((part) => part.type === 'reasoning');
+  const said: Message = { role: 'assistant', content: [...reasoning, ...text, ...calls] };
+  return calls.length > 0 ? [said, { role: 'tool', content: answers }, ...pictures] : [said];
+}
+
+function outputOf(
+  result: ItemOf<'tool'> | undefined,
+  { takesImages }: Audience,
+): LanguageModelV3ToolResultPart['output'] {
+  if (!result) return { type: 'error-text', value: NO_RESULT };
+  const note = result.images?.length && !takesImages ? NO_IMAGES : '';
+  return {
+    type: result.status === 'ok' ? 'text' : 'error-text',
+    value: result.output + note || '(no output)',
+  };
+}
+
+/** One lone surrogate anywhere makes a strict server refuse this request and every later one. */
+function wellFormed<Value>(value: Value): Value;
+function wellFormed(value: unknown): unknown {
+  if (typeof value === 'string') return value.toWellFormed();
+  if (Array.isArray(value)) return value.map((each) => wellFormed(each));
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [key.toWellFormed(), wellFormed(each)]),
+  );
+}
