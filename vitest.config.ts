@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
     globalSetup: 'test/support/global-setup.ts',
-    setupFiles: 'scripts/build/with-resolvers.js',
+    setupFiles: 'bin/with-resolvers.js',
     // Tests wait on conditions, so these only bound a hang, with room for a busy machine.
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -7,6 +7,7 @@ const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
 const { readCodeCache, saveCodeCacheLater } = require('./code-cache.js');
+require('./with-resolvers.js');
 
 const DIST = join(__dirname, '..', 'dist');
 const loaded = new Map();

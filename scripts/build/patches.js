@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-const WITH_RESOLVERS = readFileSync(new URL('with-resolvers.js', import.meta.url), 'utf8');
 const YOGA_WASM = /(?<=base64,)[A-Za-z0-9+/=]{1000,}/;
 
 /** Fails the build when an update has moved what a patch is for. */
@@ -33,7 +32,7 @@ const PATCHES = [
   { file: /yoga-wasm-base64-esm\.js$/, apply: (code) => replace(code, YOGA_WASM, '') },
   // Devtools are Ink's only top-level awaits, and a user's own DEV=true must not turn them on.
   { file: /\/ink\/build\/reconciler\.js$/, apply: withoutDevtools },
-  { file: /\/ink\/build\/ink\.js$/, apply: (code) => WITH_RESOLVERS + withoutDevtools(code) },
+  { file: /\/ink\/build\/ink\.js$/, apply: withoutDevtools },
   // `import { z }` would otherwise bring zod's messages in every language.
   { file: /\/zod\/v4\/locales\/index\.js$/, apply: () => `export { default as en } from './en.js';` },
 ];
