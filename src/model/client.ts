@@ -15,6 +15,7 @@ import { estimateRequestTokens } from './tokens.ts';
 
 /** No server loads a model with less, so a shorter request was not cut, whatever count comes back. */
 const SMALLEST_WINDOW = 2048;
+const ASK_WINDOW_MS = 1000;
 
 /** Calls one endpoint, and remembers what it finds out about it. */
 export class ModelClient implements Model {
@@ -31,8 +32,11 @@ export class ModelClient implements Model {
     this.name = endpoint.model;
     this.#env = env;
     this.#connection = { endpoint, http: createHttp(env) };
-    this.#window = new ContextWindow(endpoint.contextWindow, async (signal) =>
-      (await PROVIDERS[endpoint.provider]()).loadedWindow(this.#connection, signal),
+    this.#window = new ContextWindow(endpoint.contextWindow, async () =>
+      (await PROVIDERS[endpoint.provider]()).loadedWindow(
+        this.#connection,
+        AbortSignal.timeout(ASK_WINDOW_MS),
+      ),
     );
   }
 

@@ -1,7 +1,6 @@
 const DEFAULT_WINDOW = 128_000;
-const ASK_TIMEOUT_MS = 1000;
 
-type Ask = (signal: AbortSignal) => Promise<number | undefined>;
+type Ask = () => Promise<number | undefined>;
 
 /** The best that is known of a model's window: the setting, else the server's word, else a common size. */
 export class ContextWindow {
@@ -19,7 +18,7 @@ export class ContextWindow {
   async size(): Promise<number> {
     if (this.#enforced) return Math.min(this.#enforced, this.#setting ?? Infinity);
     if (this.#setting) return this.#setting;
-    this.#answer ??= this.#ask(AbortSignal.timeout(ASK_TIMEOUT_MS)).catch(() => undefined);
+    this.#answer ??= this.#ask().catch(() => undefined);
     return (await this.#answer) ?? DEFAULT_WINDOW;
   }
 
