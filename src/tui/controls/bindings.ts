@@ -1,0 +1,96 @@
+import { emptyDraft } from '../input/draft.ts';
+import { hasDraft, isComposing, isRunning, shownDialog } from '../state/selectors.ts';
+import type { State } from '../state/store.ts';
+import { acceptCompletion, moveCompletion, setDraft, submitDraft } from './composer.ts';
+import type { Context } from './context.ts';
+import { confirmChoice, leaveDialog, moveChoice, scrollDetails } from './dialog.ts';
+import { completionsOf } from './slash.ts';
+
+export interface Binding {
+  /** As `chordOf` spells them. */
+  keys: string[];
+  when?: (state: State) => boolean;
+  run(context: Context): void;
+  /** Its line in /help. */
+  help?: string;
+}
+
+const PAGE = 5;
+const QUIT_HINT = 'Press ctrl+c again to quit';
+
+const inPanel = (state: State): boolean => state.panel !== undefined;
+const inDialog = (state: State): boolean => shownDialog(state) !== undefined;
+const hasDetails = (state: State): boolean => {
+  const question = shownDialog(state)?.question;
+  return question?.kind === 'approval' || Boolean(question?.body ?? question?.diff);
+};
+const isCompleting = (state: State): boolean => isComposing(state) && completionsOf(state).length > 0;
+
+function listBindings(when: Binding['when'], move: (context: Context, by: number) => void): Binding[] {
+  return [
+    { keys: ['up', 'ctrl+p'], when, run: (context) => move(context, -1) },
+    { keys: ['down', 'ctrl+n'], when, run: (context) => move(context, 1) },
+    { keys: ['pageup'], when, run: (context) => move(context, -PAGE) },
+    { keys: ['pagedown'], when, run: (context) => move(context, PAGE) },
+  ];
+}
+
+/** The first binding that matches wins. A key that none takes edits the focused text. */
+export const BINDINGS: Binding[] = [
+  ...listBindings(inPanel, ({ finder }, by) => finder.move(by)),
+  { keys: ['enter'], when: inPanel, run: ({ finder }) => finder.pick() },
+  { keys: ['esc', 'ctrl+c'], when: inPanel, run: ({ store }) => store.setState({ panel: undefined }) },
+
+  ...listBindings(isCompleting, moveCompletion),
+  { keys: ['enter'], when: isCompleting, run: (context) => acceptCompletion(context, { run: true }) },
+  { keys: ['tab'], when: isCompleting, run: (context) => acceptCompletion(context, { run: false }) },
+  { keys: ['esc'], when: isCompleting, run: (context) => setDraft(context, emptyDraft) },
+
+  { keys: ['pageup'], when: hasDetails, run: (context) => scrollDetails(context, -PAGE) },
+  { keys: ['pagedown'], when: hasDetails, run: (context) => scrollDetails(context, PAGE) },
+  ...listBindings(inDialog, moveChoice),
+  {
+    keys: ['enter'],
+    when: (state) => inDialog(state) && (!isComposing(state) || shownDialog(state)?.armed === true),
+    run: confirmChoice,
+  },
+  { keys: ['esc'], when: inDialog, run: leaveDialog },
+  { keys: ['ctrl+c'], when: (state) => !isComposing(state), run: leaveDialog },
+
+  {
+    keys: ['enter'],
+    help: 'Send, or steer a run at its next step; when empty, send held messages',
+    run: (context) => submitDraft(context, 'next-step'),
+  },
+  {
+    keys: ['tab'],
+    help: 'Queue the message for after this run',
+    when: (state) => isComposing(state) && isRunning(state) && hasDraft(state),
+    run: (context) => submitDraft(context, 'after-run'),
+  },
+  { keys: ['esc'], help: 'Interrupt', when: isRunning, run: ({ send }) => send({ type: 'interrupt' }) },
+  {
+    keys: ['ctrl+b'],
+    help: 'Send the running command or agent to the background',
+    when: (state) => state.tools.length > 0,
+    run: ({ send }) => send({ type: 'background' }),
+  },
+  { keys: ['ctrl+c'], when: hasDraft, run: (context) => setDraft(context, emptyDraft) },
+  {
+    keys: ['ctrl+c'],
+    // The hint lets a second press quit even if the run ignores the interrupt.
+    when: (state) => isRunning(state) && state.hint !== QUIT_HINT,
+    run: ({ send, store }) => {
+      send({ type: 'interrupt' });
+      store.setState({ hint: QUIT_HINT });
+    },
+  },
+  { keys: ['ctrl+c'], help: 'Clear the draft, then interrupt, then quit', run: ({ quit }) => quit() },
+  {
+    keys: ['ctrl+d'],
+    help: 'Quit, when the draft is empty',
+    when: (state) => isComposing(state) && !hasDraft(state),
+    run: ({ quit }) => quit(),
+  },
+  { keys: ['ctrl+z'], help: 'Suspend to the shell', run: ({ suspend }) => suspend() },
+];

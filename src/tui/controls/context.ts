@@ -1,0 +1,14 @@
+import type { Command } from '../../protocol/command.ts';
+import type { Store } from '../state/store.ts';
+import type { Finder } from './finder.ts';
+
+/** Everything that a key or a slash command can act on. */
+export interface Context {
+  store: Store;
+  finder: Finder;
+  send(command: Command): void;
+  showHelp(): void;
+  /** Stops the process until the shell brings it back. */
+  suspend(): void;
+  quit(): void;
+}

@@ -1,0 +1,28 @@
+import type { Key } from '../input/keys.ts';
+import { isComposing } from '../state/selectors.ts';
+import { BINDINGS } from './bindings.ts';
+import { editComposer } from './composer.ts';
+import type { Context } from './context.ts';
+import { editDialog } from './dialog.ts';
+
+/** The one place where keys arrive. */
+export function routeKey(context: Context, key: Key): void {
+  const state = context.store.getState();
+  if (state.hint) context.store.setState({ hint: undefined });
+
+  const chord = chordOf(key);
+  const binding = BINDINGS.find(({ keys, when }) => keys.includes(chord) && (when?.(state) ?? true));
+  // Moving between the lines of a draft must not pick one of an approval's choices.
+  if ((chord === 'up' || chord === 'down') && isComposing(state) && editComposer(context, key)) return;
+
+  if (binding) binding.run(context);
+  else if (state.panel) context.finder.edit(key);
+  else if (isComposing(state)) editComposer(context, key);
+  else editDialog(context, key);
+}
+
+function chordOf(key: Key): string {
+  if (key.type !== 'key') return '';
+  const name = key.name === 'escape' ? 'esc' : key.name;
+  return `${key.ctrl ? 'ctrl+' : ''}${key.meta ? 'alt+' : ''}${key.shift ? 'shift+' : ''}${name}`;
+}

@@ -1,0 +1,49 @@
+import type { SlashInfo } from '../../protocol/event.ts';
+import { textOf } from '../input/draft.ts';
+import type { State } from '../state/store.ts';
+import type { Context } from './context.ts';
+
+interface LocalCommand extends SlashInfo {
+  run(context: Context, argument: string): void;
+}
+
+/** The commands that concern only the screen. The agent lists and runs all others. */
+const LOCAL_COMMANDS: LocalCommand[] = [
+  {
+    name: 'find-sessions',
+    argument: '[query]',
+    summary: "Search every agent's past sessions and take one over",
+    run: (context, query) => context.finder.open(query),
+  },
+  { name: 'help', summary: 'Show keys and commands', run: (context) => context.showHelp() },
+  { name: 'quit', summary: 'Leave baton', run: (context) => context.quit() },
+];
+
+export function allCommands(state: State): SlashInfo[] {
+  return [...LOCAL_COMMANDS, ...state.commands].toSorted((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function usageOf({ name, argument }: SlashInfo): string {
+  return argument ? `/${name} ${argument}` : `/${name}`;
+}
+
+/** The commands that the draft could become: those that start with it, then those that contain it. */
+export function completionsOf(state: State): SlashInfo[] {
+  const typed = /^\/([\w:-]*)$/.exec(textOf(state.draft))?.[1];
+  if (typed === undefined) return [];
+  return allCommands(state)
+    .filter(({ name }) => name.includes(typed))
+    .toSorted((a, b) => Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)));
+}
+
+/** A path such as `/etc/hosts is wrong` is not a command. */
+export function parseSlash(text: string): { name: string; argument: string } | undefined {
+  const [start, name] = /^\/([\w:-]+)(?:\s|$)/.exec(text) ?? [];
+  return start && name ? { name, argument: text.slice(start.length).trim() } : undefined;
+}
+
+export function runSlash(context: Context, name: string, argument: string): void {
+  const local = LOCAL_COMMANDS.find((command) => command.name === name);
+  if (local) local.run(context, argument);
+  else context.send({ type: 'slash', name, argument });
+}

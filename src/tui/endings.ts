@@ -1,0 +1,30 @@
+import { constants } from 'node:os';
+import type { Streams } from './screen.tsx';
+
+interface Handlers {
+  exit(code: number): void;
+  fail(error: unknown): void;
+  isLent(): boolean;
+}
+
+/** Turns every way in which the process can be told to end into an orderly one. Returns how to stop. */
+export function watchEndings({ stdin, stdout }: Streams, { exit, fail, isLent }: Handlers): () => void {
+  const onSignal = (signal: NodeJS.Signals): void => exit(128 + constants.signals[signal]);
+  const onKeySignal = (signal: NodeJS.Signals): void => (isLent() ? undefined : onSignal(signal));
+  const onHangUp = (): void => onSignal('SIGHUP');
+  const listeners: [NodeJS.EventEmitter, string, (signal: NodeJS.Signals) => void][] = [
+    [process, 'SIGTERM', onSignal],
+    [process, 'SIGHUP', onSignal],
+    [process, 'SIGINT', onKeySignal],
+    [process, 'SIGQUIT', onKeySignal],
+    [process, 'uncaughtException', fail],
+    [process, 'unhandledRejection', fail],
+    [stdin, 'end', onHangUp],
+    [stdin, 'error', onHangUp],
+    [stdout, 'error', onHangUp],
+  ];
+  for (const [emitter, name, listener] of listeners) emitter.on(name, listener);
+  return () => {
+    for (const [emitter, name, listener] of listeners) emitter.off(name, listener);
+  };
+}

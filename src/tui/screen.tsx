@@ -1,0 +1,136 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Instance, render } from 'ink';
+import type { Terminal } from '../protocol/agent.ts';
+import { UserError } from '../protocol/errors.ts';
+import { App } from './app.tsx';
+import { Keyboard } from './input/keyboard.ts';
+import type { Key } from './input/keys.ts';
+import type { Size, Store } from './state/store.ts';
+import { widthOf } from './text/layout.ts';
+import type { View } from './views/rows.ts';
+
+export interface Streams {
+  stdin: NodeJS.ReadStream;
+  stdout: NodeJS.WriteStream;
+}
+
+interface Listeners {
+  onKey(key: Key): void;
+  onResize(): void;
+  onError(error: unknown): void;
+}
+
+const ERASE_DOWN = '\u001b[J';
+
+export function sizeOf(stdout: NodeJS.WriteStream): Size {
+  return { columns: stdout.columns || 80, rows: stdout.rows || 24 };
+}
+
+/** Holds the terminal, with Ink drawing on it and the keyboard reading it, and gives it back as it was. */
+export class Screen implements Terminal {
+  readonly #store: Store;
+  readonly #streams: Streams;
+  readonly #listeners: Listeners;
+  readonly #keyboard: Keyboard;
+  #ink: Instance | undefined;
+  #frame: View = { rows: [] };
+  #state: 'held' | 'lent' | 'closed' = 'held';
+
+  constructor(store: Store, streams: Streams, listeners: Listeners) {
+    this.#store = store;
+    this.#streams = streams;
+    this.#listeners = listeners;
+    this.#keyboard = new Keyboard(streams.stdin, streams.stdout, listeners.onKey);
+  }
+
+  /** Whether the keys, and so the signals that they raise, are another program's. */
+  get isLent(): boolean {
+    return this.#state === 'lent';
+  }
+
+  /** Draws the first frame before it returns. */
+  open(): void {
+    const { stdin, stdout } = this.#streams;
+    this.#keyboard.start();
+    // Ahead of Ink's own listener, which would redraw the old rows at the new width.
+    stdout.prependListener('resize', this.#resize);
+    this.#measure();
+    this.#ink = render(<App store={this.#store} onFrame={this.#remember} />, {
+      stdin,
+      stdout,
+      interactive: Boolean(stdout.isTTY),
+      exitOnCtrlC: false,
+      incrementalRendering: true,
+      // Unthrottled, so that a key never waits for a frame. The feed batches streamed output instead.
+      maxFps: 0,
+    });
+    this.#ink.waitUntilExit().catch(this.#listeners.onError);
+  }
+
+  async lend<Result>(borrow: () => Promise<Result>): Promise<Result> {
+    if (this.#state !== 'held') throw new UserError('The terminal is in use. Try again once it is back.');
+    this.#state = 'lent';
+    this.#release();
+    try {
+      // Node stops reading a paused stdin only a turn later, and until then would take the borrower's keys.
+      await nextTurn();
+      this.#streams.stdin.pause();
+      await nextTurn();
+      return await borrow();
+    } finally {
+      if (this.isLent) {
+        this.#state = 'held';
+        this.open();
+      }
+    }
+  }
+
+  close(): void {
+    this.#state = 'closed';
+    this.#release();
+  }
+
+  /** Prints what is finished and erases the live region. What comes later waits in the store. */
+  #release(): void {
+    const ink = this.#ink;
+    if (!ink) return;
+    this.#ink = undefined;
+    this.#streams.stdout.off('resize', this.#resize);
+    try {
+      ink.rerender(<App store={this.#store} />);
+      ink.unmount();
+      this.#store.setState({ transcript: [] });
+    } finally {
+      this.#keyboard.stop();
+    }
+  }
+
+  #measure(): void {
+    this.#store.setState({ size: sizeOf(this.#streams.stdout) });
+    this.#listeners.onResize();
+  }
+
+  readonly #remember = (frame: View): void => {
+    this.#frame = frame;
+  };
+
+  /** A narrowed terminal rewraps the live region onto more rows than Ink knows to erase. */
+  readonly #resize = (): void => {
+    const { stdout } = this.#streams;
+    const extra = rowsGainedAboveCursor(
+      this.#frame,
+      this.#store.getState().size.columns,
+      sizeOf(stdout).columns,
+    );
+    if (extra > 0) stdout.write(`\u001b[${extra}A`);
+    this.#ink?.clear();
+    stdout.write(ERASE_DOWN);
+    this.#measure();
+    this.#ink?.rerender(<App store={this.#store} onFrame={this.#remember} />);
+  };
+}
+
+function rowsGainedAboveCursor({ rows, cursor }: View, before: number, after: number): number {
+  const gained = (cells: number): number => Math.max(0, Math.ceil(Math.min(cells, before) / after) - 1);
+  return rows.slice(0, cursor?.y).reduce((sum, row) => sum + gained(widthOf(row)), gained(cursor?.x ?? 0));
+}

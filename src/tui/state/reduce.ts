@@ -1,0 +1,93 @@
+import type { AgentEvent, EventOf } from '../../protocol/event.ts';
+import type { Question } from '../../protocol/question.ts';
+import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
+import type { Dialog, State } from './store.ts';
+
+/** What an event changes in the live region. The transcript is `TranscriptWriter`'s job. */
+export function reduce(state: State, event: AgentEvent, now: number): Partial<State> {
+  switch (event.type) {
+    case 'session':
+      return {
+        session: event.info,
+        status: { state: 'idle' },
+        usage: undefined,
+        thinking: false,
+        tools: [],
+        work: [],
+        inbox: [],
+        dialogs: [],
+      };
+    case 'session-info':
+      return { session: event.info };
+    case 'commands':
+      return { commands: event.commands };
+    case 'accepted':
+      return { outbox: state.outbox.filter(({ id }) => id !== event.id) };
+    case 'rejected':
+      return takeBack(state, event);
+    case 'inbox':
+      return { inbox: event.messages };
+    case 'delta':
+      return { thinking: event.channel === 'reasoning' };
+    case 'delta-reset':
+      return { thinking: false };
+    case 'tool-start':
+      return { tools: [...state.tools, { call: event.call, tail: '' }] };
+    case 'tool-progress':
+      return {
+        tools: state.tools.map((tool) =>
+          tool.call.id === event.callId ? { ...tool, tail: event.tail } : tool,
+        ),
+      };
+    case 'item': {
+      const { item } = event;
+      if (item.type === 'tool') return { tools: state.tools.filter(({ call }) => call.id !== item.callId) };
+      return item.type === 'assistant' ? { thinking: false } : {};
+    }
+    case 'status':
+      return {
+        status: event.status,
+        workingSince: state.status.state === 'working' ? state.workingSince : now,
+      };
+    case 'usage':
+      return { usage: event.usage };
+    case 'run-end':
+      return { thinking: false, tools: [] };
+    case 'question':
+      return { dialogs: [...withoutDialog(state, event.question.id), dialogFor(event.question)] };
+    case 'question-closed':
+      return { dialogs: withoutDialog(state, event.id) };
+    case 'work':
+      return { work: event.work };
+    case 'reply':
+    case 'takeover':
+    case 'work-view':
+      return {};
+  }
+}
+
+export function withoutDialog(state: State, id: string): Dialog[] {
+  return state.dialogs.filter(({ question }) => question.id !== id);
+}
+
+function dialogFor(question: Question): Dialog {
+  const prompt = question.choices.length === 1 ? question.choices[0]?.input : undefined;
+  return {
+    question,
+    selected: 0,
+    filter: emptyDraft,
+    scroll: 0,
+    input: prompt && draftOf(prompt.initial ?? ''),
+    armed: question.kind !== 'approval',
+  };
+}
+
+/** Puts a refused message back in the composer, ahead of whatever was typed since. */
+function takeBack(state: State, { id }: EventOf<'rejected'>): Partial<State> {
+  const message = state.outbox.find((sent) => sent.id === id);
+  if (!message) return {};
+  return {
+    outbox: state.outbox.filter((sent) => sent !== message),
+    draft: draftOf([message.text, textOf(state.draft)].filter(Boolean).join('\n')),
+  };
+}

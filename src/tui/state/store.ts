@@ -1,0 +1,101 @@
+import { createStore, type StoreApi } from 'zustand/vanilla';
+import type { SessionInfo, SlashInfo, Status, Usage } from '../../protocol/event.ts';
+import type { IndexProgress, SessionHit } from '../../protocol/history.ts';
+import type { Message, PendingMessage } from '../../protocol/inbox.ts';
+import type { Question } from '../../protocol/question.ts';
+import type { ToolCall } from '../../protocol/transcript.ts';
+import type { Work } from '../../protocol/work.ts';
+import { type Draft, emptyDraft } from '../input/draft.ts';
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+export interface RunningTool {
+  call: ToolCall;
+  tail: string;
+}
+
+export interface Dialog {
+  question: Question;
+  /** An index into the choices that pass the filter. */
+  selected: number;
+  filter: Draft;
+  /** How many rows of a long body or diff are scrolled past. */
+  scroll: number;
+  /** Present while the selected choice's line of text is being typed. */
+  input: Draft | undefined;
+  /** Whether Enter answers. An approval starts unarmed, so that typing under way cannot answer it. */
+  armed: boolean;
+}
+
+export interface FinderPanel {
+  type: 'finder';
+  query: Draft;
+  /** Absent until the first search has answered. */
+  hits: SessionHit[] | undefined;
+  selected: number;
+  /** Present while the index is being refreshed. */
+  indexing: IndexProgress | undefined;
+  problem: string | undefined;
+}
+
+/** What the user can open in place of the composer. */
+export type Panel = FinderPanel;
+
+export interface State {
+  size: Size;
+  /** Finished output since the screen was last mounted, in rendered chunks. Only ever appended to. */
+  transcript: string[];
+  /** The rows of the reply that may still change. */
+  replyTail: string[];
+  thinking: boolean;
+  tools: RunningTool[];
+  session: SessionInfo | undefined;
+  commands: SlashInfo[];
+  status: Status;
+  /** When the state last changed to working. */
+  workingSince: number;
+  usage: Usage | undefined;
+  work: Work[];
+  inbox: PendingMessage[];
+  /** Sent but not yet accepted: the only copy there is. */
+  outbox: Message[];
+  /** A message just sent to an idle agent, kept off the waiting list since it is about to be delivered. */
+  justSent: string | undefined;
+  /** Open questions, of which the first is shown. */
+  dialogs: Dialog[];
+  panel: Panel | undefined;
+  draft: Draft;
+  /** The selected row of the completion list. */
+  completion: number;
+  /** Replaces the status line until the next key. */
+  hint: string | undefined;
+}
+
+export type Store = StoreApi<State>;
+
+export function createTuiStore(size: Size): Store {
+  return createStore<State>(() => ({
+    size,
+    transcript: [],
+    replyTail: [],
+    thinking: false,
+    tools: [],
+    session: undefined,
+    commands: [],
+    status: { state: 'idle' },
+    workingSince: 0,
+    usage: undefined,
+    work: [],
+    inbox: [],
+    outbox: [],
+    justSent: undefined,
+    dialogs: [],
+    panel: undefined,
+    draft: emptyDraft,
+    completion: 0,
+    hint: undefined,
+  }));
+}

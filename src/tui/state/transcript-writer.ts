@@ -1,0 +1,135 @@
+import type { AgentEvent, EventOf } from '../../protocol/event.ts';
+import { oneLine, plural } from '../../protocol/text.ts';
+import type { Item, ItemOf } from '../../protocol/transcript.ts';
+import { renderItem } from '../text/item.ts';
+import { MarkdownStream } from '../text/markdown-stream.ts';
+
+/** A blank row separates neighbours of different kinds, so that a run of tool calls reads as one block. */
+type Block = 'user' | 'reply' | 'steps' | 'note';
+
+const BLOCKS: Record<Item['type'], Block> = {
+  user: 'user',
+  assistant: 'reply',
+  tool: 'steps',
+  notice: 'steps',
+  info: 'note',
+  summary: 'note',
+};
+
+interface Reply {
+  stream: MarkdownStream;
+  text: string;
+  /** Whether any of its rows are in the scrollback, from where they cannot be taken back. */
+  printed: boolean;
+}
+
+/** Turns events into finished rows, each exactly once, and the unfinished tail of the reply. */
+export class TranscriptWriter {
+  readonly #width: () => number;
+  #rows: string[] = [];
+  #last: Block | undefined;
+  #reply: Reply | undefined;
+  #lastInfo = '';
+
+  constructor(width: () => number) {
+    this.#width = width;
+  }
+
+  write(event: AgentEvent): void {
+    switch (event.type) {
+      case 'session':
+        return this.#openSession(event);
+      case 'delta':
+        return event.channel === 'text' ? this.#extendReply(event.text) : undefined;
+      case 'delta-reset':
+        return this.#abandonReply();
+      case 'item':
+        return event.item.type === 'assistant' ? this.#completeReply(event.item) : this.#item(event.item);
+      case 'rejected':
+        return this.#info('error', `Not sent: ${event.reason}`);
+      case 'run-end':
+        this.finishReply();
+        if (event.error && !this.#lastInfo.includes(event.error)) this.#info('error', event.error);
+        return;
+      default:
+        return;
+    }
+  }
+
+  /** Adds rows of the interface's own, such as help. */
+  note(rows: string[]): void {
+    this.#append('note', rows);
+  }
+
+  /** Keeps what has streamed so far, although no item will complete it. */
+  finishReply(): void {
+    if (this.#reply) this.#printReply(this.#reply, this.#reply.stream.finish(this.#width()));
+    this.#reply = undefined;
+  }
+
+  /** The rows finished since the last call, and the tail as it now stands. */
+  take(): { rows: string[]; tail: string[] } {
+    const reply = this.#reply;
+    if (reply) this.#printReply(reply, reply.stream.take(this.#width()));
+    const tail = reply?.stream.tail(this.#width()) ?? [];
+    const needsGap = tail.length > 0 && !reply?.printed && this.#last !== undefined;
+    return { rows: this.#rows.splice(0), tail: needsGap ? ['', ...tail] : tail };
+  }
+
+  #openSession({ info, items, earlier }: EventOf<'session'>): void {
+    this.finishReply();
+    if (items.length > 0) {
+      const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
+      this.#info('info', `Resumed ${oneLine(info.title) || 'session'}${above}`);
+    } else if (this.#last !== undefined) {
+      this.#info('info', 'New session');
+    }
+    for (const item of items) this.#item(item);
+  }
+
+  #extendReply(text: string): void {
+    this.#reply ??= { stream: new MarkdownStream(), text: '', printed: false };
+    this.#reply.text += text;
+    this.#reply.stream.push(text);
+  }
+
+  #completeReply(item: ItemOf<'assistant'>): void {
+    const reply = this.#reply;
+    const streamed = reply?.text.trim() ?? '';
+    const whole = item.text.trim();
+    if (reply?.printed && whole.startsWith(streamed)) {
+      const rest = whole.slice(reply.text.trimStart().length);
+      if (rest) reply.stream.push(rest);
+      return this.finishReply();
+    }
+    this.#abandonReply();
+    this.#item(item);
+  }
+
+  #abandonReply(): void {
+    if (this.#reply?.printed) this.#info('warning', 'The reply above was cut off and does not count.');
+    this.#reply = undefined;
+  }
+
+  #printReply(reply: Reply, rows: string[]): void {
+    if (rows.length === 0) return;
+    this.#append('reply', rows, reply.printed);
+    reply.printed = true;
+  }
+
+  #info(level: ItemOf<'info'>['level'], text: string): void {
+    this.#item({ type: 'info', id: '', at: 0, level, text });
+  }
+
+  #item(item: Item): void {
+    this.#lastInfo = item.type === 'info' ? item.text : '';
+    this.#append(BLOCKS[item.type], renderItem(item, this.#width()));
+  }
+
+  #append(block: Block, rows: string[], continues = block === 'steps'): void {
+    if (rows.length === 0) return;
+    const joined = this.#last === undefined || (continues && this.#last === block);
+    this.#rows = this.#rows.concat(joined ? [] : [''], rows);
+    this.#last = block;
+  }
+}

@@ -1,0 +1,52 @@
+import { inert, oneLine } from '../../protocol/text.ts';
+import { activeWork } from '../state/selectors.ts';
+import type { RunningTool, State } from '../state/store.ts';
+import { INDENT } from '../text/layout.ts';
+import { glyphs, theme } from '../theme.ts';
+import { dotted, firstRows, lastRows } from './rows.ts';
+import { duration } from './time.ts';
+
+const SPINNER_MS = 120;
+const MAX_TAIL_ROWS = 4;
+
+/** How often the live region changes by itself. Never, when idle. */
+export function tickInterval(state: State): number | undefined {
+  if (isSpinning(state)) return SPINNER_MS;
+  return activeWork(state).length > 0 ? 1000 : undefined;
+}
+
+function isSpinning(state: State): boolean {
+  return state.status.state === 'working' && state.dialogs.length === 0;
+}
+
+/** One row that says what the run is doing, and how to stop it. */
+export function progressRows(state: State, now: number): string[] {
+  if (!isSpinning(state)) return [];
+  const spinner = glyphs.spinner[Math.floor(now / SPINNER_MS) % glyphs.spinner.length] ?? '';
+  const text = dotted(
+    oneLine(state.status.detail ?? (state.thinking ? 'thinking' : 'working')),
+    duration(now - state.workingSince),
+    'esc to interrupt',
+    state.tools.some(({ tail }) => tail) && 'ctrl+b to background',
+  );
+  return [`${INDENT}${theme.accent(spinner)} ${theme.dim(text)}`];
+}
+
+/** Each running call, with an equal share of the spare rows for the end of its output. */
+export function toolRows({ tools, size }: State, limit: number): string[] {
+  const tailRows = Math.min(MAX_TAIL_ROWS, Math.floor(limit / tools.length) - 1);
+  const rows = tools.flatMap((tool) => [
+    `${INDENT}${theme.accent(glyphs.unchecked)} ${theme.bold(oneLine(tool.call.name))} ${oneLine(tool.call.title, size.columns)}`,
+    ...outputRows(tool, tailRows, size.columns),
+  ]);
+  return firstRows(rows, limit);
+}
+
+function outputRows({ tail }: RunningTool, limit: number, width: number): string[] {
+  if (tail.trim() === '') return [];
+  return lastRows(tail.trimEnd().split(/\r?\n/), limit).map((line) => {
+    // A progress bar redraws its line after a carriage return.
+    const latest = inert(line.slice(line.lastIndexOf('\r') + 1)).slice(0, width);
+    return INDENT + INDENT + theme.dim(latest.replaceAll('\t', '  '));
+  });
+}

@@ -1,0 +1,46 @@
+import { oneLine } from '../../protocol/text.ts';
+import { completionsOf, usageOf } from '../controls/slash.ts';
+import { hasHeldMessages, shownDialog } from '../state/selectors.ts';
+import type { State } from '../state/store.ts';
+import { theme } from '../theme.ts';
+import { fieldView } from './field.ts';
+import { listRow, pad, rule, scrolled, stack, type View, widest } from './rows.ts';
+import { statusRow } from './status.ts';
+
+const MAX_DRAFT_ROWS = 12;
+const MAX_COMPLETIONS = 8;
+/** Two rules and the status line. */
+const FRAME_ROWS = 3;
+
+/** The draft between two rules, over the status line or the completion list. */
+export function composerView(state: State, height: number): View {
+  const width = state.size.columns;
+  const maxRows = Math.max(1, Math.min(MAX_DRAFT_ROWS, Math.floor((height - FRAME_ROWS) / 2)));
+  const field = fieldView(state.draft, { width, maxRows, placeholder: placeholderOf(state) });
+  const completions = completionRows(state, Math.min(MAX_COMPLETIONS, height - FRAME_ROWS));
+  return stack(
+    [rule(width)],
+    field,
+    [rule(width)],
+    completions.length > 0 ? completions : [statusRow(state)],
+  );
+}
+
+function placeholderOf(state: State): string {
+  if (shownDialog(state)) return '';
+  if (hasHeldMessages(state)) return 'Enter sends the held messages';
+  if (state.status.state === 'working') return 'Enter steers, Tab queues for after this run';
+  return 'Ask anything, or / for commands';
+}
+
+function completionRows(state: State, limit: number): string[] {
+  const entries = completionsOf(state).map((command) => ({
+    usage: oneLine(usageOf(command), 32),
+    summary: oneLine(command.summary, 200),
+  }));
+  const column = widest(entries.map(({ usage }) => usage));
+  return scrolled(entries, state.completion, limit).map(
+    ({ entry, isSelected }) =>
+      `${listRow(pad(entry.usage, column), isSelected)}  ${theme.dim(entry.summary)}`,
+  );
+}

@@ -1,0 +1,93 @@
+import type { Question } from '../../protocol/question.ts';
+import { inert, oneLine } from '../../protocol/text.ts';
+import { draftOf, textOf } from '../input/draft.ts';
+import { matchingChoices } from '../state/selectors.ts';
+import type { Dialog } from '../state/store.ts';
+import { renderDiff } from '../text/diff.ts';
+import { INDENT, wrap } from '../text/layout.ts';
+import { glyphs, theme } from '../theme.ts';
+import { fieldView } from './field.ts';
+import { dotted, indent, listRow, rule, scrolled, stack, type View } from './rows.ts';
+
+const MAX_CHOICE_ROWS = 8;
+
+/** Laying a long diff out on every key would be slow. */
+const laidOut = new WeakMap<Question, { width: number; rows: string[] }>();
+
+/** Any question: what is asked, then the choices or the line being typed, then the keys. */
+export function dialogView(dialog: Dialog, others: number, width: number, height: number): View {
+  const listRows = Math.min(MAX_CHOICE_ROWS, Math.max(Math.floor(height / 2), Math.min(3, height - 3)));
+  const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
+  const [title = '', ...details] = questionRows(dialog.question, width);
+  const room = height - controls.rows.length - 3;
+  const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room);
+  const keys = INDENT + theme.dim(dotted(keysOf(dialog, listRows), others > 0 && `${others} more waiting`));
+  const gap = details.length > 0 && room > 2 ? [note] : [];
+  return stack([rule(width), title], shown, gap, controls, [keys]);
+}
+
+function pageOf(rows: string[], scroll: number, limit: number): { shown: string[]; note: string } {
+  const count = Math.max(0, limit);
+  if (rows.length <= count) return { shown: rows, note: '' };
+  const start = Math.min(scroll, rows.length - count);
+  const note = `… lines ${start + 1}–${start + count} of ${rows.length} · pgup/pgdn to scroll`;
+  return { shown: rows.slice(start, start + count), note: INDENT + theme.warning(note) };
+}
+
+/** The title, the body and the diff, in full. */
+export function questionRows(question: Question, width: number): string[] {
+  const cached = laidOut.get(question);
+  if (cached?.width === width) return cached.rows;
+  const { from, title, body, diff } = question;
+  const inner = Math.max(1, width - INDENT.length);
+  const asker = from ? theme.accent(`${oneLine(from)}: `) : '';
+  const rows = indent([
+    ...wrap(asker + theme.bold(inert(title)), inner),
+    ...(body ? wrap(inert(body), inner) : []),
+    ...(diff ? renderDiff(diff, inner) : []),
+  ]);
+  laidOut.set(question, { width, rows });
+  return rows;
+}
+
+function choicesView(dialog: Dialog, width: number, limit: number): View {
+  const choices = matchingChoices(dialog);
+  const rows = scrolled(choices, dialog.selected, limit).map(({ entry, isSelected }) => {
+    const label = oneLine(entry.label, width);
+    const row =
+      isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
+    return entry.detail ? `${row}  ${theme.dim(oneLine(entry.detail, width))}` : row;
+  });
+  const { kind, choices: all } = dialog.question;
+  if (kind === 'approval' || (all.length <= limit && textOf(dialog.filter) === '')) return { rows };
+  const label = `${INDENT}Filter: `;
+  const filter = fieldView(dialog.filter, {
+    width,
+    maxRows: 1,
+    label,
+    placeholder: 'type to narrow the list',
+  });
+  return stack(filter, rows.length > 0 ? rows : [INDENT + theme.dim('Nothing matches')]);
+}
+
+function inputView(dialog: Dialog, width: number): View {
+  const choice = matchingChoices(dialog)[dialog.selected];
+  if (!choice?.input || !dialog.input) return { rows: [] };
+  const { secret, placeholder = '' } = choice.input;
+  const shown = secret ? draftOf(glyphs.bullet.repeat(textOf(dialog.input).length)) : dialog.input;
+  const label = dialog.question.choices.length > 1 ? [INDENT + oneLine(choice.label, width)] : [];
+  return stack(label, fieldView(shown, { width, maxRows: 3, placeholder: oneLine(placeholder, width) }));
+}
+
+function keysOf(dialog: Dialog, listRows: number): string {
+  const { question, input, armed, selected } = dialog;
+  const leave = question.kind === 'approval' ? 'esc to refuse' : 'esc to cancel';
+  if (input) return dotted('enter to submit', question.choices.length > 1 ? 'esc to go back' : leave);
+  const count = matchingChoices(dialog).length;
+  return dotted(
+    count > listRows && `${selected + 1}/${count}`,
+    '↑↓ to choose',
+    armed && 'enter to confirm',
+    leave,
+  );
+}

@@ -1,0 +1,55 @@
+import { isComposing, shownDialog } from '../state/selectors.ts';
+import type { State } from '../state/store.ts';
+import { progressRows, toolRows } from './activity.ts';
+import { composerView } from './composer.ts';
+import { dialogView } from './dialog.ts';
+import { finderView } from './finder.ts';
+import { firstRows, lastRows, stack, type View } from './rows.ts';
+import { waitingRows } from './waiting.ts';
+import { workRows } from './work.ts';
+
+const MAX_LIST_ROWS = 6;
+/** Enough for a one-line draft, so that an approval above it gets the rest. */
+const COMPACT_COMPOSER_ROWS = 7;
+
+/**
+ * The whole live region. It is always shorter than the window, since rows that scroll off the top
+ * cannot be redrawn: the controls get their rows first, and each other part shares what is left.
+ */
+export function composeFrame(state: State, now: number): View {
+  const height = Math.max(1, state.size.rows - 1);
+  const controls = controlsView(state, height, now);
+
+  let spare = height - controls.rows.length;
+  const claim = (rows: string[]): string[] => {
+    spare -= rows.length;
+    return rows;
+  };
+  const listLimit = (): number => Math.min(MAX_LIST_ROWS, Math.ceil(spare / 3));
+  const gap = claim(lastRows([''], spare));
+  const progress = claim(lastRows(progressRows(state, now), spare));
+  const waiting = claim(firstRows(waitingRows(state), listLimit()));
+  const work = claim(firstRows(workRows(state, now), listLimit()));
+  const tools = claim(toolRows(state, spare));
+  const reply = lastRows(state.replyTail, spare);
+
+  return cropped(stack(reply, tools, gap, progress, work, waiting, controls), height);
+}
+
+function controlsView(state: State, height: number, now: number): View {
+  const width = state.size.columns;
+  if (state.panel)
+    return finderView(state.panel, { width, height, now, questionWaits: state.dialogs.length > 0 });
+  const dialog = shownDialog(state);
+  if (!dialog) return composerView(state, height);
+  const composer = isComposing(state) ? composerView(state, COMPACT_COMPOSER_ROWS) : { rows: [] };
+  return stack(dialogView(dialog, state.dialogs.length - 1, width, height - composer.rows.length), composer);
+}
+
+/** In a window too small even for the controls, keeps the rows up to the cursor. */
+function cropped(view: View, height: number): View {
+  if (view.rows.length <= height) return view;
+  const { rows, cursor } = view;
+  const start = Math.max(0, (cursor?.y ?? 0) + 1 - height);
+  return { rows: rows.slice(start, start + height), cursor: cursor && { x: cursor.x, y: cursor.y - start } };
+}

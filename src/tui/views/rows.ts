@@ -1,0 +1,72 @@
+import { hang, INDENT, widthOf } from '../text/layout.ts';
+import { glyphs, theme } from '../theme.ts';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** Rows ready to draw, and where the terminal's cursor belongs among them, if anywhere. */
+export interface View {
+  rows: string[];
+  cursor?: Point | undefined;
+}
+
+export function indent(rows: string[]): string[] {
+  return hang(rows, INDENT);
+}
+
+export function stack(...parts: (View | string[])[]): View {
+  const stacked: View = { rows: [] };
+  for (const part of parts) {
+    const { rows, cursor }: View = Array.isArray(part) ? { rows: part } : part;
+    if (cursor) stacked.cursor = { x: cursor.x, y: cursor.y + stacked.rows.length };
+    stacked.rows.push(...rows);
+  }
+  return stacked;
+}
+
+export function rule(width: number): string {
+  return theme.dim(glyphs.rule.repeat(width));
+}
+
+export function pad(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - widthOf(text)));
+}
+
+export function widest(texts: string[]): number {
+  return texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+}
+
+/** Joins the parts that are present with middle dots. */
+export function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+/** At most `limit` rows, the last of them counting what was left out. */
+export function firstRows(rows: string[], limit: number): string[] {
+  if (rows.length <= limit) return rows;
+  if (limit <= 1) return rows.slice(0, Math.max(0, limit));
+  return [...rows.slice(0, limit - 1), theme.dim(`${INDENT}… ${rows.length - limit + 1} more`)];
+}
+
+export function lastRows(rows: string[], limit: number): string[] {
+  return limit > 0 ? rows.slice(-limit) : [];
+}
+
+/** The part of a list that fits, scrolled to keep the selection in the middle. */
+export function scrolled<Entry>(
+  entries: Entry[],
+  selected: number,
+  limit: number,
+): { entry: Entry; isSelected: boolean }[] {
+  const count = Math.max(1, limit);
+  const start = Math.max(0, Math.min(selected - Math.floor(count / 2), entries.length - count));
+  return entries
+    .slice(start, start + count)
+    .map((entry, at) => ({ entry, isSelected: start + at === selected }));
+}
+
+export function listRow(text: string, isSelected: boolean): string {
+  return isSelected ? theme.accent(`${glyphs.prompt} ${text}`) : INDENT + text;
+}

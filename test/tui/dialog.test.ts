@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { KEYS, openTui } from './harness.ts';
+
+const choices = [
+  { id: 'yes', label: 'Yes' },
+  { id: 'no', label: 'No', input: { placeholder: 'Say why' } },
+];
+const ask = (fields) => ({
+  type: 'question',
+  question: { id: 'q', kind: 'approval', title: 'Run rm -r build?', choices, ...fields },
+});
+const answers = (tui) => tui.sent.filter(({ type }) => type === 'answer').map(({ answer }) => answer);
+
+test('typing never answers an approval, even one that Enter was ready to answer', async () => {
+  const tui = await openTui();
+  tui.emit(ask({ from: 'baton#1' }));
+  await tui.shows('baton#1: Run rm -r build?');
+  await tui.shows('enter to confirm');
+  tui.type(`yes 1${KEYS.enter}${KEYS.enter}`);
+  await expect.poll(() => tui.sent).toMatchObject([{ type: 'send', message: { text: 'yes 1' } }]);
+  await tui.shows('enter to confirm');
+  tui.type(KEYS.enter);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'yes' }]);
+});
+
+test('choosing with the arrows answers at once and keeps the draft', async () => {
+  const tui = await openTui();
+  tui.type('half a thought');
+  await tui.shows('half a thought');
+  tui.emit(ask());
+  tui.type(`${KEYS.down}${KEYS.enter}too risky${KEYS.enter}`);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'no', text: 'too risky' }]);
+  await tui.shows('› half a thought');
+});
+
+test('one Enter too many does not answer the next approval', async () => {
+  const tui = await openTui();
+  tui.emit(ask(), ask({ id: 'second', title: 'Push?' }));
+  await tui.shows('enter to confirm');
+  tui.type(KEYS.enter + KEYS.enter);
+  await tui.shows('Push?');
+  expect(answers(tui)).toHaveLength(1);
+});
+
+test('a body taller than the window can be read to its end', async () => {
+  const tui = await openTui();
+  tui.emit(ask({ body: Array.from({ length: 40 }, (_, n) => `step ${n}`).join('\n') }));
+  await tui.shows('of 40 · pgup/pgdn');
+  tui.type(KEYS.pageDown.repeat(8));
+  await tui.shows('step 39');
+});
+
+test('a long list filters as you type, and Esc dismisses', async () => {
+  const tui = await openTui();
+  const models = Array.from({ length: 50 }, (_, n) => ({ id: `m${n}`, label: `model ${n}` }));
+  tui.emit(ask({ kind: 'choice', choices: models }), ask({ id: 'other' }));
+  tui.type(`42${KEYS.enter}${KEYS.esc}`);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'm42' }, { type: 'dismissed' }]);
+});
+
+test('a secret is never drawn', async () => {
+  const tui = await openTui();
+  tui.emit(ask({ kind: 'choice', choices: [{ id: 'key', label: 'Key', input: { secret: true } }] }));
+  tui.type('hunter2');
+  await tui.shows('•••••••');
+  tui.type(KEYS.enter);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'key', text: 'hunter2' }]);
+  expect(tui.written).not.toContain('hunter2');
+});

@@ -1,0 +1,107 @@
+import { Console } from 'node:console';
+import { PassThrough, Writable } from 'node:stream';
+import xterm from '@xterm/headless';
+import { expect, onTestFinished } from 'vitest';
+import { runTui } from '../../src/tui/run.tsx';
+
+// Ink redirects the console with this constructor, which Vitest's console lacks.
+Object.assign(console, { Console });
+
+export const INFO = {
+  id: 's',
+  title: '',
+  workspace: '/shop',
+  agent: 'baton',
+  model: 'm1',
+  approval: 'prompt',
+};
+export const KEYS = {
+  enter: '\r',
+  tab: '\t',
+  esc: '\x1b[27u',
+  down: '\x1b[B',
+  pageDown: '\x1b[6~',
+  ctrlC: '\x03',
+};
+
+let nextId = 0;
+export function item(fields) {
+  return { type: 'item', item: { id: `i${nextId++}`, at: 0, ...fields } };
+}
+
+/** The interface on an emulated terminal, in front of an agent that the test plays. */
+export function startTui({
+  columns = 80,
+  rows = 24,
+  opening = undefined,
+  history = undefined,
+  prompt = undefined,
+} = {}) {
+  const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true, convertEol: true });
+  const stdin = Object.assign(new PassThrough(), { isTTY: true, isRaw: false });
+  Object.assign(stdin, { setRawMode: (raw) => (stdin.isRaw = raw) });
+  const write = (chunk, _encoding, done) => {
+    tui.written += chunk;
+    emulator.write(chunk);
+    done();
+  };
+  const stdout = Object.assign(new Writable({ write }), { isTTY: true, columns, rows });
+  const opened = Promise.withResolvers();
+
+  const tui = {
+    stdin,
+    emulator,
+    written: '',
+    sent: [],
+    closed: false,
+    terminal: undefined,
+    emit: undefined,
+    exit: undefined,
+    opened: opened.promise,
+    type: (text) => stdin.write(text),
+    /** Scrollback and window, once everything written so far is drawn. */
+    async text() {
+      await new Promise((resolve) => setImmediate(() => emulator.write('', resolve)));
+      const buffer = emulator.buffer.active;
+      const lines = Array.from({ length: buffer.length }, (_, y) =>
+        buffer.getLine(y).translateToString(true),
+      );
+      return lines
+        .map((line) => line.trimEnd())
+        .join('\n')
+        .trimEnd();
+    },
+    shows: (text) => expect.poll(tui.text).toContain(text),
+    count: async (text) => (await tui.text()).split(text).length - 1,
+    async resize(newColumns, newRows) {
+      await tui.text();
+      emulator.resize(newColumns, newRows);
+      Object.assign(stdout, { columns: newColumns, rows: newRows }).emit('resize');
+    },
+  };
+
+  tui.exit = runTui({
+    streams: { stdin, stdout },
+    prompt,
+    openHistory: async () => history,
+    async openAgent(emit, terminal) {
+      await opening;
+      Object.assign(tui, { terminal, emit: (...events) => events.forEach((event) => emit(event)) });
+      emit({ type: 'session', info: INFO, items: [], earlier: 0 });
+      emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
+      setImmediate(opened.resolve);
+      return { send: (command) => tui.sent.push(command), close: async () => void (tui.closed = true) };
+    },
+  });
+  onTestFinished(async () => {
+    stdin.emit('end');
+    await tui.exit.catch(() => {});
+  });
+  return tui;
+}
+
+export async function openTui(options) {
+  const tui = startTui(options);
+  await tui.opened;
+  return tui;
+}

@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { item, KEYS, openTui, startTui } from './harness.ts';
+
+const note = (text) => item({ type: 'info', level: 'info', text });
+
+function expectRestored(tui) {
+  expect(tui.stdin.isRaw).toBe(false);
+  expect(tui.emulator.modes.bracketedPasteMode).toBe(false);
+  expect(tui.written.lastIndexOf('\x1b[?25h')).toBeGreaterThan(tui.written.lastIndexOf('\x1b[?25l'));
+}
+
+test('keys work before the agent has opened, and its commands wait in order', async () => {
+  const opening = Promise.withResolvers();
+  const tui = startTui({ opening: opening.promise, prompt: 'first' });
+  tui.type(`second${KEYS.enter}`);
+  await tui.shows('queued 2. second');
+  opening.resolve();
+  await expect.poll(() => tui.sent.map(({ message }) => message.text)).toEqual(['first', 'second']);
+});
+
+test('an agent that cannot open restores the terminal and rethrows', async () => {
+  const opening = Promise.withResolvers();
+  const tui = startTui({ opening: opening.promise });
+  await tui.shows('Ask anything');
+  opening.reject(new Error('no such session'));
+  await expect(tui.exit).rejects.toThrow('no such session');
+  expect(await tui.text()).toBe('');
+  expectRestored(tui);
+});
+
+test('/quit closes the agent and leaves only the transcript', async () => {
+  const tui = await openTui();
+  tui.emit({ type: 'delta', channel: 'text', text: 'half a reply' });
+  tui.type(`/quit${KEYS.enter}`);
+  expect(await tui.exit).toBe(0);
+  expect(tui.closed).toBe(true);
+  expect((await tui.text()).trim()).toBe('half a reply');
+  expectRestored(tui);
+});
+
+test('a lent terminal is left alone, and the screen catches up even if the borrower fails', async () => {
+  const tui = await openTui();
+  tui.emit(note('before'));
+  tui.type('my draft');
+  await tui.shows('my draft');
+  const lending = tui.terminal.lend(async () => {
+    expect((await tui.text()).trim()).toBe('before');
+    expectRestored(tui);
+    const written = tui.written;
+    tui.emit(note('meanwhile'));
+    await tui.resize(60, 24);
+    tui.type('theirs');
+    await tui.text();
+    expect(String(tui.stdin.read())).toBe('theirs');
+    expect(tui.written).toBe(written);
+    throw new Error('borrower failed');
+  });
+  await expect(lending).rejects.toThrow('borrower failed');
+  tui.type('!');
+  await tui.shows('› my draft!');
+  expect((await tui.text()).match(/before|meanwhile/g)).toEqual(['before', 'meanwhile']);
+});
