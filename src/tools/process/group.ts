@@ -2,9 +2,8 @@ import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import { reapOnExit } from './reaper.ts';
+import { anyLeft, terminateAll } from './signals.ts';
 
-const STOP_GRACE_MS = 1500;
-const STOP_POLL_MS = 20;
 /** How long to wait for the pipes to close once the process has ended. */
 const DRAIN_MS = 100;
 /** How often to check on a group that has outlived its first process. */
@@ -67,7 +66,7 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
 
   const exited = new Promise<Exit>((resolve) => {
     child.once('exit', (code, signal) => {
-      forgetWhenEmpty(pid);
+      void forgetWhenEmpty(pid);
       // execa waits for the pipes to close, which a surviving grandchild can put off for ever.
       // The extra turn reads what is waiting in them, in case a busy thread made the timer late.
       void Promise.race([child, delay(DRAIN_MS).then(() => nextTurn())]).then(() =>
@@ -77,7 +76,7 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
   });
 
   const terminate = async (): Promise<void> => {
-    if (alive()) await endGroup(pid);
+    if (alive()) await terminateAll(pid);
     await exited;
     if (alive()) forget(pid);
     // A daemon that left the group may still hold these, and they would keep baton running.
@@ -105,30 +104,12 @@ export async function stopAllGroups(): Promise<void> {
   await Promise.all([...live.values()].map((group) => group.stop()));
 }
 
-async function endGroup(pid: number): Promise<void> {
-  const deadline = performance.now() + STOP_GRACE_MS;
-  signalGroup(pid, 'SIGTERM');
-  while (signalGroup(pid, 0)) {
-    if (performance.now() > deadline) return void signalGroup(pid, 'SIGKILL');
-    await delay(STOP_POLL_MS);
-  }
-}
-
-/** The id of an empty group can be given to a stranger, who must never get its signals. */
-function forgetWhenEmpty(pid: number): void {
-  if (live.has(pid) && signalGroup(pid, 0)) setTimeout(forgetWhenEmpty, LINGER_POLL_MS, pid).unref();
-  else forget(pid);
+/** Once nothing is left its id can be given to a stranger, who must never get its signals. */
+async function forgetWhenEmpty(pid: number): Promise<void> {
+  while (live.has(pid) && (await anyLeft(pid))) await delay(LINGER_POLL_MS, undefined, { ref: false });
+  forget(pid);
 }
 
 function forget(pid: number): void {
   if (live.delete(pid)) reapOnExit(live.keys());
-}
-
-/** Whether any process of the group was there to receive it. */
-function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-pid, signal);
-  } catch {
-    return false;
-  }
 }

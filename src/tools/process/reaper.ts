@@ -3,11 +3,20 @@ import type { Socket } from 'node:net';
 
 /**
  * Each line of input lists the live groups. Input ends when baton does, however it dies, and the
- * groups of the last line are then ended. The pause lets a baton child end its own groups first.
+ * groups of the last line are then ended. As in `signals.ts`, Linux adds the other groups of their
+ * sessions.
  */
 const SCRIPT = `
 trap '' HUP INT TERM
-while read -r line; do groups=$line; done
+while read -r line; do leaders=$line; done
+[ -z "$leaders" ] && exit
+groups=$leaders
+for file in /proc/[0-9]*/stat; do
+  read -r stat < "$file" || continue
+  set -- \${stat##*) }
+  [ $# -gt 40 ] || continue
+  case " $leaders " in *" $4 "*) case " $groups " in *" $3 "*) ;; *) groups="$groups $3" ;; esac ;; esac
+done
 alive=
 for group in $groups; do kill -s TERM -- "-$group" && alive="$alive $group"; done
 [ -z "$alive" ] && exit

@@ -68,7 +68,8 @@ export class ShellCommand {
 
   #append(text: string): void {
     this.#output.append(text);
-    this.#reportTimer ??= setTimeout(() => {
+    if (this.#reportTimer) return;
+    this.#reportTimer = setTimeout(() => {
       this.#reportTimer = undefined;
       this.onOutput?.();
     }, REPORT_INTERVAL_MS).unref();

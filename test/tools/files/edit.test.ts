@@ -1,0 +1,131 @@
+import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { applyPatch } from 'diff';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { diffTexts } from '../../../src/tools/files/diff.ts';
+import { fileFeature } from '../../../src/tools/files/feature.ts';
+import { createWorkspace, toolsOf } from '../../support/tools.ts';
+
+function setUp(content: string | Buffer) {
+  const workspace = createWorkspace({ file: content });
+  const tools = toolsOf(fileFeature(workspace), workspace);
+  const path = join(workspace, 'file');
+  const edit = (from: string, to: string, more = {}) =>
+    tools.call('edit', { path: 'file', old_text: from, new_text: to, ...more });
+  return { ...tools, workspace, path, edit, text: () => readFileSync(path, 'utf8') };
+}
+
+describe('edit', () => {
+  const encodings = {
+    'UTF-8': (text) => Buffer.from(text),
+    'UTF-8 with a BOM': (text) => Buffer.from(`\ufeff${text}`),
+    'UTF-16LE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+    'UTF-16BE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
+    'UTF-16LE without a BOM': (text) => Buffer.from(text, 'utf16le'),
+    'UTF-16BE without a BOM': (text) => Buffer.from(text, 'utf16le').swap16(),
+    'Latin-1': (text) => Buffer.from(text, 'latin1'),
+  };
+  const cases = Object.keys(encodings).flatMap((name) => ['\n', '\r\n', '\r'].map((end) => [name, end]));
+
+  it.each(cases)('changes only the matched bytes in %s with %j', async (name, end) => {
+    const bytes = (...lines) => encodings[name](lines.join(end));
+    const { edit, path } = setUp(bytes('café', '\tone', '\ttwo', 'end'));
+    expect((await edit('\tone\n\ttwo', '\tüne\n\tmore\n\ttwo')).title).toBe('file · +2 −1');
+    expect(readFileSync(path)).toEqual(bytes('café', '\tüne', '\tmore', '\ttwo', 'end'));
+  });
+
+  it('keeps mixed line ends inside the match', async () => {
+    const { edit, text } = setUp('a\r\nb\nc\r\nd\n');
+    await edit('a\nb\nc\nd', 'a\nB\nc\nd');
+    expect(text()).toBe('a\r\nB\nc\r\nd\n');
+  });
+
+  it('writes replacement patterns literally, everywhere if asked', async () => {
+    const { edit, text } = setUp('x\r\nx\r\n');
+    expect((await edit('x', '$& $$ $1', { replace_all: true })).output).toContain('2 replacements');
+    expect(text()).toBe('$& $$ $1\r\n$& $$ $1\r\n');
+  });
+
+  it.each([
+    ['x\ny\nx\n', 'x', 'z', /2 times \(lines 1, 3\)/],
+    ['aaa', 'aa', 'b', /2 times/],
+    ['top\n\tif (a) {\n\t\tb\n', '  if (a) {\n    b', 'c', /from line 2:\n\tif \(a\) \{\n\t\tb$/],
+    ['one\n', '1\tone', 'two', /Leave out the line numbers/],
+    ['one\n', 'one', 'one', /are the same/],
+    [Buffer.from('caf\xe9 x', 'latin1'), 'x', '→', /cannot hold "→"/],
+    [Buffer.of(97, 0, 0, 0, 1), 'a', 'b', /binary/],
+  ])('refuses with a way forward, and leaves %j alone', async (content, from, to, message) => {
+    const { edit, path } = setUp(content);
+    expect(await edit(from, to)).toMatchObject({ status: 'error', output: expect.stringMatching(message) });
+    expect(readFileSync(path)).toEqual(Buffer.from(content));
+  });
+
+  it('refuses a file that changed since it was read, until it is read again', async () => {
+    const { call, edit, path, text } = setUp('one two');
+    await call('read', { path: 'file' });
+    writeFileSync(path, 'one 2!!');
+    expect((await edit('one', '1')).output).toContain('has changed since you read it');
+    await call('read', { path: 'file' });
+    await edit('one', '1');
+    await edit('!!', '');
+    expect(text()).toBe('1 2');
+  });
+
+  it('keeps symbolic links and the executable bit', async () => {
+    const { edit, path, workspace, text } = setUp('one');
+    chmodSync(path, 0o755);
+    symlinkSync('file', join(workspace, 'link'));
+    await edit('one', 'two', { path: 'link' });
+    expect(text()).toBe('two');
+    expect(lstatSync(join(workspace, 'link')).isSymbolicLink()).toBe(true);
+    expect(statSync(path).mode & 0o777).toBe(0o755);
+  });
+
+  it('previews the diff without making it', async () => {
+    const { prepare, path, text } = setUp('1\n2\n3\n4\n5\n6\n');
+    const call = prepare('edit', { path: 'file', old_text: '6', new_text: 'six' });
+    expect(call.access).toEqual({ effect: 'write', paths: [path] });
+    expect(await call.preview()).toBe('@@ -3,4 +3,4 @@\n 3\n 4\n 5\n-6\n+six');
+    expect(text()).toContain('6');
+  });
+});
+
+describe('write', () => {
+  it('creates folders, and expands ~', async () => {
+    const { call, workspace } = setUp('');
+    const result = await call('write', { path: '~/a/b.txt', content: 'x\ny\n' });
+    expect(result).toMatchObject({ title: 'a/b.txt · +2', diff: '@@ -0,0 +1,2 @@\n+x\n+y' });
+    expect(readFileSync(join(workspace, 'a/b.txt'), 'utf8')).toBe('x\ny\n');
+  });
+
+  it('replaces only a file that was read, keeping its BOM and line ends', async () => {
+    const { call, text } = setUp('\ufeffa long line\r\n');
+    expect((await call('write', { path: 'file', content: 'b\n' })).output).toContain('Read it before');
+    await call('read', { path: 'file' });
+    await call('write', { path: 'file', content: 'b\n' });
+    expect(text()).toBe('\ufeffb\r\n');
+  });
+
+  it('explains a path that leads through a file', async () => {
+    const { output } = await setUp('x').call('write', { path: 'file/a', content: '' });
+    expect(output).toBe('Cannot use file/a: part of that path is a file, not a folder.');
+  });
+});
+
+describe('diffs', () => {
+  it('turn the old text into the new', () => {
+    const text = fc.array(fc.constantFrom('a\n', 'b\n', '\n', 'c'), { maxLength: 20 }).map((x) => x.join(''));
+    fc.assert(
+      fc.property(text, text, text, text, (start, from, to, end) => {
+        const [before, after] = [start + from + end, start + to + end];
+        expect(applyPatch(before, `${diffTexts(before, after).text}\n`)).toBe(after);
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
+  it('show a rewrite too large to compare as one hunk', () => {
+    expect(diffTexts('a\n'.repeat(2000), 'b\n'.repeat(3000))).toMatchObject({ added: 3000, removed: 2000 });
+  });
+});
