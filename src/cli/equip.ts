@@ -29,7 +29,7 @@ export interface Surroundings {
 export function equip(parts: SessionParts, surroundings: Surroundings): Equipment {
   const { host } = parts;
   const { env, paths, settings, history, terminal, child } = surroundings;
-  const models = new ModelChoice({ host, settings, paths, env, attended: terminal !== undefined });
+  const models = new ModelChoice({ host, settings, paths, env });
   const features = [
     models,
     instructionsFeature(paths, host.info.workspace),

@@ -5,15 +5,17 @@ import type { ChildSpec } from '../protocol/child.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
+import { howToSetModel } from '../session/model-choice.ts';
 import { Session } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
-import { stopAllGroups } from '../tools/process/group.ts';
 import { equip } from './equip.ts';
 import type { SessionFlags } from './options.ts';
 
 export interface AgentOptions {
   flags: SessionFlags;
+  env: NodeJS.ProcessEnv;
+  cwd: string;
   emit: EventSink;
   history(): Promise<History>;
   /** Present when there is an interface. */
@@ -24,8 +26,7 @@ export interface AgentOptions {
 
 /** Opens the session that the flags ask for, with everything plugged in. */
 export async function openAgent(options: AgentOptions): Promise<Agent> {
-  const { env } = process;
-  const { flags, emit, child } = options;
+  const { flags, env, cwd, emit, child } = options;
   const paths = locatePaths(env);
   const store = new Store(paths.sessionsDb);
 
@@ -35,21 +36,24 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     const settings = child
       ? { ...own, approval: child.approval, endpoint: child.endpoint ?? own.endpoint }
       : own;
+    // Only in the interface is there anything to do without a model.
+    if (!settings.endpoint && !options.terminal) {
+      throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
+    }
     return new Session({
       record,
       emit,
       approval: settings.approval,
       model: settings.endpoint?.model,
-      equip: (parts) => equip(parts, { ...options, env, paths, settings }),
+      equip: (parts) => equip(parts, { ...options, paths, settings }),
     });
   });
-  await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags));
+  await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags, cwd));
 
   return {
     send: (command) => manager.send(command),
     async close() {
       await manager.close();
-      await stopAllGroups();
       store.close();
     },
   };
@@ -59,8 +63,7 @@ function childRecord(store: Store, { sessionId: id, parentId, workspace }: Child
   return store.has(id) ? store.open(id) : store.create({ id, parentId, workspace, agent: 'baton' });
 }
 
-function chosenRecord(store: Store, flags: SessionFlags): SessionRecord {
-  const workspace = process.cwd();
+function chosenRecord(store: Store, flags: SessionFlags, workspace: string): SessionRecord {
   if (typeof flags.resume === 'string') return store.open(flags.resume.replace(/^baton:/, ''));
   if (!flags.continue) return store.create({ workspace, agent: 'baton' });
   const [latest] = store.recent(workspace, 1);

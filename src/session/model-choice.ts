@@ -12,8 +12,6 @@ export interface ModelChoiceOptions {
   settings: Settings;
   paths: Paths;
   env: NodeJS.ProcessEnv;
-  /** Whether a person is there to read advice. */
-  attended: boolean;
 }
 
 /** Which model the session talks to. */
@@ -30,22 +28,22 @@ export class ModelChoice implements Feature {
   }
 
   model(): Model {
-    if (!this.endpoint) throw new UserError(this.#howToSetOne());
+    if (!this.endpoint) throw new UserError(howToSetModel(this.#options.paths));
     return (this.#model ??= createModel(this.endpoint, this.#options.env));
   }
 
   open(): void {
-    const { host, settings, attended } = this.#options;
+    const { host, settings, paths } = this.#options;
     for (const warning of settings.warnings) host.tell(warning, { level: 'warning', passing: true });
-    if (this.endpoint || !attended) return;
-    host.tell(`${this.#howToSetOne()}\n/find-sessions works without one.`, { passing: true });
+    if (this.endpoint) return;
+    host.tell(`${howToSetModel(paths)}\n/find-sessions works without one.`, { passing: true });
   }
+}
 
-  #howToSetOne(): string {
-    return [
-      'No model is set. Name one and its server, for example:',
-      '  baton --base-url http://localhost:11434/v1 --model qwen3-coder',
-      `or set base_url, model and api_key in ${join(this.#options.paths.configDir, 'config.yaml')}`,
-    ].join('\n');
-  }
+export function howToSetModel(paths: Paths): string {
+  return [
+    'No model is set. Name one and its server, for example:',
+    '  baton --base-url http://localhost:11434/v1 --model qwen3-coder',
+    `or set base_url, model and api_key in ${join(paths.configDir, 'config.yaml')}`,
+  ].join('\n');
 }

@@ -17,7 +17,14 @@ export async function interactive(prompt: string, flags: SessionFlags): Promise<
       openHistory: history.open,
       async openAgent(emit, terminal) {
         const { openAgent } = await import('../open-agent.ts');
-        return openAgent({ flags, emit, terminal, history: history.open });
+        return openAgent({
+          flags,
+          env: process.env,
+          cwd: process.cwd(),
+          emit,
+          terminal,
+          history: history.open,
+        });
       },
     });
   } finally {

@@ -7,14 +7,14 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Keeps an agent open until `drive` resolves to an exit code or a signal comes, and then closes it in order. */
 export async function serve(
-  options: Omit<AgentOptions, 'history'>,
+  options: Omit<AgentOptions, 'env' | 'cwd' | 'history'>,
   drive: (agent: Agent) => Promise<number>,
 ): Promise<number> {
   const signalled = new Promise<number>((resolve) => {
     for (const signal of SIGNALS) process.once(signal, () => resolve(128 + constants.signals[signal]));
   });
   const history = lazyHistory();
-  const agent = await openAgent({ ...options, history: history.open });
+  const agent = await openAgent({ ...options, env: process.env, cwd: process.cwd(), history: history.open });
   try {
     return await Promise.race([drive(agent), signalled]);
   } finally {
