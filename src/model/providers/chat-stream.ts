@@ -1,8 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
 
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
+/** About one frame of the screen. Words that trickle in faster are left to gather. */
+const GATHER_MS = 16;
+const TRICKLE_LENGTH = 8 * 1024;
 
 const fragmentSchema = z.looseObject({
   index: z.number().nullish(),
@@ -52,7 +56,9 @@ export class ChatStreamMender {
       if (unparsed > MAX_EVENT_LENGTH)
         throw new StreamError('one event of the reply is over the limit of 32 MB');
       parser.feed(chunk);
+      const spoke = this.#words.text !== '';
       yield* this.#drain();
+      if (spoke && chunk.length < TRICKLE_LENGTH) await sleep(GATHER_MS);
     }
     // The last event may lack its blank line.
     parser.feed('\n\n');
