@@ -25,7 +25,8 @@ const next = (prompt: string) => `**Next, type:** \`${prompt}\``;
 // The reviewer keeps working until the follow-up is answered, however slowly the newcomer types.
 let followUpAnswered = () => {};
 const followUp = new Promise<void>((resolve) => (followUpAnswered = resolve));
-const afterFollowUp = () => Promise.race([followUp.then(() => sleep(4000)), sleep(60_000)]);
+const afterFollowUp = () =>
+  Promise.race([followUp.then(() => sleep(4000)), sleep(60_000, undefined, { ref: false })]);
 
 /** The first scene whose cue matches is played. */
 export const SCENES: Scene[] = [
