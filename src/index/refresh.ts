@@ -65,7 +65,8 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
           if (writeWhole(job)) updated++;
         } catch (error) {
           signal.throwIfAborted();
-          if (!db.inTransaction) throw error;
+          // These are the index's trouble, not the source's.
+          if (!db.inTransaction || codeOf(error) === 'SQLITE_FULL') throw error;
           context.warn(job.source.location, messageOf(error));
         }
       }

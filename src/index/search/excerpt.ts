@@ -22,17 +22,25 @@ export class Excerpter {
 
   /** The position of the first text with the most terms, or -1 if none has any. */
   best(texts: string[]): number {
-    const counts = texts.map(
-      (text) => this.#spans(text.normalize()).filter((spans) => spans.length > 0).length,
-    );
-    const most = Math.max(1, ...counts);
-    return counts.indexOf(most);
+    let position = -1;
+    let most = 0;
+    for (const [index, text] of texts.entries()) {
+      if (most === this.#patterns.length) break;
+      const folded = fold(text.normalize());
+      const count = this.#patterns.filter((pattern) => !spansOf(pattern, folded).next().done).length;
+      if (count > most) [position, most] = [index, count];
+    }
+    return position;
   }
 
   /** One inert line from the part of the text where the most terms are close together. */
   snippet(text: string): Pick<SessionHit, 'snippet' | 'highlights'> {
-    const line = inert(text).normalize().replace(/\s+/g, ' ').trim();
-    const spans = this.#spans(line);
+    const line = inert(text)
+      .normalize()
+      .replace(/\s{2,}|[^\S ]/g, ' ')
+      .trim();
+    const folded = fold(line);
+    const spans = this.#patterns.map((pattern) => [...spansOf(pattern, folded)]);
     const start = startNear(line, densest(spans));
     const lead = start > 0 ? '…' : '';
     const snippet = clip(lead + line.slice(start, start + SNIPPET_LENGTH + 1), SNIPPET_LENGTH).toWellFormed();
@@ -43,14 +51,12 @@ export class Excerpter {
       .map(([from, to]): Span => [from + shift, Math.min(to + shift, snippet.length)]);
     return { snippet, highlights: merged(shown) };
   }
+}
 
-  #spans(text: string): Span[][] {
-    const folded = fold(text);
-    return this.#patterns.map((pattern) =>
-      [...folded.matchAll(pattern)]
-        .map((match): Span => [match.index, match.index + match[0].length])
-        .filter(([from, to]) => isBoundary(folded, from) && isBoundary(folded, to)),
-    );
+function* spansOf(pattern: RegExp, folded: string): Generator<Span> {
+  for (const { index, 0: match } of folded.matchAll(pattern)) {
+    if (isBoundary(folded, index) && isBoundary(folded, index + match.length))
+      yield [index, index + match.length];
   }
 }
 
