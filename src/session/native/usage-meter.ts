@@ -1,4 +1,4 @@
-import { estimateItemTokens, estimateTokens } from '../../model/tokens.ts';
+import { estimateRequestTokens, estimateTokens } from '../../model/tokens.ts';
 import { type Usage, usageSchema } from '../../protocol/event.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { ModelReply, ModelRequest } from '../../protocol/model.ts';
@@ -6,12 +6,6 @@ import type { ModelReply, ModelRequest } from '../../protocol/model.ts';
 const UNUSED: Usage = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, contextTokens: 0 };
 
 export type RequestContent = Pick<ModelRequest, 'system' | 'items' | 'tools'>;
-
-export function estimateRequestTokens({ system, items, tools }: RequestContent): number {
-  const definitions = tools.map(({ name, description, inputSchema }) => [name, description, inputSchema]);
-  const fixed = estimateTokens(system) + estimateTokens(JSON.stringify(definitions));
-  return items.reduce((sum, item) => sum + estimateItemTokens(item), fixed);
-}
 
 /** Adds up what the session has cost, estimating where the server does not say. */
 export class UsageMeter {
@@ -39,5 +33,6 @@ export class UsageMeter {
     };
     this.#stored.set(usage);
     this.#host.emit({ type: 'usage', usage });
+    if (reply.warning) this.#host.tell(reply.warning, { level: 'warning' });
   }
 }
