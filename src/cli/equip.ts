@@ -7,11 +7,16 @@ import type { Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { History } from '../protocol/history.ts';
 import { Gate } from '../session/approvals/gate.ts';
+import { exportCommand } from '../session/commands/export.ts';
+import { SessionSwitching } from '../session/commands/switching.ts';
 import type { SessionParts } from '../session/engine.ts';
 import { instructionsFeature } from '../session/instructions.ts';
+import type { SessionManager } from '../session/manager.ts';
 import { ModelChoice } from '../session/model-choice.ts';
 import { NativeEngine } from '../session/native/native-engine.ts';
 import type { Equipment } from '../session/session.ts';
+import { wakeupFeature } from '../session/wakeups.ts';
+import type { Store } from '../store/store.ts';
 import { fileFeature } from '../tools/files/feature.ts';
 import { searchFeature } from '../tools/search/feature.ts';
 import { shellFeature } from '../tools/shell/feature.ts';
@@ -20,6 +25,8 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
   paths: Paths;
   settings: Settings;
+  store: Store;
+  manager: SessionManager;
   history(): Promise<History>;
   terminal?: Terminal;
   child?: ChildSpec;
@@ -33,9 +40,12 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
   const features = [
     models,
     instructionsFeature(paths, host.info.workspace),
-    fileFeature(),
-    searchFeature(),
+    new SessionSwitching(host, surroundings.store, surroundings.manager),
+    { commands: () => [exportCommand(parts, paths.home)] },
+    fileFeature(paths.home),
+    searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
+    wakeupFeature(host),
     agentsFeature({
       host,
       depth: child?.depth ?? 0,

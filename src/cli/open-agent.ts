@@ -30,7 +30,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const paths = locatePaths(env);
   const store = new Store(paths.sessionsDb);
 
-  const manager = new SessionManager(async (record) => {
+  const manager: SessionManager = new SessionManager(async (record) => {
     const given = { ...flags, approval: flags.yolo ? 'auto' : flags.approval };
     const own = await loadSettings({ flags: given, env, paths, workspace: record.header.workspace });
     const settings = child
@@ -45,7 +45,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       emit,
       approval: settings.approval,
       model: settings.endpoint?.model,
-      equip: (parts) => equip(parts, { ...options, paths, settings }),
+      equip: (parts) => equip(parts, { ...options, store, manager, paths, settings }),
     });
   });
   await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags, cwd));
@@ -64,9 +64,17 @@ function childRecord(store: Store, { sessionId: id, parentId, workspace }: Child
 }
 
 function chosenRecord(store: Store, flags: SessionFlags, workspace: string): SessionRecord {
-  if (typeof flags.resume === 'string') return store.open(flags.resume.replace(/^baton:/, ''));
-  if (!flags.continue) return store.create({ workspace, agent: 'baton' });
+  const id = chosenId(store, flags, workspace);
+  if (id !== undefined) return flags.fork ? store.fork(id) : store.open(id);
+  if (flags.fork)
+    throw new UsageError('--fork needs a session to copy. Add --continue, or --resume with an id.');
+  return store.create({ workspace, agent: 'baton' });
+}
+
+function chosenId(store: Store, flags: SessionFlags, workspace: string): string | undefined {
+  if (typeof flags.resume === 'string') return flags.resume.replace(/^baton:/, '');
+  if (!flags.continue) return undefined;
   const [latest] = store.recent(workspace, 1);
-  if (!latest) throw new UsageError(`There is no session to continue in ${workspace}. Leave out --continue.`);
-  return store.open(latest.id);
+  if (latest) return latest.id;
+  throw new UsageError(`There is no session to continue in ${workspace}. Leave out --continue.`);
 }

@@ -3,10 +3,15 @@ export interface SessionFlags {
   continue?: boolean;
   /** True when the flag came without an id. */
   resume?: string | true;
+  /** Go on in a copy of the session that `continue` or `resume` names. */
+  fork?: boolean;
   model?: string;
   baseUrl?: string;
   approval?: string;
   yolo?: boolean;
 }
+
+/** How long `baton run` waits, in all, for shell jobs and wake-ups. */
+export const DEFAULT_WAIT_SECONDS = 600;
 
 export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130 } as const;

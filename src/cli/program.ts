@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { EXIT } from './options.ts';
+import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
 /** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
 export async function runProgram(argv: string[]): Promise<number> {
@@ -21,6 +21,10 @@ export async function runProgram(argv: string[]): Promise<number> {
   withSessionFlags(program.command('run').description('run one prompt with no interface'))
     .argument('[prompt...]', 'piped input is added to it')
     .option('--json', 'print every event as a line of JSON')
+    .option(
+      '--wait <seconds>',
+      `how long to wait for shell jobs and wake-ups (default: ${DEFAULT_WAIT_SECONDS})`,
+    )
     .action(async (words, flags) => {
       code = await (await import('./commands/run.ts')).run(words.join(' '), flags);
     });
@@ -53,6 +57,7 @@ function withSessionFlags(command: Command): Command {
   return command
     .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
     .option('-r, --resume [id]', 'resume a session')
+    .option('--fork', 'with --continue or --resume, go on in a copy of the session')
     .option('--model <name>', 'the model to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: strict, prompt, edits or auto')

@@ -3,7 +3,7 @@ import type { Command } from '../protocol/command.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Session } from './session.ts';
 
-export type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
+export type CreateSession = (record: SessionRecord) => Promise<Session>;
 
 /** The `Agent` that clients hold. The session behind it can be exchanged for another. */
 export class SessionManager implements Agent {
@@ -39,7 +39,7 @@ export class SessionManager implements Agent {
   }
 
   async #exchangeFor(record: SessionRecord): Promise<void> {
-    const next = await this.#create(record, this).catch((error: unknown) => {
+    const next = await this.#create(record).catch((error: unknown) => {
       record.close();
       throw error;
     });

@@ -30,6 +30,11 @@ export class ItemTable {
     });
   }
 
+  has(id: string): boolean {
+    const sql = 'SELECT 1 FROM items WHERE session_id = ? AND id = ?';
+    return this.#connection.get(sql, this.#sessionId, id) !== undefined;
+  }
+
   count(): number {
     const sql = 'SELECT count(*) AS count FROM items WHERE session_id = ?';
     return this.#connection.get<{ count: number }>(sql, this.#sessionId)?.count ?? 0;

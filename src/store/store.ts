@@ -15,11 +15,10 @@ export interface NewSession {
 
 /** Another process is the session's writer. */
 export class SessionBusyError extends UserError {
-  readonly sessionId: string;
-
   constructor(sessionId: string) {
-    super(`Session ${sessionId.slice(0, 8)} is open in another baton. Quit that one first.`);
-    this.sessionId = sessionId;
+    super(
+      `Session ${sessionId.slice(0, 8)} is open in another baton. Quit that one, or add --fork to go on in a copy.`,
+    );
   }
 }
 
@@ -35,19 +34,28 @@ export class Store {
     this.#lockFolder = join(dirname(file), 'locks');
   }
 
-  create({ id = randomUUID(), parentId, agent, workspace }: NewSession): SessionRecord {
-    const now = Date.now();
-    const sql = `
-      INSERT INTO sessions (id, parent_id, agent, workspace, title, created_at, updated_at)
-      VALUES (?, ?, ?, ?, '', ?, ?)`;
-    this.#connection.run(sql, id, parentId ?? null, agent, workspace, now, now);
-    return this.open(id);
+  create(session: NewSession): SessionRecord {
+    return this.open(this.#insert(session, ''));
   }
 
   /** Takes any unique prefix of the id. */
   open(id: string): SessionRecord {
     const header = this.header(id);
     return new SessionRecord(this.#connection, header, this.#lock(header.id));
+  }
+
+  /** A new session with the same transcript. Waiting messages and background work stay with the original. */
+  fork(id: string, title?: string): SessionRecord {
+    const original = this.header(id);
+    const { agent, workspace } = original;
+    return this.#connection.atomically(() => {
+      const copy = this.#insert({ agent, workspace }, title ?? `${original.title} (fork)`);
+      const sql = `
+        INSERT INTO items (session_id, id, type, body)
+        SELECT ?, id, type, body FROM items WHERE session_id = ? ORDER BY seq`;
+      this.#connection.run(sql, copy, original.id);
+      return this.open(copy);
+    });
   }
 
   has(id: string): boolean {
@@ -75,6 +83,15 @@ export class Store {
 
   close(): void {
     this.#connection.close();
+  }
+
+  #insert({ id = randomUUID(), parentId, agent, workspace }: NewSession, title: string): string {
+    const now = Date.now();
+    const sql = `
+      INSERT INTO sessions (id, parent_id, agent, workspace, title, created_at, updated_at)
+      VALUES (?, ?, ?, ?, ?, ?, ?)`;
+    this.#connection.run(sql, id, parentId ?? null, agent, workspace, title, now, now);
+    return id;
   }
 
   #lock(id: string): SessionLock {

@@ -1,43 +1,52 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent } from '../../protocol/agent.ts';
-import { UsageError, UserError } from '../../protocol/errors.ts';
+import { UsageError } from '../../protocol/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
+import { inert } from '../../protocol/text.ts';
+import { RunEnding } from '../headless/ending.ts';
 import { printProgress } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
-import { EXIT, type SessionFlags } from '../options.ts';
+import { DEFAULT_WAIT_SECONDS, EXIT, type SessionFlags } from '../options.ts';
+
+const MAX_WAIT_SECONDS = 7 * 86_400;
+
+const say = (text: string): void => void process.stderr.write(`baton: ${inert(text)}\n`);
 
 export async function run(
   prompt: string,
-  flags: SessionFlags & { json?: boolean },
+  flags: SessionFlags & { json?: boolean; wait?: string },
   withoutPrompt = 'There is no prompt to run.',
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
+  const ending = new RunEnding(parseWait(flags.wait), say);
   const text = await withPipedInput(prompt);
   if (!text) throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
 
   const print = flags.json ? printJsonLine : printProgress;
   const opened = Promise.withResolvers<Agent>();
-  const ended = Promise.withResolvers<number>();
   let refused = false;
 
   function emit(event: AgentEvent): void {
     print(event);
-    if (event.type === 'question') {
-      const { id, kind } = event.question;
-      refused ||= kind === 'approval';
-      void opened.promise.then((agent) => agent.send({ type: 'answer', id, answer: { type: 'unattended' } }));
-    }
-    if (event.type === 'rejected') ended.reject(new UserError(event.reason));
-    if (event.type === 'run-end') ended.resolve(EXIT[event.outcome]);
+    ending.apply(event);
+    if (event.type !== 'question') return;
+    const { id, kind } = event.question;
+    refused ||= kind === 'approval';
+    void opened.promise.then((agent) => agent.send({ type: 'answer', id, answer: { type: 'unattended' } }));
   }
 
   const code = await serve({ flags, emit }, (agent) => {
     opened.resolve(agent);
     agent.send({ type: 'send', message: { id: randomUUID(), text } });
-    return ended.promise;
+    return ending.exitCode;
   });
   if (code !== EXIT.done || !refused) return code;
-  process.stderr.write('baton: a call needed approval. To allow it, add --approval edits or --yolo.\n');
+  say('a call needed approval. To allow it, add --approval edits or --yolo.');
   return EXIT.refused;
+}
+
+function parseWait(given = String(DEFAULT_WAIT_SECONDS)): number {
+  if (/^\d+$/.test(given) && Number(given) <= MAX_WAIT_SECONDS) return Number(given);
+  throw new UsageError(`--wait must be a number of seconds, from 0 to ${MAX_WAIT_SECONDS}.`);
 }

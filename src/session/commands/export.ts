@@ -1,0 +1,42 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { conversationMarkdown } from '../../index/markdown.ts';
+import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
+import type { SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import type { SessionParts } from '../engine.ts';
+
+export function exportCommand({ host, transcript }: SessionParts, home: string): SlashCommand {
+  return {
+    name: 'export',
+    summary: 'Save the conversation as Markdown, or whole as .json',
+    argument: '[file]',
+    async run(name) {
+      const { agent, id, title, workspace } = host.info;
+      if (title === '') throw new UserError('There is nothing to export yet.');
+      const given = name.startsWith('~/') ? join(home, name.slice(2)) : name;
+      const file = resolve(workspace, given || `baton-${id.slice(0, 8)}.md`);
+      const conversation = { agent, id, title, workspace, items: transcript.all() };
+      const content = file.endsWith('.json')
+        ? `${JSON.stringify(conversation, null, 2)}\n`
+        : conversationMarkdown(conversation);
+      if (await save(file, content, host)) host.tell(`Exported to ${file}`, { passing: true });
+    },
+  };
+}
+
+async function save(file: string, content: string, host: SessionHost, flag = 'wx'): Promise<boolean> {
+  try {
+    await writeFile(file, content, { flag });
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') {
+      throw new UserError(`Could not export: ${messageOf(error)}. Give another path, as in /export notes.md`);
+    }
+  }
+  const choices = [
+    { id: 'keep', label: 'Keep it' },
+    { id: 'replace', label: 'Replace it' },
+  ];
+  const answer = await host.ask({ kind: 'choice', title: `${file} already exists.`, choices });
+  return answer.type === 'choice' && answer.id === 'replace' && save(file, content, host, 'w');
+}
