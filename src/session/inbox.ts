@@ -9,14 +9,14 @@ const isDue = (message: Message): boolean => (message.dueAt ?? 0) <= Date.now();
 const isUsers = (message: Message): boolean => message.kind === 'user';
 
 /**
- * Everything on its way to the model. Each method is one transaction, and the table is the only state,
+ * Everything on its way to the model. Each method is one transaction,
  * so a crash at any moment leaves a message either pending here or in the transcript.
  */
 export class Inbox {
   readonly #record: SessionRecord;
   readonly #transcript: Transcript;
   readonly #onChange: () => void;
-  /** After an interrupt nothing starts a run until the user speaks. */
+  /** Nothing starts a run until the user speaks. Not stored: it must work on a full disk, and a restart holds all. */
   #paused = false;
 
   constructor(record: SessionRecord, transcript: Transcript, onChange: () => void) {
@@ -26,14 +26,19 @@ export class Inbox {
   }
 
   pending(): PendingMessage[] {
-    return this.#record.inbox.pending();
+    const stored = this.#record.inbox.pending();
+    if (!this.#paused) return stored;
+    return stored.map((each) =>
+      isUsers(each) && each.state === 'waiting' ? { ...each, state: 'held' } : each,
+    );
   }
 
   /** Ignores an id that it has seen. A user's message takes the held ones along, ahead of itself. */
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
     this.#change(() => {
-      if (this.#record.inbox.add({ ...message, state }) && isUsers(message)) this.release();
+      const added = this.#record.inbox.add({ ...message, state });
+      if (added && isUsers(message) && state === 'waiting') this.#releaseExcept(message.id);
     });
   }
 
@@ -78,19 +83,14 @@ export class Inbox {
 
   /** Holds the user's messages, and keeps all others from starting a run. */
   pause(): void {
+    if (this.#paused) return;
     this.#paused = true;
-    this.hold(isUsers);
+    this.#onChange();
   }
 
   /** Sends the user's held messages at the next step, and ends a pause. */
   release(): void {
-    this.#change(() => {
-      this.#record.afterCommit(() => (this.#paused = false));
-      for (const message of this.pending()) {
-        if (!isUsers(message) || message.state === 'waiting') continue;
-        this.#record.inbox.update({ ...message, state: 'waiting', when: 'next-step' });
-      }
-    });
+    this.#change(() => this.#releaseExcept());
   }
 
   /** The messages that call for a step: at once, or when the run would otherwise end. */
@@ -128,6 +128,14 @@ export class Inbox {
         this.#transcript.append(itemOf(message), message.id);
       }
     });
+  }
+
+  #releaseExcept(id?: string): void {
+    this.#record.afterCommit(() => (this.#paused = false));
+    for (const message of this.pending()) {
+      if (!isUsers(message) || message.state === 'waiting' || message.id === id) continue;
+      this.#record.inbox.update({ ...message, state: 'waiting', when: 'next-step' });
+    }
   }
 
   #update(messages: readonly PendingMessage[], change: Partial<PendingMessage>): void {

@@ -6,13 +6,14 @@ import type { Answer, NewQuestion } from '../protocol/question.ts';
 export class Questions {
   readonly #emit: EventSink;
   readonly #open = new Map<string, (answer: Answer) => void>();
+  #closed = false;
 
   constructor(emit: EventSink) {
     this.#emit = emit;
   }
 
   ask(question: NewQuestion, signal?: AbortSignal): Promise<Answer> {
-    if (signal?.aborted) return Promise.resolve({ type: 'dismissed' });
+    if (this.#closed || signal?.aborted) return Promise.resolve({ type: 'dismissed' });
     const id = randomUUID();
     const withdraw = (): void => this.answer(id, { type: 'dismissed' });
     return new Promise((resolve) => {
@@ -34,7 +35,9 @@ export class Questions {
     settle(answer);
   }
 
-  dismissAll(): void {
+  /** Dismisses the open questions, and any that come later. */
+  close(): void {
+    this.#closed = true;
     for (const id of this.#open.keys()) this.answer(id, { type: 'dismissed' });
   }
 }

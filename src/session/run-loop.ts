@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
 import { plural } from '../protocol/text.ts';
 import { type Decision, decide } from './decide.ts';
@@ -7,22 +7,35 @@ import type { WorkBoard } from './work-board.ts';
 
 type Task = (signal: AbortSignal) => Promise<void>;
 
+/** What must be done between two steps. */
+interface Chore {
+  detail: string;
+  task: Task;
+  refuse(error: Error): void;
+}
+
 /** From the first message to the last answer, however many steps and parks that takes. */
 interface Run {
   toolsCalled: boolean;
   parkedReply?: string;
+  /** The first message that the latest step was to deliver. */
+  calledBy?: string;
 }
 
 /** Longer delays overflow `setTimeout`, and a timer stands still while the machine sleeps. */
 const LONGEST_TIMER_MS = 60_000;
+
+const RESULT_LOST = 'baton failed before it could record a result. The call may have run.';
+const CLOSED = 'The session was closed before that could start.';
+
+const callsForStep = (decision: Decision): boolean => decision === 'continue' || decision === 'dequeue';
 
 /** Does one thing at a time, and after each asks `decide` what comes next. */
 export class RunLoop {
   readonly #parts: SessionParts;
   readonly #engine: Engine;
   readonly #work: WorkBoard;
-  /** What must be done between two steps. */
-  readonly #chores: { detail: string; task: Task }[] = [];
+  readonly #chores: Chore[] = [];
   #busy: { controller: AbortController; done: Promise<void> } | undefined;
   #run: Run | undefined;
   #status: Status = { state: 'idle' };
@@ -35,26 +48,22 @@ export class RunLoop {
     this.#work = work;
   }
 
-  /** Looks again at what there is to do. Harmless at any time. */
+  /** Looks again at what there is to do. Harmless at any time, and never throws: timers call it. */
   wake(): void {
     if (this.#busy || this.#closed) return;
-    const chore = this.#chores.shift();
-    if (chore) return this.#start(chore.task, chore.detail);
-
-    // Before deciding, or a message that falls due between the two would be missed by both.
-    this.#wakeWhenDue();
-    const decision = this.#decide();
-    if (decision === 'continue' || decision === 'dequeue') {
-      return this.#start((signal) => this.#step(decision, signal));
+    try {
+      this.#advance();
+    } catch (error) {
+      this.#fail(error);
+      this.#show({ state: 'idle' });
     }
-    if (decision === 'park') return this.#show({ state: 'parked', detail: this.#parkedOn() });
-    this.#endRun({ outcome: 'done' });
-    if (!this.#busy) this.#show({ state: 'idle' });
   }
 
   exclusively<Result>(detail: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      this.#chores.push({ detail, task: (signal) => task(signal).then(resolve, reject) });
+      if (this.#closed) throw new UserError(CLOSED);
+      const settle: Task = async (signal) => resolve(await task(signal));
+      this.#chores.push({ detail, task: (signal) => settle(signal).catch(reject), refuse: reject });
       this.wake();
     });
   }
@@ -72,7 +81,21 @@ export class RunLoop {
     this.#closed = true;
     clearTimeout(this.#dueTimer);
     this.#busy?.controller.abort();
+    for (const chore of this.#chores.splice(0)) chore.refuse(new UserError(CLOSED));
     await this.#busy?.done;
+  }
+
+  #advance(): void {
+    const chore = this.#chores.shift();
+    if (chore) return this.#start(chore.task, chore.detail);
+
+    // Before deciding, or a message that falls due between the two would be missed by both.
+    this.#wakeWhenDue();
+    const decision = this.#decide();
+    if (callsForStep(decision)) return this.#start((signal) => this.#step(signal));
+    if (decision === 'park') return this.#show({ state: 'parked', detail: this.#parkedOn() });
+    this.#endRun({ outcome: 'done' });
+    if (!this.#busy) this.#show({ state: 'idle' });
   }
 
   #decide(): Decision {
@@ -102,26 +125,25 @@ export class RunLoop {
     this.#show({ state: 'working', detail });
   }
 
-  async #step(decision: Decision, signal: AbortSignal): Promise<void> {
-    const { inbox, host } = this.#parts;
+  async #step(signal: AbortSignal): Promise<void> {
+    const { inbox, transcript, host } = this.#parts;
+    // Asked again, because the message that woke the loop may since have been dropped or overtaken.
+    const decision = this.#decide();
+    if (!callsForStep(decision) && !signal.aborted) return;
+    const isFirst = !this.#run;
     const run = (this.#run ??= { toolsCalled: false });
     signal.throwIfAborted();
-    if (decision === 'dequeue') inbox.dequeue();
-    const messages = inbox.deliverable();
-    if (messages.some((message) => message.kind === 'user')) run.parkedReply = undefined;
 
-    const { toolsCalled, answer } = await this.#engine
-      .step({
-        signal,
-        parkedReply: run.parkedReply,
-        explain: (detail) => this.#show({ state: 'working', detail }),
-      })
-      .catch((error: unknown) => {
-        // What the step could not even take in would fail in the same way for ever.
-        const stuck = inbox.deliverable().some(({ id }) => id === messages[0]?.id);
-        if (stuck && !signal.aborted) inbox.pause();
-        throw error;
-      });
+    run.calledBy = inbox.calling(decision === 'dequeue' ? 'after-run' : 'next-step')[0]?.id;
+    if (isFirst) transcript.closeOpenCalls(RESULT_LOST);
+    if (decision === 'dequeue') inbox.dequeue();
+    if (inbox.deliverable().some((message) => message.kind === 'user')) run.parkedReply = undefined;
+
+    const { toolsCalled, answer } = await this.#engine.step({
+      signal,
+      parkedReply: run.parkedReply,
+      explain: (detail) => this.#show({ state: 'working', detail }),
+    });
     run.toolsCalled = toolsCalled;
     if (answer === undefined) return;
     const parked = this.#decide() === 'park';
@@ -130,13 +152,18 @@ export class RunLoop {
   }
 
   #fail(error: unknown): void {
-    const { inbox, host } = this.#parts;
+    const { inbox, transcript, host } = this.#parts;
+    const calledBy = this.#run?.calledBy;
     host.tell(messageOf(error), { level: 'error' });
     try {
+      transcript.closeOpenCalls(RESULT_LOST);
+      // What the step could not even take in would fail in the same way for ever.
+      if (inbox.pending().some(({ id }) => id === calledBy)) inbox.pause();
       // These were meant to follow a run that had done its job.
       inbox.hold((message) => message.when === 'after-run');
     } catch {
-      // The store is failing, which was just said. The step that they start will pause the inbox.
+      // The store is failing, which was just said. The next run closes the calls.
+      inbox.pause();
     }
     this.#endRun({ outcome: 'failed', error: messageOf(error) });
   }

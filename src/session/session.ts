@@ -44,6 +44,11 @@ export class Session implements Agent {
   readonly #loop: RunLoop;
   #info: SessionInfo;
   #phase: 'opening' | 'open' | 'closing' | 'closed' = 'opening';
+  #closing: Promise<void> | undefined;
+  /** How many events are being handed out. */
+  #emitting = 0;
+  /** Commands that were sent from inside an event, or behind one that was. */
+  readonly #deferred: Command[] = [];
 
   constructor({ record, emit, equip, model, approval }: SessionOptions) {
     const { id, title, workspace, agent } = record.header;
@@ -76,6 +81,21 @@ export class Session implements Agent {
   }
 
   send(command: Command): void {
+    if (this.#emitting === 0 && this.#deferred.length === 0) return this.#receive(command);
+    // Whatever caused the event is still half done, and may be inside a transaction.
+    if (this.#deferred.push(command) === 1) queueMicrotask(() => this.#receiveDeferred());
+  }
+
+  close(): Promise<void> {
+    this.#receiveDeferred();
+    return (this.#closing ??= this.#close());
+  }
+
+  #receiveDeferred(): void {
+    for (let next; (next = this.#deferred.shift());) this.#receive(next);
+  }
+
+  #receive(command: Command): void {
     if (command.type === 'send') return this.#accept(command.message);
     if (this.#phase !== 'open') return;
     this.#obey(command).catch((error: unknown) =>
@@ -83,12 +103,12 @@ export class Session implements Agent {
     );
   }
 
-  async close(): Promise<void> {
-    if (this.#phase === 'closing' || this.#phase === 'closed') return;
+  async #close(): Promise<void> {
+    if (this.#phase === 'closing') return;
     this.#phase = 'closing';
     this.#work.close();
     const stopped = this.#loop.close();
-    this.#questions.dismissAll();
+    this.#questions.close();
     await Promise.allSettled([stopped, ...this.#equipment.features.map((feature) => feature.close?.())]);
     this.#phase = 'closed';
     this.#record.close();
@@ -156,7 +176,11 @@ export class Session implements Agent {
 
   #inboxChanged(): void {
     if (this.#phase !== 'open') return;
-    this.#emit({ type: 'inbox', messages: this.#inbox.pending() });
+    try {
+      this.#emit({ type: 'inbox', messages: this.#inbox.pending() });
+    } catch {
+      // The change is on disk, and must not look refused. The loop meets the same failure, and reports it.
+    }
     this.#loop.wake();
   }
 
@@ -172,9 +196,24 @@ export class Session implements Agent {
 
   readonly #emit = (event: AgentEvent): void => {
     if (this.#phase === 'opening' || this.#phase === 'closed') return;
-    this.#client(event);
-    for (const feature of this.#equipment.features) feature.observe?.(event);
+    this.#emitting++;
+    try {
+      this.#client(event);
+      for (const feature of this.#equipment.features) this.#showTo(feature, event);
+    } finally {
+      this.#emitting--;
+    }
   };
+
+  /** A feature's failure must not undo what the event reports. */
+  #showTo(feature: Feature, event: AgentEvent): void {
+    try {
+      feature.observe?.(event);
+    } catch (error) {
+      const line = { type: 'info', level: 'error', text: messageOf(error) } as const;
+      this.#client({ type: 'item', item: { ...line, id: randomUUID(), at: Date.now() } });
+    }
+  }
 
   readonly #tell: SessionHost['tell'] = (text, { passing, ...style } = {}) => {
     if (this.#phase === 'closed') return;

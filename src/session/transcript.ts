@@ -13,7 +13,9 @@ export class Transcript {
     this.#emit = emit;
   }
 
-  append(newItem: NewItem, id: string = randomUUID()): void {
+  /** `wantedId` may be taken already, by an item that was copied from another session. */
+  append(newItem: NewItem, wantedId?: string): void {
+    const id = wantedId === undefined || this.#record.items.has(wantedId) ? randomUUID() : wantedId;
     const item: Item = { ...newItem, id, at: Date.now() };
     this.#record.items.append(item);
     this.#record.afterCommit(() => this.#emit({ type: 'item', item }));

@@ -17,7 +17,7 @@ export class WorkBoard implements WorkRegistry {
   readonly #record: SessionRecord;
   readonly #inbox: Inbox;
   readonly #emit: EventSink;
-  readonly #onEnd: () => void;
+  readonly #onChange: () => void;
   readonly #stored: Slot<Work[]>;
   readonly #controls = new Map<string, WorkControls>();
   #work: Work[];
@@ -25,11 +25,11 @@ export class WorkBoard implements WorkRegistry {
   #viewTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(record: SessionRecord, inbox: Inbox, emit: EventSink, onEnd: () => void) {
+  constructor(record: SessionRecord, inbox: Inbox, emit: EventSink, onChange: () => void) {
     this.#record = record;
     this.#inbox = inbox;
     this.#emit = emit;
-    this.#onEnd = onEnd;
+    this.#onChange = onChange;
     this.#stored = record.slot('work', z.array(workSchema));
     this.#work = this.#stored.get() ?? [];
   }
@@ -47,27 +47,27 @@ export class WorkBoard implements WorkRegistry {
     const next = [...this.#work.filter(({ id }) => id !== work.id), begun];
     this.#stored.set(next);
     this.#show(next);
+    this.#record.afterCommit(this.#onChange);
   }
 
   control(id: string, controls: WorkControls): void {
     this.#controls.set(id, controls);
   }
 
-  update(id: string, change?: Parameters<WorkRegistry['update']>[1]): void {
+  update(id: string, change?: Partial<Work>): void {
     if (change) this.#show(this.#with(id, change));
     if (id === this.#watched) this.#viewTimer ??= setTimeout(() => this.#showView(), VIEW_INTERVAL_MS);
   }
 
   end(id: string, ending: Parameters<WorkRegistry['end']>[1], notice?: NewMessage): void {
     if (this.#closed) return;
-    const next = this.#with(id, { activity: undefined, ...ending, endedAt: Date.now() });
+    const change = { activity: undefined, ...ending, endedAt: Date.now() };
     this.#record.atomically(() => {
-      this.#stored.set(next);
-      this.#record.afterCommit(() => this.#show(next));
+      this.#stored.set(this.#with(id, change));
+      this.#record.afterCommit(() => this.update(id, change));
       if (notice) this.#inbox.accept(messageSchema.parse(notice));
+      this.#record.afterCommit(this.#onChange);
     });
-    this.update(id);
-    this.#onEnd();
   }
 
   /** Ends the work that the last process left active, and leaves word for the model. */

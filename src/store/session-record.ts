@@ -63,8 +63,9 @@ export class SessionRecord {
     let discard = false;
     try {
       discard = this.#connection.run(`DELETE FROM sessions WHERE id = ? AND title = ''`, this.header.id) > 0;
-    } finally {
-      this.#lock.release({ discard });
+    } catch {
+      // An empty session is never listed, so a full disk need not keep anyone from leaving it.
     }
+    this.#lock.release({ discard });
   }
 }
