@@ -1,0 +1,79 @@
+import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { locatePaths } from '../../src/config/paths.ts';
+import { type ModelRequest, type Reply, startModel } from '../../test/support/model-server.ts';
+import { createTempHome } from '../../test/support/temp-home.ts';
+import { audit } from './audit.ts';
+import { Client, type Ledger } from './client.ts';
+import { descendantsOf, orphansOf } from './processes.ts';
+import { childReply, isFromChild, parentReply, pick, spawnChild } from './script.ts';
+
+export type Count = (what: string, amount?: number) => void;
+
+/** Kills one session again and again, then lets it finish and checks its history. */
+export async function soakSession(kills: number, count: Count): Promise<void> {
+  const temp = createTempHome('baton-soak-');
+  const ledger: Ledger = { unacknowledged: new Map(), accepted: [] };
+  let script: (request: ModelRequest) => Reply;
+  const model = await startModel((request) => script(request));
+  Object.assign(temp.env, { BATON_MODEL: 'scripted', BATON_BASE_URL: `${model.url}/v1` });
+
+  async function liveAndDie(): Promise<void> {
+    let spawned = false;
+    let childAsked = false;
+    script = (request) => {
+      if (isFromChild(request)) {
+        childAsked = true;
+        return childReply();
+      }
+      if (spawned) return parentReply();
+      spawned = true;
+      return spawnChild(pick([true, true, false]));
+    };
+    const client = new Client(temp, ledger);
+    client.say('next-step');
+    const typing = setInterval(() => client.say(pick(['next-step', 'after-run'])), randomInt(40, 200));
+    try {
+      // Timed from a landmark, so that a slow machine does not put every kill in start-up.
+      const landmark = pick(['start', 'open', 'child', 'child']);
+      if (landmark === 'open') await client.until('the session opened', () => client.open);
+      if (landmark === 'child') await client.until('a child asked the model', () => childAsked);
+      await sleep(randomInt(600));
+    } finally {
+      clearInterval(typing);
+      await kill(client);
+    }
+  }
+
+  async function kill(client: Client): Promise<void> {
+    const family = descendantsOf(client.process.pid ?? NaN);
+    client.process.kill('SIGKILL');
+    await client.ended;
+    if (client.process.signalCode === 'SIGKILL') count('kills');
+    if (!client.open) count('during start-up');
+    if (client.waiting > 0) count('with messages waiting');
+    if (family.some(({ name }) => /^(node|baton|MainThread)/.test(name))) count('with a sub-agent running');
+    if (family.some(({ name }) => name === 'sleep')) count('with a command running');
+    count('orphaned', (await orphansOf(family, temp.root)).length);
+  }
+
+  async function finish(): Promise<void> {
+    script = () => ({ text: 'Done.' });
+    const client = new Client(temp, ledger);
+    client.say('next-step');
+    const isSettled = (): boolean => ledger.unacknowledged.size === 0 && client.waiting === 0 && client.idle;
+    await client.until('the inbox emptied', isSettled).finally(() => client.process.stdin.end());
+    await client.ended;
+  }
+
+  try {
+    for (let life = 0; life < kills; life++) await liveAndDie();
+    await finish();
+    count('messages accepted', ledger.accepted.length);
+    const found = audit(locatePaths(temp.env).sessionsDb, ledger.sessionId ?? '', ledger.accepted);
+    for (const [what, amount] of Object.entries(found)) count(what, amount);
+  } finally {
+    model.stop();
+    temp.remove();
+  }
+}
