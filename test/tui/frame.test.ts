@@ -29,10 +29,17 @@ test('the live region is shorter than any window and holds the cursor, however m
         ...many(busy, (id) => ({ type: 'tool-start', call: { id, name: 'bash', title: id } })),
         { type: 'tool-progress', callId: '0', tail: 'out\n'.repeat(lines) },
         { type: 'work', work: many(busy, (id) => ({ id, title: id, state: 'running', startedAt: 0 })) },
-        { type: 'inbox', messages: many(waiting, (id) => ({ id, text: id, state: 'waiting' })) },
+        {
+          type: 'inbox',
+          messages: many(waiting, (id) => ({ id, kind: 'user', text: id, state: 'waiting' })),
+        },
         ...(asked ? [{ type: 'question', question }] : []),
       ]);
-      const typed = { draft: draftOf('d\n'.repeat(lines)), replyTail: many(lines, String) };
+      const typed = {
+        draft: draftOf('d\n'.repeat(lines)),
+        replyTail: many(lines, String),
+        picked: String(busy),
+      };
       const { rows, cursor } = composeFrame({ ...state, ...typed }, 0);
       expect(rows.length).toBeLessThan(window.rows);
       expect(rows.join('')).not.toContain('\n');

@@ -34,7 +34,7 @@ test('/quit closes the agent and leaves only the transcript', async () => {
   tui.type(`/quit${KEYS.enter}`);
   expect(await tui.exit).toBe(0);
   expect(tui.closed).toBe(true);
-  expect((await tui.text()).trim()).toBe('half a reply');
+  expect(await tui.text()).toMatch(/half a reply$/);
   expectRestored(tui);
 });
 
@@ -44,7 +44,7 @@ test('a lent terminal is left alone, and the screen catches up even if the borro
   tui.type('my draft');
   await tui.shows('my draft');
   const lending = tui.terminal.lend(async () => {
-    expect((await tui.text()).trim()).toBe('before');
+    expect(await tui.text()).toMatch(/before$/);
     expectRestored(tui);
     const written = tui.written;
     tui.emit(note('meanwhile'));

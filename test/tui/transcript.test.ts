@@ -53,7 +53,7 @@ test('a resumed session says how much of it is not shown', async () => {
   const tui = await openTui();
   const items = [item({ type: 'user', text: 'old question' }).item];
   tui.emit({ type: 'session', info: { ...INFO, title: 'Vouchers' }, items, earlier: 12 });
-  expect(await tui.text()).toMatch(/Resumed Vouchers · 12 earlier entries not shown\s+› old question/);
+  expect(await tui.text()).toMatch(/Resumed Vouchers · 12 earlier entries not shown ─+\s+› old question/);
 });
 
 test('resizing leaves one composer and the transcript once', async () => {

@@ -1,24 +1,16 @@
 import { emptyDraft } from '../input/draft.ts';
-import { hasDraft, isComposing, isRunning, shownDialog } from '../state/selectors.ts';
+import { canBackground, hasDraft, isComposing, isRunning, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
+import { type Binding, listBindings, PAGE } from './binding.ts';
 import { acceptCompletion, moveCompletion, setDraft, submitDraft } from './composer.ts';
-import type { Context } from './context.ts';
 import { confirmChoice, leaveDialog, moveChoice, scrollDetails } from './dialog.ts';
 import { completionsOf } from './slash.ts';
+import { WAITING_BINDINGS } from './waiting.ts';
+import { WORK_BINDINGS } from './work-panel.ts';
 
-export interface Binding {
-  /** As `chordOf` spells them. */
-  keys: string[];
-  when?: (state: State) => boolean;
-  run(context: Context): void;
-  /** Its line in /help. */
-  help?: string;
-}
-
-const PAGE = 5;
 const QUIT_HINT = 'Press ctrl+c again to quit';
 
-const inPanel = (state: State): boolean => state.panel !== undefined;
+const inFinder = (state: State): boolean => state.panel?.type === 'finder';
 const inDialog = (state: State): boolean => shownDialog(state) !== undefined;
 const hasDetails = (state: State): boolean => {
   const question = shownDialog(state)?.question;
@@ -26,20 +18,13 @@ const hasDetails = (state: State): boolean => {
 };
 const isCompleting = (state: State): boolean => isComposing(state) && completionsOf(state).length > 0;
 
-function listBindings(when: Binding['when'], move: (context: Context, by: number) => void): Binding[] {
-  return [
-    { keys: ['up', 'ctrl+p'], when, run: (context) => move(context, -1) },
-    { keys: ['down', 'ctrl+n'], when, run: (context) => move(context, 1) },
-    { keys: ['pageup'], when, run: (context) => move(context, -PAGE) },
-    { keys: ['pagedown'], when, run: (context) => move(context, PAGE) },
-  ];
-}
-
 /** The first binding that matches wins. A key that none takes edits the focused text. */
 export const BINDINGS: Binding[] = [
-  ...listBindings(inPanel, ({ finder }, by) => finder.move(by)),
-  { keys: ['enter'], when: inPanel, run: ({ finder }) => finder.pick() },
-  { keys: ['esc', 'ctrl+c'], when: inPanel, run: ({ store }) => store.setState({ panel: undefined }) },
+  ...listBindings(inFinder, ({ finder }, by) => finder.move(by)),
+  { keys: ['enter'], when: inFinder, run: ({ finder }) => finder.pick() },
+  { keys: ['esc', 'ctrl+c'], when: inFinder, run: ({ store }) => store.setState({ panel: undefined }) },
+
+  ...WORK_BINDINGS,
 
   ...listBindings(isCompleting, moveCompletion),
   { keys: ['enter'], when: isCompleting, run: (context) => acceptCompletion(context, { run: true }) },
@@ -57,9 +42,12 @@ export const BINDINGS: Binding[] = [
   { keys: ['esc'], when: inDialog, run: leaveDialog },
   { keys: ['ctrl+c'], when: (state) => !isComposing(state), run: leaveDialog },
 
+  ...WAITING_BINDINGS,
+
   {
     keys: ['enter'],
     help: 'Send, or steer a run at its next step; when empty, send held messages',
+    when: isComposing,
     run: (context) => submitDraft(context, 'next-step'),
   },
   {
@@ -72,7 +60,7 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['ctrl+b'],
     help: 'Send the running command or agent to the background',
-    when: (state) => state.tools.length > 0,
+    when: canBackground,
     run: ({ send }) => send({ type: 'background' }),
   },
   { keys: ['ctrl+c'], when: hasDraft, run: (context) => setDraft(context, emptyDraft) },

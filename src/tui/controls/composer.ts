@@ -12,7 +12,8 @@ import { allCommands, completionsOf, parseSlash, runSlash } from './slash.ts';
 const DELIVERY_GRACE_MS = 200;
 
 export function setDraft({ store }: Context, draft: Draft): void {
-  store.setState({ draft, completion: 0 });
+  // Typing leaves the list of waiting messages, unless it is one of them that is being typed.
+  store.setState(({ editing, picked }) => ({ draft, completion: 0, picked: editing && picked }));
 }
 
 /** Returns whether the key meant anything to the draft. */

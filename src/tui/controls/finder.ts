@@ -80,7 +80,8 @@ export class Finder {
   }
 
   #panel(): FinderPanel | undefined {
-    return this.#store.getState().panel;
+    const { panel } = this.#store.getState();
+    return panel?.type === 'finder' ? panel : undefined;
   }
 
   #update(change: Partial<FinderPanel>): void {

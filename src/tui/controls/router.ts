@@ -1,9 +1,11 @@
 import type { Key } from '../input/keys.ts';
 import { isComposing } from '../state/selectors.ts';
+import { applies } from './binding.ts';
 import { BINDINGS } from './bindings.ts';
 import { editComposer } from './composer.ts';
 import type { Context } from './context.ts';
 import { editDialog } from './dialog.ts';
+import { editWorkMessage } from './work-panel.ts';
 
 /** The one place where keys arrive. */
 export function routeKey(context: Context, key: Key): void {
@@ -11,12 +13,13 @@ export function routeKey(context: Context, key: Key): void {
   if (state.hint) context.store.setState({ hint: undefined });
 
   const chord = chordOf(key);
-  const binding = BINDINGS.find(({ keys, when }) => keys.includes(chord) && (when?.(state) ?? true));
+  const binding = BINDINGS.find((each) => each.keys.includes(chord) && applies(each, state));
   // Moving between the lines of a draft must not pick one of an approval's choices.
   if ((chord === 'up' || chord === 'down') && isComposing(state) && editComposer(context, key)) return;
 
   if (binding) binding.run(context);
-  else if (state.panel) context.finder.edit(key);
+  else if (state.panel?.type === 'finder') context.finder.edit(key);
+  else if (state.panel) editWorkMessage(context, key);
   else if (isComposing(state)) editComposer(context, key);
   else editDialog(context, key);
 }

@@ -30,7 +30,7 @@ export function usageOf({ name, argument }: SlashInfo): string {
 /** The commands that the draft could become: those that start with it, then those that contain it. */
 export function completionsOf(state: State): SlashInfo[] {
   const typed = /^\/([\w:-]*)$/.exec(textOf(state.draft))?.[1];
-  if (typed === undefined) return [];
+  if (typed === undefined || state.editing) return [];
   return allCommands(state)
     .filter(({ name }) => name.includes(typed))
     .toSorted((a, b) => Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)));

@@ -1,6 +1,8 @@
 import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import type { Question } from '../../protocol/question.ts';
 import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
+import { followInbox } from './picking.ts';
+import { workPanel } from './selectors.ts';
 import type { Dialog, State } from './store.ts';
 
 /** What an event changes in the live region. The transcript is `TranscriptWriter`'s job. */
@@ -15,7 +17,10 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
         tools: [],
         work: [],
         inbox: [],
+        picked: undefined,
+        editing: undefined,
         dialogs: [],
+        panel: workPanel(state) ? undefined : state.panel,
       };
     case 'session-info':
       return { session: event.info };
@@ -26,7 +31,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
     case 'rejected':
       return takeBack(state, event);
     case 'inbox':
-      return { inbox: event.messages };
+      return { inbox: event.messages, ...followInbox(state, event.messages) };
     case 'delta':
       return { thinking: event.channel === 'reasoning' };
     case 'delta-reset':
@@ -59,9 +64,10 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return { dialogs: withoutDialog(state, event.id) };
     case 'work':
       return { work: event.work };
+    case 'work-view':
+      return showView(state, event);
     case 'reply':
     case 'takeover':
-    case 'work-view':
       return {};
   }
 }
@@ -82,12 +88,21 @@ function dialogFor(question: Question): Dialog {
   };
 }
 
+function showView(state: State, { id, view }: EventOf<'work-view'>): Partial<State> {
+  const panel = workPanel(state);
+  return panel?.watch && panel.selected === id
+    ? { panel: { ...panel, watch: { ...panel.watch, view } } }
+    : {};
+}
+
 /** Puts a refused message back in the composer, ahead of whatever was typed since. */
 function takeBack(state: State, { id }: EventOf<'rejected'>): Partial<State> {
   const message = state.outbox.find((sent) => sent.id === id);
   if (!message) return {};
   return {
     outbox: state.outbox.filter((sent) => sent !== message),
+    picked: undefined,
+    editing: undefined,
     draft: draftOf([message.text, textOf(state.draft)].filter(Boolean).join('\n')),
   };
 }

@@ -1,8 +1,11 @@
 import type { PendingMessage } from '../../protocol/inbox.ts';
 import type { Choice } from '../../protocol/question.ts';
-import type { Work } from '../../protocol/work.ts';
+import { isActive, type Work } from '../../protocol/work.ts';
 import { textOf } from '../input/draft.ts';
-import type { Dialog, State } from './store.ts';
+import type { Dialog, State, WorkPanel } from './store.ts';
+
+/** The tools that can go on in the background. */
+const DETACHABLE = new Set(['bash', 'agent_spawn']);
 
 /** The question on screen. An open panel keeps the keys, so questions wait behind it. */
 export function shownDialog(state: State): Dialog | undefined {
@@ -32,17 +35,44 @@ export function isRunning(state: State): boolean {
   return state.status.state !== 'idle';
 }
 
-export function hasHeldMessages(state: State): boolean {
-  return state.inbox.some((message) => message.state !== 'waiting');
+export function canBackground(state: State): boolean {
+  return state.tools.some(({ call }) => DETACHABLE.has(call.name));
 }
 
-export function waitingMessages({ inbox, outbox, justSent }: State): PendingMessage[] {
+export function hasHeldMessages(state: State): boolean {
+  return state.inbox.some((message) => message.kind === 'user' && message.state !== 'waiting');
+}
+
+/** What the model has yet to receive, the user's own messages first. */
+export function listedMessages({ inbox, outbox, justSent }: State): PendingMessage[] {
   const unaccepted = outbox
     .filter(({ id }) => !inbox.some((message) => message.id === id))
     .map((message): PendingMessage => ({ ...message, state: 'waiting' }));
-  return [...inbox, ...unaccepted].filter(({ id }) => id !== justSent);
+  return [...inbox, ...unaccepted]
+    .filter(({ id }) => id !== justSent)
+    .toSorted((a, b) => Number(b.kind === 'user') - Number(a.kind === 'user'));
+}
+
+/** A question or a panel takes the keys from the list. */
+export function pickedMessage(state: State): PendingMessage | undefined {
+  if (state.panel || state.dialogs.length > 0) return undefined;
+  return listedMessages(state).find(({ id }) => id === state.picked);
 }
 
 export function activeWork(state: State): Work[] {
-  return state.work.filter((work) => work.state === 'running' || work.state === 'queued');
+  return state.work.filter(isActive);
+}
+
+/** What is under way, then what has ended, latest first. */
+export function listedWork(state: State): Work[] {
+  return [...activeWork(state), ...state.work.filter((work) => !isActive(work)).toReversed()];
+}
+
+export function workPanel({ panel }: State): WorkPanel | undefined {
+  return panel?.type === 'work' ? panel : undefined;
+}
+
+export function selectedWork(state: State): Work | undefined {
+  const panel = workPanel(state);
+  return panel && (state.work.find(({ id }) => id === panel.selected) ?? listedWork(state)[0]);
 }

@@ -1,5 +1,5 @@
 import { createStore, type StoreApi } from 'zustand/vanilla';
-import type { SessionInfo, SlashInfo, Status, Usage } from '../../protocol/event.ts';
+import type { SessionInfo, SlashInfo, Status, Usage, WorkView } from '../../protocol/event.ts';
 import type { IndexProgress, SessionHit } from '../../protocol/history.ts';
 import type { Message, PendingMessage } from '../../protocol/inbox.ts';
 import type { Question } from '../../protocol/question.ts';
@@ -41,8 +41,30 @@ export interface FinderPanel {
   problem: string | undefined;
 }
 
+export interface Watch {
+  view: WorkView;
+  /** While scrolled back, the view as it was then: the live one drops its oldest lines as it grows. */
+  scrolled: { view: WorkView; back: number } | undefined;
+}
+
+export interface WorkPanel {
+  type: 'work';
+  /** An id, since the list changes order as work ends. */
+  selected: string | undefined;
+  /** Present while the selected work is shown in place of the list. */
+  watch: Watch | undefined;
+  /** What is being typed to the selected agent. */
+  message: Draft;
+}
+
+export interface Editing {
+  original: string;
+  /** The text last sent to the agent, which has yet to confirm it. */
+  saved: string | undefined;
+}
+
 /** What the user can open in place of the composer. */
-export type Panel = FinderPanel;
+export type Panel = FinderPanel | WorkPanel;
 
 export interface State {
   size: Size;
@@ -64,6 +86,10 @@ export interface State {
   outbox: Message[];
   /** A message just sent to an idle agent, kept off the waiting list since it is about to be delivered. */
   justSent: string | undefined;
+  /** The id of the selected waiting message. */
+  picked: string | undefined;
+  /** Present while the draft is a new text for that message. */
+  editing: Editing | undefined;
   /** Open questions, of which the first is shown. */
   dialogs: Dialog[];
   panel: Panel | undefined;
@@ -92,6 +118,8 @@ export function createTuiStore(size: Size): Store {
     inbox: [],
     outbox: [],
     justSent: undefined,
+    picked: undefined,
+    editing: undefined,
     dialogs: [],
     panel: undefined,
     draft: emptyDraft,

@@ -1,6 +1,7 @@
 import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
+import { dividerRow, greetingRows } from '../text/headings.ts';
 import { renderItem } from '../text/item.ts';
 import { MarkdownStream } from '../text/markdown-stream.ts';
 
@@ -78,11 +79,12 @@ export class TranscriptWriter {
 
   #openSession({ info, items, earlier }: EventOf<'session'>): void {
     this.finishReply();
+    const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
       const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
-      this.#info('info', `Resumed ${oneLine(info.title) || 'session'}${above}`);
-    } else if (this.#last !== undefined) {
-      this.#info('info', 'New session');
+      this.note([dividerRow(`Resumed ${oneLine(info.title, 40) || 'session'}${above}`, this.#width())]);
+    } else {
+      this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }
     for (const item of items) this.#item(item);
   }

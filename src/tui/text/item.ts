@@ -2,7 +2,7 @@ import { inert, oneLine } from '../../protocol/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { glyphs, theme } from '../theme.ts';
 import { renderDiff } from './diff.ts';
-import { fit, hang, INDENT, widthOf, wrap } from './layout.ts';
+import { fit, hang, INDENT, outputLines, widthOf, wrap } from './layout.ts';
 import { renderMarkdown } from './markdown.ts';
 
 const DETAIL_INDENT = INDENT.repeat(2);
@@ -75,13 +75,7 @@ function renderToolDetail({ name, status, output, diff }: ItemOf<'tool'>, width:
 }
 
 function renderOutputEnd(output: string, width: number): string[] {
-  const lines = output
-    .slice(-OUTPUT_REACH)
-    .toWellFormed()
-    .split('\n')
-    // A progress bar redraws its line after each carriage return.
-    .map((line) => inert(line.trimEnd().split('\r').at(-1) ?? ''))
-    .filter((line) => line.trim() !== '');
+  const lines = outputLines(output.slice(-OUTPUT_REACH)).filter((line) => line.trim() !== '');
   const shown = lines.length > OUTPUT_ROWS + 1 ? [glyphs.ellipsis, ...lines.slice(-OUTPUT_ROWS)] : lines;
   return shown.map((line) => theme.dim(fit(line, width)));
 }

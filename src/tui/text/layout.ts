@@ -1,3 +1,4 @@
+import { inert } from '../../protocol/text.ts';
 import { glyphs } from '../theme.ts';
 import { advance, rowStarts, TAB } from './cells.ts';
 
@@ -32,6 +33,14 @@ export function hang(rows: string[], first: string, rest = ' '.repeat(widthOf(fi
     const prefix = index === 0 ? first : rest;
     return row === '' ? prefix.trimEnd() : prefix + row;
   });
+}
+
+/** A command's output as a terminal would leave it: a progress bar redraws its line after a carriage return. */
+export function outputLines(output: string): string[] {
+  return output
+    .toWellFormed()
+    .split('\n')
+    .map((line) => inert(line.trimEnd().split('\r').at(-1) ?? ''));
 }
 
 /** The margin of everything in the transcript but the user's prompt sign. */

@@ -1,7 +1,7 @@
-import { inert, oneLine } from '../../protocol/text.ts';
-import { activeWork } from '../state/selectors.ts';
+import { oneLine } from '../../protocol/text.ts';
+import { activeWork, canBackground, isComposing } from '../state/selectors.ts';
 import type { RunningTool, State } from '../state/store.ts';
-import { INDENT } from '../text/layout.ts';
+import { INDENT, outputLines } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { dotted, firstRows, lastRows } from './rows.ts';
 import { duration } from './time.ts';
@@ -9,10 +9,11 @@ import { duration } from './time.ts';
 const SPINNER_MS = 120;
 const MAX_TAIL_ROWS = 4;
 
-/** How often the live region changes by itself. Never, when idle. */
+/** How often the live region changes by itself. Never, with nothing to wait for. */
 export function tickInterval(state: State): number | undefined {
   if (isSpinning(state)) return SPINNER_MS;
-  return activeWork(state).length > 0 ? 1000 : undefined;
+  const isCounting = activeWork(state).length > 0 || state.inbox.some(({ dueAt }) => dueAt !== undefined);
+  return isCounting ? 1000 : undefined;
 }
 
 function isSpinning(state: State): boolean {
@@ -26,8 +27,9 @@ export function progressRows(state: State, now: number): string[] {
   const text = dotted(
     oneLine(state.status.detail ?? (state.thinking ? 'thinking' : 'working')),
     duration(now - state.workingSince),
-    'esc to interrupt',
-    state.tools.some(({ tail }) => tail) && 'ctrl+b to background',
+    // Elsewhere Esc only goes back.
+    isComposing(state) && state.picked === undefined && 'esc to interrupt',
+    canBackground(state) && 'ctrl+b to background',
   );
   return [`${INDENT}${theme.accent(spinner)} ${theme.dim(text)}`];
 }
@@ -44,9 +46,7 @@ export function toolRows({ tools, size }: State, limit: number): string[] {
 
 function outputRows({ tail }: RunningTool, limit: number, width: number): string[] {
   if (tail.trim() === '') return [];
-  return lastRows(tail.trimEnd().split(/\r?\n/), limit).map((line) => {
-    // A progress bar redraws its line after a carriage return.
-    const latest = inert(line.slice(line.lastIndexOf('\r') + 1)).slice(0, width);
-    return INDENT + INDENT + theme.dim(latest.replaceAll('\t', '  '));
-  });
+  return lastRows(outputLines(tail.trimEnd()), limit).map(
+    (line) => INDENT + INDENT + theme.dim(line.slice(0, width).replaceAll('\t', '  ')),
+  );
 }

@@ -1,10 +1,12 @@
 import { oneLine } from '../../protocol/text.ts';
+import { keyHints } from '../controls/binding.ts';
 import { completionsOf, usageOf } from '../controls/slash.ts';
+import { WAITING_BINDINGS } from '../controls/waiting.ts';
 import { hasHeldMessages, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { listRow, pad, rule, scrolled, stack, type View, widest } from './rows.ts';
+import { dotted, listRow, pad, rule, scrolled, stack, type View, widest } from './rows.ts';
 import { statusRow } from './status.ts';
 
 const MAX_DRAFT_ROWS = 12;
@@ -27,7 +29,12 @@ export function composerView(state: State, height: number): View {
 }
 
 function placeholderOf(state: State): string {
-  if (shownDialog(state)) return '';
+  if (state.editing) return 'Saving it empty drops the message';
+  if (shownDialog(state) || state.picked !== undefined) return '';
+  return dotted(invitationOf(state), keyHints(WAITING_BINDINGS, state));
+}
+
+function invitationOf(state: State): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
   if (state.status.state === 'working') return 'Enter steers, Tab queues for after this run';
   return 'Ask anything, or / for commands';

@@ -1,4 +1,4 @@
-import { isComposing, shownDialog } from '../state/selectors.ts';
+import { activeWork, isComposing, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { progressRows, toolRows } from './activity.ts';
 import { composerView } from './composer.ts';
@@ -7,6 +7,7 @@ import { finderView } from './finder.ts';
 import { firstRows, lastRows, stack, type View } from './rows.ts';
 import { waitingRows } from './waiting.ts';
 import { workRows } from './work.ts';
+import { workPanelView } from './work-panel.ts';
 
 const MAX_LIST_ROWS = 6;
 /** Enough for a one-line draft, so that an approval above it gets the rest. */
@@ -28,8 +29,9 @@ export function composeFrame(state: State, now: number): View {
   const listLimit = (): number => Math.min(MAX_LIST_ROWS, Math.ceil(spare / 3));
   const gap = claim(lastRows([''], spare));
   const progress = claim(lastRows(progressRows(state, now), spare));
-  const waiting = claim(firstRows(waitingRows(state), listLimit()));
-  const work = claim(firstRows(workRows(state, now), listLimit()));
+  const waiting = claim(waitingRows(state, listLimit(), now));
+  const background = state.panel?.type === 'work' ? [] : activeWork(state);
+  const work = claim(firstRows(workRows(background, state.size.columns, now), listLimit()));
   const tools = claim(toolRows(state, spare));
   const reply = lastRows(state.replyTail, spare);
 
@@ -38,6 +40,7 @@ export function composeFrame(state: State, now: number): View {
 
 function controlsView(state: State, height: number, now: number): View {
   const width = state.size.columns;
+  if (state.panel?.type === 'work') return workPanelView(state, state.panel, height, now);
   if (state.panel)
     return finderView(state.panel, { width, height, now, questionWaits: state.dialogs.length > 0 });
   const dialog = shownDialog(state);

@@ -1,26 +1,46 @@
 import type { PendingMessage } from '../../protocol/inbox.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { waitingMessages } from '../state/selectors.ts';
+import { isRunning, listedMessages } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { fit, INDENT } from '../text/layout.ts';
-import { theme } from '../theme.ts';
+import { glyphs, theme } from '../theme.ts';
+import { dotted, firstRows, scrolled } from './rows.ts';
+import { duration } from './time.ts';
 
-/** One row for each message that the model has yet to receive. */
-export function waitingRows(state: State): string[] {
-  return waitingMessages(state).map((message, at) => {
-    const label = `${message.state === 'waiting' ? 'queued' : message.state} ${at + 1}. `;
-    const timing = timingOf(message);
-    const room = Math.max(1, state.size.columns - INDENT.length - label.length - timing.length);
-    const paint = message.state === 'waiting' ? theme.dim : theme.warning;
-    return (
-      INDENT + paint(label) + fit(oneLine(message.title ?? message.text, room), room) + theme.dim(timing)
-    );
-  });
+const LABELS = { notice: 'notice', mail: 'mail', wakeup: 'wake-up' };
+
+/** The messages that the model has yet to receive, in at most `limit` rows that include the selected one. */
+export function waitingRows(state: State, limit: number, now: number): string[] {
+  const messages = listedMessages(state);
+  const rows = messages.map((message, at) => rowOf(state, message, at + 1, now));
+  const picked = messages.findIndex(({ id }) => id === state.picked);
+  if (picked < 0 || rows.length <= limit || limit < 1) return firstRows(rows, limit);
+
+  const shown = scrolled(rows, picked, limit - 1);
+  const above = picked - shown.findIndex(({ isSelected }) => isSelected);
+  const below = rows.length - above - shown.length;
+  const rest = dotted(above > 0 && `${above} above`, below > 0 && `${below} below`);
+  return [...shown.map(({ entry }) => entry), theme.dim(`${INDENT}… ${rest}`)].slice(0, limit);
 }
 
-function timingOf({ state, when, dueAt }: PendingMessage): string {
-  if (state === 'unconfirmed') return ' (may have arrived)';
-  if (state === 'held') return '';
-  if (dueAt !== undefined) return ` (at ${new Date(dueAt).toTimeString().slice(0, 5)})`;
-  return when === 'after-run' ? ' (after this run)' : ' (next step)';
+function rowOf(state: State, message: PendingMessage, place: number, now: number): string {
+  const isPicked = message.id === state.picked;
+  const standing = message.state === 'waiting' ? 'queued' : message.state;
+  const label = message.kind === 'user' ? `${standing} ${place}. ` : `${LABELS[message.kind]}: `;
+  const timing = isPicked && state.editing ? 'editing' : timingOf(state, message, now);
+  const note = timing && ` (${timing})`;
+  const room = Math.max(1, state.size.columns - INDENT.length - label.length - note.length);
+  const text = fit(oneLine(message.title ?? message.text, room), room);
+  if (isPicked) return theme.accent(`${glyphs.prompt} ${label}${text}`) + theme.dim(note);
+  const paint = message.kind === 'user' && message.state !== 'waiting' ? theme.warning : theme.dim;
+  return INDENT + paint(label) + text + theme.dim(note);
+}
+
+function timingOf(state: State, message: PendingMessage, now: number): string {
+  const { kind, when, dueAt = 0 } = message;
+  if (message.state === 'unconfirmed') return 'may have arrived';
+  if (dueAt > now) return `in ${duration(dueAt - now)}`;
+  if (kind !== 'user' && !isRunning(state)) return 'with your next message';
+  if (kind === 'user' && message.state === 'held') return '';
+  return when === 'after-run' ? 'after this run' : 'next step';
 }

@@ -1,24 +1,33 @@
 import { oneLine } from '../../protocol/text.ts';
-import { activeWork } from '../state/selectors.ts';
-import type { State } from '../state/store.ts';
+import type { Work } from '../../protocol/work.ts';
 import { fit, INDENT } from '../text/layout.ts';
-import { theme } from '../theme.ts';
+import { glyphs, theme } from '../theme.ts';
 import { pad, widest } from './rows.ts';
 import { duration } from './time.ts';
 
 const STATE_WIDTH = 'running'.length;
 
-/** One row for each sub-agent, job and service that has not ended. */
-export function workRows(state: State, now: number): string[] {
-  const work = activeWork(state).map((each) => ({ ...each, id: oneLine(each.id, 24) }));
-  const idWidth = widest(work.map(({ id }) => id));
-  return work.map(({ id, kind, state: phase, title, activity, startedAt }) => {
-    const label = kind === 'service' && phase === 'running' ? 'service' : phase;
-    const time = phase === 'running' ? duration(now - startedAt) : '';
-    const room = Math.max(1, state.size.columns - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length);
+/** One row for each sub-agent, job or service, in columns. */
+export function workRows(work: Work[], width: number, now: number, selected?: Work): string[] {
+  const idWidth = widest(work.map(({ id }) => oneLine(id, 24)));
+  return work.map((each) => {
+    const { id, kind, state, title, activity } = each;
+    const label = kind === 'service' && state === 'running' ? 'service' : state;
+    const time = timeOf(each, now);
+    const room = Math.max(1, width - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length);
     const doing = activity ? theme.dim(` · ${oneLine(activity, room)}`) : '';
     const about = fit(oneLine(title, activity ? Math.ceil(room / 2) : room) + doing, room);
-    const cells = [theme.accent(pad(id, idWidth)), theme.dim(pad(label, STATE_WIDTH)), pad(about, room)];
-    return INDENT + [...cells, theme.dim(time)].join(INDENT);
+    const cells = [
+      theme.accent(pad(oneLine(id, 24), idWidth)),
+      (state === 'failed' ? theme.error : theme.dim)(pad(label, STATE_WIDTH)),
+      pad(each === selected ? theme.bold(about) : about, room),
+      theme.dim(time),
+    ];
+    return (each === selected ? theme.accent(`${glyphs.prompt} `) : INDENT) + cells.join(INDENT);
   });
+}
+
+function timeOf({ state, startedAt, endedAt }: Work, now: number): string {
+  const until = state === 'running' ? now : endedAt;
+  return until === undefined ? '' : duration(until - startedAt);
 }

@@ -1,0 +1,78 @@
+import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
+import { hasDraft, isComposing, listedMessages, pickedMessage } from '../state/selectors.ts';
+import type { State } from '../state/store.ts';
+import { type Binding, listBindings } from './binding.ts';
+import type { Context } from './context.ts';
+
+const isPicking = (state: State): boolean => pickedMessage(state) !== undefined && !state.editing;
+const isEditing = (state: State): boolean => isComposing(state) && state.editing !== undefined;
+const canEdit = (state: State): boolean => isPicking(state) && pickedMessage(state)?.kind === 'user';
+const canMove = (state: State): boolean =>
+  canEdit(state) && state.inbox.filter(({ kind }) => kind === 'user').length > 1;
+
+/** The list of waiting messages. One is edited in the composer, so the list opens only from an empty one. */
+export const WAITING_BINDINGS: Binding[] = [
+  ...listBindings(isPicking, movePick),
+  { keys: ['enter'], hint: 'to edit', when: canEdit, run: startEdit },
+  { keys: ['shift+up', 'alt+up'], hint: 'to move', when: canMove, run: (context) => reorder(context, -1) },
+  { keys: ['shift+down', 'alt+down'], hint: 'to move', when: canMove, run: (context) => reorder(context, 1) },
+  { keys: ['backspace', 'delete'], hint: 'to drop', when: isPicking, run: drop },
+  { keys: ['esc', 'ctrl+c', 'enter'], hint: 'to go back', when: isPicking, run: leave },
+
+  { keys: ['enter', 'tab'], hint: 'to save', when: isEditing, run: saveEdit },
+  { keys: ['esc', 'ctrl+c'], hint: 'to leave it as it was', when: isEditing, run: leave },
+
+  {
+    keys: ['up'],
+    hint: 'to select',
+    help: 'Select a waiting message, to edit, move or drop it',
+    when: (state) =>
+      !state.panel &&
+      state.dialogs.length === 0 &&
+      state.picked === undefined &&
+      !hasDraft(state) &&
+      listedMessages(state).length > 0,
+    run: ({ store }) => store.setState((state) => ({ picked: listedMessages(state).at(-1)?.id })),
+  },
+];
+
+/** Going down from the last message returns to the composer. */
+function movePick({ store }: Context, by: number): void {
+  store.setState((state) => {
+    const messages = listedMessages(state);
+    const at = messages.findIndex(({ id }) => id === state.picked);
+    return { picked: messages[Math.max(0, at + by)]?.id };
+  });
+}
+
+function reorder({ store, send }: Context, by: -1 | 1): void {
+  const { picked } = store.getState();
+  if (picked) send({ type: 'move', id: picked, by });
+}
+
+/** The selection does not pass to a neighbour, which a repeating key would drop too. */
+function drop(context: Context): void {
+  const { picked } = context.store.getState();
+  leave(context);
+  if (picked) context.send({ type: 'drop', id: picked });
+}
+
+function leave({ store }: Context): void {
+  store.setState({ picked: undefined, editing: undefined, draft: emptyDraft });
+}
+
+function startEdit({ store }: Context): void {
+  const draft = draftOf(pickedMessage(store.getState())?.text ?? '');
+  store.setState({ draft, editing: { original: textOf(draft).trimEnd(), saved: undefined } });
+}
+
+/** The text stays in the composer until the inbox shows it, in case it cannot be stored. */
+function saveEdit(context: Context): void {
+  const { picked, editing, draft } = context.store.getState();
+  if (!picked || !editing) return;
+  const text = textOf(draft).trimEnd();
+  if (text === '') return drop(context);
+  if (text === editing.original) return leave(context);
+  context.store.setState({ editing: { ...editing, saved: text } });
+  context.send({ type: 'edit', id: picked, text });
+}
