@@ -1,65 +1,51 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
 import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { AgentEvent } from '../protocol/event.ts';
-import type { SessionHost, Slot } from '../protocol/feature.ts';
-import { messageSchema } from '../protocol/inbox.ts';
+import { messageOf, UserError } from '../protocol/errors.ts';
+import type { AgentEvent, WorkView } from '../protocol/event.ts';
+import type { SessionHost } from '../protocol/feature.ts';
+import { MAX_MESSAGE_LENGTH, messageSchema } from '../protocol/inbox.ts';
 import { clipMiddle, oneLine } from '../protocol/text.ts';
 import { activityAfter, ChildView } from './child-view.ts';
 import { QuestionRelay } from './question-relay.ts';
+import { type ChildRecord, type Ending, recordSlot, type Report } from './record.ts';
+import type { Seats } from './seats.ts';
+import { Stint } from './stint.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
 const MAX_REPORT = 24_000;
 
-const reportSchema = z.object({
-  state: z.enum(['done', 'failed', 'stopped']),
-  text: z.string(),
-  /** The notice that carries it. A tool result that shows the report consumes this. */
-  noticeId: z.string(),
-});
-export type Report = z.infer<typeof reportSchema>;
-
-export const childRecordSchema = z.object({
-  handle: z.string(),
-  sessionId: z.string(),
-  task: z.string(),
-  workspace: z.string(),
-  /** Sent again, by id, until the child says that it has stored them. */
-  outbox: z.array(messageSchema),
-  /** How it last came to rest. */
-  report: reportSchema.optional(),
-});
-export type ChildRecord = z.infer<typeof childRecordSchema>;
-
-/** From being given work to coming to rest. The child's process lives this long. */
-interface Stint {
-  agent: Agent;
-  idle: boolean;
-  answers: string[];
-  parkedAnswer?: string;
-  ended: PromiseWithResolvers<Report>;
+export interface ChildOptions {
+  host: SessionHost;
+  seats: Seats;
+  open(emit: EventSink): Agent;
 }
 
-/** One sub-agent, as its parent sees it. */
+interface Assignment {
+  stint: Stint;
+  ended: PromiseWithResolvers<Report>;
+  leaveSeat(): void;
+}
+
+/** One sub-agent, as its parent sees it. It knows the agent only by commands and events. */
 export class Child {
+  readonly #options: ChildOptions;
   readonly #host: SessionHost;
-  readonly #stored: Slot<ChildRecord>;
-  readonly #open: (emit: EventSink) => Agent;
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
   #record: ChildRecord;
-  #stint: Stint | undefined;
-  #processEnded: Promise<void> = Promise.resolve();
+  /** Present while it is queued or working. */
+  #assignment: Assignment | undefined;
+  #agent: Agent | undefined;
+  #agentClosed: Promise<void> = Promise.resolve();
 
-  constructor(host: SessionHost, record: ChildRecord, open: (emit: EventSink) => Agent) {
-    this.#host = host;
+  constructor(record: ChildRecord, options: ChildOptions) {
+    this.#options = options;
+    this.#host = options.host;
     this.#record = record;
-    this.#stored = host.slot(`agent:${record.handle}`, childRecordSchema);
-    this.#open = open;
-    this.#questions = new QuestionRelay(host, record.handle);
-    host.work.control(record.handle, {
-      stop: async () => void (await this.stop()),
-      view: () => this.#view.view,
+    this.#questions = new QuestionRelay(this.#host, record.handle);
+    this.#host.work.control(record.handle, {
+      stop: () => this.stop(),
+      view: () => this.view,
       message: (text) => this.send(text),
     });
   }
@@ -68,103 +54,133 @@ export class Child {
     return this.#record.handle;
   }
 
-  /** Steers it if it is working, and otherwise sets it to work again with its history. */
-  send(text: string): void {
-    const message = messageSchema.parse({ id: randomUUID(), text });
-    this.#save({ outbox: [...this.#record.outbox, message], report: undefined });
-    if (this.#stint) this.#stint.agent.send({ type: 'send', message });
-    else this.#start();
+  get active(): boolean {
+    return this.#assignment !== undefined;
   }
 
-  /** Resolves when it is at rest, with nothing if it was cut off before it could report. */
-  async report(): Promise<Report | undefined> {
-    return this.#stint?.ended.promise ?? this.#record.report;
-  }
-
-  async stop(): Promise<Report | undefined> {
-    this.#rest('stopped', 'It was stopped before it finished.');
-    await this.#processEnded;
+  /** Absent while it is active, and if it was cut off before it could report. */
+  get report(): Report | undefined {
     return this.#record.report;
   }
 
-  #start(): void {
-    const { handle, task, outbox } = this.#record;
-    this.#host.work.begin({ id: handle, kind: 'agent', title: oneLine(task) });
-    const stint: Stint = {
-      agent: this.#open((event) => this.#stint === stint && this.#apply(event, stint)),
-      idle: true,
-      answers: [],
-      ended: Promise.withResolvers(),
-    };
-    this.#stint = stint;
-    for (const message of outbox) stint.agent.send({ type: 'send', message });
+  /** After a restart, its report is all there is to see until it works again. */
+  get view(): WorkView {
+    const { view } = this.#view;
+    return view.items.length > 0 ? view : { items: [], text: this.report?.text ?? '' };
+  }
+
+  /** Steers it if it is working, and otherwise sets it to work again with its history. */
+  send(text: string): void {
+    if (text.trim() === '' || text.length > MAX_MESSAGE_LENGTH) {
+      throw new UserError(`A message must have 1 to ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters.`);
+    }
+    const message = messageSchema.parse({ id: randomUUID(), text });
+    const { handle: id, title, outbox } = this.#record;
+    this.#save({ outbox: [...outbox, message], report: undefined }, () => {
+      if (this.active) return;
+      this.#host.work.begin({
+        id,
+        kind: 'agent',
+        title,
+        ...(this.#options.seats.full && { state: 'queued' }),
+      });
+    });
+    if (this.active) this.#agent?.send({ type: 'send', message });
+    else this.#assign();
+  }
+
+  async atRest(): Promise<Report | undefined> {
+    return this.#assignment?.ended.promise ?? this.report;
+  }
+
+  /** Resolves when its processes have ended. */
+  async stop(): Promise<void> {
+    this.#cutShort('stopped', 'It was stopped before it finished.');
+    await this.#agentClosed;
+  }
+
+  #assign(): void {
+    const { granted, leave } = this.#options.seats.request();
+    const assignment: Assignment = { stint: new Stint(), ended: Promise.withResolvers(), leaveSeat: leave };
+    this.#assignment = assignment;
+    // Its last process holds the lock on its session until it has ended.
+    Promise.all([granted, this.#agentClosed])
+      .then(() => this.#assignment === assignment && this.#start(assignment))
+      .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
+  }
+
+  #start(assignment: Assignment): void {
+    this.#host.work.update(this.handle, { state: 'running', activity: 'starting' });
+    const agent = this.#options.open((event) => {
+      if (this.#assignment === assignment) this.#apply(event, assignment.stint);
+    });
+    this.#agent = agent;
+    for (const message of this.#record.outbox) agent.send({ type: 'send', message });
   }
 
   #apply(event: AgentEvent, stint: Stint): void {
     this.#view.apply(event);
-    this.#questions.apply(event, stint.agent);
+    if (this.#agent) this.#questions.apply(event, this.#agent);
     const activity = activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
+    if (event.type === 'accepted' || event.type === 'rejected') {
+      this.#save({ outbox: this.#record.outbox.filter(({ id }) => id !== event.id) });
+    }
+    const ending = stint.apply(event, this.#record.outbox.length);
+    if (ending) this.#rest(ending);
+  }
 
-    switch (event.type) {
-      case 'reply':
-        if (event.parked) stint.parkedAnswer = event.text;
-        else stint.answers.push(event.text);
-        return;
-      case 'status':
-        stint.idle = event.status.state === 'idle';
-        return this.#restIfFinished(stint);
-      case 'accepted':
-        this.#acknowledge(event.id);
-        return this.#restIfFinished(stint);
-      case 'rejected':
-        this.#acknowledge(event.id);
-        return this.#rest('failed', `It refused a message: ${event.reason}`);
-      case 'run-end':
-        if (event.outcome === 'failed') this.#rest('failed', event.error ?? 'It gave no reason.');
+  #cutShort(state: Ending['state'], reason: string): void {
+    if (this.#assignment) this.#rest(this.#assignment.stint.cutShort(state, reason));
+  }
+
+  #rest({ state, text }: Ending): void {
+    const assignment = this.#assignment;
+    this.#assignment = undefined;
+    this.#closeAgent();
+    const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
+    assignment?.leaveSeat();
+    assignment?.ended.resolve(report);
+    try {
+      this.#file(report);
+    } catch (error) {
+      const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
+      this.#host.tell(`${problem}\n\n${report.text}`, { level: 'error', passing: true });
     }
   }
 
-  #acknowledge(id: string): void {
-    this.#save({ outbox: this.#record.outbox.filter((message) => message.id !== id) });
-  }
-
-  /** Idle is not enough: a message that crossed with its last answer will set it going again. */
-  #restIfFinished({ idle, answers, parkedAnswer }: Stint): void {
-    if (!idle || this.#record.outbox.length > 0) return;
-    this.#rest('done', answers.join('\n\n') || parkedAnswer || 'It ended without an answer.');
-  }
-
-  #rest(state: Report['state'], text: string): void {
-    const stint = this.#stint;
-    if (!stint) return;
-    this.#stint = undefined;
+  #closeAgent(): void {
     this.#questions.withdrawAll();
-    this.#processEnded = stint.agent.close();
+    if (this.#agent) this.#agentClosed = this.#agent.close();
+    this.#agent = undefined;
+  }
 
-    const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
-    stint.ended.resolve(report);
-    const { handle, task } = this.#record;
+  #file(report: Report): void {
+    const { handle, title } = this.#record;
+    const { state, text, noticeId } = report;
     const headline = `${handle} ${state === 'done' ? 'finished' : state}`;
-    this.#host.atomically(() => {
-      this.#save({ report });
+    this.#save({ report }, () =>
       this.#host.work.end(
         handle,
         { state, activity: oneLine(text) },
         {
-          id: report.noticeId,
+          id: noticeId,
           kind: 'notice',
           from: handle,
-          title: `${headline} · ${oneLine(task, 60)}`,
-          text: `${headline}.\n\n${report.text}`,
+          title: `${headline} · ${oneLine(title, 60)}`,
+          text: `${headline}.\n\n${text}`,
         },
-      );
-    });
+      ),
+    );
   }
 
-  #save(change: Partial<ChildRecord>): void {
+  /** Whatever `alongside` stores is in the same transaction. */
+  #save(change: Partial<ChildRecord>, alongside?: () => void): void {
     const record = { ...this.#record, ...change };
-    this.#stored.set(record);
+    this.#host.atomically(() => {
+      recordSlot(this.#host, this.handle).set(record);
+      alongside?.();
+    });
     this.#record = record;
   }
 }

@@ -1,19 +1,45 @@
+import { loadAgentTypes } from '../config/agent-types.ts';
+import type { Paths } from '../config/paths.ts';
+import type { Settings } from '../config/settings.ts';
+import type { ChildSpec } from '../protocol/child.ts';
 import type { Feature } from '../protocol/feature.ts';
+import { Catalogue } from './catalogue.ts';
+import { handleTools } from './handle-tools.ts';
+import { describeRole, permits } from './role.ts';
+import { spawnTool } from './spawn-tool.ts';
 import { Supervisor, type SupervisorOptions } from './supervisor.ts';
-import { spawnTool } from './tools.ts';
 
-const MAX_DEPTH = 2;
+export interface AgentsOptions extends Pick<SupervisorOptions, 'host' | 'openChild' | 'endpoint'> {
+  paths: Paths;
+  settings: Pick<Settings, 'agentLimits' | 'trusted'>;
+  /** Present when this session is itself a sub-agent. */
+  child?: ChildSpec;
+}
 
-const CHILD_ROLE =
-  'You are a sub-agent: another agent wrote your task, and sees only your final answer. ' +
-  'Make that answer complete in itself, with what you found, changed and could not do.';
+export function agentsFeature({ paths, settings, child, ...options }: AgentsOptions): Feature {
+  const { host } = options;
+  const depth = child?.depth ?? 0;
+  const limits = child?.limits ?? settings.agentLimits;
+  const supervisor = new Supervisor({ ...options, depth, limits });
 
-export function agentsFeature(options: SupervisorOptions): Feature {
-  const supervisor = new Supervisor(options);
-  const tools = options.depth < MAX_DEPTH ? [spawnTool(supervisor)] : [];
+  let loading: Promise<Catalogue> | undefined;
+  const catalogue = (): Promise<Catalogue> => (loading ??= loadCatalogue());
+  async function loadCatalogue(): Promise<Catalogue> {
+    const { workspace } = host.info;
+    const { found, warnings } = await loadAgentTypes({ paths, workspace, trusted: settings.trusted });
+    if (!child) for (const warning of warnings) host.tell(warning, { level: 'warning', passing: true });
+    return new Catalogue(found, { role: child?.role, workspace, home: paths.home });
+  }
+
+  const spawn = spawnTool(supervisor, catalogue, paths.home);
+  const delegates = depth < limits.depth && permits(child?.role, spawn);
+  const forHandles = handleTools(supervisor);
   return {
-    tools: () => tools,
-    prompt: async () => (options.depth > 0 ? CHILD_ROLE : undefined),
+    tools: () => [...(delegates ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
+    async prompt() {
+      const sections = [child && describeRole(child.role), delegates && (await catalogue()).describe()];
+      return sections.filter(Boolean).join('\n\n') || undefined;
+    },
     close: () => supervisor.close(),
   };
 }

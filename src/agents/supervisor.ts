@@ -1,49 +1,101 @@
 import { randomUUID } from 'node:crypto';
-import type { ChildSpec, OpenChild } from '../protocol/child.ts';
+import type { AgentLimits, ChildSpec, OpenChild } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
+import { UserError } from '../protocol/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';
-import { Child, type ChildRecord } from './child.ts';
+import { oneLine } from '../protocol/text.ts';
+import { Child } from './child.ts';
+import { type ChildRecord, recordSlot } from './record.ts';
+import { Seats } from './seats.ts';
+
+/** Stops a model that spawns without end. */
+const MAX_ACTIVE = 100;
 
 export interface SupervisorOptions {
   host: SessionHost;
   openChild: OpenChild;
   /** 0 in the user's own session. */
   depth: number;
+  limits: AgentLimits;
   endpoint(): Endpoint | undefined;
 }
 
-/** A session's sub-agents. */
+/** `name` starts the handle. */
+export type ChildSetup = { name: string } & Pick<ChildRecord, 'workspace' | 'role' | 'model' | 'launcher'>;
+
+/** A session's sub-agents, those from before a restart included. */
 export class Supervisor {
   readonly #options: SupervisorOptions;
-  readonly #children: Child[] = [];
+  readonly #seats: Seats;
+  readonly #children = new Map<string, Child>();
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
+    this.#seats = new Seats(options.limits.concurrent);
+    for (const { id, kind } of options.host.work.list()) {
+      const record = kind === 'agent' && recordSlot(options.host, id).get();
+      if (record) this.#children.set(id, this.#childOf(record));
+    }
   }
 
-  spawn(task: string, workspace: string): Child {
-    const { host, openChild } = this.#options;
-    const earlier = host.work.list().filter((work) => work.kind === 'agent');
-    const record = {
-      handle: `baton#${earlier.length + 1}`,
+  get children(): Child[] {
+    return [...this.#children.values()];
+  }
+
+  spawn(task: string, { name, ...setup }: ChildSetup): Child {
+    if (this.children.filter((child) => child.active).length >= MAX_ACTIVE) {
+      throw new UserError(`${MAX_ACTIVE} agents are working or queued, which is the limit. Wait for some.`);
+    }
+    const namesakes = this.children.filter(({ handle }) => handle.startsWith(`${name}#`));
+    const handle = `${name}#${namesakes.length + 1}`;
+    const child = this.#childOf({
+      ...setup,
+      handle,
       sessionId: randomUUID(),
-      task,
-      workspace,
+      title: oneLine(task),
       outbox: [],
-    };
-    const child = new Child(host, record, (emit) => openChild(this.#specOf(record), emit));
-    this.#children.push(child);
+    });
     child.send(task);
+    this.#children.set(handle, child);
     return child;
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.#children.map((child) => child.stop()));
+  named(handle: string): Child {
+    const child = this.#children.get(handle.trim().toLowerCase());
+    if (child) return child;
+    const known = [...this.#children.keys()].join(', ');
+    throw new UserError(`There is no agent ${JSON.stringify(oneLine(handle))}. The handles are: ${known}.`);
   }
 
-  #specOf({ sessionId, workspace }: ChildRecord): ChildSpec {
-    const { host, depth, endpoint } = this.#options;
-    const { id: parentId, approval } = host.info;
-    return { sessionId, parentId, workspace, approval, depth: depth + 1, endpoint: endpoint() };
+  /** One line on where a child stands. */
+  describe({ handle }: Child): string {
+    const work = this.#options.host.work.list().find(({ id }) => id === handle);
+    return [handle, work?.state, work?.title, work?.activity].filter(Boolean).join(' · ');
   }
+
+  async close(): Promise<void> {
+    await Promise.all(this.children.map((child) => child.stop()));
+  }
+
+  #childOf(record: ChildRecord): Child {
+    const { host, openChild } = this.#options;
+    return new Child(record, {
+      host,
+      seats: this.#seats,
+      open: (emit) => openChild(this.#specOf(record), emit),
+    });
+  }
+
+  /** The approval mode and the server are the parent's of the moment, so that no key is stored. */
+  #specOf({ sessionId, workspace, role, model, launcher }: ChildRecord): ChildSpec {
+    const { host, depth, limits } = this.#options;
+    const { id: parentId, approval } = host.info;
+    const endpoint = withModel(this.#options.endpoint(), model);
+    return { sessionId, parentId, workspace, approval, depth: depth + 1, limits, role, launcher, endpoint };
+  }
+}
+
+function withModel(endpoint: Endpoint | undefined, model: string | undefined): Endpoint | undefined {
+  if (!endpoint || model === undefined || model === endpoint.model) return endpoint;
+  return { ...endpoint, model, contextWindow: undefined, maxOutputTokens: undefined };
 }

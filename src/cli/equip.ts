@@ -1,5 +1,6 @@
 import { openBatonChild } from '../agents/drivers/baton.ts';
 import { agentsFeature } from '../agents/feature.ts';
+import { permits } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
@@ -9,6 +10,8 @@ import type { History } from '../protocol/history.ts';
 import { Gate } from '../session/approvals/gate.ts';
 import { exportCommand } from '../session/commands/export.ts';
 import { SessionSwitching } from '../session/commands/switching.ts';
+import { contextFeature } from '../session/context/feature.ts';
+import { workRecap } from '../session/context/recap.ts';
 import type { SessionParts } from '../session/engine.ts';
 import { instructionsFeature } from '../session/instructions.ts';
 import type { SessionManager } from '../session/manager.ts';
@@ -46,16 +49,25 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
     wakeupFeature(host),
+    workRecap(host.work),
     agentsFeature({
       host,
-      depth: child?.depth ?? 0,
+      paths,
+      settings,
+      child,
       endpoint: () => models.endpoint,
-      openChild: (spec, emit) => openBatonChild(spec, emit, env),
+      openChild: (spec, emit) => openBatonChild(spec, emit, { env, cwd: host.info.workspace }),
     }),
   ];
-  return {
+  const engine = new NativeEngine(parts, {
     features,
-    engine: new NativeEngine(parts, { features, model: () => models.model(), gate: new Gate(host) }),
+    model: () => models.model(),
+    offers: (tool) => permits(child?.role, tool),
+    gate: new Gate(host),
+  });
+  return {
+    features: [...features, contextFeature(host, engine.context)],
+    engine,
     async takeOver(request) {
       const { createTakeover } = await import('../session/takeover/takeover.ts');
       await createTakeover({ host, history: await history(), terminal, env }).run(request);

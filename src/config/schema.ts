@@ -19,6 +19,17 @@ const tokenCount = z
   .regex(/^[1-9](\d{0,8}|\d{0,2}([,_]\d{3}){1,2})$/, COUNT)
   .transform((digits) => Number(digits.replace(/\D/g, '')));
 
+function countFrom(least: number, most: number): z.ZodType<number> {
+  const message = `must be a whole number from ${least} to ${most}`;
+  const count = z.number().min(least, message).max(most, message);
+  return z
+    .string(message)
+    .trim()
+    .regex(/^\d{1,9}$/, message)
+    .transform(Number)
+    .pipe(count);
+}
+
 const baseUrl = text
   .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
     error: 'must be an http or https URL, such as http://localhost:11434/v1',
@@ -38,6 +49,8 @@ export const configSchema = z
     context_window: tokenCount,
     max_output_tokens: tokenCount,
     approval: oneOf(approvalModeSchema.options),
+    max_agents: countFrom(1, 64),
+    max_agent_depth: countFrom(0, 5),
   })
   .partial();
 export type Config = z.infer<typeof configSchema>;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
 import { readConfigFile } from './config-file.ts';
@@ -12,6 +13,9 @@ export interface Settings {
   /** Absent when no model is configured. */
   endpoint?: Endpoint;
   approval: ApprovalMode;
+  agentLimits: AgentLimits;
+  /** Whether the project's own files may define what runs. */
+  trusted: boolean;
   /** Settings that were given but have no effect, and why. */
   warnings: string[];
 }
@@ -37,6 +41,11 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   return {
     endpoint: endpointOf(layers),
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
+    agentLimits: {
+      concurrent: strongest(layers, 'max_agents') ?? 4,
+      depth: strongest(layers, 'max_agent_depth') ?? 2,
+    },
+    trusted: sources.trusted ?? false,
     warnings: [...project.warnings, ...halfConfigured(layers, userFile)],
   };
 }

@@ -3,6 +3,24 @@ import type { Agent, EventSink } from './agent.ts';
 import { endpointSchema } from './endpoint.ts';
 import { approvalModeSchema } from './event.ts';
 
+/** What a sub-agent is for, and which tools it has. */
+export const roleSchema = z.object({
+  prompt: z.string().optional(),
+  readOnly: z.boolean(),
+  /** Absent if it has them all. */
+  tools: z.array(z.string()).optional(),
+  deniedTools: z.array(z.string()).optional(),
+});
+export type Role = z.infer<typeof roleSchema>;
+
+const agentLimitsSchema = z.object({
+  /** How many children of one agent work at once. */
+  concurrent: z.number(),
+  /** How many levels of children there may be. */
+  depth: z.number(),
+});
+export type AgentLimits = z.infer<typeof agentLimitsSchema>;
+
 /**
  * What a parent tells a child before any command. It travels on stdin, which keeps the key out of
  * process listings and passes through `ssh` as it is.
@@ -11,7 +29,11 @@ export const childSpecSchema = z.object({
   /** Created if it is new, continued if not. */
   sessionId: z.string().min(1),
   parentId: z.string(),
+  /** Behind a launcher it may be relative or start with `~`, for the child to resolve. */
   workspace: z.string(),
+  launcher: z.array(z.string()).optional(),
+  role: roleSchema,
+  limits: agentLimitsSchema,
   /** 1 for a child of the user's own session. */
   depth: z.number(),
   approval: approvalModeSchema,

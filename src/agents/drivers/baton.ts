@@ -2,13 +2,19 @@ import { selfCommand } from '../../config/program.ts';
 import type { Agent, EventSink } from '../../protocol/agent.ts';
 import type { ChildSpec } from '../../protocol/child.ts';
 import { eventSchema } from '../../protocol/event.ts';
+import type { Launch } from '../../protocol/history.ts';
 import type { Environment } from '../../tools/process/group.ts';
 import { JsonProcess } from './json-process.ts';
 
+const RPC = ['rpc', '--child'];
+
 /** Another baton, in a process of its own. Commands and events cross its stdio unchanged. */
-export function openBatonChild(spec: ChildSpec, emit: EventSink, env: Environment): Agent {
-  const { command, args } = selfCommand();
-  const child = new JsonProcess({ command, args: [...args, 'rpc', '--child'], cwd: spec.workspace }, env, {
+export function openBatonChild(
+  spec: ChildSpec,
+  emit: EventSink,
+  from: { env: Environment; cwd: string },
+): Agent {
+  const child = new JsonProcess(launchOf(spec, from.cwd), from.env, {
     onValue(value) {
       // A newer baton may send events that this one does not know.
       const { data: event } = eventSchema.safeParse(value);
@@ -18,4 +24,12 @@ export function openBatonChild(spec: ChildSpec, emit: EventSink, env: Environmen
   });
   child.write(spec);
   return { send: (each) => child.write(each), close: () => child.stop() };
+}
+
+/** Only fixed words follow a launcher, since `ssh` hands them to a shell. */
+function launchOf({ launcher = [], workspace }: ChildSpec, cwd: string): Launch {
+  const [command, ...args] = launcher;
+  if (command) return { command, args: [...args, 'baton', ...RPC], cwd };
+  const self = selfCommand();
+  return { command: self.command, args: [...self.args, ...RPC], cwd: workspace };
 }

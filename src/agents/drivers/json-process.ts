@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
 import type { Launch } from '../../protocol/history.ts';
 import { splitLines } from '../../protocol/lines.ts';
@@ -6,6 +7,10 @@ import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../.
 import { OutputBuffer } from '../../tools/process/output-buffer.ts';
 
 const STDERR_TAIL = 2000;
+/** A launcher can hang on a host that never answers. */
+const FIRST_VALUE_SECONDS = 60;
+/** How long a process has to end by itself once its input is closed. */
+const ORDERLY_EXIT_MS = 3000;
 
 export interface JsonProcessHandlers {
   onValue(value: unknown): void;
@@ -17,12 +22,18 @@ export interface JsonProcessHandlers {
 export class JsonProcess {
   readonly #group: ProcessGroup;
   readonly #stderr = new OutputBuffer(0, STDERR_TAIL);
+  #silence: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor({ command, args, cwd }: Launch, env: Environment, handlers: JsonProcessHandlers) {
     this.#group = spawnGroup(command, args, { cwd, env, stdin: 'pipe' });
     this.#group.stderr.setEncoding('utf8').on('data', (text: string) => this.#stderr.append(text));
     const unreadable = new Promise<string>((resolve) => {
+      this.#silence = setTimeout(
+        resolve,
+        FIRST_VALUE_SECONDS * 1000,
+        `said nothing for ${FIRST_VALUE_SECONDS} seconds.`,
+      );
       this.#read(handlers).catch((error: unknown) => resolve(`could not be followed: ${messageOf(error)}`));
     });
     void Promise.race([this.#group.exited.then((exit) => describeExit(exit, command)), unreadable]).then(
@@ -39,16 +50,20 @@ export class JsonProcess {
   }
 
   /** Closing stdin is what ends a child on another machine, where no signal reaches. */
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopped = true;
     this.#group.stdin.end();
-    return this.#group.stop();
+    clearTimeout(this.#silence);
+    await Promise.race([this.#group.exited, delay(ORDERLY_EXIT_MS, undefined, { ref: false })]);
+    await this.#group.stop();
   }
 
   async #read({ onValue }: JsonProcessHandlers): Promise<void> {
     for await (const line of splitLines(this.#group.stdout)) {
       const value = parseLine(line);
-      if (value !== undefined && !this.#stopped) onValue(value);
+      if (value === undefined || this.#stopped) continue;
+      clearTimeout(this.#silence);
+      onValue(value);
     }
   }
 }

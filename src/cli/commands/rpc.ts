@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import { childSpecSchema } from '../../protocol/child.ts';
+import { locatePaths } from '../../config/paths.ts';
+import { type ChildSpec, childSpecSchema } from '../../protocol/child.ts';
 import { commandSchema } from '../../protocol/command.ts';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import { splitLines } from '../../protocol/lines.ts';
+import { locate } from '../../tools/paths.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { EXIT, type SessionFlags } from '../options.ts';
 
 /** Commands on stdin, events on stdout. The end of stdin ends it, which is how a child learns that its parent died. */
 export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<number> {
   const lines = splitLines(process.stdin);
-  const child = flags.child ? parseLine(childSpecSchema, (await lines.next()).value ?? '') : undefined;
+  const child = flags.child ? await readSpec((await lines.next()).value ?? '') : undefined;
 
   return serve({ flags, child, emit: printJsonLine }, async (agent) => {
     for await (const line of lines) {
@@ -29,6 +32,15 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
     }
     return EXIT.done;
   });
+}
+
+/** The parent may be on another machine, and cannot check the workspace from there. */
+async function readSpec(line: string): Promise<ChildSpec> {
+  const spec = parseLine(childSpecSchema, line);
+  const { absolute: workspace } = locate(spec.workspace, process.cwd(), locatePaths(process.env).home);
+  const stats = await stat(workspace).catch(() => undefined);
+  if (stats?.isDirectory()) return { ...spec, workspace };
+  throw new UsageError(`The workspace ${workspace} is not a folder. Create it, or change the agent's type.`);
 }
 
 function parseLine<Value>(schema: z.ZodType<Value>, line: string): Value {

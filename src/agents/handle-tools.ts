@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { WorkView } from '../protocol/event.ts';
+import { clip, oneLine, plural } from '../protocol/text.ts';
+import type { Tool, ToolContext } from '../protocol/tool.ts';
+import { defineTool, type Outcome } from '../tools/define-tool.ts';
+import type { Child } from './child.ts';
+import { reported, stillWorking } from './outcomes.ts';
+import type { Supervisor } from './supervisor.ts';
+
+const RECENT_STEPS = 20;
+const byHandle = z.object({ handle: z.string() });
+
+/** The tools for agents that have been started. */
+export function handleTools(supervisor: Supervisor): Tool[] {
+  const onChild = (
+    name: string,
+    description: string,
+    run: (child: Child, context: ToolContext) => Promise<Outcome>,
+  ): Tool =>
+    defineTool({
+      name,
+      description,
+      schema: byHandle,
+      effect: 'internal',
+      parallel: true,
+      run: ({ handle }, context) => run(supervisor.named(handle), context),
+      title: ({ handle }) => handle,
+    });
+
+  function standing(child: Child): Outcome {
+    if (child.report) return reported(child, child.report);
+    if (!child.active)
+      return { output: `${child.handle} was cut off by a restart. agent_message continues it.` };
+    return { output: [stillWorking(child, supervisor).output, ...recentSteps(child.view)].join('\n') };
+  }
+
+  return [
+    defineTool({
+      name: 'agent_list',
+      description: 'List your sub-agents.',
+      schema: z.object({}),
+      effect: 'internal',
+      async run() {
+        const lines = supervisor.children.map((child) => supervisor.describe(child));
+        return { output: lines.join('\n'), count: lines.length };
+      },
+      title: (_, result) => (result ? plural(result.count, 'agent') : 'agents'),
+    }),
+    defineTool({
+      name: 'agent_message',
+      description: 'Steer a working sub-agent, or continue one that has ended, with its history.',
+      schema: byHandle.extend({ text: z.string().trim().min(1) }),
+      effect: 'internal',
+      async run({ handle, text }) {
+        const child = supervisor.named(handle);
+        child.send(text);
+        return { output: `Sent to ${child.handle}. Its answer will come as a notice.` };
+      },
+      title: ({ handle, text }) => `${handle} · ${oneLine(text)}`,
+    }),
+    onChild('agent_output', "A sub-agent's answer, or its latest steps. Do not poll.", async (child) =>
+      standing(child),
+    ),
+    onChild('agent_wait', "Wait for a sub-agent's answer.", async (child, { signal, backgrounded }) => {
+      const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve));
+      const report = await Promise.race([child.atRest(), backgrounded, interrupted.then(() => {})]);
+      return report ? reported(child, report) : standing(child);
+    }),
+    onChild('agent_stop', 'Stop a sub-agent and its commands.', async (child) => {
+      await child.stop();
+      return { ...standing(child), status: 'ok' };
+    }),
+  ];
+}
+
+function recentSteps({ items }: WorkView): string[] {
+  const steps = items.flatMap((item) => {
+    if (item.type === 'tool') return `${item.name} ${item.title} (${item.status})`;
+    return item.type === 'assistant' && item.text ? clip(item.text, 500) : [];
+  });
+  return steps.slice(-RECENT_STEPS);
+}

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { roleSchema } from '../protocol/child.ts';
+import type { SessionHost, Slot } from '../protocol/feature.ts';
+import { messageSchema } from '../protocol/inbox.ts';
+
+const reportSchema = z.object({
+  state: z.enum(['done', 'failed', 'stopped']),
+  text: z.string(),
+  /** The notice that carries it. A tool result that shows the report consumes this. */
+  noticeId: z.string(),
+});
+export type Report = z.infer<typeof reportSchema>;
+export type Ending = Omit<Report, 'noticeId'>;
+
+/** All that it takes to continue a child, whatever has become of its type's file. */
+const childRecordSchema = z.object({
+  handle: z.string(),
+  sessionId: z.string(),
+  /** The first line of its task. */
+  title: z.string(),
+  workspace: z.string(),
+  role: roleSchema,
+  /** Absent if it uses its parent's. */
+  model: z.string().optional(),
+  launcher: z.array(z.string()).optional(),
+  /** Sent again, by id, until the child says that it has stored them. */
+  outbox: z.array(messageSchema),
+  /** How it last came to rest. */
+  report: reportSchema.optional(),
+});
+export type ChildRecord = z.infer<typeof childRecordSchema>;
+
+export function recordSlot(host: SessionHost, handle: string): Slot<ChildRecord> {
+  return host.slot(`agent:${handle}`, childRecordSchema);
+}

@@ -1,0 +1,32 @@
+import type { Role } from '../protocol/child.ts';
+import type { Tool } from '../protocol/tool.ts';
+
+const SUB_AGENT =
+  'You are a sub-agent: another agent wrote your task, and sees only your final answer. ' +
+  'Make that answer complete in itself, with what you found, changed and could not do.';
+const READ_ONLY = 'You cannot change files or run commands.';
+
+/** Whether an agent in this role has the tool at all. No approval mode overrides it. */
+export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'name' | 'effect'>): boolean {
+  if (!role) return true;
+  if (role.readOnly && effect !== 'read' && effect !== 'internal') return false;
+  // The tools that manage work come with the tool that starts it.
+  const names = [name.toLowerCase(), name.replace(/^job_.*/, 'bash').replace(/^agent_.*/, 'agent_spawn')];
+  const listedIn = (list: string[]): boolean => names.some((each) => list.includes(each));
+  return !listedIn(role.deniedTools ?? []) && (!role.tools || listedIn(role.tools));
+}
+
+/** Delegating never gains a tool. */
+export function within(parent: Role | undefined, role: Role): Role {
+  if (!parent) return role;
+  return {
+    prompt: role.prompt,
+    readOnly: role.readOnly || parent.readOnly,
+    tools: role.tools?.filter((name) => parent.tools?.includes(name) ?? true) ?? parent.tools,
+    deniedTools: [...(parent.deniedTools ?? []), ...(role.deniedTools ?? [])],
+  };
+}
+
+export function describeRole({ readOnly, prompt }: Role): string {
+  return [SUB_AGENT, readOnly && READ_ONLY, prompt].filter(Boolean).join('\n');
+}

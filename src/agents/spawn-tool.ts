@@ -1,0 +1,61 @@
+import { realpathSync } from 'node:fs';
+import { relative, sep } from 'node:path';
+import { z } from 'zod';
+import { oneLine } from '../protocol/text.ts';
+import type { Access, Tool, ToolContext } from '../protocol/tool.ts';
+import { defineTool, type Outcome } from '../tools/define-tool.ts';
+import { locate } from '../tools/paths.ts';
+import type { Catalogue } from './catalogue.ts';
+import type { Child } from './child.ts';
+import { reported, stillWorking } from './outcomes.ts';
+import type { Supervisor } from './supervisor.ts';
+
+export function spawnTool(supervisor: Supervisor, catalogue: () => Promise<Catalogue>, home: string): Tool {
+  return defineTool({
+    name: 'agent_spawn',
+    description:
+      'Delegate a task to a sub-agent with its own context, and get its final answer. ' +
+      'It sees only the task, so say all that it needs to know and what to report.',
+    schema: z.object({
+      task: z.string().trim().min(1),
+      agent: z.string().optional().describe('Its type'),
+      background: z.boolean().optional().describe('Return at once; its answer comes later as a notice'),
+      workspace: z.string().optional().describe('Its folder, if not yours'),
+      model: z.string().optional().describe('Only if the user names one'),
+    }),
+    // The child's own calls are approved one by one.
+    effect: 'internal',
+    parallel: true,
+    access: (args, workspace) => accessTo(locate(args.workspace || '.', workspace, home).absolute, workspace),
+    async run({ task, background, ...request }, context) {
+      const setup = await (await catalogue()).setUp(request);
+      context.signal.throwIfAborted();
+      const child = supervisor.spawn(task, setup);
+      const outcome = background
+        ? stillWorking(child, supervisor)
+        : await inForeground(child, supervisor, context);
+      return { ...outcome, handle: child.handle };
+    },
+    title: ({ task, agent, workspace }, result) =>
+      [result?.handle ?? agent, workspace && `in ${workspace}`, oneLine(task)].filter(Boolean).join(' · '),
+  });
+}
+
+/** A child is free to do in its workspace what its parent is in its own, so one outside that takes consent. */
+function accessTo(folder: string, workspace: string): Partial<Access> {
+  try {
+    if (relative(realpathSync(workspace), realpathSync(folder)).split(sep)[0] !== '..') return {};
+  } catch {
+    // Where it leads is unknown, and an earlier call of this step may yet create it.
+  }
+  return { effect: 'execute', paths: [folder] };
+}
+
+async function inForeground(child: Child, supervisor: Supervisor, context: ToolContext): Promise<Outcome> {
+  const stop = (): void => void child.stop();
+  context.signal.addEventListener('abort', stop);
+  const report = await Promise.race([child.atRest(), context.backgrounded]);
+  // From here on it is background work, which an interrupt spares.
+  context.signal.removeEventListener('abort', stop);
+  return report ? reported(child, report) : stillWorking(child, supervisor);
+}

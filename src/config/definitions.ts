@@ -1,0 +1,102 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
+import { oneLine } from '../protocol/text.ts';
+import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
+import type { Paths } from './paths.ts';
+import { readText } from './read-text.ts';
+import { findRepositoryRoot, foldersDownTo } from './repository.ts';
+
+const BRANDS = ['.baton', '.agents', '.claude'];
+const MAX_BYTES = 256 * 1024;
+
+/** Something that users define in Markdown files, one to a file. */
+export interface DefinitionKind<Value extends { name: string }> {
+  /** The folder that holds them: `agents`. */
+  folder: string;
+  /** For a kind with a folder to each definition, the file to read in it: `SKILL.md`. */
+  file?: string;
+  /** `name` is that of the file or its folder. What this throws is reported, and the file skipped. */
+  parse(file: FrontMatter & { name: string; path: string }): Value;
+}
+
+export interface DefinitionSources {
+  paths: Paths;
+  workspace: string;
+  trusted: boolean;
+}
+
+export interface Definitions<Value> {
+  found: Value[];
+  /** What was skipped, and why. */
+  warnings: string[];
+}
+
+/** The project's definitions, nearest first, then the user's. The first of each name wins. Never rejects. */
+export async function loadDefinitions<Value extends { name: string }>(
+  kind: DefinitionKind<Value>,
+  sources: DefinitionSources,
+): Promise<Definitions<Value>> {
+  const found = new Map<string, Value>();
+  const warnings: string[] = [];
+  const skipping = (path: string) => (error: unknown) =>
+    void warnings.push(oneLine(`Skipped ${path}: ${problemOf(error)}`, 1000));
+
+  for (const { folder, trusted } of await foldersOf(kind.folder, sources)) {
+    const files = (await filesIn(folder, kind.file).catch(skipping(folder))) ?? [];
+    if (!trusted) {
+      if (files.length > 0) warnings.push(`Ignored ${folder}: this folder is not trusted.`);
+      continue;
+    }
+    for (const file of files) {
+      const value = await readDefinition(kind, file).catch(skipping(file.path));
+      if (value && !found.has(value.name)) found.set(value.name, value);
+    }
+  }
+  return { found: [...found.values()], warnings };
+}
+
+async function foldersOf(
+  name: string,
+  { paths, workspace, trusted }: DefinitionSources,
+): Promise<{ folder: string; trusted: boolean }[]> {
+  const under = (base: string): string[] => BRANDS.map((brand) => join(base, brand, name));
+  const own = new Set([join(paths.configDir, name), ...under(paths.home)]);
+  const project = foldersDownTo(workspace, await findRepositoryRoot(workspace))
+    .toReversed()
+    .flatMap(under)
+    .filter((folder) => !own.has(folder));
+  return [
+    ...project.map((folder) => ({ folder, trusted })),
+    ...[...own].map((folder) => ({ folder, trusted: true })),
+  ];
+}
+
+async function filesIn(folder: string, file?: string): Promise<{ name: string; path: string }[]> {
+  const entries = await readdir(folder).catch((error: unknown): string[] => {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
+    throw error;
+  });
+  const visible = entries.filter((entry) => !entry.startsWith('.')).toSorted();
+  if (file) return visible.map((name) => ({ name, path: join(folder, name, file) }));
+  return visible
+    .filter((entry) => entry.endsWith('.md') && entry !== 'README.md')
+    .map((entry) => ({ name: entry.slice(0, -'.md'.length), path: join(folder, entry) }));
+}
+
+async function readDefinition<Value extends { name: string }>(
+  kind: DefinitionKind<Value>,
+  { name, path }: { name: string; path: string },
+): Promise<Value | undefined> {
+  const file = await readText(path, MAX_BYTES);
+  if (!file) return undefined;
+  if (file.cut) throw new UserError(`it is over the limit of ${MAX_BYTES / 1024} KB`);
+  if (file.text.includes('\0')) throw new UserError('it is not UTF-8 text');
+  return kind.parse({ ...(await parseFrontMatter(file.text)), name, path });
+}
+
+function problemOf(error: unknown): string {
+  if (!(error instanceof z.ZodError)) return messageOf(error);
+  return error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ');
+}
