@@ -14,6 +14,8 @@ export interface Feature {
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;
+  /** Live state that the model must not lose, as a Markdown section. Added to each summary. */
+  recap?(): string | undefined;
   /** The client has been told of the session, so the host can be used. */
   open?(): void;
   /** Sees every event of the session. */
@@ -43,7 +45,10 @@ export interface SessionHost {
   /** Aborting the signal withdraws the question, which then counts as dismissed. */
   ask(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;
   /** Runs `task` between two steps, with `detail` in the status line. Messages wait; Esc aborts it. */
-  exclusively<Result>(detail: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
+  exclusively<Result>(
+    detail: string,
+    task: (signal: AbortSignal, explain: (detail: string | undefined) => void) => Promise<Result>,
+  ): Promise<Result>;
   /** Changes what `info` says. A title is stored. */
   update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval'>>): void;
   /** A value that is stored with the session. */

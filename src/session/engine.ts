@@ -1,4 +1,5 @@
 import type { SessionHost } from '../protocol/feature.ts';
+import type { ModelRequest } from '../protocol/model.ts';
 import type { Inbox } from './inbox.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -16,6 +17,13 @@ export interface Step {
   parkedReply: string | undefined;
   /** Says in the status line what is holding the step up. */
   explain(detail: string | undefined): void;
+}
+
+type Retry = Parameters<NonNullable<ModelRequest['onRetry']>>[0];
+
+/** A retry wait, as `explain` puts it. */
+export function retryDetail({ attempt, attempts, waitMs, reason }: Retry): string {
+  return `${reason} · retry ${attempt} of ${attempts - 1} in ${Math.ceil(waitMs / 1000)}s`;
 }
 
 export interface StepResult {

@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../protocol/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
 import { plural } from '../protocol/text.ts';
 import { type Decision, decide } from './decide.ts';
-import type { Engine, SessionParts } from './engine.ts';
+import type { Engine, SessionParts, Step } from './engine.ts';
 import type { WorkBoard } from './work-board.ts';
 
 type Task = (signal: AbortSignal) => Promise<void>;
@@ -59,10 +59,14 @@ export class RunLoop {
     }
   }
 
-  exclusively<Result>(detail: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  exclusively<Result>(
+    detail: string,
+    task: (signal: AbortSignal, explain: Step['explain']) => Promise<Result>,
+  ): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw new UserError(CLOSED);
-      const settle: Task = async (signal) => resolve(await task(signal));
+      const settle: Task = async (signal) =>
+        resolve(await task(signal, (now = detail) => this.#show({ state: 'working', detail: now })));
       this.#chores.push({ detail, task: (signal) => settle(signal).catch(reject), refuse: reject });
       this.wake();
     });

@@ -19,22 +19,28 @@ export class CallRunner {
     this.#gate = gate;
   }
 
-  async runAll(calls: readonly PlannedCall[], signal: AbortSignal): Promise<void> {
+  /** Returns the outputs, in the order of the calls. */
+  async runAll(calls: readonly PlannedCall[], signal: AbortSignal): Promise<string[]> {
+    const outputs: string[] = [];
     for (const batch of inBatches(calls)) {
       if (signal.aborted) break;
       // Settled, so that a result that cannot be stored does not leave its neighbours running unseen.
       const endings = await Promise.allSettled(batch.map((planned) => this.#runAndRecord(planned, signal)));
-      for (const ending of endings) if (ending.status === 'rejected') throw ending.reason;
+      for (const ending of endings) {
+        if (ending.status === 'rejected') throw ending.reason;
+        outputs.push(ending.value);
+      }
     }
     this.#parts.transcript.closeOpenCalls('The user interrupted before this call ran.');
     signal.throwIfAborted();
+    return outputs;
   }
 
   background(): void {
     for (const sendToBackground of this.#running) sendToBackground();
   }
 
-  async #runAndRecord(planned: PlannedCall, signal: AbortSignal): Promise<void> {
+  async #runAndRecord(planned: PlannedCall, signal: AbortSignal): Promise<string> {
     const { call } = planned;
     this.#parts.host.emit({ type: 'tool-start', call });
     const { consumes = [], ...outcome } = await this.#run(planned, signal).catch(
@@ -48,6 +54,7 @@ export class CallRunner {
       title: call.title,
       ...outcome,
     });
+    return outcome.output;
   }
 
   async #run(planned: PlannedCall, signal: AbortSignal): Promise<Outcome> {

@@ -1,12 +1,17 @@
+import { ContextOverflowError } from '../../protocol/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { Model, ModelReply } from '../../protocol/model.ts';
 import type { Gate } from '../approvals/gate.ts';
-import type { Engine, SessionParts, Step, StepResult } from '../engine.ts';
+import { ContextKeeper, type Outgoing } from '../context/context-keeper.ts';
+import { type Engine, retryDetail, type SessionParts, type Step, type StepResult } from '../engine.ts';
 import { CallRunner } from './call-runner.ts';
 import { planCall } from './planned-call.ts';
 import { ReplyStream } from './reply-stream.ts';
+import { Repetition } from './repetition.ts';
 import { buildSystemPrompt } from './system-prompt.ts';
-import { type RequestContent, UsageMeter } from './usage-meter.ts';
+
+/** How often one step shrinks a request that the server finds too long. */
+const MAX_SHRINKS = 3;
 
 export interface NativeOptions {
   /** Throws a `UserError` while none is configured. */
@@ -17,44 +22,47 @@ export interface NativeOptions {
 
 /** baton's own way of answering. A step is one model call, and the tool calls that it makes. */
 export class NativeEngine implements Engine {
+  readonly context: ContextKeeper;
   readonly #parts: SessionParts;
   readonly #options: NativeOptions;
   readonly #calls: CallRunner;
-  readonly #usage: UsageMeter;
+  readonly #repetition = new Repetition();
   #system: string | undefined;
 
   constructor(parts: SessionParts, options: NativeOptions) {
     this.#parts = parts;
     this.#options = options;
     this.#calls = new CallRunner(parts, options.gate);
-    this.#usage = new UsageMeter(parts.host);
+    this.context = new ContextKeeper(parts, {
+      ...options,
+      system: async () =>
+        (this.#system ??= await buildSystemPrompt(parts.host.info.workspace, options.features)),
+    });
   }
 
   async step(step: Step): Promise<StepResult> {
-    const { host, inbox, transcript } = this.#parts;
-    const { features } = this.#options;
-    inbox.deliver();
-    const model = this.#options.model();
-    // Asked early and awaited late, because it may take a request of its own.
-    const contextWindow = model.contextWindow();
-    this.#system ??= await buildSystemPrompt(host.info.workspace, features);
-    const tools = features.flatMap((feature) => feature.tools?.() ?? []);
-    const request = { system: this.#system, items: transcript.context(), tools };
-
+    const { host, transcript } = this.#parts;
     const stream = new ReplyStream(host.emit, step.parkedReply);
-    const reply = await this.#generate(model, request, stream, step);
+    this.#deliver(stream);
+    const model = this.#options.model();
+    // Started now, because it may take a request of its own.
+    void model.contextWindow();
+    await this.context.makeRoom(step);
+
+    const { request, reply } = await this.#ask(model, stream, step);
     const { text, reasoning, replay } = reply;
-    const planned = reply.calls.map((call) => planCall(call, tools, host.info.workspace));
+    const planned = reply.calls.map((call) => planCall(call, request.tools, host.info.workspace));
     const calls = planned.map(({ call }) => call);
     const repeat = stream.repeatsParked(text) || undefined;
     transcript.append({ type: 'assistant', text, reasoning, replay, calls, repeat });
     if (reply.truncated) {
       host.tell('The reply stopped at the output limit. Ask it to continue.', { level: 'warning' });
     }
-    this.#usage.count(request, reply, await contextWindow);
+    this.context.meter.count(request, reply, await model.contextWindow());
 
     if (calls.length === 0) return { toolsCalled: false, answer: repeat || !text.trim() ? undefined : text };
-    await this.#calls.runAll(planned, step.signal);
+    const warning = this.#repetition.note(calls, await this.#calls.runAll(planned, step.signal));
+    if (warning) transcript.append(warning);
     return { toolsCalled: true };
   }
 
@@ -62,12 +70,34 @@ export class NativeEngine implements Engine {
     this.#calls.background();
   }
 
-  async #generate(
+  #deliver(stream: ReplyStream): void {
+    const { inbox } = this.#parts;
+    const messages = inbox.deliverable();
+    inbox.deliver(messages);
+    if (messages.length > 0) this.#repetition.reset();
+    if (messages.some(({ kind }) => kind === 'user')) stream.forgetParked();
+  }
+
+  async #ask(
     model: Model,
-    request: RequestContent,
     stream: ReplyStream,
     step: Step,
-  ): Promise<ModelReply> {
+  ): Promise<{ request: Outgoing; reply: ModelReply }> {
+    for (let shrinks = 0; ; shrinks++) {
+      step.signal.throwIfAborted();
+      // What arrived during a compaction goes out with the request that waited for it.
+      this.#deliver(stream);
+      const request = await this.context.outgoing();
+      try {
+        return { request, reply: await this.#generate(model, request, stream, step) };
+      } catch (error) {
+        if (!(error instanceof ContextOverflowError) || stream.text || shrinks === MAX_SHRINKS) throw error;
+        await this.context.recover(error, step);
+      }
+    }
+  }
+
+  async #generate(model: Model, request: Outgoing, stream: ReplyStream, step: Step): Promise<ModelReply> {
     try {
       return await model.generate({
         ...request,
@@ -76,9 +106,9 @@ export class NativeEngine implements Engine {
           step.explain(undefined);
           stream.push(channel, text);
         },
-        onRetry: ({ attempt, attempts, waitMs, reason }) => {
+        onRetry: (retry) => {
           stream.reset();
-          step.explain(`${reason} · retry ${attempt} of ${attempts - 1} in ${Math.ceil(waitMs / 1000)}s`);
+          step.explain(retryDetail(retry));
         },
       });
     } catch (error) {

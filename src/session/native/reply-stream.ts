@@ -3,7 +3,7 @@ import type { EventSink } from '../../protocol/agent.ts';
 /** Streams one reply to the client, holding it back for as long as it only repeats the parked one. */
 export class ReplyStream {
   readonly #emit: EventSink;
-  readonly #parkedReply: string | undefined;
+  #parkedReply: string | undefined;
   #text = '';
   #holding: boolean;
 
@@ -31,6 +31,12 @@ export class ReplyStream {
     this.#text = '';
     this.#holding = this.#parkedReply !== undefined;
     this.#emit({ type: 'delta-reset' });
+  }
+
+  /** The user has spoken, and is owed an answer even if it is the same. */
+  forgetParked(): void {
+    this.#parkedReply = undefined;
+    this.#holding = false;
   }
 
   repeatsParked(text: string): boolean {

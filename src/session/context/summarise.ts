@@ -1,0 +1,57 @@
+import { estimateTokens } from '../../model/tokens.ts';
+import { ContextOverflowError, UserError } from '../../protocol/errors.ts';
+import type { ModelReply } from '../../protocol/model.ts';
+import type { Item } from '../../protocol/transcript.ts';
+import { type Budget, clipToTokens, COMPACT_AT } from './budget.ts';
+import { assignmentText, entriesOf, SUMMARISER } from './summary-prompt.ts';
+import type { RequestContent } from './usage-meter.ts';
+
+/** A server that refuses a part this small will refuse anything. */
+const SMALLEST_PART = 250;
+
+export interface SummaryJob {
+  items: readonly Item[];
+  focus: string | undefined;
+  budget: Budget;
+  /** `progress` is the share of the items that earlier parts covered. */
+  ask(request: RequestContent, progress: number): Promise<ModelReply>;
+}
+
+/** Reads the items in as many parts as the window calls for, each with the summary of those before it. */
+export async function summarise({ items, focus, budget, ask }: SummaryJob): Promise<string> {
+  const entries = items.flatMap(entriesOf);
+  let summary = items[0]?.type === 'summary' ? items[0].text : undefined;
+  const instructions = estimateTokens(SUMMARISER + (focus ?? ''));
+  let space = Math.max(budget.window * COMPACT_AT - instructions - budget.summary, SMALLEST_PART);
+  let done = 0;
+
+  do {
+    // It may have been written for a larger window.
+    const earlier = summary && clipToTokens(summary, space / 2);
+    const part = leading(entries.slice(done), space - estimateTokens(earlier ?? ''));
+    const text = assignmentText({ earlier, entries: part, focus, tokens: budget.summary });
+    try {
+      const reply = await ask(requestOf(text), done / entries.length);
+      if (!reply.text.trim()) throw new UserError('The model wrote an empty summary. Try /compact again.');
+      // Models overshoot a word limit, and a little of that costs less than a hole in the summary.
+      summary = clipToTokens(reply.text.trim(), budget.summary * 1.5);
+      done += part.length;
+    } catch (error) {
+      if (!(error instanceof ContextOverflowError) || space <= SMALLEST_PART) throw error;
+      space = Math.min(space, estimateTokens(text), error.window ?? Infinity) / 2;
+    }
+  } while (done < entries.length || summary === undefined);
+  return summary;
+}
+
+/** The first entries that fit, or what fits of the very first. */
+function leading(entries: readonly string[], tokens: number): string[] {
+  let left = tokens;
+  const end = entries.findIndex((entry) => (left -= estimateTokens(entry)) < 0);
+  if (end === 0) return entries.slice(0, 1).map((entry) => clipToTokens(entry, tokens));
+  return entries.slice(0, end < 0 ? undefined : end);
+}
+
+function requestOf(text: string): RequestContent {
+  return { system: SUMMARISER, items: [{ type: 'user', id: 'assignment', at: 0, text }], tools: [] };
+}
