@@ -32,9 +32,14 @@ export const WAITING_BINDINGS: Binding[] = [
       state.picked === undefined &&
       !hasDraft(state) &&
       listedMessages(state).length > 0,
-    run: ({ store }) => store.setState((state) => ({ picked: listedMessages(state).at(-1)?.id })),
+    run: pickLatest,
   },
 ];
+
+function pickLatest({ store }: Context): void {
+  const messages = listedMessages(store.getState());
+  store.setState({ picked: (messages.findLast(({ kind }) => kind === 'user') ?? messages.at(-1))?.id });
+}
 
 /** Going down from the last message returns to the composer. */
 function movePick({ store }: Context, by: number): void {

@@ -37,6 +37,7 @@ function placeholderOf(state: State): string {
 function invitationOf(state: State): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
   if (state.status.state === 'working') return 'Enter steers, Tab queues for after this run';
+  if (state.status.state === 'parked') return 'Enter sends now, Tab queues for after this run';
   return 'Ask anything, or / for commands';
 }
 

@@ -16,8 +16,9 @@ type Layouts<Source extends object> = WeakMap<Source, { width: number; rows: str
 const itemLayouts: Layouts<Item> = new WeakMap();
 const viewLayouts: Layouts<WorkView> = new WeakMap();
 
+/** About half the window: whatever the panel pushes off the top stays there once it closes. */
 export function logHeight({ size }: State): number {
-  return Math.max(1, size.rows - FRAME_ROWS);
+  return Math.max(1, Math.min(size.rows - FRAME_ROWS, Math.ceil(size.rows / 2)));
 }
 
 /** Every row of the selected agent's transcript, or of the selected job's log. */

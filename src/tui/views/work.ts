@@ -1,6 +1,6 @@
 import { oneLine } from '../../protocol/text.ts';
 import type { Work } from '../../protocol/work.ts';
-import { fit, INDENT } from '../text/layout.ts';
+import { fit, INDENT, widthOf } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { pad, widest } from './rows.ts';
 import { duration } from './time.ts';
@@ -16,7 +16,7 @@ export function workRows(work: Work[], width: number, now: number, selected?: Wo
     const time = timeOf(each, now);
     const room = Math.max(1, width - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length);
     const doing = activity ? theme.dim(` · ${oneLine(activity, room)}`) : '';
-    const about = fit(oneLine(title, activity ? Math.ceil(room / 2) : room) + doing, room);
+    const about = fit(oneLine(title, Math.max(Math.ceil(room / 2), room - widthOf(doing))) + doing, room);
     const cells = [
       theme.accent(pad(oneLine(id, 24), idWidth)),
       (state === 'failed' ? theme.error : theme.dim)(pad(label, STATE_WIDTH)),
