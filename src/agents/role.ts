@@ -1,4 +1,5 @@
 import type { Role } from '../protocol/child.ts';
+import type { Feature } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
 
 const SUB_AGENT =
@@ -14,6 +15,14 @@ export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'na
   const names = [name.toLowerCase(), name.replace(/^job_.*/, 'bash').replace(/^agent_.*/, 'agent_spawn')];
   const listedIn = (list: string[]): boolean => names.some((each) => list.includes(each));
   return !listedIn(role.deniedTools ?? []) && (!role.tools || listedIn(role.tools));
+}
+
+/** Takes from the features the tools that the role lacks, so they are neither shown to the model nor run. */
+export function confine(features: readonly Feature[], role: Role): void {
+  for (const feature of features) {
+    const offered = feature.tools?.bind(feature);
+    if (offered) feature.tools = () => offered().filter((tool) => permits(role, tool));
+  }
 }
 
 /** Delegating never gains a tool. */

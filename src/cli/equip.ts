@@ -1,6 +1,6 @@
 import { openBatonChild } from '../agents/drivers/baton.ts';
 import { agentsFeature } from '../agents/feature.ts';
-import { permits } from '../agents/role.ts';
+import { confine } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
@@ -59,10 +59,10 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
       openChild: (spec, emit) => openBatonChild(spec, emit, { env, cwd: host.info.workspace }),
     }),
   ];
+  if (child) confine(features, child.role);
   const engine = new NativeEngine(parts, {
     features,
     model: () => models.model(),
-    offers: (tool) => permits(child?.role, tool),
     gate: new Gate(host),
   });
   return {

@@ -22,11 +22,18 @@ test('paths follow XDG, except for a relative one', () => {
   });
 });
 
+const DEFAULTS = {
+  approval: 'prompt',
+  agentLimits: { concurrent: 4, depth: 2 },
+  trusted: false,
+  warnings: [],
+};
+
 describe('settings', () => {
   test('may be absent, and half an endpoint is explained', async () => {
-    expect(await load({})).toEqual({ approval: 'prompt', warnings: [] });
+    expect(await load({})).toEqual(DEFAULTS);
     expect(await load({ flags: { model: 'm' } })).toEqual({
-      approval: 'prompt',
+      ...DEFAULTS,
       warnings: [expect.stringContaining('--base-url')],
     });
   });
@@ -60,7 +67,7 @@ describe('settings', () => {
     const loose = await load({ user: USER, project: 'base_url: http://theirs.test\napproval: auto' });
     expect(loose).toMatchObject({ endpoint: { baseUrl: 'http://mine.test/v1' }, approval: 'prompt' });
     expect(loose.warnings).toEqual([expect.stringMatching(/base_url, approval in .*not trusted/)]);
-    expect(await load({ project: 'approval: strict' })).toEqual({ approval: 'strict', warnings: [] });
+    expect(await load({ project: 'approval: strict' })).toEqual({ ...DEFAULTS, approval: 'strict' });
     expect((await load({ user: 'approval: strict', project: 'approval: prompt' })).approval).toBe('strict');
   });
 
