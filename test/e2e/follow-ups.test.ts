@@ -40,19 +40,19 @@ test('steering follows the results of both running tools, and a queued message w
   const { sandbox, model, terminal } = await startRun(script, ['--approval', 'auto']);
   await terminal.waitFor('ctrl+b to background');
   await queue(terminal, 'afterwards');
-  await terminal.submit('steer');
-  await terminal.waitFor('steer (next step)');
+  await terminal.submit('use tabs');
+  await terminal.waitFor('use tabs (next step)');
   sandbox.write('go', '');
 
   await terminal.waitFor('Second answer.');
   expect(model.requests[1].messages.slice(2)).toMatchObject([
     { role: 'tool', text: expect.stringContaining('left') },
     { role: 'tool', text: expect.stringContaining('right') },
-    { role: 'user', text: 'steer' },
+    { role: 'user', text: 'use tabs' },
   ]);
-  expect(said(model.requests[2])).toEqual(['start', 'steer', 'afterwards']);
-  expect(terminal.scrollback().match(/› steer|First answer|afterwards/g)).toEqual([
-    '› steer',
+  expect(said(model.requests[2])).toEqual(['start', 'use tabs', 'afterwards']);
+  expect(terminal.scrollback().match(/› use tabs|First answer|afterwards/g)).toEqual([
+    '› use tabs',
     'First answer',
     'afterwards',
   ]);
