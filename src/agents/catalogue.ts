@@ -69,6 +69,8 @@ export class Catalogue {
       this.#parent.workspace,
       this.#parent.home,
     );
+    // With no wait for the disk, the spawns of one step keep their order.
+    if (folder === this.#parent.workspace) return folder;
     const stats = await stat(folder).catch(() => undefined);
     if (!stats?.isDirectory())
       throw new UserError(`The workspace ${folder} is not a folder. Name one that exists.`);

@@ -4,7 +4,7 @@ import { oneLine } from '../protocol/text.ts';
 import { readText } from './read-text.ts';
 import { type Config, parseConfig } from './schema.ts';
 
-type Yaml = typeof import('yaml');
+type Yaml = typeof import('./yaml.ts');
 
 const MAX_BYTES = 256 * 1024;
 
@@ -15,7 +15,7 @@ export async function readConfigFile(path: string): Promise<Config> {
   if (file.cut) throw new UsageError(`${path} is over the limit of ${MAX_BYTES / 1024} KB. Shorten it.`);
   if (file.text.includes('\0')) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
 
-  const yaml = await import('yaml');
+  const yaml = await import('./yaml.ts');
   const lineCounter = new yaml.LineCounter();
   const at = (offset: number): string => `${path}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   // Pretty errors quote the line, which may hold a key.

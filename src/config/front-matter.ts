@@ -30,7 +30,7 @@ export async function parseFrontMatter(source: string): Promise<FrontMatter> {
 }
 
 async function parseHeader(header: string): Promise<unknown> {
-  const yaml = await import('yaml');
+  const yaml = await import('./yaml.ts');
   const parse = (text: string): unknown =>
     yaml.parse(text, { schema: 'failsafe', prettyErrors: false, logLevel: 'error' });
   try {

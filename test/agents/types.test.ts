@@ -55,6 +55,13 @@ test('a launcher runs the child in its own workspace, with its type’s prompt a
   expect(raw.messages[0].content).toContain('Build it well.');
 });
 
+test('the built program offers the user’s types', async () => {
+  const { sandbox, configure, requestsOf } = await family({ go: inTurn('ok') });
+  configure('agents/reviewer.md', '---\ndescription: finds bugs\n---');
+  await sandbox.run(['run', 'go']);
+  expect(requestsOf('go')[0].raw.messages[0].content).toContain('- reviewer: finds bugs');
+});
+
 test('a launcher that fails is reported with its stderr', async () => {
   const { start, sandbox, configure } = await family({
     go: inTurn(spawns({ task: 'a', agent: 'far' }), 'ok'),
