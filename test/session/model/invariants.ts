@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import type { Item } from '../../../src/protocol/transcript.ts';
+import type { World } from './world.ts';
+
+/** What must hold whenever the session is waiting for the outside. */
+export const INVARIANTS = [eachMessageIsInOnePlace, orderIsKept, callsHaveResults, nothingIsStuck];
+
+function messagesOf(world: World) {
+  const delivered = world.history().filter((item) => item.type === 'user' || item.type === 'notice');
+  return [...delivered, ...world.rig.pending];
+}
+
+function eachMessageIsInOnePlace(world: World) {
+  const texts = messagesOf(world).map(({ text }) => text);
+  assert.deepEqual(
+    texts.filter((text) => !text.startsWith('baton was restarted')).toSorted(),
+    world.promised.flatMap(({ text, dropped }) => (dropped ? [] : text)).toSorted(),
+    'an accepted message was lost or doubled',
+  );
+}
+
+/** Only a steer may overtake, and only what was queued for after the run. */
+function orderIsKept(world: World) {
+  const ids = messagesOf(world).map(({ id }) => id);
+  const kept = world.promised.filter(({ dropped }) => !dropped);
+  for (const [position, first] of kept.entries()) {
+    for (const second of kept.slice(position + 1)) {
+      if (first.kind !== second.kind || (first.when === 'after-run' && second.when === 'next-step')) continue;
+      assert(ids.indexOf(first.id) < ids.indexOf(second.id), `${second.id} overtook ${first.id}`);
+    }
+  }
+}
+
+function callsHaveResults(world: World) {
+  const { toolCalls, requests } = world.rig;
+  if (toolCalls.length === 0) assertAnswered(world.history());
+  assertAnswered(requests.at(-1)?.items ?? []);
+}
+
+/** Each call has one result, before anything else is said. */
+function assertAnswered(items: readonly Item[]) {
+  const open = new Set<string>();
+  for (const item of items) {
+    if (item.type === 'tool') assert(open.delete(item.callId), `${item.callId} has a stray result`);
+    else if (item.type !== 'info') assert.deepEqual([...open], [], 'a call has no result');
+    if (item.type === 'assistant') for (const { id } of item.calls) open.add(id);
+  }
+  assert.deepEqual([...open], [], 'a call has no result');
+}
+
+function nothingIsStuck(world: World) {
+  const { status, pending } = world.rig;
+  if (status.state === 'working') return;
+  const awaited = world.activeWork().filter(({ kind }) => kind !== 'service');
+  if (status.state === 'parked') assert(awaited.length > 0, 'parked with nothing to wait for');
+  const queueWaits = status.state === 'parked' && awaited.some(({ kind }) => kind === 'agent');
+  const overdue = pending.filter(
+    ({ kind, state, when }) =>
+      kind === 'user' && state === 'waiting' && !(queueWaits && when === 'after-run'),
+  );
+  assert.deepEqual(overdue, [], 'a message is waiting for nothing');
+}
