@@ -14,6 +14,7 @@ export type Count = (what: string, amount?: number) => void;
 export async function soakSession(kills: number, count: Count): Promise<void> {
   const temp = createTempHome('baton-soak-');
   const ledger: Ledger = { unacknowledged: new Map(), accepted: [] };
+  const orphans = new Set<string>();
   let script: (request: ModelRequest) => Reply;
   const model = await startModel((request) => script(request));
   Object.assign(temp.env, { BATON_MODEL: 'scripted', BATON_BASE_URL: `${model.url}/v1` });
@@ -54,7 +55,7 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
     if (client.waiting > 0) count('with messages waiting');
     if (family.some(({ name }) => /^(node|baton|MainThread)/.test(name))) count('with a sub-agent running');
     if (family.some(({ name }) => name === 'sleep')) count('with a command running');
-    count('orphaned', (await orphansOf(family, temp.root)).length);
+    for (const { key, name } of await orphansOf(family, temp.root)) orphans.add(`${name} ${key}`);
   }
 
   async function finish(): Promise<void> {
@@ -69,6 +70,8 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
   try {
     for (let life = 0; life < kills; life++) await liveAndDie();
     await finish();
+    for (const orphan of orphans) console.error(`orphan: ${orphan}`);
+    count('orphaned', orphans.size);
     count('messages accepted', ledger.accepted.length);
     const found = audit(locatePaths(temp.env).sessionsDb, ledger.sessionId ?? '', ledger.accepted);
     for (const [what, amount] of Object.entries(found)) count(what, amount);

@@ -74,3 +74,19 @@ test('after a crash the model is told which work was cut off, and each open call
   await rig.answer('Done.');
   expect(rig.status.state).toBe('idle');
 });
+
+test('a run parked on a job compacts, and a message sent meanwhile is delivered once', async () => {
+  const rig = await midRun();
+  rig.begin('build', 'job');
+  for (const turn of [1, 2, 3, 4, 5]) {
+    await rig.answer(`answer ${turn}`);
+    await rig.say(`question ${turn}`);
+  }
+  await rig.answer('Waiting.');
+  await rig.send({ type: 'slash', name: 'compact', argument: '' });
+  expect(rig.status.detail).toBe('compacting');
+  await rig.say('meanwhile');
+  await rig.answer('The summary.');
+  expect(rig.sent[0]).toContain('The summary.');
+  expect(rig.sent.slice(-2)).toEqual(['Waiting.', 'meanwhile']);
+});

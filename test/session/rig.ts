@@ -9,6 +9,7 @@ import type { Model, ModelReply, ModelRequest } from '../../src/protocol/model.t
 import type { Item } from '../../src/protocol/transcript.ts';
 import type { Work } from '../../src/protocol/work.ts';
 import { Gate } from '../../src/session/approvals/gate.ts';
+import { contextFeature } from '../../src/session/context/feature.ts';
 import { NativeEngine } from '../../src/session/native/native-engine.ts';
 import { Session } from '../../src/session/session.ts';
 import type { SessionRecord } from '../../src/store/session-record.ts';
@@ -158,7 +159,11 @@ export class Rig {
       equip(parts) {
         const features = [{ tools: () => [tool] }];
         const engine = new NativeEngine(parts, { features, model: () => model, gate: new Gate(parts.host) });
-        return { features, engine, takeOver: () => Promise.reject(new Error('there is no terminal')) };
+        return {
+          features: [contextFeature(parts.host, engine.context)],
+          engine,
+          takeOver: () => Promise.reject(new Error('there is no terminal')),
+        };
       },
     });
     this.session.open();

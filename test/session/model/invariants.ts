@@ -10,10 +10,15 @@ function messagesOf(world: World) {
   return [...delivered, ...world.rig.pending];
 }
 
+function isPromised({ promised }: World, id: string, text: string) {
+  return promised.some((each) => each.id === id || each.text === text);
+}
+
 function eachMessageIsInOnePlace(world: World) {
-  const texts = messagesOf(world).map(({ text }) => text);
+  // The session's own notices, such as that of a restart, are not promises to anyone.
+  const texts = messagesOf(world).flatMap(({ id, text }) => (isPromised(world, id, text) ? text : []));
   assert.deepEqual(
-    texts.filter((text) => !text.startsWith('baton was restarted')).toSorted(),
+    texts.toSorted(),
     world.promised.flatMap(({ text, dropped }) => (dropped ? [] : text)).toSorted(),
     'an accepted message was lost or doubled',
   );
