@@ -24,7 +24,7 @@ async function check(world: World) {
 /** Lets everything finish, as a patient user would. */
 async function drain(world: World) {
   await check(world);
-  while (world.activeWork().length > 0) finishWork(world, 0);
+  while (world.work.length > 0) finishWork(world, 0);
   await world.rig.send({ type: 'release' });
   while (world.rig.status.state === 'working') await takeStep(world, 0);
   await check(world);

@@ -56,7 +56,7 @@ function assertAnswered(items: readonly Item[]) {
 function nothingIsStuck(world: World) {
   const { status, pending } = world.rig;
   if (status.state === 'working') return;
-  const awaited = world.activeWork().filter(({ kind }) => kind !== 'service');
+  const awaited = world.work.filter(({ kind }) => kind !== 'service');
   if (status.state === 'parked') assert(awaited.length > 0, 'parked with nothing to wait for');
   const queueWaits = status.state === 'parked' && awaited.some(({ kind }) => kind === 'agent');
   const overdue = pending.filter(

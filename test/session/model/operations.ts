@@ -58,8 +58,9 @@ export function takeStep({ rig }: World, calls: number) {
 }
 
 export function finishWork(world: World, position: number) {
-  const work = nth(world.activeWork(), position);
+  const work = nth(world.work, position);
   if (!work) return;
+  world.work = world.work.filter((each) => each !== work);
   void world.rig.end(work.id);
   const id = `${work.id} ended`;
   world.promised.push({ id, kind: 'notice', text: id, when: 'next-step' });
@@ -69,7 +70,10 @@ const step = operation('step', fc.constantFrom(0, 0, 1, 2), (world, calls) => vo
 const fail = operation('fail', nothing, ({ rig }) => rig.modelCalls.shift()?.reject(new Error('refused')));
 const finish = operation('finish', index, finishWork);
 const begin = operation('begin', fc.constantFrom('agent', 'job', 'service'), (world, kind) => {
-  if (world.rig.status.state === 'working') world.rig.begin(world.fresh(kind), kind);
+  if (world.rig.status.state !== 'working') return;
+  const id = world.fresh(kind);
+  world.rig.begin(id, kind);
+  world.work.push({ id, kind });
 });
 const interrupt = operation('interrupt', nothing, ({ rig }) => void rig.send({ type: 'interrupt' }));
 const release = operation('release', nothing, ({ rig }) => void rig.send({ type: 'release' }));
@@ -78,7 +82,7 @@ const compact = operation(
   nothing,
   ({ rig }) => void rig.send({ type: 'slash', name: 'compact', argument: '' }),
 );
-const crash = operation('crash', nothing, ({ rig }) => rig.restart());
+const crash = operation('crash', nothing, (world) => world.crash());
 
 /** Dies part-way through a step, between any two of its writes. */
 const crashInStep = operation('crashInStep', fc.nat(8), async (world, writes) => {
@@ -89,7 +93,7 @@ const crashInStep = operation('crashInStep', fc.nat(8), async (world, writes) =>
     return run.apply(this, query);
   };
   await takeStep(world, writes % 2).finally(() => (Connection.prototype.run = run));
-  world.rig.restart();
+  world.crash();
 });
 
 /** A feature joins the test by adding its operations here, and its promises to `World.promised`. */

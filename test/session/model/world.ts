@@ -1,5 +1,5 @@
 import type { Message } from '../../../src/protocol/inbox.ts';
-import { isActive } from '../../../src/protocol/work.ts';
+import type { Work } from '../../../src/protocol/work.ts';
 import { Rig } from '../rig.ts';
 
 /** What the session has promised about one message. */
@@ -12,6 +12,8 @@ export class World {
   readonly rig: Rig;
   /** In the order of acceptance. */
   readonly promised: Promised[] = [];
+  /** What is really running, whatever the session believes. */
+  work: Pick<Work, 'id' | 'kind'>[] = [];
   #count = 0;
 
   constructor(folder: string) {
@@ -31,7 +33,8 @@ export class World {
     return this.promised.filter(({ id, kind, dropped }) => kind === 'user' && !dropped && !delivered.has(id));
   }
 
-  activeWork() {
-    return this.rig.session.host.work.list().filter(isActive);
+  crash() {
+    this.work = [];
+    this.rig.restart();
   }
 }
