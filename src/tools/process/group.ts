@@ -1,6 +1,7 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
+import { gated, MISSING_FD } from './gate.ts';
 import { reapOnExit } from './reaper.ts';
 import { anyLeft, terminateAll } from './signals.ts';
 
@@ -27,7 +28,7 @@ export interface Exit {
 
 /** A process and everything that it starts. */
 export interface ProcessGroup {
-  /** Absent if it could not be started. */
+  /** Absent if no process could be made for it. */
   pid: number | undefined;
   /** Discards what is written when stdin is ignored or the process has gone. */
   stdin: Writable;
@@ -46,8 +47,13 @@ const live = new Map<number, ProcessGroup>();
 
 /** Starts a command in a process group of its own, which cannot outlive baton. */
 export function spawnGroup(command: string, args: readonly string[], options: GroupOptions): ProcessGroup {
-  const child = execa(command, args, {
-    ...options,
+  if ([command, ...args].some((word) => word.includes('\0'))) {
+    return unstarted(Promise.resolve(new Error('A command cannot contain null bytes.')));
+  }
+  const child = execa('/bin/sh', gated(command, args, options.stdin), {
+    cwd: options.cwd,
+    env: options.env,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     extendEnv: false,
     detached: true,
     buffer: false,
@@ -58,19 +64,20 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
   stdin.on('error', () => {});
 
   if (pid === undefined) {
-    const exited = child.then(({ cause }) => ({
-      error: cause instanceof Error ? cause : new Error(`Could not start ${command}.`),
-    }));
-    return { pid, stdin, stdout, stderr, exited, alive: () => false, stop: async () => {} };
+    return unstarted(
+      child.then(({ cause }) => (cause instanceof Error ? cause : new Error(`Could not start ${command}.`))),
+    );
   }
 
+  let missing = false;
+  child.stdio[MISSING_FD].on('data', () => (missing = true));
   const exited = new Promise<Exit>((resolve) => {
     child.once('exit', (code, signal) => {
       void forgetWhenEmpty(pid);
       // execa waits for the pipes to close, which a surviving grandchild can put off for ever.
       // The extra turn reads what is waiting in them, in case a busy thread made the timer late.
       void Promise.race([child, delay(DRAIN_MS).then(() => nextTurn())]).then(() =>
-        resolve(signal ? { signal } : { code: code ?? undefined }),
+        resolve(missing ? { error: notFound(command) } : signal ? { signal } : { code: code ?? undefined }),
       );
     });
   });
@@ -97,11 +104,25 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
 
   live.set(pid, group);
   reapOnExit(live.keys());
+  stdin.write('\n');
+  if (options.stdin === 'ignore') stdin.end();
   return group;
 }
 
-export async function stopAllGroups(): Promise<void> {
-  await Promise.all([...live.values()].map((group) => group.stop()));
+function unstarted(reason: Promise<Error>): ProcessGroup {
+  return {
+    pid: undefined,
+    stdin: new PassThrough().resume(),
+    stdout: new PassThrough().end(),
+    stderr: new PassThrough().end(),
+    exited: reason.then((error) => ({ error })),
+    alive: () => false,
+    stop: async () => {},
+  };
+}
+
+function notFound(command: string): Error {
+  return Object.assign(new Error(`spawn ${command} ENOENT`), { code: 'ENOENT' });
 }
 
 /** Once nothing is left its id can be given to a stranger, who must never get its signals. */

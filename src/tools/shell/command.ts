@@ -8,12 +8,9 @@ import { OutputBuffer } from '../process/output-buffer.ts';
 /**
  * One pipe for stdout and stderr keeps their order, and lets `> /dev/stderr` work, which fails on the
  * sockets that Node gives a child. The exit code comes by a way of its own, because `cat` lasts as long
- * as anything that the command left running. It starts only on a line from baton, sent once the reaper
- * knows of the group: if baton is killed before that, nothing runs.
+ * as anything that the command left running.
  */
 const WRAPPER = `
-read -r _ || exit
-exec </dev/null
 shell=$(command -v bash) || shell=/bin/sh
 exec 3>&2 2>/dev/null
 { "$shell" -c "$1" "\${shell##*/}" 3>&-; echo $? >&3; } 2>&1 | command -p cat
@@ -50,9 +47,8 @@ export class ShellCommand {
     this.group = spawnGroup('/bin/sh', ['-c', WRAPPER, 'baton-shell', script], {
       cwd,
       env: { ...env, ...UNATTENDED },
-      stdin: 'pipe',
+      stdin: 'ignore',
     });
-    this.group.stdin.end('\n');
     this.group.stdout.setEncoding('utf8').on('data', (text: string) => this.#append(text));
     this.ended = this.#waitForEnd(cwd);
   }

@@ -1,11 +1,12 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
-import { afterEach, expect, it, onTestFinished } from 'vitest';
-import { spawnGroup, stopAllGroups } from '../../../src/tools/process/group.ts';
+import { expect, it, onTestFinished } from 'vitest';
+import { gated } from '../../../src/tools/process/gate.ts';
+import { spawnGroup } from '../../../src/tools/process/group.ts';
 import { createWorkspace, isRunning } from '../../support/tools.ts';
 
 const STUBBORN = `sh -c 'trap "" TERM; echo $$; exec sleep 300' & wait`;
@@ -16,10 +17,12 @@ const GRANDCHILDREN = [
   ...(process.platform === 'linux' ? [['left the group', REGROUPED]] : []),
 ];
 const env = { PATH: process.env.PATH };
-const sh = (script: string) => spawnGroup('/bin/sh', ['-c', script], { cwd: '/', env, stdin: 'pipe' });
+function sh(script: string) {
+  const group = spawnGroup('/bin/sh', ['-c', script], { cwd: '/', env, stdin: 'pipe' });
+  onTestFinished(() => group.stop());
+  return group;
+}
 const firstNumber = async (stream) => Number(String(await once(stream, 'data')));
-
-afterEach(stopAllGroups);
 
 it('passes input, output and the exit code, and nothing of its own environment', async () => {
   const group = sh('cat; echo "[$VITEST]"; exit 3');
@@ -28,18 +31,21 @@ it('passes input, output and the exit code, and nothing of its own environment',
   expect(await group.exited).toEqual({ code: 3 });
 });
 
-it.each(['/no/such/program', 'nul\0'])('reports that %j could not start', async (command) => {
-  const group = spawnGroup(command, [], { cwd: '/', env, stdin: 'pipe' });
-  group.stdin.write('ignored');
-  expect((await group.exited).error?.message).toMatch(/ENOENT|null bytes/);
-});
+it.each(['/no/such/program', 'no-such-program', 'nul\0'])(
+  'reports that %j could not start',
+  async (command) => {
+    const group = spawnGroup(command, [], { cwd: '/', env, stdin: 'pipe' });
+    group.stdin.write('ignored');
+    expect((await group.exited).error?.message).toMatch(/ENOENT|null bytes/);
+  },
+);
 
 it('does not wait for a grandchild that holds the pipes, but still stops it', async () => {
   const group = sh('sleep 300 & echo $!');
   const grandchild = await firstNumber(group.stdout);
   expect(await group.exited).toEqual({ code: 0 });
   expect(isRunning(grandchild)).toBe(true);
-  await stopAllGroups();
+  await group.stop();
   await expect.poll(() => isRunning(grandchild)).toBe(false);
 });
 
@@ -78,6 +84,12 @@ it.each(GRANDCHILDREN)('ends a grandchild that %s when the owner gets SIGKILL', 
   expect(isRunning(grandchild)).toBe(true);
   owner.kill('SIGKILL');
   await expect.poll(() => isRunning(grandchild)).toBe(false);
+});
+
+it('runs nothing if the owner ends before the reaper knows of the group', () => {
+  const output = (input) =>
+    spawnSync('/bin/sh', gated('echo', ['ran'], 'ignore'), { env, input }).stdout.toString();
+  expect([output(''), output('\n')]).toEqual(['', 'ran\n']);
 });
 
 it('lets its owner end by itself', async () => {

@@ -1,0 +1,19 @@
+/** The descriptor on which the gate says that there is no such program. */
+export const MISSING_FD = 3;
+
+/**
+ * A group's id is known only once it exists, so the reaper hears of it late. This holds the program back
+ * until a line of input says that the reaper knows: if baton is killed before that, nothing runs.
+ */
+const SCRIPT = `
+read -r _ || exit
+[ "$1" = pipe ] || exec </dev/null
+shift
+case $1 in */*) [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;; esac || { echo >&${MISSING_FD}; exit 127; }
+exec "$@" ${MISSING_FD}>&-
+`;
+
+/** Arguments for `/bin/sh`, which becomes the program and keeps its process id. */
+export function gated(command: string, args: readonly string[], stdin: 'pipe' | 'ignore'): string[] {
+  return ['-c', SCRIPT, 'baton', stdin, command, ...args];
+}
