@@ -40,6 +40,7 @@ export function agentsFeature({ paths, settings, child, ...options }: AgentsOpti
       const sections = [child && describeRole(child.role), delegates && (await catalogue()).describe()];
       return sections.filter(Boolean).join('\n\n') || undefined;
     },
+    observe: (event) => supervisor.followUp.observe(event),
     close: () => supervisor.close(),
   };
 }

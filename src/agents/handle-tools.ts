@@ -63,7 +63,12 @@ export function handleTools(supervisor: Supervisor): Tool[] {
     ),
     onChild('agent_wait', "Wait for a sub-agent's answer.", async (child, { signal, backgrounded }) => {
       const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve));
-      const report = await Promise.race([child.atRest(), backgrounded, interrupted.then(() => {})]);
+      const report = await Promise.race([
+        child.atRest(),
+        backgrounded,
+        supervisor.followUp.arrived,
+        interrupted.then(() => {}),
+      ]);
       return report ? reported(child, report) : standing(child);
     }),
     onChild('agent_stop', 'Stop a sub-agent and its commands.', async (child) => {

@@ -54,7 +54,7 @@ function accessTo(folder: string, workspace: string): Partial<Access> {
 async function inForeground(child: Child, supervisor: Supervisor, context: ToolContext): Promise<Outcome> {
   const stop = (): void => void child.stop();
   context.signal.addEventListener('abort', stop);
-  const report = await Promise.race([child.atRest(), context.backgrounded]);
+  const report = await Promise.race([child.atRest(), context.backgrounded, supervisor.followUp.arrived]);
   // From here on it is background work, which an interrupt spares.
   context.signal.removeEventListener('abort', stop);
   return report ? reported(child, report) : stillWorking(child, supervisor);

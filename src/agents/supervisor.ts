@@ -5,6 +5,7 @@ import { UserError } from '../protocol/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../protocol/text.ts';
 import { Child } from './child.ts';
+import { FollowUpWatch } from './follow-up-watch.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
 import { Seats } from './seats.ts';
 
@@ -25,6 +26,7 @@ export type ChildSetup = { name: string } & Pick<ChildRecord, 'workspace' | 'rol
 
 /** A session's sub-agents, those from before a restart included. */
 export class Supervisor {
+  readonly followUp = new FollowUpWatch();
   readonly #options: SupervisorOptions;
   readonly #seats: Seats;
   readonly #children = new Map<string, Child>();
