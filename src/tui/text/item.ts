@@ -63,8 +63,10 @@ function renderToolTitle({ name, title, status }: ItemOf<'tool'>, width: number)
   return fit(`${INDENT}${TOOL_MARKS[status]} ${call}`, width - widthOf(outcome)) + outcome;
 }
 
-function renderToolDetail({ name, status, output, diff }: ItemOf<'tool'>, width: number): string[] {
+function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool'>, width: number): string[] {
   if (status === 'ok' && diff) return renderDiff(diff, width, DIFF_ROWS);
+  // The title names the job, and the rest is advice for the model.
+  if (name === 'bash' && metadata?.jobId) return [];
   if (name === 'bash' && status !== 'denied') return renderOutputEnd(output, width);
   if (status === 'ok' || status === 'interrupted') return [];
   const reason = oneLine(output, TITLE_LIMIT);
