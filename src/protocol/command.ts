@@ -19,7 +19,13 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('slash'), name: z.string(), argument: z.string() }),
   z.object({ type: z.literal('takeover'), request: takeoverRequestSchema }),
   z.object({ type: z.literal('stop-work'), id: z.string() }),
-  z.object({ type: z.literal('message-work'), id: z.string(), text: z.string() }),
+  /** Answered by `accepted` or `rejected`, under `messageId`. */
+  z.object({
+    type: z.literal('message-work'),
+    id: z.string(),
+    text: z.string(),
+    messageId: z.string().optional(),
+  }),
   /** Starts `work-view` events for one piece of work; without an id, ends them. */
   z.object({ type: z.literal('watch-work'), id: z.string().optional() }),
 ]);

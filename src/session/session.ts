@@ -57,7 +57,7 @@ export class Session implements Agent {
     this.#client = emit;
     this.#transcript = new Transcript(record, this.#emit);
     this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
-    this.#work = new WorkBoard(record, this.#inbox, this.#emit, () => this.#loop.wake());
+    this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#emit, () => this.#loop.wake());
     this.#questions = new Questions(this.#emit);
     this.host = this.#createHost();
     this.#recover();
@@ -96,7 +96,12 @@ export class Session implements Agent {
   }
 
   #receive(command: Command): void {
-    if (command.type === 'send') return this.#accept(command.message);
+    if (command.type === 'send')
+      return this.#acknowledge(command.message.id, () => this.#post(command.message));
+    if (command.type === 'message-work')
+      return this.#acknowledge(command.messageId ?? randomUUID(), () =>
+        this.#messageWork(command.id, command.text),
+      );
     if (this.#phase !== 'open') return;
     this.#obey(command).catch((error: unknown) =>
       this.#tell(messageOf(error), { level: 'error', passing: true }),
@@ -114,7 +119,7 @@ export class Session implements Agent {
     this.#record.close();
   }
 
-  async #obey(command: Exclude<Command, CommandOf<'send'>>): Promise<void> {
+  async #obey(command: Exclude<Command, CommandOf<'send' | 'message-work'>>): Promise<void> {
     switch (command.type) {
       case 'edit':
         return this.#inbox.edit(command.id, command.text);
@@ -136,21 +141,19 @@ export class Session implements Agent {
         return this.#equipment.takeOver(command.request);
       case 'stop-work':
         return this.#work.controlsOf(command.id).stop();
-      case 'message-work':
-        return this.#messageWork(command.id, command.text);
       case 'watch-work':
         return this.#work.watch(command.id);
     }
   }
 
-  #accept(message: NewMessage): void {
+  #acknowledge(id: string, store: () => void): void {
     try {
       if (this.#phase !== 'open') throw new UserError('The session is closing. Send it again.');
-      this.#post(message);
+      store();
     } catch (error) {
-      return this.#client({ type: 'rejected', id: message.id, reason: messageOf(error) });
+      return this.#client({ type: 'rejected', id, reason: messageOf(error) });
     }
-    this.#emit({ type: 'accepted', id: message.id });
+    this.#emit({ type: 'accepted', id });
   }
 
   #post(message: NewMessage, state?: 'held'): void {
@@ -234,6 +237,12 @@ export class Session implements Agent {
     });
   };
 
+  readonly #slot: SessionHost['slot'] = (key, schema) =>
+    this.#record.slot(key, schema, () => {
+      const text = `This session's "${key}" record could not be read, and was set aside. The conversation is intact.`;
+      this.#tell(text, { level: 'warning' });
+    });
+
   #createHost(): SessionHost {
     const info = (): SessionInfo => this.#info;
     return {
@@ -248,7 +257,7 @@ export class Session implements Agent {
       retract: (id) => this.#inbox.drop(id),
       ask: (question, signal) => this.#questions.ask(question, signal),
       exclusively: (detail, task) => this.#loop.exclusively(detail, task),
-      slot: (key, schema) => this.#record.slot(key, schema),
+      slot: this.#slot,
       atomically: (change) => this.#record.atomically(change),
     };
   }

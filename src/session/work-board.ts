@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { EventSink } from '../protocol/agent.ts';
 import { UserError } from '../protocol/errors.ts';
-import type { Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
+import type { SessionHost, Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
 import { type Message, messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { oneLine } from '../protocol/text.ts';
 import { isActive, type Work, workSchema } from '../protocol/work.ts';
@@ -18,6 +18,7 @@ export class WorkBoard implements WorkRegistry {
   readonly #inbox: Inbox;
   readonly #emit: EventSink;
   readonly #onChange: () => void;
+  /** Changes build on this, which follows an open transaction. `#work` is what has been committed and shown. */
   readonly #stored: Slot<Work[]>;
   readonly #controls = new Map<string, WorkControls>();
   #work: Work[];
@@ -25,12 +26,18 @@ export class WorkBoard implements WorkRegistry {
   #viewTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(record: SessionRecord, inbox: Inbox, emit: EventSink, onChange: () => void) {
+  constructor(
+    record: SessionRecord,
+    slot: SessionHost['slot'],
+    inbox: Inbox,
+    emit: EventSink,
+    onChange: () => void,
+  ) {
     this.#record = record;
     this.#inbox = inbox;
     this.#emit = emit;
     this.#onChange = onChange;
-    this.#stored = record.slot('work', z.array(workSchema));
+    this.#stored = slot('work', z.array(workSchema));
     this.#work = this.#stored.get() ?? [];
   }
 
@@ -44,9 +51,9 @@ export class WorkBoard implements WorkRegistry {
 
   begin(work: Parameters<WorkRegistry['begin']>[0]): void {
     const begun: Work = { ...work, state: work.state ?? 'running', startedAt: Date.now() };
-    const next = [...this.#work.filter(({ id }) => id !== work.id), begun];
-    this.#stored.set(next);
-    this.#show(next);
+    const including = (all: Work[]): Work[] => [...all.filter(({ id }) => id !== work.id), begun];
+    this.#stored.set(including(this.#stored.get() ?? []));
+    this.#record.afterCommit(() => this.#show(including(this.#work)));
     this.#record.afterCommit(this.#onChange);
   }
 
@@ -55,7 +62,7 @@ export class WorkBoard implements WorkRegistry {
   }
 
   update(id: string, change?: Partial<Work>): void {
-    if (change) this.#show(this.#with(id, change));
+    if (change) this.#record.afterCommit(() => this.#show(changed(this.#work, id, change)));
     if (id === this.#watched) this.#viewTimer ??= setTimeout(() => this.#showView(), VIEW_INTERVAL_MS);
   }
 
@@ -63,8 +70,8 @@ export class WorkBoard implements WorkRegistry {
     if (this.#closed) return;
     const change = { activity: undefined, ...ending, endedAt: Date.now() };
     this.#record.atomically(() => {
-      this.#stored.set(this.#with(id, change));
-      this.#record.afterCommit(() => this.update(id, change));
+      this.#stored.set(changed(this.#stored.get() ?? [], id, change));
+      this.update(id, change);
       if (notice) this.#inbox.accept(messageSchema.parse(notice));
       this.#record.afterCommit(this.#onChange);
     });
@@ -75,7 +82,8 @@ export class WorkBoard implements WorkRegistry {
     const cutOff = this.#work.filter(isActive);
     if (cutOff.length === 0) return;
     this.#record.atomically(() => {
-      for (const { id } of cutOff) this.#work = this.#with(id, { state: 'stopped', activity: 'cut off' });
+      for (const { id } of cutOff)
+        this.#work = changed(this.#work, id, { state: 'stopped', activity: 'cut off' });
       this.#stored.set(this.#work);
       this.#inbox.accept(cutOffNotice(cutOff), 'held');
     });
@@ -98,10 +106,6 @@ export class WorkBoard implements WorkRegistry {
     this.watch(undefined);
   }
 
-  #with(id: string, change: Partial<Work>): Work[] {
-    return this.#work.map((work) => (work.id === id ? { ...work, ...change } : work));
-  }
-
   #show(work: Work[]): void {
     this.#work = work;
     this.#emit({ type: 'work', work });
@@ -114,10 +118,14 @@ export class WorkBoard implements WorkRegistry {
     if (id === undefined) return;
     const view = this.#controls.get(id)?.view() ?? {
       items: [],
-      text: 'Its output ended with the last baton.',
+      text: 'Its output was not kept when the session closed.',
     };
     this.#emit({ type: 'work-view', id, view });
   }
+}
+
+function changed(all: readonly Work[], id: string, change: Partial<Work>): Work[] {
+  return all.map((work) => (work.id === id ? { ...work, ...change } : work));
 }
 
 function cutOffNotice(cutOff: readonly Work[]): Message {
@@ -126,7 +134,7 @@ function cutOffNotice(cutOff: readonly Work[]): Message {
     id: randomUUID(),
     kind: 'notice',
     when: 'next-step',
-    title: `cut off when baton ended: ${cutOff.map(({ id }) => id).join(', ')}`,
-    text: `baton was restarted. This work was cut off, is no longer running, and will not report:\n${list}`,
+    title: `cut off when the session closed: ${cutOff.map(({ id }) => id).join(', ')}`,
+    text: `This session was closed and reopened. This work was cut off, is no longer running, and will not report:\n${list}`,
   };
 }

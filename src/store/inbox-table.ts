@@ -1,5 +1,6 @@
-import { type PendingMessage, pendingMessageSchema } from '../protocol/inbox.ts';
+import { messageSchema, type PendingMessage } from '../protocol/inbox.ts';
 import type { Connection } from './connection.ts';
+import { requireStored } from './stored-json.ts';
 
 /** One session's inbox. A settled message keeps its row, so that sending it again changes nothing. */
 export class InboxTable {
@@ -26,8 +27,8 @@ export class InboxTable {
       SELECT state, body FROM inbox INDEXED BY inbox_pending
       WHERE session_id = ? AND body IS NOT NULL ORDER BY position`;
     return this.#connection
-      .all<{ state: string; body: string }>(sql, this.#sessionId)
-      .map(({ state, body }) => pendingMessageSchema.parse({ ...JSON.parse(body), state }));
+      .all<{ state: PendingMessage['state']; body: string }>(sql, this.#sessionId)
+      .map(({ state, body }) => ({ ...requireStored(messageSchema, body, this.#sessionId), state }));
   }
 
   /** Rewrites a pending message, which keeps its place. */

@@ -1,11 +1,10 @@
 import { type Item, itemSchema } from '../protocol/transcript.ts';
 import type { Connection } from './connection.ts';
+import { requireStored } from './stored-json.ts';
 
 interface Row {
   body: string;
 }
-
-const parse = (row: Row): Item => itemSchema.parse(JSON.parse(row.body));
 
 /** One session's transcript. It only ever grows. */
 export class ItemTable {
@@ -42,13 +41,13 @@ export class ItemTable {
 
   last(count: number): Item[] {
     const sql = 'SELECT body FROM items WHERE session_id = ? ORDER BY seq DESC LIMIT ?';
-    return this.#connection.all<Row>(sql, this.#sessionId, count).map(parse).toReversed();
+    return this.#connection.all<Row>(sql, this.#sessionId, count).map(this.#parse).toReversed();
   }
 
   latestOf(type: Item['type']): Item | undefined {
     const sql = 'SELECT body FROM items WHERE session_id = ? AND type = ? ORDER BY seq DESC LIMIT 1';
     const row = this.#connection.get<Row>(sql, this.#sessionId, type);
-    return row && parse(row);
+    return row && this.#parse(row);
   }
 
   /** The item with that id and all after it. Without an id, every item. */
@@ -56,6 +55,8 @@ export class ItemTable {
     const sql = `
       SELECT body FROM items WHERE session_id = ?
       AND seq >= coalesce((SELECT seq FROM items WHERE session_id = ? AND id = ?), 0) ORDER BY seq`;
-    return this.#connection.all<Row>(sql, this.#sessionId, this.#sessionId, id ?? null).map(parse);
+    return this.#connection.all<Row>(sql, this.#sessionId, this.#sessionId, id ?? null).map(this.#parse);
   }
+
+  readonly #parse = (row: Row): Item => requireStored(itemSchema, row.body, this.#sessionId);
 }

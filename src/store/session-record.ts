@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import type { Slot } from '../protocol/feature.ts';
 import type { Connection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
 import type { SessionLock } from './session-lock.ts';
+import { readStored } from './stored-json.ts';
 
 export interface SessionHeader {
   id: string;
@@ -36,12 +38,18 @@ export class SessionRecord {
     this.#connection.run(sql, title, Date.now(), this.header.id);
   }
 
-  slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value> {
+  /** A value that no longer parses is kept under another key, and the slot starts empty. */
+  slot<Value>(key: string, schema: z.ZodType<Value>, onSetAside?: () => void): Slot<Value> {
     return {
       get: () => {
         const sql = 'SELECT value FROM slots WHERE session_id = ? AND key = ?';
         const row = this.#connection.get<{ value: string }>(sql, this.header.id, key);
-        return row && schema.parse(JSON.parse(row.value));
+        const value = row && readStored(schema, row.value);
+        if (row && value === undefined) {
+          this.#setAside(key);
+          onSetAside?.();
+        }
+        return value;
       },
       set: (value) => {
         const sql = 'INSERT OR REPLACE INTO slots (session_id, key, value) VALUES (?, ?, ?)';
@@ -67,5 +75,10 @@ export class SessionRecord {
       // An empty session is never listed, so a full disk need not keep anyone from leaving it.
     }
     this.#lock.release({ discard });
+  }
+
+  #setAside(key: string): void {
+    const sql = 'UPDATE slots SET key = ? WHERE session_id = ? AND key = ?';
+    this.#connection.run(sql, `unreadable:${key}:${randomUUID()}`, this.header.id, key);
   }
 }
