@@ -41,7 +41,7 @@ test('an agent can be watched and messaged', async () => {
   await tui.shows('› my draft');
   expect(tui.sent).toEqual([
     { type: 'watch-work', id: 'baton#1' },
-    { type: 'message-work', id: 'baton#1', text: 'hurry' },
+    { type: 'message-work', id: 'baton#1', text: 'hurry', messageId: expect.any(String) },
     { type: 'watch-work' },
   ]);
   expect(await tui.text()).not.toContain('Audit it');
@@ -84,4 +84,16 @@ test.each(['bash', 'agent_spawn'])('Ctrl+B is offered as soon as %s runs', async
   await tui.shows('ctrl+b to background');
   tui.type(KEYS.ctrlB);
   await expect.poll(() => tui.sent).toEqual([{ type: 'background' }]);
+});
+
+test('text for an agent outlasts closing the panel, and comes back when refused', async () => {
+  const tui = await withPanel(AGENT);
+  tui.type(`${KEYS.enter}hurry${KEYS.ctrlO}`);
+  await tui.shows('› my draft');
+  tui.type(KEYS.ctrlO + KEYS.enter + KEYS.enter);
+  await tui.shows('Message baton#1');
+  expect(tui.sent.at(-1)).toMatchObject({ type: 'message-work', text: 'hurry' });
+  tui.emit({ type: 'rejected', id: tui.sent.at(-1).messageId, reason: 'The disk is full.' });
+  await tui.shows('Not sent: The disk is full.');
+  await tui.shows('hurry');
 });

@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { isActive } from '../../protocol/work.ts';
 import { emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
-import { listedWork, selectedWork, workPanel } from '../state/selectors.ts';
+import { listedWork, selectedWork, workDraft, workPanel } from '../state/selectors.ts';
 import type { State, WorkPanel } from '../state/store.ts';
 import { logHeight, logRows } from '../views/work-log.ts';
 import { type Binding, listBindings } from './binding.ts';
@@ -41,8 +42,10 @@ export const WORK_BINDINGS: Binding[] = [
 ];
 
 export function editWorkMessage(context: Context, key: Key): void {
-  if (!canMessage(context.store.getState())) return;
-  update(context, ({ message }) => ({ message: editField(message, key) ?? message }));
+  const state = context.store.getState();
+  const work = selectedWork(state);
+  const draft = work && canMessage(state) && editField(workDraft(state, work.id), key);
+  if (draft) context.store.setState({ workDrafts: { ...state.workDrafts, [work.id]: draft } });
 }
 
 function update({ store }: Context, change: (panel: WorkPanel) => Partial<WorkPanel>): void {
@@ -52,7 +55,7 @@ function update({ store }: Context, change: (panel: WorkPanel) => Partial<WorkPa
 
 function open({ store }: Context): void {
   store.setState((state) => ({
-    panel: { type: 'work', selected: listedWork(state)[0]?.id, watch: undefined, message: emptyDraft },
+    panel: { type: 'work', selected: listedWork(state)[0]?.id, watch: undefined },
   }));
 }
 
@@ -65,7 +68,7 @@ function select(context: Context, by: number): void {
   const state = context.store.getState();
   const work = listedWork(state);
   const at = work.findIndex((each) => each === selectedWork(state));
-  update(context, () => ({ selected: work[moveSelection(at, by, work.length)]?.id, message: emptyDraft }));
+  update(context, () => ({ selected: work[moveSelection(at, by, work.length)]?.id }));
 }
 
 function watch(context: Context): void {
@@ -96,12 +99,16 @@ function scroll(context: Context, by: number): void {
 function sendMessage(context: Context): void {
   const state = context.store.getState();
   const work = selectedWork(state);
-  const text = textOf(workPanel(state)?.message ?? emptyDraft).trim();
+  const text = work && textOf(workDraft(state, work.id)).trim();
   if (!work || !text) return;
-  update(context, () => ({ message: emptyDraft }));
+  const messageId = randomUUID();
+  context.store.setState({
+    workDrafts: { ...state.workDrafts, [work.id]: emptyDraft },
+    workOutbox: [...state.workOutbox, { id: messageId, to: work.id, text }],
+  });
   // A busy agent shows the message only at its next step.
   if (isActive(work)) context.store.setState({ hint: 'Sent. It is read at the next step.' });
-  context.send({ type: 'message-work', id: work.id, text });
+  context.send({ type: 'message-work', id: work.id, text, messageId });
 }
 
 function stop(context: Context): void {

@@ -1,8 +1,8 @@
 import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import type { Question } from '../../protocol/question.ts';
-import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
+import { type Draft, draftOf, emptyDraft, textOf } from '../input/draft.ts';
 import { followInbox } from './picking.ts';
-import { workPanel } from './selectors.ts';
+import { workDraft, workPanel } from './selectors.ts';
 import type { Dialog, State } from './store.ts';
 
 /** What an event changes in the live region. The transcript is `TranscriptWriter`'s job. */
@@ -16,6 +16,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
         thinking: false,
         tools: [],
         work: [],
+        workDrafts: {},
         inbox: [],
         picked: undefined,
         editing: undefined,
@@ -27,9 +28,12 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
     case 'commands':
       return { commands: event.commands };
     case 'accepted':
-      return { outbox: state.outbox.filter(({ id }) => id !== event.id) };
+      return {
+        outbox: state.outbox.filter(({ id }) => id !== event.id),
+        workOutbox: state.workOutbox.filter(({ id }) => id !== event.id),
+      };
     case 'rejected':
-      return takeBack(state, event);
+      return { ...takeBack(state, event), ...takeBackFromWork(state, event) };
     case 'inbox':
       return { inbox: event.messages, ...followInbox(state, event.messages) };
     case 'delta':
@@ -103,6 +107,21 @@ function takeBack(state: State, { id }: EventOf<'rejected'>): Partial<State> {
     outbox: state.outbox.filter((sent) => sent !== message),
     picked: undefined,
     editing: undefined,
-    draft: draftOf([message.text, textOf(state.draft)].filter(Boolean).join('\n')),
+    draft: prepended(message.text, state.draft, '\n'),
   };
+}
+
+function takeBackFromWork(state: State, { id }: EventOf<'rejected'>): Partial<State> {
+  const message = state.workOutbox.find((sent) => sent.id === id);
+  if (!message) return {};
+  const draft = prepended(message.text, workDraft(state, message.to), ' ');
+  return {
+    workOutbox: state.workOutbox.filter((sent) => sent !== message),
+    workDrafts: { ...state.workDrafts, [message.to]: draft },
+    hint: 'Not sent. The text is kept.',
+  };
+}
+
+function prepended(text: string, draft: Draft, separator: string): Draft {
+  return draftOf([text, textOf(draft)].filter(Boolean).join(separator));
 }

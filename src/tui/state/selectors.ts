@@ -1,7 +1,7 @@
 import type { PendingMessage } from '../../protocol/inbox.ts';
 import type { Choice } from '../../protocol/question.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
-import { textOf } from '../input/draft.ts';
+import { type Draft, emptyDraft, textOf } from '../input/draft.ts';
 import type { Dialog, State, WorkPanel } from './store.ts';
 
 /** The tools that can go on in the background. */
@@ -75,4 +75,8 @@ export function workPanel({ panel }: State): WorkPanel | undefined {
 export function selectedWork(state: State): Work | undefined {
   const panel = workPanel(state);
   return panel && (state.work.find(({ id }) => id === panel.selected) ?? listedWork(state)[0]);
+}
+
+export function workDraft(state: State, id: string): Draft {
+  return state.workDrafts[id] ?? emptyDraft;
 }

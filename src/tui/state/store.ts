@@ -53,8 +53,6 @@ export interface WorkPanel {
   selected: string | undefined;
   /** Present while the selected work is shown in place of the list. */
   watch: Watch | undefined;
-  /** What is being typed to the selected agent. */
-  message: Draft;
 }
 
 export interface Editing {
@@ -81,6 +79,10 @@ export interface State {
   workingSince: number;
   usage: Usage | undefined;
   work: Work[];
+  /** What has been typed to each agent, by handle. It outlasts the panel. */
+  workDrafts: Record<string, Draft>;
+  /** Sent to an agent but not yet accepted. */
+  workOutbox: { id: string; to: string; text: string }[];
   inbox: PendingMessage[];
   /** Sent but not yet accepted: the only copy there is. */
   outbox: Message[];
@@ -115,6 +117,8 @@ export function createTuiStore(size: Size): Store {
     workingSince: 0,
     usage: undefined,
     work: [],
+    workDrafts: {},
+    workOutbox: [],
     inbox: [],
     outbox: [],
     justSent: undefined,

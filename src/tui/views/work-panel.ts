@@ -2,7 +2,7 @@ import { oneLine, plural } from '../../protocol/text.ts';
 import type { Work } from '../../protocol/work.ts';
 import { keyHints } from '../controls/binding.ts';
 import { WORK_BINDINGS } from '../controls/work-panel.ts';
-import { listedWork, selectedWork } from '../state/selectors.ts';
+import { listedWork, selectedWork, workDraft } from '../state/selectors.ts';
 import type { State, Watch, WorkPanel } from '../state/store.ts';
 import { INDENT } from '../text/layout.ts';
 import { theme } from '../theme.ts';
@@ -26,7 +26,7 @@ export function workPanelView(state: State, panel: WorkPanel, height: number, no
     [rule(width), ...workRows([work], width, now)],
     watchedRows(state, work, panel.watch),
     [panel.watch.scrolled ? pausedRule(panel.watch.scrolled.back, width) : rule(width)],
-    work.kind === 'agent' ? fieldView(panel.message, { width, maxRows: 1, placeholder }) : [],
+    work.kind === 'agent' ? fieldView(workDraft(state, work.id), { width, maxRows: 1, placeholder }) : [],
     [footer(state)],
   );
 }
