@@ -20,6 +20,8 @@ export interface Budget {
   /** Tool output is pruned from the first size down to the second, so most requests keep their prefix. */
   pruneAt: number;
   pruneTo: number;
+  /** What the reads of changed files must add up to before they alone are worth a cache miss. */
+  outdatedReads: number;
 }
 
 /** `preamble` is the size of the system prompt and tools, which is half of a small window. */
@@ -35,6 +37,7 @@ export function budgetFor(window: number, preamble: number): Budget {
     newestResults: share(0.5),
     pruneAt: share(0.6, 24_000),
     pruneTo: share(0.2, 8000),
+    outdatedReads: share(0.25, 12_000),
   };
 }
 

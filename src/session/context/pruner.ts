@@ -47,11 +47,6 @@ export class Pruner {
         (result) => isLarge(result) && (added[result.id] ?? before[result.id])?.kind !== 'stub',
       );
 
-    const outdated = outdatedReads(items, tools, this.#host.info.workspace);
-    for (const result of prunable()) {
-      if (outdated.has(result.id)) added[result.id] = stub(result, 'the file was changed afterwards');
-    }
-
     const newest = items.slice(newestFrom + 1).filter(isResult);
     const each = fairShare(sent(newest), budget.newestResults);
     for (const result of newest) {
@@ -62,7 +57,17 @@ export class Pruner {
 
     // Only what could go is counted, or a pile of small results would have every step prune.
     let total = tokensOf([...prunable(), ...sent(newest)]);
-    for (const result of total >= budget.pruneAt ? prunable() : []) {
+    const sweeping = total >= budget.pruneAt;
+
+    // A stub costs a cache miss, so these wait for one another or for a sweep.
+    const outdatedIds = outdatedReads(items, tools, this.#host.info.workspace);
+    const outdated = prunable().filter(({ id }) => outdatedIds.has(id));
+    if (sweeping || tokensOf(outdated) >= budget.outdatedReads) {
+      for (const result of outdated) added[result.id] = stub(result, 'the file was changed afterwards');
+      total -= tokensOf(outdated);
+    }
+
+    for (const result of sweeping ? prunable() : []) {
       if (total < budget.pruneTo) break;
       added[result.id] = stub(result, 'it is old, and the room was needed');
       total -= estimateItemTokens(result);

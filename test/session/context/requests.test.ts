@@ -17,14 +17,31 @@ test('each request starts with the bytes of the one before, across a restart too
   for (const at of [1, 2, 3]) expect(sent[at].slice(0, sent[at - 1].length)).toBe(sent[at - 1]);
 });
 
-test('a read of a file that was then changed becomes a stub, in requests only', async () => {
+test('editing a small file leaves its read alone, so the prompt cache holds', async () => {
+  const edit = call('edit', { path: 'a', old_text: 'top', new_text: 'new' });
+  const { session, steps, write } = await setUp({
+    answer: inTurn(call('read', { path: 'a' }), edit, 'done'),
+  });
+  write('a', `top\n${filler(500)}`);
+  await session.turn('edit');
+  expect(results(steps()[2])[0]).toBe(results(steps()[1])[0]);
+});
+
+test('large reads of a file that was then changed become stubs, in requests only', async () => {
   const edit = call('edit', { path: './a', old_text: 'top', new_text: 'new' });
   const { session, steps, write } = await setUp({
-    answer: inTurn(call('read', { path: 'a' }), call('read', { path: 'b' }), edit, 'done'),
+    answer: inTurn(
+      call('read', { path: 'a' }),
+      call('read', { path: 'b' }),
+      call('read', { path: 'a', offset: 600 }),
+      edit,
+      'done',
+    ),
   });
-  for (const name of ['a', 'b']) write(name, `top\n${filler(500)}`);
+  write('a', `top\n${filler(14_000)}`);
+  write('b', filler(500));
   await session.turn('edit');
-  const [a, b] = results(steps()[3]);
+  const [a, b] = results(steps()[4]);
   expect(a).toMatch(/^\[The output of read a .*the file was changed/);
   expect(b).toContain('lorem');
   expect(session.items().find(({ type }) => type === 'tool').output).toContain('lorem');
