@@ -17,6 +17,8 @@ export function watchEndings({ stdin, stdout }: Streams, { exit, fail, isLent }:
     [process, 'SIGHUP', onSignal],
     [process, 'SIGINT', onKeySignal],
     [process, 'SIGQUIT', onKeySignal],
+    // Past a file size limit the write should fail, as on a full disk. Ink's exit hook would make it fatal.
+    [process, 'SIGXFSZ', () => {}],
     [process, 'uncaughtException', fail],
     [process, 'unhandledRejection', fail],
     [stdin, 'end', onHangUp],
