@@ -4,6 +4,7 @@ import { proxyAgent } from './proxy.ts';
 /** A local server can be silent for many minutes while it reads a long prompt. Node's `fetch` gives up after five. */
 export const IDLE_MINUTES = 15;
 export const MAX_ERROR_BYTES = 64 * 1024;
+export const MAX_LISTING_BYTES = 8 * 1024 * 1024;
 
 export interface HttpRequest {
   headers: Record<string, string>;

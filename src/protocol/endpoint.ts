@@ -1,7 +1,17 @@
 import { z } from 'zod';
 
-export const providerNameSchema = z.enum(['openai-compatible']);
+export const providerNameSchema = z.enum(['openai-compatible', 'openai', 'anthropic']);
 export type ProviderName = z.infer<typeof providerNameSchema>;
+
+/** Where a provider is unless a base URL says otherwise. A compatible server can be anywhere. */
+export const DEFAULT_BASE_URLS: Record<ProviderName, string | undefined> = {
+  'openai-compatible': undefined,
+  openai: 'https://api.openai.com/v1',
+  anthropic: 'https://api.anthropic.com/v1',
+};
+
+export const reasoningEffortSchema = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']);
+export type ReasoningEffort = z.infer<typeof reasoningEffortSchema>;
 
 /** One model on one server. */
 export const endpointSchema = z.object({
@@ -13,5 +23,7 @@ export const endpointSchema = z.object({
   /** Overrides what the server says. */
   contextWindow: z.number().optional(),
   maxOutputTokens: z.number().optional(),
+  /** Absent leaves it to the model. */
+  reasoningEffort: reasoningEffortSchema.optional(),
 });
 export type Endpoint = z.infer<typeof endpointSchema>;

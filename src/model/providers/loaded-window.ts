@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { type HttpRequest, readBody } from '../http.ts';
+import { type HttpRequest, MAX_LISTING_BYTES, readBody } from '../http.ts';
 import type { Connection } from './provider.ts';
-
-const MAX_LISTING_BYTES = 8 * 1024 * 1024;
 
 const size = z.int().positive().optional().catch(undefined);
 

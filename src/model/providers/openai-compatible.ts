@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import { OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible';
-import type { Endpoint } from '../../protocol/endpoint.ts';
+import { headersFor } from '../headers.ts';
 import { MAX_ERROR_BYTES, ResponseError } from '../http.ts';
 import type { ReplayPart } from '../replay.ts';
 import { ChatStreamMender } from './chat-stream.ts';
@@ -36,10 +36,6 @@ export const openAiCompatible: Provider = {
   loadedWindow: (connection, signal) =>
     askLoadedWindow(connection, { headers: headersFor(connection.endpoint), signal }),
 };
-
-function headersFor({ apiKey }: Endpoint): Record<string, string> {
-  return { 'user-agent': 'baton', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
-}
 
 /** Goes by the first character, since servers mislabel streams: a 200 that holds a page or plain JSON is a failure. */
 async function* events(response: IncomingMessage): AsyncGenerator<string> {
