@@ -3,8 +3,8 @@ import type { EventSink } from './agent.ts';
 import type { AgentEvent, SessionInfo, SlashInfo, WorkView } from './event.ts';
 import type { NewMessage } from './inbox.ts';
 import type { Answer, NewQuestion } from './question.ts';
-import type { Tool } from './tool.ts';
-import type { ItemOf } from './transcript.ts';
+import type { Access, Tool, ToolResult } from './tool.ts';
+import type { ItemOf, ToolCall } from './transcript.ts';
 import type { Work } from './work.ts';
 
 /** What a part of baton adds to a session, so that the run loop knows none of them by name. */
@@ -20,7 +20,19 @@ export interface Feature {
   open?(): void;
   /** Sees every event of the session. */
   observe?(event: AgentEvent): void;
+  /** An approved call is about to run, and waits for this. A refusal is what the model reads instead. */
+  beforeCall?(call: ApprovedCall, signal: AbortSignal): Promise<{ refusal: string } | undefined>;
+  /** The call has run, well or not. A note is added to its output. */
+  afterCall?(
+    call: ApprovedCall,
+    result: ToolResult,
+    signal: AbortSignal,
+  ): Promise<{ note: string } | undefined>;
   close?(): Promise<void>;
+}
+
+export interface ApprovedCall extends ToolCall {
+  access: Access;
 }
 
 export interface SlashCommand extends SlashInfo {

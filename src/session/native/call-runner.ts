@@ -1,5 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts';
-import type { ToolResult } from '../../protocol/tool.ts';
+import type { ApprovedCall, Feature } from '../../protocol/feature.ts';
+import type { PreparedCall, ToolResult } from '../../protocol/tool.ts';
 import type { ItemOf } from '../../protocol/transcript.ts';
 import type { Gate } from '../approvals/gate.ts';
 import type { SessionParts } from '../engine.ts';
@@ -7,16 +8,20 @@ import { inBatches, type PlannedCall } from './planned-call.ts';
 
 type Outcome = Omit<ToolResult, 'status' | 'title'> & { status: ItemOf<'tool'>['status']; title?: string };
 
+const NOT_RUN = 'The user interrupted before this call ran.';
+
 /** Takes a step's calls through approval and runs them. Every call gets exactly one result. */
 export class CallRunner {
   readonly #parts: SessionParts;
   readonly #gate: Gate;
+  readonly #features: readonly Feature[];
   /** For each running call, what sends it to the background. */
   readonly #running = new Set<() => void>();
 
-  constructor(parts: SessionParts, gate: Gate) {
+  constructor(parts: SessionParts, gate: Gate, features: readonly Feature[]) {
     this.#parts = parts;
     this.#gate = gate;
+    this.#features = features;
   }
 
   /** Returns the outputs, in the order of the calls. */
@@ -31,7 +36,7 @@ export class CallRunner {
         outputs.push(ending.value);
       }
     }
-    this.#parts.transcript.closeOpenCalls('The user interrupted before this call ran.');
+    this.#parts.transcript.closeOpenCalls(NOT_RUN);
     signal.throwIfAborted();
     return outputs;
   }
@@ -59,22 +64,44 @@ export class CallRunner {
 
   async #run(planned: PlannedCall, signal: AbortSignal): Promise<Outcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
-    const { host } = this.#parts;
     const verdict = await this.#gate.review(planned, signal);
-    if (signal.aborted)
-      return { status: 'interrupted', output: 'The user interrupted before this call ran.' };
+    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
     if (!verdict.allowed) return { status: 'denied', output: verdict.reason };
 
+    const { prepared } = planned;
+    const call = { ...planned.call, access: prepared.access };
+    for (const feature of this.#features) {
+      const objection = await feature.beforeCall?.(call, signal);
+      if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+      if (objection) return { status: 'denied', output: objection.refusal };
+    }
+    return this.#annotate(call, await this.#execute(call.id, prepared, signal), signal);
+  }
+
+  async #annotate(call: ApprovedCall, result: ToolResult, signal: AbortSignal): Promise<ToolResult> {
+    let { output } = result;
+    for (const feature of this.#features) {
+      // The call has had its effect, so a feature's failure must not replace its result.
+      const added = await feature
+        .afterCall?.(call, result, signal)
+        .catch((error: unknown) => ({ note: messageOf(error) }));
+      if (added) output += `\n\n${added.note}`;
+    }
+    return { ...result, output };
+  }
+
+  async #execute(callId: string, prepared: PreparedCall, signal: AbortSignal): Promise<ToolResult> {
+    const { host } = this.#parts;
     let sendToBackground!: () => void;
     const backgrounded = new Promise<void>((resolve) => (sendToBackground = resolve));
     this.#running.add(sendToBackground);
     try {
-      return await planned.prepared.run({
-        callId: planned.call.id,
+      return await prepared.run({
+        callId,
         workspace: host.info.workspace,
         signal,
         backgrounded,
-        progress: (tail) => host.emit({ type: 'tool-progress', callId: planned.call.id, tail }),
+        progress: (tail) => host.emit({ type: 'tool-progress', callId, tail }),
       });
     } finally {
       this.#running.delete(sendToBackground);

@@ -32,7 +32,7 @@ export class NativeEngine implements Engine {
   constructor(parts: SessionParts, options: NativeOptions) {
     this.#parts = parts;
     this.#options = options;
-    this.#calls = new CallRunner(parts, options.gate);
+    this.#calls = new CallRunner(parts, options.gate, options.features);
     this.context = new ContextKeeper(parts, {
       ...options,
       system: async () =>
