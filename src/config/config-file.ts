@@ -6,20 +6,29 @@ import { type Config, parseConfig } from './schema.ts';
 
 type Yaml = typeof import('./yaml.ts');
 
-const MAX_BYTES = 256 * 1024;
+export const MAX_CONFIG_BYTES = 256 * 1024;
 
 /** The settings in a `config.yaml`; none if there is no such file. */
 export async function readConfigFile(path: string): Promise<Config> {
-  const file = await readText(path, MAX_BYTES);
-  if (!file) return {};
-  if (file.cut) throw new UsageError(`${path} is over the limit of ${MAX_BYTES / 1024} KB. Shorten it.`);
-  if (file.text.includes('\0')) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  const text = await readConfigText(path);
+  return text === undefined ? {} : parseConfigText(text, path);
+}
 
+export async function readConfigText(path: string): Promise<string | undefined> {
+  const file = await readText(path, MAX_CONFIG_BYTES);
+  if (!file) return undefined;
+  if (file.cut)
+    throw new UsageError(`${path} is over the limit of ${MAX_CONFIG_BYTES / 1024} KB. Shorten it.`);
+  if (file.text.includes('\0')) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return file.text;
+}
+
+export async function parseConfigText(text: string, path: string): Promise<Config> {
   const yaml = await import('./yaml.ts');
   const lineCounter = new yaml.LineCounter();
   const at = (offset: number): string => `${path}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   // Pretty errors quote the line, which may hold a key.
-  const document = yaml.parseDocument(file.text.replace(/\r\n?/g, '\n'), {
+  const document = yaml.parseDocument(text.replace(/\r\n?/g, '\n'), {
     lineCounter,
     prettyErrors: false,
   });

@@ -5,6 +5,8 @@ export interface Paths {
   /** The user's home folder, where other agents keep their histories. */
   home: string;
   configDir: string;
+  /** The user's own `config.yaml`. */
+  configFile: string;
   dataDir: string;
   sessionsDb: string;
   indexDb: string;
@@ -20,9 +22,11 @@ export function locatePaths(env: NodeJS.ProcessEnv): Paths {
     return join(xdg && isAbsolute(xdg) ? xdg : join(home, fallback), 'baton');
   };
   const dataDir = folder(env.XDG_DATA_HOME, '.local/share');
+  const configDir = folder(env.XDG_CONFIG_HOME, '.config');
   return {
     home,
-    configDir: folder(env.XDG_CONFIG_HOME, '.config'),
+    configDir,
+    configFile: join(configDir, 'config.yaml'),
     dataDir,
     sessionsDb: join(dataDir, 'baton.db'),
     indexDb: join(dataDir, 'index.db'),
