@@ -4,6 +4,7 @@ import { confine } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
+import { proxyAgent } from '../model/proxy.ts';
 import type { Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { History } from '../protocol/history.ts';
@@ -20,9 +21,12 @@ import { NativeEngine } from '../session/native/native-engine.ts';
 import type { Equipment } from '../session/session.ts';
 import { wakeupFeature } from '../session/wakeups.ts';
 import type { Store } from '../store/store.ts';
+import { askUserFeature } from '../tools/ask-user.ts';
+import { checklistFeature } from '../tools/checklist.ts';
 import { fileFeature } from '../tools/files/feature.ts';
 import { searchFeature } from '../tools/search/feature.ts';
 import { shellFeature } from '../tools/shell/feature.ts';
+import { webFeature } from '../tools/web/feature.ts';
 
 export interface Surroundings {
   env: NodeJS.ProcessEnv;
@@ -45,9 +49,12 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     instructionsFeature(paths, host.info.workspace),
     new SessionSwitching(host, surroundings.store, surroundings.manager),
     { commands: () => [exportCommand(parts, paths.home)] },
-    fileFeature(paths.home),
+    fileFeature(host, paths.home),
     searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
+    webFeature((url) => proxyAgent(url, env)),
+    // A sub-agent answers to its parent, and nobody sees its checklist.
+    ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
     wakeupFeature(host),
     workRecap(host.work),
     agentsFeature({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
@@ -94,6 +95,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** Answered or withdrawn. */
   z.object({ type: z.literal('question-closed'), id: z.string() }),
 
+  z.object({ type: z.literal('checklist'), todos: z.array(todoSchema) }),
   z.object({ type: z.literal('work'), work: z.array(workSchema) }),
   z.object({ type: z.literal('work-view'), id: z.string(), view: workViewSchema }),
 

@@ -20,7 +20,7 @@ export async function run(
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
   const ending = new RunEnding(parseWait(flags.wait), say);
-  const text = await withPipedInput(prompt);
+  const text = await withPipedInput(prompt, say);
   if (!text) throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
 
   const print = flags.json ? printJsonLine : printProgress;

@@ -13,6 +13,8 @@ export async function serve(
   const signalled = new Promise<number>((resolve) => {
     for (const signal of SIGNALS) process.once(signal, () => resolve(128 + constants.signals[signal]));
   });
+  // Progress that nobody reads any more is no reason to drop the work.
+  process.stderr.on('error', () => {});
   const history = lazyHistory();
   const agent = await openAgent({ ...options, env: process.env, cwd: process.cwd(), history: history.open });
   try {

@@ -15,6 +15,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
         usage: undefined,
         thinking: false,
         tools: [],
+        todos: [],
         work: [],
         workDrafts: {},
         inbox: [],
@@ -66,6 +67,8 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return { dialogs: [...withoutDialog(state, event.question.id), dialogFor(event.question)] };
     case 'question-closed':
       return { dialogs: withoutDialog(state, event.id) };
+    case 'checklist':
+      return { todos: event.todos };
     case 'work':
       return { work: event.work };
     case 'work-view':

@@ -1,4 +1,5 @@
 import { createStore, type StoreApi } from 'zustand/vanilla';
+import type { Todo } from '../../protocol/checklist.ts';
 import type { SessionInfo, SlashInfo, Status, Usage, WorkView } from '../../protocol/event.ts';
 import type { IndexProgress, SessionHit } from '../../protocol/history.ts';
 import type { Message, PendingMessage } from '../../protocol/inbox.ts';
@@ -78,6 +79,7 @@ export interface State {
   /** When the state last changed to working. */
   workingSince: number;
   usage: Usage | undefined;
+  todos: Todo[];
   work: Work[];
   /** What has been typed to each agent, by handle. It outlasts the panel. */
   workDrafts: Record<string, Draft>;
@@ -116,6 +118,7 @@ export function createTuiStore(size: Size): Store {
     status: { state: 'idle' },
     workingSince: 0,
     usage: undefined,
+    todos: [],
     work: [],
     workDrafts: {},
     workOutbox: [],

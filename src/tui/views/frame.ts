@@ -1,6 +1,7 @@
 import { activeWork, isComposing, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { progressRows, toolRows } from './activity.ts';
+import { checklistRows } from './checklist.ts';
 import { composerView } from './composer.ts';
 import { dialogView } from './dialog.ts';
 import { finderView } from './finder.ts';
@@ -32,10 +33,11 @@ export function composeFrame(state: State, now: number): View {
   const waiting = claim(waitingRows(state, listLimit(), now));
   const background = state.panel?.type === 'work' ? [] : activeWork(state);
   const work = claim(firstRows(workRows(background, state.size.columns, now), listLimit()));
+  const checklist = claim(checklistRows(state, listLimit()));
   const tools = claim(toolRows(state, spare));
   const reply = lastRows(state.replyTail, spare);
 
-  return cropped(stack(reply, tools, gap, progress, work, waiting, controls), height);
+  return cropped(stack(reply, tools, gap, progress, checklist, work, waiting, controls), height);
 }
 
 function controlsView(state: State, height: number, now: number): View {

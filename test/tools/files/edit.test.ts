@@ -5,11 +5,12 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { diffTexts } from '../../../src/tools/files/diff.ts';
 import { fileFeature } from '../../../src/tools/files/feature.ts';
+import { createHost } from '../../support/host.ts';
 import { createWorkspace, toolsOf } from '../../support/tools.ts';
 
 function setUp(content: string | Buffer) {
   const workspace = createWorkspace({ file: content });
-  const tools = toolsOf(fileFeature(workspace), workspace);
+  const tools = toolsOf(fileFeature(createHost(), workspace), workspace);
   const path = join(workspace, 'file');
   const edit = (from: string, to: string, more = {}) =>
     tools.call('edit', { path: 'file', old_text: from, new_text: to, ...more });

@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { fileFeature } from '../../../src/tools/files/feature.ts';
+import { createHost } from '../../support/host.ts';
 import { createWorkspace, toolsOf } from '../../support/tools.ts';
 
 function read(content: string | Buffer, args = {}) {
   const workspace = createWorkspace({ file: content });
   execFileSync('mkfifo', ['pipe'], { cwd: workspace });
-  return toolsOf(fileFeature(workspace), workspace).call('read', { path: 'file', ...args });
+  return toolsOf(fileFeature(createHost(), workspace), workspace).call('read', { path: 'file', ...args });
 }
 
 it('numbers lines, whatever the encoding and line ends', async () => {

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { isOpen, progressOf, type Todo, todoSchema } from '../protocol/checklist.ts';
+import type { Feature, SessionHost } from '../protocol/feature.ts';
+import { oneLine } from '../protocol/text.ts';
+import { defineTool } from './define-tool.ts';
+
+const todosSchema = z.array(todoSchema).max(100);
+
+/** The model's plan. It is stored apart from the conversation, so it outlasts a restart and a compaction. */
+export function checklistFeature(host: SessionHost): Feature {
+  const stored = host.slot('checklist', todosSchema);
+  const tool = defineTool({
+    name: 'todo_write',
+    description:
+      'Replace the checklist that the user sees. Use it for work of three or more steps: keep one in_progress, and update it as each ends.',
+    schema: z.object({ todos: todosSchema }),
+    effect: 'internal',
+    async run({ todos }) {
+      stored.set(todos);
+      host.emit({ type: 'checklist', todos });
+      return { output: `Checklist: ${summarise(todos)}` };
+    },
+    title: ({ todos }) => summarise(todos),
+  });
+
+  return {
+    tools: () => [tool],
+    open() {
+      const todos = stored.get();
+      if (todos) host.emit({ type: 'checklist', todos });
+    },
+    recap() {
+      const todos = stored.get() ?? [];
+      const lines = todos.map(({ text, status }) => `- [${status}] ${oneLine(text, 500)}`);
+      return todos.some(isOpen) ? ['## Checklist (todo_write)', ...lines].join('\n') : undefined;
+    },
+  };
+}
+
+function summarise(todos: Todo[]): string {
+  if (todos.length === 0) return 'cleared';
+  const current = todos.find(({ status }) => status === 'in_progress');
+  return current ? `${progressOf(todos)} · ${current.text}` : progressOf(todos);
+}
