@@ -3,12 +3,13 @@ import { ContextOverflowError } from '../protocol/errors.ts';
 import type { Model, ModelReply, ModelRequest } from '../protocol/model.ts';
 import { claimFreshId } from './calls.ts';
 import { ContextWindow } from './context-window.ts';
-import { diagnose, type Failure } from './failure.ts';
+import { Refusals } from './extras.ts';
+import { ATTEMPTS, diagnose, type Failure } from './failure.ts';
 import { createHttp } from './http.ts';
 import { toCallOptions } from './prompt.ts';
 import { PROVIDERS } from './providers/list.ts';
 import type { Connection } from './providers/provider.ts';
-import { storeReplay } from './replay.ts';
+import { identify, storeReplay } from './replay.ts';
 import { collectReply } from './reply.ts';
 import { withRetries } from './retry.ts';
 import { estimateRequestTokens } from './tokens.ts';
@@ -25,14 +26,14 @@ export class ModelClient implements Model {
   readonly #window: ContextWindow;
   /** Outlives compaction, which takes earlier calls out of requests. */
   readonly #callIds = new Set<string>();
-  #takesImages = true;
+  readonly #refusals = new Refusals();
   #warnedOfCut = false;
 
   constructor(endpoint: Endpoint, env: NodeJS.ProcessEnv) {
     this.name = endpoint.model;
     this.#env = env;
-    this.#connection = { endpoint, http: createHttp(env) };
-    this.#window = new ContextWindow(endpoint.contextWindow, async () =>
+    this.#connection = { endpoint, http: createHttp(env), refused: this.#refusals.extras };
+    this.#window = new ContextWindow(identify(endpoint), endpoint.contextWindow, async () =>
       (await PROVIDERS[endpoint.provider]()).loadedWindow(
         this.#connection,
         AbortSignal.timeout(ASK_WINDOW_MS),
@@ -61,7 +62,13 @@ export class ModelClient implements Model {
   async #attempt(request: ModelRequest): Promise<ModelReply> {
     const { endpoint } = this.#connection;
     const provider = await PROVIDERS[endpoint.provider]();
-    const options = toCallOptions(request, { endpoint, takesImages: this.#takesImages });
+    const { extras, staleReplays } = this.#refusals;
+    const place = provider.imagesInResults ? 'in results' : 'after results';
+    const options = toCallOptions(request, {
+      endpoint,
+      staleReplays,
+      images: extras.has('images') ? 'none' : place,
+    });
     const stream = await provider.stream(this.#connection, options);
     const { reply, replayable } = await collectReply(stream.parts, request.onDelta);
     return { ...reply, replay: storeReplay(stream.keep(replayable), endpoint) };
@@ -69,23 +76,16 @@ export class ModelClient implements Model {
 
   #judge(thrown: unknown, { items }: ModelRequest): Failure {
     const failure = diagnose(thrown, this.#connection.endpoint, this.#env);
-    const { error, refusedImages } = failure;
+    const { error, blamed } = failure;
     if (error instanceof ContextOverflowError && error.window) this.#window.enforce(error.window);
-    // Otherwise one picture in the history would fail every request from here on.
-    if (
-      refusedImages &&
-      this.#takesImages &&
-      items.some((item) => item.type === 'tool' && item.images?.length)
-    ) {
-      this.#takesImages = false;
-      return { error, retry: { reason: 'the model takes no images', attempts: 2, afterMs: 0 } };
-    }
-    return failure;
+    const reason = blamed && this.#refusals.giveUp(blamed, items);
+    return reason ? { error, retry: { reason, attempts: ATTEMPTS, afterMs: 0 } } : failure;
   }
 
   /** Ollama drops the start of a request that does not fit, and says so only through its count. */
   #warnOfCut(request: ModelRequest, { usage }: ModelReply): string | undefined {
-    if (!usage || this.#warnedOfCut) return undefined;
+    if (!usage || this.#warnedOfCut || this.#connection.endpoint.provider !== 'openai-compatible')
+      return undefined;
     const sent = estimateRequestTokens(request);
     if (sent < SMALLEST_WINDOW * 2 || usage.inputTokens > sent / 2) return undefined;
     this.#warnedOfCut = true;

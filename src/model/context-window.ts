@@ -1,22 +1,27 @@
 const DEFAULT_WINDOW = 128_000;
 
+/** Shared, so that a sub-agent or a later session need not overflow to find out again. */
+const enforcedWindows = new Map<string, number>();
+
 type Ask = () => Promise<number | undefined>;
 
 /** The best that is known of a model's window: the setting, else the server's word, else a common size. */
 export class ContextWindow {
+  readonly #endpointId: string;
   readonly #setting: number | undefined;
   readonly #ask: Ask;
   #answer: Promise<number | undefined> | undefined;
-  #enforced: number | undefined;
   #loaded = false;
 
-  constructor(setting: number | undefined, ask: Ask) {
+  constructor(endpointId: string, setting: number | undefined, ask: Ask) {
+    this.#endpointId = endpointId;
     this.#setting = setting;
     this.#ask = ask;
   }
 
   async size(): Promise<number> {
-    if (this.#enforced) return Math.min(this.#enforced, this.#setting ?? Infinity);
+    const enforced = enforcedWindows.get(this.#endpointId);
+    if (enforced) return Math.min(enforced, this.#setting ?? Infinity);
     if (this.#setting) return this.#setting;
     this.#answer ??= this.#ask().catch(() => undefined);
     return (await this.#answer) ?? DEFAULT_WINDOW;
@@ -24,7 +29,7 @@ export class ContextWindow {
 
   /** The server named this size as it refused a request, so no larger one can be right. */
   enforce(size: number): void {
-    this.#enforced = size;
+    enforcedWindows.set(this.#endpointId, size);
   }
 
   /** Ollama and LM Studio load a model on its first request, and only then know. So ask once more. */

@@ -3,6 +3,7 @@ import { secretOf } from '../config/environment.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { codeOf, ContextOverflowError, messageOf, UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
+import { blamedExtra, type Extra } from './extras.ts';
 import { IDLE_MINUTES, IdleError, ResponseError } from './http.ts';
 import { readOverflow } from './overflow.ts';
 import { proxyFor } from './proxy.ts';
@@ -13,11 +14,11 @@ export interface Failure {
   error: UserError;
   /** Present when another attempt could help. */
   retry?: { reason: string; attempts: number; afterMs?: number };
-  /** The same request may pass without its images. */
-  refusedImages?: boolean;
+  /** The same request may pass without this. */
+  blamed?: Extra;
 }
 
-const ATTEMPTS = 6;
+export const ATTEMPTS = 6;
 /** Enough for a server that is restarting, and quick to report one that is not running. */
 const CONNECT_ATTEMPTS = 3;
 
@@ -28,10 +29,9 @@ const FIX_MODEL = 'Check --model, BATON_MODEL or model in config.yaml.';
 const BAD_KEY =
   /(invalid|incorrect|missing|valid).{0,12}api[ _-]?key|api[ _-]?key (is )?(not valid|invalid)/i;
 const BAD_MODEL =
-  /model_not_found|model\b.{0,120}(not found|not exist|not loaded)|(unknown|invalid|no such|not a valid) model|no models loaded/i;
+  /model_not_found|model\b.{0,120}(not found|not exist|not loaded)|(unknown|invalid|no such|not a valid) model|no models loaded|"model: |no endpoints found for/i;
 const NO_CREDIT = /insufficient_quota|credit balance|insufficient (credits|balance)/i;
 const NO_TOOLS = /not support tool|support tool use|--jinja|--enable-auto-tool-choice/i;
-const NO_IMAGES = /image|vision|multi-?modal/i;
 
 /** Works out what went wrong, and whether it is the key, the model or the URL. No message holds the key. */
 export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.ProcessEnv): Failure {
@@ -59,13 +59,16 @@ function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoi
   // A rate limit counted in tokens can be worded like an overflow.
   const overflow = status === 429 ? undefined : fromOverflow(body, endpoint, status === 413);
   if (overflow) return overflow;
-  if (status === 402 || NO_CREDIT.test(body)) {
-    return final(`The account at ${server} is out of credit ${told}. Add some, or use another model.`);
-  }
+  if (status === 402 || NO_CREDIT.test(body)) return outOfCredit(server, told);
   if (status === 407) return final(`The proxy wants a login ${told}. Put it in the proxy variable's URL.`);
-  if (status === 401 || status === 403 || BAD_KEY.test(body)) {
+  if (status === 401 || (status === 403 && !endpoint.apiKey) || BAD_KEY.test(body)) {
     return final(
       `${server} ${endpoint.apiKey ? 'refused the API key' : 'needs an API key'} ${told}. ${FIX_KEY}`,
+    );
+  }
+  if (status === 403) {
+    return final(
+      `${server} denied access ${told}. Check that the API key may use this model, and that no proxy blocks it.`,
     );
   }
   if (NO_TOOLS.test(body)) {
@@ -76,28 +79,33 @@ function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoi
   if (status !== 429 && status < 500 && BAD_MODEL.test(body)) {
     return final(`${server} has no model named "${endpoint.model}" ${told}. ${FIX_MODEL}`);
   }
-  const refusedImages = NO_IMAGES.test(said);
+  const blamed = status === 429 ? undefined : blamedExtra(said);
   if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
-    const reason = status === 429 ? 'rate limited' : `server error ${status}`;
+    const reason = status === 429 ? 'rate limited' : status === 529 ? 'overloaded' : `server error ${status}`;
     const problem = status === 429 ? 'is limiting requests' : 'failed';
     return {
       error: new UserError(`${server} ${problem} ${told}. Try again later, or use another model.`),
-      retry: { reason, attempts: ATTEMPTS, afterMs: retryAfter(headers['retry-after']) },
-      refusedImages,
+      retry: { reason, attempts: ATTEMPTS, afterMs: retryAfter(headers) },
+      blamed,
     };
   }
   if (headers.location)
     return final(`${server} redirects to ${quote(headers.location, endpoint)}. ${FIX_URL}`);
   if (status < 400 || [404, 405, 501].includes(status)) {
-    return { ...final(`${server} is not a streaming model API ${told}. ${FIX_URL}`), refusedImages };
+    const api =
+      endpoint.provider === 'openai-compatible'
+        ? 'a streaming model API'
+        : `an API of provider ${endpoint.provider}`;
+    return { ...final(`${server} is not ${api} ${told}. ${FIX_URL}`), blamed };
   }
-  return { ...final(`${server} refused the request ${told}.`), refusedImages };
+  return { ...final(`${server} refused the request ${told}.`), blamed };
 }
 
 function fromStream(detail: unknown, endpoint: Endpoint): Failure {
   const body =
     detail instanceof Error ? detail.message : typeof detail === 'string' ? detail : JSON.stringify(detail);
   const said = quote(wordsOf(body), endpoint);
+  if (NO_CREDIT.test(body)) return outOfCredit(serverOf(endpoint), `(${said})`);
   return (
     fromOverflow(body, endpoint) ?? {
       error: new UserError(
@@ -119,6 +127,9 @@ function fromOverflow(body: string, endpoint: Endpoint, certain = false): Failur
 function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): Failure {
   const proxy = proxyFor(new URL(endpoint.baseUrl), env);
   const server = serverOf(endpoint) + (proxy ? ` through the proxy in ${proxy.variable}` : '');
+  if (code === 'ERR_INVALID_CHAR') {
+    return final(`The API key holds a line break or another character that cannot be sent. ${FIX_KEY}`);
+  }
   if (/CERT|SELF_SIGNED|VERIFY/.test(code)) {
     return final(
       `The certificate of ${server} is not trusted (${code}). Name its authority's file in NODE_EXTRA_CA_CERTS.`,
@@ -143,6 +154,10 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
   };
 }
 
+function outOfCredit(server: string, told: string): Failure {
+  return final(`The account at ${server} is out of credit ${told}. Add some, or use another model.`);
+}
+
 function final(message: string): Failure {
   return { error: new UserError(message) };
 }
@@ -157,15 +172,19 @@ function serverOf({ baseUrl }: Endpoint): string {
   return origin + pathname.replace(/\/$/, '');
 }
 
-/** Servers echo the key that they refuse. */
+/** Servers echo the key that they refuse, whole or with its middle starred out. */
 function quote(text: string, endpoint: Endpoint): string {
   const secret = secretOf(endpoint);
-  return oneLine(secret ? text.replaceAll(secret, '[key]') : text, 300).replace(/\.$/, '');
+  return oneLine(secret ? text.replaceAll(secret, '[key]') : text, 300)
+    .replace(/[\w-]+\*{4,}[\w-]*/g, '[key]')
+    .replace(/\.$/, '');
 }
 
 const wordsSchema: z.ZodType<string> = z.lazy(() =>
   z.union([
     z.string(),
+    // OpenRouter's own message says only that the provider failed.
+    z.object({ metadata: z.object({ raw: z.string() }) }).transform(({ metadata }) => wordsOf(metadata.raw)),
     z.object({ message: z.string() }).transform(({ message }) => message),
     z.object({ error: wordsSchema }).transform(({ error }) => error),
     z.object({ detail: wordsSchema }).transform(({ detail }) => detail),
@@ -183,8 +202,12 @@ function wordsOf(body: string): string {
   }
 }
 
-/** `Retry-After` holds seconds or a date. */
-function retryAfter(header: string | undefined): number | undefined {
+/** `Retry-After` holds seconds or a date. OpenAI may give milliseconds instead. */
+function retryAfter({
+  'retry-after': header,
+  'retry-after-ms': exact,
+}: ResponseError['headers']): number | undefined {
+  if (Number(exact) > 0) return Number(exact);
   if (!header) return undefined;
   const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);

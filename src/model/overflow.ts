@@ -14,6 +14,7 @@ const WINDOW = [
   /maximum (?:context|prompt|model) length (?:is|of) (\d+)/i,
   /context (?:size|length|window) (?:\(|of (?:only )?|is (?:only )?)(\d+)/i,
   /> (\d+) maximum/,
+  /context limit: \d+ \+ \d+ > (\d+)/,
   /(\d+) maximum context length/i,
   /tokens allowed \((\d+)\)/,
 ];

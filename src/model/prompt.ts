@@ -19,7 +19,9 @@ const SUMMARY = 'The earlier part of this conversation was replaced by this summ
 
 export interface Audience {
   endpoint: Endpoint;
-  takesImages: boolean;
+  images: 'in results' | 'after results' | 'none';
+  /** Ids of the items whose replay the server no longer accepts. */
+  staleReplays: ReadonlySet<string>;
 }
 
 /** A valid request from any history. What an item becomes never depends on later turns, so prefixes stay cached. */
@@ -76,9 +78,14 @@ function fromStep(
   callIds: Set<string>,
   audience: Audience,
 ): Message[] {
-  const text = item.text.trim() ? [{ type: 'text' as const, text: item.text }] : [];
-  if (text.length === 0 && item.calls.length === 0) return [];
-  const replay = readReplay(item.replay, audience.endpoint);
+  const hasText = item.text.trim() !== '';
+  if (!hasText && item.calls.length === 0) return [];
+  const replay = audience.staleReplays.has(item.id) ? [] : readReplay(item.replay, audience.endpoint);
+  const attachedTo = (type: 'message' | 'text'): Message['providerOptions'] =>
+    replay.findLast((part) => part.type === type)?.providerOptions;
+  const text = hasText
+    ? [{ type: 'text' as const, text: item.text, providerOptions: attachedTo('text') }]
+    : [];
   const calls: LanguageModelV3ToolCallPart[] = [];
   const answers: LanguageModelV3ToolResultPart[] = [];
   const pictures: Message[] = [];
@@ -91,8 +98,7 @@ function fromStep(
     const at = results.findIndex((each) => each.callId === call.id);
     const [result] = at < 0 ? [] : results.splice(at, 1);
     answers.push({ type: 'tool-result', ...named, output: outputOf(result, audience) });
-    // The chat API takes images from the user only.
-    if (result?.images?.length && audience.takesImages) {
+    if (result?.images?.length && audience.images === 'after results') {
       const files = result.images.map(({ mediaType, base64 }) => ({
         type: 'file' as const,
         mediaType,
@@ -103,20 +109,30 @@ function fromStep(
   }
 
   const reasoning = replay.filter((part) => part.type === 'reasoning');
-  const said: Message = { role: 'assistant', content: [...reasoning, ...text, ...calls] };
+  const said: Message = {
+    role: 'assistant',
+    content: [...reasoning, ...text, ...calls],
+    providerOptions: attachedTo('message'),
+  };
   return calls.length > 0 ? [said, { role: 'tool', content: answers }, ...pictures] : [said];
 }
 
 function outputOf(
   result: ItemOf<'tool'> | undefined,
-  { takesImages }: Audience,
+  { images }: Audience,
 ): LanguageModelV3ToolResultPart['output'] {
   if (!result) return { type: 'error-text', value: NO_RESULT };
-  const note = result.images?.length && !takesImages ? NO_IMAGES : '';
-  return {
-    type: result.status === 'ok' ? 'text' : 'error-text',
-    value: result.output + note || '(no output)',
-  };
+  const pictures = result.images ?? [];
+  const text = result.output + (pictures.length > 0 && images === 'none' ? NO_IMAGES : '') || '(no output)';
+  if (pictures.length === 0 || images !== 'in results') {
+    return { type: result.status === 'ok' ? 'text' : 'error-text', value: text };
+  }
+  const data = pictures.map(({ mediaType, base64 }) => ({
+    type: 'image-data' as const,
+    mediaType,
+    data: base64,
+  }));
+  return { type: 'content', value: [{ type: 'text', text }, ...data] };
 }
 
 /** One lone surrogate anywhere makes a strict server refuse this request and every later one. */

@@ -10,6 +10,8 @@ const providerOptions = z.record(z.string(), jsonObject).optional();
 
 const replayPartSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reasoning'), text: z.string(), providerOptions }),
+  /** What the server attached to the reply as a whole, or to its text. */
+  z.object({ type: z.enum(['message', 'text']), providerOptions }),
   /** What the server attached to the reply's call with this index. */
   z.object({ type: z.literal('call'), index: z.number(), providerOptions }),
 ]);
@@ -27,6 +29,6 @@ export function readReplay(replay: Replay, endpoint: Endpoint): ReplayPart[] {
 }
 
 /** The host alone, since the rest of a URL may hold a password. */
-function identify({ provider, baseUrl, model }: Endpoint): string {
+export function identify({ provider, baseUrl, model }: Endpoint): string {
   return `${provider} ${new URL(baseUrl).host} ${model}`;
 }

@@ -38,9 +38,14 @@ export async function collectReply(
       case 'text-delta':
         splitter.push(part.delta);
         break;
+      case 'text-end':
+        attachments.push({ type: 'text', providerOptions: part.providerMetadata });
+        break;
       case 'reasoning-start':
       case 'reasoning-delta':
       case 'reasoning-end': {
+        if (part.type === 'reasoning-start' && !thoughts.has(part.id) && /\S$/.test(said.reasoning.slice(-1)))
+          say('reasoning', '\n\n');
         const delta = 'delta' in part ? part.delta : '';
         const { text = '', providerOptions } = thoughts.get(part.id) ?? {};
         thoughts.set(part.id, {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
+import { appendDetail, type ReasoningDetail, reasoningDetailSchema } from './reasoning-details.ts';
+import { type EventBatches, formatEvent, parseEvent } from './transport.ts';
 
-const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
 /** About one frame of the screen. Words that trickle in faster are left to gather. */
 const GATHER_MS = 16;
 const TRICKLE_LENGTH = 8 * 1024;
@@ -20,6 +20,7 @@ const deltaSchema = z.object({
   refusal: z.unknown().optional(),
   reasoning: z.string().nullish(),
   reasoning_content: z.string().nullish(),
+  reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
   tool_calls: z.array(fragmentSchema).nullish(),
 });
 
@@ -35,6 +36,7 @@ const chunkSchema = z.object({
  */
 export class ChatStreamMender {
   sentReasoningContent = false;
+  readonly reasoningDetails: ReasoningDetail[] = [];
 
   #output = '';
   #words = { field: 'content', text: '' };
@@ -43,33 +45,19 @@ export class ChatStreamMender {
   /** The number of the call that a fragment with this index, or this index and id, belongs to. */
   readonly #callNumbers = new Map<string, number>();
 
-  async *mend(chunks: AsyncIterable<string>): AsyncGenerator<Uint8Array> {
-    let unparsed = 0;
-    const parser = createParser({
-      onEvent: ({ data }) => {
-        unparsed = 0;
-        this.#read(data.trim());
-      },
-    });
-    for await (const chunk of chunks) {
-      unparsed += chunk.length;
-      if (unparsed > MAX_EVENT_LENGTH)
-        throw new StreamError('one event of the reply is over the limit of 32 MB');
-      parser.feed(chunk);
+  async *mend(batches: EventBatches): AsyncGenerator<Uint8Array> {
+    for await (const batch of batches) {
+      for (const data of batch) this.#read(data);
       const spoke = this.#words.text !== '';
       yield* this.#drain();
-      if (spoke && chunk.length < TRICKLE_LENGTH) await sleep(GATHER_MS);
+      if (spoke && batch.join('').length < TRICKLE_LENGTH) await sleep(GATHER_MS);
     }
-    // The last event may lack its blank line.
-    parser.feed('\n\n');
-    yield* this.#drain();
     if (!this.#finished) throw new StreamError('the reply ended before it was complete');
   }
 
   #read(data: string): void {
-    if (data === '') return;
     if (data === '[DONE]') return this.#finish('stop');
-    const { choices, usage, error } = parseChunk(data);
+    const { choices, usage, error } = parseEvent(data, chunkSchema);
     if (error) throw new StreamError(error);
     const { delta, finish_reason: finishReason } = choices?.[0] ?? {};
     if (delta) this.#readDelta(delta);
@@ -79,6 +67,7 @@ export class ChatStreamMender {
 
   #readDelta(delta: z.infer<typeof deltaSchema>): void {
     if (delta.reasoning_content) this.sentReasoningContent = true;
+    for (const piece of delta.reasoning_details ?? []) appendDetail(this.reasoningDetails, piece);
     this.#say('reasoning', delta.reasoning_content || delta.reasoning);
     this.#say('content', delta.content);
     this.#say('content', delta.refusal);
@@ -118,13 +107,13 @@ export class ChatStreamMender {
 
   #writeWords(): void {
     const { field, text } = this.#words;
-    if (text) this.#output += event({ choices: [{ delta: { [field]: text } }] });
+    if (text) this.#output += formatEvent({ choices: [{ delta: { [field]: text } }] });
     this.#words.text = '';
   }
 
   #write(chunk: object): void {
     this.#writeWords();
-    this.#output += event(chunk);
+    this.#output += formatEvent(chunk);
   }
 
   *#drain(): Generator<Uint8Array> {
@@ -133,16 +122,4 @@ export class ChatStreamMender {
     this.#output = '';
     if (output) yield Buffer.from(output);
   }
-}
-
-function parseChunk(data: string): z.infer<typeof chunkSchema> {
-  try {
-    return chunkSchema.parse(JSON.parse(data));
-  } catch {
-    throw new StreamError('part of the reply could not be read');
-  }
-}
-
-function event(chunk: object): string {
-  return `data: ${JSON.stringify(chunk)}\n\n`;
 }

@@ -1,11 +1,13 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Endpoint } from '../../protocol/endpoint.ts';
+import type { Extra } from '../extras.ts';
 import type { Http } from '../http.ts';
 import type { ReplayPart } from '../replay.ts';
 
 export interface Connection {
   endpoint: Endpoint;
   http: Http;
+  refused: ReadonlySet<Extra>;
 }
 
 export interface ReplyStream {
@@ -16,7 +18,9 @@ export interface ReplyStream {
 
 /** One wire format. */
 export interface Provider {
+  /** Otherwise a tool's images follow its result, in a message from the user. */
+  imagesInResults: boolean;
   stream(connection: Connection, options: LanguageModelV3CallOptions): Promise<ReplyStream>;
-  /** The window that the server has loaded the model with, if it says. */
+  /** The window that the server has loaded the model with, if that is known. */
   loadedWindow(connection: Connection, signal: AbortSignal): Promise<number | undefined>;
 }

@@ -43,7 +43,11 @@ export const responses: WireFormat = {
       begin(item);
       for await (const delta of pieces(answer.reasoning, answer))
         emit('response.reasoning_summary_text.delta', { ...place, delta });
-      finish({ ...item, summary: [{ type: 'summary_text', text: answer.reasoning }] });
+      finish({
+        ...item,
+        summary: [{ type: 'summary_text', text: answer.reasoning }],
+        encrypted_content: newId('enc'),
+      });
     }
     if (answer.text) {
       const item = {

@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal';
+import type { ReplayPart } from '../replay.ts';
+import type { Provider } from './provider.ts';
+import { streamingFetch } from './transport.ts';
+import { checkTypedStream } from './typed-stream.ts';
+
+/** The first match holds. From GPT-5 on it is the limit on input that the whole family shares. */
+const WINDOWS: [RegExp, number][] = [
+  [/^gpt-.*-(chat|spark)|^gpt-4(o|-turbo)/, 128_000],
+  [/^gpt-[5-9]/, 272_000],
+  [/^gpt-4\.1/, 1_047_576],
+  [/^o\d|^codex-mini/, 200_000],
+  [/^gpt-4(-0|$)/, 8192],
+  [/^gpt-3\.5/, 16_385],
+];
+
+/** The Responses API, with nothing stored on the server. */
+export const openAi: Provider = {
+  imagesInResults: true,
+
+  async stream(connection, options) {
+    const { endpoint, refused } = connection;
+    const model = new OpenAIResponsesLanguageModel(endpoint.model, {
+      provider: 'openai.responses',
+      url: ({ path }) => endpoint.baseUrl + path,
+      headers: () => ({}),
+      fetch: streamingFetch(connection, checkTypedStream),
+    });
+    const opening = JSON.stringify(options.prompt.slice(0, 2));
+    const { stream } = await model.doStream({
+      ...options,
+      // Left unsaid, the API makes every optional argument a required one.
+      tools: options.tools?.map((tool) => ({ ...tool, strict: false })),
+      providerOptions: {
+        openai: {
+          store: false,
+          reasoningEffort: endpoint.reasoningEffort,
+          reasoningSummary: refused.has('summaries') ? undefined : 'auto',
+          // Sends a conversation's requests to the machine that has its prefix.
+          promptCacheKey: createHash('sha256').update(opening).digest('hex').slice(0, 32),
+        },
+      },
+    });
+    return { parts: stream, keep };
+  },
+
+  loadedWindow: async ({ endpoint }) => WINDOWS.find(([family]) => family.test(endpoint.model))?.[1],
+};
+
+/** Each encrypted thought once, and whether the text was a remark or the answer. No item ids: none was stored. */
+function keep(parts: ReplayPart[]): ReplayPart[] {
+  const kept = new Map<unknown, ReplayPart>();
+  for (const part of parts) {
+    const { itemId, reasoningEncryptedContent, phase } = part.providerOptions?.openai ?? {};
+    if (part.type === 'reasoning' && reasoningEncryptedContent) {
+      kept.set(itemId, { ...part, providerOptions: { openai: { reasoningEncryptedContent } } });
+    } else if (part.type === 'text' && phase) {
+      kept.set(itemId, { ...part, providerOptions: { openai: { phase } } });
+    }
+  }
+  return [...kept.values()];
+}
