@@ -1,0 +1,138 @@
+import { relative } from 'node:path';
+import type { ApprovalMode } from '../../protocol/event.ts';
+import type { Rules } from '../../protocol/rules.ts';
+import type { Facts, Folders, Script, Step, Target } from './facts.ts';
+import { isWithin } from './real-path.ts';
+import { RuleList } from './rule-list.ts';
+
+/** One reason to ask. `why` is given where the request alone does not show it. */
+export type Need =
+  | { kind: 'command'; step: Step }
+  | { kind: 'read' | 'edit'; path: string; why?: string }
+  | { kind: 'tool'; tool: string; host?: string }
+  /** No rule can meet it. */
+  | { kind: 'consent'; why?: string };
+
+export type Decision = { type: 'allow' } | { type: 'deny'; reason: string } | { type: 'ask'; needs: Need[] };
+
+export interface Terms {
+  mode: ApprovalMode;
+  rules: Rules;
+  folders: Folders;
+  /** Refuses any command that is not known to only read, whatever the mode and the rules. */
+  readOnly?: boolean;
+}
+
+/** What is written there runs later, or changes what is allowed. */
+const GUARDED_FOLDER = /(^|\/)\.(git|baton)(\/|$)/i;
+const CHANGES_FILES = /^(rm|mv|cp|tee|touch|truncate|chmod|ln)$/;
+const READ_ONLY =
+  'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
+
+/** Decides from the facts alone: it touches no file and asks nobody. */
+export class Policy {
+  readonly #terms: Terms;
+  readonly #allow: RuleList;
+  readonly #deny: RuleList;
+
+  constructor(terms: Terms) {
+    const { rules, folders } = terms;
+    const base = rules.base ?? folders.workspace;
+    this.#terms = terms;
+    this.#allow = new RuleList(rules.allow, [base], folders.home);
+    this.#deny = new RuleList(rules.deny, [base, folders.workspace], folders.home);
+  }
+
+  decide(facts: Facts): Decision {
+    const { mode, readOnly, rules } = this.#terms;
+    const rule = this.#denial(facts);
+    if (rule)
+      return { type: 'deny', reason: `The user's rule ${rule} forbids this. Do not try another way.` };
+    if (readOnly && facts.script && !onlyReads(facts.script)) return { type: 'deny', reason: READ_ONLY };
+    if (facts.effect === 'internal') return { type: 'allow' };
+    const needs = mode === 'auto' ? [] : this.#needs(facts);
+    if (facts.script?.garbled && rules.deny.length > 0) {
+      needs.push({ kind: 'consent', why: 'It could not be checked against your deny rules.' });
+    }
+    return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
+  }
+
+  /** Whether a search must leave this file out. */
+  hides(path: string): boolean {
+    return this.#deny.forPath('read', path) !== undefined;
+  }
+
+  #denial({ tool, effect, targets, host, script }: Facts): string | undefined {
+    const deny = this.#deny;
+    const onFiles = (kind: string, files: Target[]): (string | undefined)[] =>
+      files.flatMap(({ named, real }) => [deny.forPath(kind, named), deny.forPath(kind, real)]);
+    const steps = script?.steps ?? [];
+    const operands = steps.flatMap((step) => step.operands);
+    const changed = steps.filter(({ aliases }) => aliases.some(([name]) => CHANGES_FILES.test(name ?? '')));
+    return [
+      host === undefined ? deny.forTool(tool) : deny.forHost(tool, host),
+      ...onFiles(tool, targets),
+      ...steps.flatMap(({ words, aliases }) => [words, ...aliases].map((each) => deny.forCommand(each))),
+      // The preview and the errors of an edit give a file's contents away.
+      ...onFiles('read', [...targets, ...operands, ...(script?.inputs ?? [])]),
+      ...onFiles('edit', effect === 'write' ? targets : (script?.outputs ?? [])),
+      ...onFiles(
+        'edit',
+        changed.flatMap((step) => step.operands),
+      ),
+    ].find(Boolean);
+  }
+
+  #needs({ tool, effect, targets, host, script }: Facts): Need[] {
+    if (script) return this.#allow.forTool(tool) ? [] : this.#toRun(script);
+    if (host !== undefined) return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
+    if (effect === 'write' && targets.length > 0) return targets.flatMap((target) => this.#toEdit(target));
+    if (this.#allow.forTool(tool)) return [];
+    if (effect === 'read' && targets.length > 0) return targets.flatMap((target) => this.#toRead(target));
+    return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool }];
+  }
+
+  #toRun({ steps, inputs, outputs, understood }: Script): Need[] {
+    if (!understood) return [{ kind: 'consent' }];
+    return [
+      ...steps.flatMap((step) => this.#toTake(step)),
+      ...inputs.flatMap((target) => this.#toRead(target)),
+      ...outputs.flatMap((target) => this.#toEdit(target)),
+    ];
+  }
+
+  #toTake(step: Step): Need[] {
+    if (this.#allow.forCommand(step.words)) return [];
+    if (!step.readOnly || this.#terms.mode === 'strict') return [{ kind: 'command', step }];
+    const rule = step.sweeps && this.#deny.forTool('read', () => true);
+    if (rule) return [{ kind: 'consent', why: `It may read files that ${rule} denies.` }];
+    return step.operands.flatMap((target) => this.#toRead(target));
+  }
+
+  #toRead({ real: path }: Target): Need[] {
+    const { mode, folders } = this.#terms;
+    if (this.#allow.forPath('read', path)) return [];
+    if (!isWithin(folders.workspace, path)) return [{ kind: 'read', path, why: outside(path) }];
+    const isOwn = folders.own.some((folder) => isWithin(folder, path));
+    return mode === 'strict' || isOwn ? [{ kind: 'read', path }] : [];
+  }
+
+  #toEdit({ named, real: path }: Target): Need[] {
+    const { mode, folders } = this.#terms;
+    const guarded = [named, path].some((each) => GUARDED_FOLDER.test(relative(folders.workspace, each)));
+    if (guarded || folders.own.some((folder) => isWithin(folder, path))) {
+      return [{ kind: 'consent', why: "This is one of git's or baton's own files, which decide what runs." }];
+    }
+    if (this.#allow.forPath('edit', path)) return [];
+    if (!isWithin(folders.workspace, path)) return [{ kind: 'edit', path, why: outside(path) }];
+    return mode === 'edits' ? [] : [{ kind: 'edit', path }];
+  }
+}
+
+function onlyReads({ steps, outputs, understood }: Script): boolean {
+  return understood && outputs.length === 0 && steps.every((step) => step.readOnly);
+}
+
+function outside(path: string): string {
+  return `Outside the workspace: ${path}`;
+}

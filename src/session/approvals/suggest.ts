@@ -1,0 +1,44 @@
+import { dirname } from 'node:path';
+import { ruleSchema } from '../../protocol/rules.ts';
+import type { Folders, Step } from './facts.ts';
+import type { Need } from './policy.ts';
+import { isWithin } from './real-path.ts';
+import { runsAnything } from './shell/wrappers.ts';
+
+const MAX_RULES = 4;
+const SUBCOMMAND = /^[a-z][\w:-]*$/;
+const TAKES_SUBCOMMAND =
+  /^(git|gh|npm|pnpm|yarn|bun|deno|cargo|go|docker|kubectl|make|pip3?|uv|poetry|dotnet|brew)$/;
+const DESTRUCTIVE = /^(rm|mv|dd|chmod|chown|kill|curl|wget)$/;
+
+/** The rules that "always" would add. None if some need cannot be put as a rule. */
+export function suggestRules(needs: Need[], folders: Folders): string[] {
+  const rules = [...new Set(needs.map((need) => ruleSchema.safeParse(ruleFor(need, folders)).data))];
+  return rules.length <= MAX_RULES && rules.every((rule) => rule !== undefined) ? rules : [];
+}
+
+function ruleFor(need: Need, { workspace, home }: Folders): string | undefined {
+  if (need.kind === 'consent') return undefined;
+  if (need.kind === 'command') return commandRule(need.step);
+  if (need.kind === 'tool') return need.host === undefined ? need.tool : `${need.tool}(${need.host})`;
+  if (isWithin(workspace, need.path)) return `${need.kind}(./**)`;
+  // The folder around it, unless that takes in far more than was asked for.
+  const folder = dirname(need.path);
+  const path = isWithin(folder, home) || isWithin(folder, workspace) ? need.path : folder;
+  return /[*?[\]{}()!\\]/.test(path) ? undefined : `${need.kind}(/${path})`;
+}
+
+function commandRule({ words }: Step): string | undefined {
+  const [program = '', second = ''] = words;
+  const length = !TAKES_SUBCOMMAND.test(program) ? 1 : /^(run|exec|compose|pr|issue)$/.test(second) ? 3 : 2;
+  const prefix = words.slice(0, length);
+  const general =
+    /^[\w./-]+$/.test(program) &&
+    prefix.length === length &&
+    prefix.slice(1).every((word) => SUBCOMMAND.test(word)) &&
+    !runsAnything(program) &&
+    !DESTRUCTIVE.test(program);
+  if (general) return `bash(${prefix.join(' ')}:*)`;
+  // In a rule, a star would stand for more than it did here.
+  return words.some((word) => word.includes('*')) ? undefined : `bash(${words.join(' ')})`;
+}
