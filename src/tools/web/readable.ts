@@ -20,7 +20,7 @@ const SELECTORS: SelectorDefinition[] = [
   ...['dt', 'dd'].map((selector) => ({ selector, format: 'block' })),
 ];
 
-const marked: FormatCallback = (element, walk, builder, { prefix }) => {
+const marked: FormatCallback = (element, walk, builder, { prefix = '' }) => {
   builder.openBlock({ leadingLineBreaks: 2 });
   builder.addLiteral(prefix);
   walk(element.children, builder);

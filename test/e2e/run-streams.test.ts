@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { selfCommand } from '../../src/config/program.ts';
+import { createSandbox } from '../support/sandbox.ts';
+import { call, firstText, inTurn, lastText } from '../support/script.ts';
+import { isRunning } from '../support/tools.ts';
+
+test.each([
+  ['too much', 'a'.repeat(2_000_001), 'over 2,000,000 characters'],
+  ['far too much', 'a'.repeat(20_000_000), 'over 2,000,000 characters'],
+  ['binary', Buffer.from([0x7f, 0x45, 0, 0, 0, 1]), 'binary'],
+])('%s input is a usage error', async (_, input, complaint) => {
+  const { exitCode, stderr } = await createSandbox().run(['run', 'explain'], { input });
+  expect(stderr).toContain(complaint);
+  expect(exitCode).toBe(2);
+});
+
+test('UTF-16 input alone is a prompt', async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn('ok'));
+  await sandbox.run(['run'], { input: Buffer.from('\ufeffcafé', 'utf16le') });
+  expect(firstText(model.requests[0])).toBe('café');
+});
+
+test('goes on when its caller leaves stdin open and silent', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(inTurn('ok'));
+  const { stdout, stderr } = await sandbox.run(['run', 'hi'], { stdin: 'pipe' });
+  expect(stdout).toBe('ok');
+  expect(stderr).toContain('nothing came on stdin');
+});
+
+test('waits for a slow writer in a shell pipeline', async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn('ok'));
+  const { command, args } = selfCommand();
+  const options = { cwd: sandbox.workspace, env: sandbox.env, extendEnv: false };
+  const shell = execa('sh', ['-c', 'cat | "$@"', 'sh', command, ...args, 'run', 'explain'], options);
+  await once(shell.stderr, 'data');
+  shell.stdin.end('late');
+  expect((await shell).stderr).toContain('waiting for the end of piped input');
+  expect(firstText(model.requests[0])).toBe('explain\n\nlate');
+});
+
+test('ends quietly when stdout is closed', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(inTurn('ok'));
+  const baton = sandbox.run(['run', '--json', 'hi']);
+  baton.stdout.destroy();
+  expect(await baton).toMatchObject({ exitCode: 0, stderr: '' });
+});
+
+test('finishes its work when stderr is closed', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(inTurn(call('glob', { pattern: '*' }), 'ok'));
+  const baton = sandbox.run(['run', 'hi']);
+  baton.stderr.destroy();
+  expect(await baton).toMatchObject({ exitCode: 0, stdout: 'ok' });
+});
+
+test('SIGINT ends the running command too', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(inTurn(call('bash', { command: 'echo $$ >p && mv p pid && sleep 600' })));
+  const baton = sandbox.run(['run', '--yolo', 'hi']);
+  const file = join(sandbox.workspace, 'pid');
+  await expect.poll(() => existsSync(file)).toBe(true);
+  baton.kill('SIGINT');
+  expect((await baton).exitCode).toBe(130);
+  expect(isRunning(Number(readFileSync(file, 'utf8')))).toBe(false);
+});
+
+test('a question that nobody can answer is no refusal', async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn(call('ask_user', { question: 'Which?' }), 'ok'));
+  expect((await sandbox.run(['run', 'hi'])).exitCode).toBe(0);
+  expect(lastText(model.requests[1])).toContain('Nobody is there');
+});
