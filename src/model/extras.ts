@@ -1,13 +1,21 @@
 import type { Item } from '../protocol/transcript.ts';
 
 /** A part of a request that it can do without. */
-export type Extra = 'images' | 'replay' | 'summaries';
+export type Extra = 'images' | 'replay' | 'summaries' | 'repeated roles';
 
 const COMPLAINTS: [Extra, RegExp][] = [
+  ['repeated roles', /roles must alternate|role 'user' after role 'tool'/i],
   ['summaries', /reasoning[. ]summar/i],
   ['replay', /signature|thinking`? blocks?|encrypted[_ ]content|reasoning_(content|details)/i],
   ['images', /image|vision|multi-?modal/i],
 ];
+
+const REASONS: Record<Extra, string> = {
+  images: 'the model takes no images',
+  replay: 'earlier reasoning was refused',
+  summaries: 'the model gives no reasoning summaries',
+  'repeated roles': 'the model wants strict turns',
+};
 
 /** The extra that a server's error complains of. */
 export function blamedExtra(error: string): Extra | undefined {
@@ -27,12 +35,12 @@ export class Refusals {
         (item) => item.type === 'assistant' && item.replay && !this.staleReplays.has(item.id),
       );
       for (const { id } of sent) this.staleReplays.add(id);
-      return sent.length > 0 ? 'earlier reasoning was refused' : undefined;
+      return sent.length > 0 ? REASONS.replay : undefined;
     }
     if (this.extras.has(extra)) return undefined;
     if (extra === 'images' && !items.some((item) => item.type === 'tool' && item.images?.length))
       return undefined;
     this.extras.add(extra);
-    return `the model ${extra === 'images' ? 'takes no images' : 'gives no reasoning summaries'}`;
+    return REASONS[extra];
   }
 }

@@ -79,7 +79,7 @@ function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoi
   if (status !== 429 && status < 500 && BAD_MODEL.test(body)) {
     return final(`${server} has no model named "${endpoint.model}" ${told}. ${FIX_MODEL}`);
   }
-  const blamed = status === 429 ? undefined : blamedExtra(said);
+  const blamed = status === 429 ? undefined : blamedExtra(wordsOf(body));
   if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
     const reason = status === 429 ? 'rate limited' : status === 529 ? 'overloaded' : `server error ${status}`;
     const problem = status === 429 ? 'is limiting requests' : 'failed';
@@ -112,6 +112,7 @@ function fromStream(detail: unknown, endpoint: Endpoint): Failure {
         `${serverOf(endpoint)} failed mid-reply (${said}). Check its log, then try again.`,
       ),
       retry: { reason: oneLine(said, 60), attempts: ATTEMPTS },
+      blamed: blamedExtra(wordsOf(body)),
     }
   );
 }

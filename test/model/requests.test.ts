@@ -122,3 +122,14 @@ test("a call's signature goes back with it, after a trip through storage", async
   await ask([assistant('', calls, { replay })]);
   expect(sent()[1].tool_calls[0].extra_content).toEqual(extra_content);
 });
+
+test('a template that insists on alternating roles gets the missing turns', async () => {
+  const text = `${'While executing CallExpression '.repeat(12)}conversation roles must alternate user and assistant`;
+  const { ask, sent } = await scripted([{ status: 500, text }, OK]);
+  await ask([user('a'), user('b'), assistant('', [call('c')]), result('c', 'C'), user('steer')]);
+  expect(
+    sent()
+      .map(({ role }) => role)
+      .join(' '),
+  ).toBe('system user assistant user assistant tool assistant user');
+});

@@ -1,6 +1,7 @@
 import { OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible';
 import { headersFor } from '../headers.ts';
 import type { ReplayPart } from '../replay.ts';
+import { alternate } from './alternate.ts';
 import { ChatStreamMender } from './chat-stream.ts';
 import { askLoadedWindow } from './loaded-window.ts';
 import type { Provider } from './provider.ts';
@@ -13,7 +14,7 @@ export const openAiCompatible: Provider = {
   imagesInResults: false,
 
   async stream(connection, options) {
-    const { endpoint } = connection;
+    const { endpoint, refused } = connection;
     const mender = new ChatStreamMender();
     const model = new OpenAICompatibleChatLanguageModel(endpoint.model, {
       provider: NAME,
@@ -23,7 +24,8 @@ export const openAiCompatible: Provider = {
       fetch: streamingFetch(connection, (batches) => mender.mend(batches)),
     });
     const providerOptions = { [NAME]: { reasoningEffort: endpoint.reasoningEffort } };
-    const { stream } = await model.doStream({ ...options, providerOptions });
+    const prompt = refused.has('repeated roles') ? alternate(options.prompt) : options.prompt;
+    const { stream } = await model.doStream({ ...options, prompt, providerOptions });
     return { parts: stream, keep: (parts) => keep(parts, mender) };
   },
 
