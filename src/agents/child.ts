@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent, EventSink } from '../protocol/agent.ts';
+import type { Grant } from '../protocol/child.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
@@ -87,6 +88,10 @@ export class Child {
     });
     if (this.active) this.#agent?.send({ type: 'send', message });
     else this.#assign();
+  }
+
+  inherit(grant: Grant): void {
+    this.#agent?.send({ type: 'grant', grant });
   }
 
   async atRest(): Promise<Report | undefined> {

@@ -9,7 +9,7 @@ import { describeRole, permits } from './role.ts';
 import { spawnTool } from './spawn-tool.ts';
 import { Supervisor, type SupervisorOptions } from './supervisor.ts';
 
-export interface AgentsOptions extends Pick<SupervisorOptions, 'host' | 'openChild' | 'endpoint'> {
+export interface AgentsOptions extends Pick<SupervisorOptions, 'host' | 'openChild' | 'endpoint' | 'grant'> {
   paths: Paths;
   settings: Pick<Settings, 'agentLimits' | 'trusted'>;
   /** Present when this session is itself a sub-agent. */
@@ -22,8 +22,12 @@ export function agentsFeature({ paths, settings, child, ...options }: AgentsOpti
   const limits = child?.limits ?? settings.agentLimits;
   const supervisor = new Supervisor({ ...options, depth, limits });
 
-  let loading: Promise<Catalogue> | undefined;
-  const catalogue = (): Promise<Catalogue> => (loading ??= loadCatalogue());
+  let loaded: { trusted: boolean; catalogue: Promise<Catalogue> } | undefined;
+  function catalogue(): Promise<Catalogue> {
+    const { trusted } = settings;
+    if (loaded?.trusted !== trusted) loaded = { trusted, catalogue: loadCatalogue() };
+    return loaded.catalogue;
+  }
   async function loadCatalogue(): Promise<Catalogue> {
     const { workspace } = host.info;
     const { found, warnings } = await loadAgentTypes({ paths, workspace, trusted: settings.trusted });
@@ -40,7 +44,10 @@ export function agentsFeature({ paths, settings, child, ...options }: AgentsOpti
       const sections = [child && describeRole(child.role), delegates && (await catalogue()).describe()];
       return sections.filter(Boolean).join('\n\n') || undefined;
     },
-    observe: (event) => supervisor.followUp.observe(event),
+    observe(event) {
+      supervisor.followUp.observe(event);
+      if (event.type === 'session-info') supervisor.passDown();
+    },
     close: () => supervisor.close(),
   };
 }

@@ -1,28 +1,20 @@
 import type { Role } from '../protocol/child.ts';
-import type { Feature } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
 
 const SUB_AGENT =
   'You are a sub-agent: another agent wrote your task, and sees only your final answer. ' +
   'Make that answer complete in itself, with what you found, changed and could not do.';
-const READ_ONLY = 'You cannot change files or run commands.';
+const READ_ONLY = 'You cannot change files. bash runs only commands that read, such as ls, grep and git log.';
 
 /** Whether an agent in this role has the tool at all. No approval mode overrides it. */
 export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'name' | 'effect'>): boolean {
   if (!role) return true;
-  if (role.readOnly && effect !== 'read' && effect !== 'internal') return false;
+  // The gate holds a read-only agent's shell to commands that only read.
+  if (role.readOnly && effect !== 'read' && effect !== 'internal' && name !== 'bash') return false;
   // The tools that manage work come with the tool that starts it.
   const names = [name.toLowerCase(), name.replace(/^job_.*/, 'bash').replace(/^agent_.*/, 'agent_spawn')];
   const listedIn = (list: string[]): boolean => names.some((each) => list.includes(each));
   return !listedIn(role.deniedTools ?? []) && (!role.tools || listedIn(role.tools));
-}
-
-/** Takes from the features the tools that the role lacks, so they are neither shown to the model nor run. */
-export function confine(features: readonly Feature[], role: Role): void {
-  for (const feature of features) {
-    const offered = feature.tools?.bind(feature);
-    if (offered) feature.tools = () => offered().filter((tool) => permits(role, tool));
-  }
 }
 
 /** Delegating never gains a tool. */

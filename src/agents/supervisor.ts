@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentLimits, ChildSpec, OpenChild } from '../protocol/child.ts';
+import type { AgentLimits, ChildSpec, Grant, OpenChild } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';
@@ -18,7 +18,9 @@ export interface SupervisorOptions {
   /** 0 in the user's own session. */
   depth: number;
   limits: AgentLimits;
-  endpoint(): Endpoint | undefined;
+  /** That of a profile or a model; without a name, the session's own. */
+  endpoint(name?: string): Endpoint | undefined;
+  grant(): Grant;
 }
 
 /** `name` starts the handle. */
@@ -75,6 +77,11 @@ export class Supervisor {
     return [handle, work?.state, work?.title, work?.activity].filter(Boolean).join(' · ');
   }
 
+  /** Tells the working children what the parent may do now. */
+  passDown(): void {
+    for (const child of this.children) child.inherit(this.#options.grant());
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.children.map((child) => child.stop()));
   }
@@ -88,16 +95,21 @@ export class Supervisor {
     });
   }
 
-  /** The approval mode and the server are the parent's of the moment, so that no key is stored. */
+  /** The grant and the server are the parent's of the moment, so that no key is stored. */
   #specOf({ sessionId, workspace, role, model, launcher }: ChildRecord): ChildSpec {
     const { host, depth, limits } = this.#options;
-    const { id: parentId, approval } = host.info;
-    const endpoint = withModel(this.#options.endpoint(), model);
-    return { sessionId, parentId, workspace, approval, depth: depth + 1, limits, role, launcher, endpoint };
+    const parentId = host.info.id;
+    const endpoint = this.#options.endpoint(model);
+    return {
+      sessionId,
+      parentId,
+      workspace,
+      ...this.#options.grant(),
+      depth: depth + 1,
+      limits,
+      role,
+      launcher,
+      endpoint,
+    };
   }
-}
-
-function withModel(endpoint: Endpoint | undefined, model: string | undefined): Endpoint | undefined {
-  if (!endpoint || model === undefined || model === endpoint.model) return endpoint;
-  return { ...endpoint, model, contextWindow: undefined, maxOutputTokens: undefined };
 }

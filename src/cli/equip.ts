@@ -1,14 +1,15 @@
 import { openBatonChild } from '../agents/drivers/baton.ts';
 import { agentsFeature } from '../agents/feature.ts';
-import { confine } from '../agents/role.ts';
+import { permits } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
 import type { Paths } from '../config/paths.ts';
-import type { Settings } from '../config/settings.ts';
+import type { LiveSettings } from '../config/live-settings.ts';
 import { proxyAgent } from '../model/proxy.ts';
 import type { Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { History } from '../protocol/history.ts';
 import { Gate } from '../session/approvals/gate.ts';
+import { Permissions } from '../session/approvals/permissions.ts';
 import { exportCommand } from '../session/commands/export.ts';
 import { SessionSwitching } from '../session/commands/switching.ts';
 import { contextFeature } from '../session/context/feature.ts';
@@ -16,7 +17,9 @@ import { workRecap } from '../session/context/recap.ts';
 import type { SessionParts } from '../session/engine.ts';
 import { instructionsFeature } from '../session/instructions.ts';
 import type { SessionManager } from '../session/manager.ts';
-import { ModelChoice } from '../session/model-choice.ts';
+import { FolderTrust } from '../session/folder-trust.ts';
+import { ModelChoice } from '../session/model-choice/model-choice.ts';
+import { welcomeFeature } from '../session/welcome.ts';
 import { NativeEngine } from '../session/native/native-engine.ts';
 import type { Equipment } from '../session/session.ts';
 import { wakeupFeature } from '../session/wakeups.ts';
@@ -27,11 +30,15 @@ import { fileFeature } from '../tools/files/feature.ts';
 import { searchFeature } from '../tools/search/feature.ts';
 import { shellFeature } from '../tools/shell/feature.ts';
 import { webFeature } from '../tools/web/feature.ts';
+import type { SessionFlags } from './options.ts';
 
 export interface Surroundings {
   env: NodeJS.ProcessEnv;
   paths: Paths;
-  settings: Settings;
+  flags: SessionFlags;
+  live: LiveSettings;
+  /** The project has files that wait for trust, and the user has not been asked. */
+  asksTrust: boolean;
   store: Store;
   manager: SessionManager;
   history(): Promise<History>;
@@ -42,10 +49,34 @@ export interface Surroundings {
 /** The list of what a session can do. */
 export function equip(parts: SessionParts, surroundings: Surroundings): Equipment {
   const { host } = parts;
-  const { env, paths, settings, history, terminal, child } = surroundings;
-  const models = new ModelChoice({ host, settings, paths, env });
+  const { env, flags, paths, live, history, terminal, child } = surroundings;
+  const { settings } = live;
+  const models = new ModelChoice({ host, live, paths, env, flags, release: () => parts.inbox.release() });
+  const trust = new FolderTrust({
+    host,
+    live,
+    paths,
+    onChange() {
+      models.show();
+      engine.refreshPrompt();
+    },
+  });
+  const permissions = new Permissions(host, {
+    paths,
+    rules: () => settings.permissions,
+    inherited: child?.rules,
+  });
+  const gate = new Gate(host, {
+    permissions,
+    env: shellEnvironment(env, settings),
+    trusted: () => settings.trusted,
+    readOnly: child?.role.readOnly,
+  });
   const features = [
+    gate,
     models,
+    trust,
+    welcomeFeature({ host, settings, models, trust: surroundings.asksTrust ? trust : undefined }),
     instructionsFeature(paths, host.info.workspace),
     new SessionSwitching(host, surroundings.store, surroundings.manager),
     { commands: () => [exportCommand(parts, paths.home)] },
@@ -62,19 +93,24 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
       paths,
       settings,
       child,
-      endpoint: () => models.endpoint,
-      openChild: (spec, emit) => openBatonChild(spec, emit, { env, cwd: host.info.workspace }),
+      endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
+      grant: () => permissions.grant,
+      openChild(spec, emit) {
+        const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
+        return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });
+      },
     }),
   ];
-  if (child) confine(features, child.role);
   const engine = new NativeEngine(parts, {
     features,
     model: () => models.model(),
-    gate: new Gate(host),
+    gate,
+    offers: (tool) => permits(child?.role, tool),
   });
   return {
     features: [...features, contextFeature(host, engine.context)],
     engine,
+    inherit: child && ((grant) => permissions.inherit(grant)),
     async takeOver(request) {
       const { createTakeover } = await import('../session/takeover/takeover.ts');
       await createTakeover({ host, history: await history(), terminal, env }).run(request);

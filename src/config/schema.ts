@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { providerNameSchema } from '../protocol/endpoint.ts';
+import { providerNameSchema, reasoningEffortSchema } from '../protocol/endpoint.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { approvalModeSchema } from '../protocol/event.ts';
+import { ruleSchema } from '../protocol/rules.ts';
 import { oneLine } from '../protocol/text.ts';
 
 // Each message completes a sentence that starts with the setting's name. None quotes the value, which may be a key.
@@ -37,18 +38,36 @@ const baseUrl = text
   // People paste the whole route from a server's log.
   .transform((url) => url.replace(/(\/chat\/completions)?\/*$/, ''));
 
+const ruleList = z.array(ruleSchema, 'must be a list of rules');
+
 const apiKey = text.regex(/^[ -~]+$/, 'holds a line break or a character that no key has; copy it again');
+
+const endpointKeys = {
+  provider: oneOf(providerNameSchema.options),
+  model: text,
+  base_url: baseUrl,
+  api_key: apiKey,
+  api_key_env: text.regex(/^[A-Z_][A-Z\d_]*$/, 'must be the name of a variable, such as MY_API_KEY'),
+  context_window: tokenCount,
+  max_output_tokens: tokenCount,
+  reasoning_effort: oneOf(reasoningEffortSchema.options),
+};
+
+const profileSchema = z
+  .strictObject(endpointKeys, 'must hold settings such as model and base_url')
+  .partial()
+  .refine(({ model }) => model !== undefined, 'must name a model');
+export type Profile = z.infer<typeof profileSchema>;
 
 /** The keys of `config.yaml`. Numbers arrive as text, from files as from variables. */
 export const configSchema = z
   .strictObject({
-    provider: oneOf(providerNameSchema.options),
-    model: text,
-    base_url: baseUrl,
-    api_key: apiKey,
-    context_window: tokenCount,
-    max_output_tokens: tokenCount,
+    ...endpointKeys,
+    profiles: z.record(z.string(), profileSchema, 'must be a name, then its settings indented below it'),
     approval: oneOf(approvalModeSchema.options),
+    permissions: z
+      .strictObject({ allow: ruleList, deny: ruleList }, 'must hold the lists allow and deny')
+      .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
   })

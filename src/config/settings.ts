@@ -2,20 +2,35 @@ import { join } from 'node:path';
 import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
+import type { Rules } from '../protocol/rules.ts';
 import { readConfigFile } from './config-file.ts';
+import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
+import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
 import { findRepositoryRoot, foldersDownTo } from './repository.ts';
-import { type Config, type ConfigKey, parseConfig } from './schema.ts';
-import { withoutTrust } from './trust.ts';
+import { type Config, parseConfig } from './schema.ts';
+import { NOT_TRUSTED, withoutTrust } from './trust.ts';
+
+interface Withheld {
+  path: string;
+  keys: string[];
+}
 
 export interface Settings {
   /** Absent when no model is configured. */
   endpoint?: Endpoint;
+  profiles: Map<string, Endpoint>;
+  /** Every API key that is known, for keeping out of sight. */
+  keys: string[];
   approval: ApprovalMode;
+  /** The rules of all sources together. */
+  permissions: Rules;
   agentLimits: AgentLimits;
   /** Whether the project's own files may define what runs. */
   trusted: boolean;
+  /** The project's settings that wait for trust. */
+  withheld?: Withheld;
   /** Settings that were given but have no effect, and why. */
   warnings: string[];
 }
@@ -33,21 +48,42 @@ const DEFAULT_APPROVAL = 'prompt';
 
 /** Flags beat variables, which beat the project's file, which beats the user's. Rejects with a `UsageError`. */
 export async function loadSettings(sources: SettingsSources): Promise<Settings> {
-  const userFile = join(sources.paths.configDir, 'config.yaml');
-  const given = [fromFlags(sources.flags), fromVariables(sources.env)];
-  const user = await readConfigFile(userFile);
-  const project = await fromProject(sources, userFile, user);
-  const layers = [...given, project.config, user];
+  const { env, paths } = sources;
+  const { layers, withheld } = await readLayers(sources);
+  const forEndpoint = expandProfiles(layers, profilesOf(layers));
   return {
-    endpoint: endpointOf(layers),
+    endpoint: endpointOf(forEndpoint, env),
+    profiles: profileEndpoints(layers, env),
+    keys: keysOf(layers, env),
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
+    permissions: {
+      allow: layers.flatMap(({ config }) => config.permissions?.allow ?? []),
+      deny: layers.flatMap(({ config }) => config.permissions?.deny ?? []),
+    },
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,
     },
     trusted: sources.trusted ?? false,
-    warnings: [...project.warnings, ...halfConfigured(layers, userFile)],
+    withheld,
+    warnings: [
+      ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
+      ...halfConfigured(forEndpoint, paths.configFile),
+    ],
   };
+}
+
+export async function readLayers(
+  sources: SettingsSources,
+): Promise<{ layers: Layer[]; withheld?: Withheld }> {
+  const given = [
+    { source: 'flags', config: fromFlags(sources.flags) },
+    { source: 'environment', config: fromVariables(sources.env) },
+  ];
+  const { configFile } = sources.paths;
+  const user = await readConfigFile(configFile);
+  const { layer, withheld } = await fromProject(sources, configFile, user);
+  return { layers: [...given, ...(layer ? [layer] : []), { source: configFile, config: user }], withheld };
 }
 
 function fromFlags({ model, baseUrl, approval }: SettingsSources['flags']): Config {
@@ -74,45 +110,26 @@ async function fromProject(
   { workspace, trusted }: SettingsSources,
   userFile: string,
   user: Config,
-): Promise<{ config: Config; warnings: string[] }> {
+): Promise<{ layer?: Layer; withheld?: Withheld }> {
   const folders = foldersDownTo(workspace, await findRepositoryRoot(workspace));
   for (const folder of folders.toReversed()) {
     const path = join(folder, '.baton', 'config.yaml');
     // With BATON_HOME=~/.baton, the user's own file looks like a project's from their home folder.
     const config = path === userFile ? {} : await readConfigFile(path);
     if (Object.keys(config).length === 0) continue;
-    if (trusted) return { config, warnings: [] };
+    if (trusted) return { layer: { source: path, config } };
     const { allowed, ignored } = withoutTrust(config, user.approval ?? DEFAULT_APPROVAL);
-    const warning = `Ignored ${ignored.join(', ')} in ${path}: this folder is not trusted. Your own settings go in ${userFile}.`;
-    return { config: allowed, warnings: ignored.length > 0 ? [warning] : [] };
+    return {
+      layer: { source: path, config: allowed },
+      withheld: ignored.length > 0 ? { path, keys: ignored } : undefined,
+    };
   }
-  return { config: {}, warnings: [] };
+  return {};
 }
 
-function strongest<Key extends ConfigKey>(layers: Config[], key: Key): Config[Key] {
-  return layers.find((layer) => layer[key] !== undefined)?.[key];
-}
-
-function endpointOf(layers: Config[]): Endpoint | undefined {
-  const model = strongest(layers, 'model');
-  const baseUrl = strongest(layers, 'base_url');
-  if (!model || !baseUrl) return undefined;
-  // A key saved for one server must not go to another, nor one model's limits apply to another.
-  const forServer = layers.filter((layer) => (layer.base_url ?? baseUrl) === baseUrl);
-  const forModel = forServer.filter((layer) => (layer.model ?? model) === model);
-  return {
-    provider: strongest(forServer, 'provider') ?? 'openai-compatible',
-    model,
-    baseUrl,
-    apiKey: strongest(forServer, 'api_key'),
-    contextWindow: strongest(forModel, 'context_window'),
-    maxOutputTokens: strongest(forModel, 'max_output_tokens'),
-  };
-}
-
-function halfConfigured(layers: Config[], userFile: string): string[] {
+function halfConfigured(layers: Layer[], userFile: string): string[] {
   const hasModel = strongest(layers, 'model') !== undefined;
-  const hasServer = strongest(layers, 'base_url') !== undefined;
+  const hasServer = serverOf(layers) !== undefined;
   if (hasModel === hasServer) return [];
   return [
     hasModel

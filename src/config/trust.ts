@@ -1,6 +1,8 @@
 import type { ApprovalMode } from '../protocol/event.ts';
 import type { Config, ConfigKey } from './schema.ts';
 
+export const NOT_TRUSTED = 'this folder is not trusted. /trust or --trust changes that.';
+
 const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'auto'];
 
 /**
@@ -16,5 +18,9 @@ export function withoutTrust(
     allowed.approval = project.approval;
   }
   const keys = Object.keys(project) as ConfigKey[];
-  return { allowed, ignored: keys.filter((key) => !(key in allowed)) };
+  const ignored = keys.filter((key) =>
+    key === 'permissions' ? project.permissions?.allow?.length : !(key in allowed),
+  );
+  if (project.permissions?.deny) allowed.permissions = { deny: project.permissions.deny };
+  return { allowed, ignored };
 }

@@ -41,8 +41,10 @@ export const childSpecSchema = z.object({
   limits: agentLimitsSchema,
   /** 1 for a child of the user's own session. */
   depth: z.number(),
-  approval: approvalModeSchema,
+  ...grantSchema.shape,
   endpoint: endpointSchema.optional(),
+  /** The project that the parent trusts. The child does too, if it works there. */
+  trustedProject: z.string().optional(),
 });
 export type ChildSpec = z.infer<typeof childSpecSchema>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { grantSchema } from './child.ts';
 import { takeoverRequestSchema } from './history.ts';
 import { messageSchema } from './inbox.ts';
 import { answerSchema } from './question.ts';
@@ -18,6 +19,8 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** Runs one of the slash commands that the `commands` event lists. */
   z.object({ type: z.literal('slash'), name: z.string(), argument: z.string() }),
   z.object({ type: z.literal('takeover'), request: takeoverRequestSchema }),
+  /** From a parent whose mode or rules have changed. */
+  z.object({ type: z.literal('grant'), grant: grantSchema }),
   z.object({ type: z.literal('stop-work'), id: z.string() }),
   /** Answered by `accepted` or `rejected`, under `messageId`. */
   z.object({

@@ -13,7 +13,15 @@ export interface Access {
   host?: string;
 }
 
-export interface ToolContext {
+/** The conditions on which a call was approved. */
+export interface Restraints {
+  /** Variables to add to a command's environment. */
+  env?: Record<string, string>;
+  /** Whether a search must leave this file out. */
+  hides?(path: string): boolean;
+}
+
+export interface ToolContext extends Restraints {
   callId: string;
   workspace: string;
   /** Aborted when the user interrupts. */

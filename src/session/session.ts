@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { conceal } from '../config/conceal.ts';
 import type { Agent, EventSink } from '../protocol/agent.ts';
+import type { Grant } from '../protocol/child.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, SessionInfo } from '../protocol/event.ts';
@@ -22,11 +24,15 @@ export interface Equipment {
   engine: Engine;
   features: Feature[];
   takeOver(request: TakeoverRequest): Promise<void>;
+  /** Present in a sub-agent. */
+  inherit?(grant: Grant): void;
 }
 
 export interface SessionOptions extends Pick<SessionInfo, 'model' | 'approval'> {
   record: SessionRecord;
   emit: EventSink;
+  /** The API keys, which neither the transcript nor the client may see. */
+  keys?(): readonly string[];
   /** Must not use the parts before it returns, other than to read what is stored. */
   equip(parts: SessionParts): Equipment;
 }
@@ -50,12 +56,12 @@ export class Session implements Agent {
   /** Commands that were sent from inside an event, or behind one that was. */
   readonly #deferred: Command[] = [];
 
-  constructor({ record, emit, equip, model, approval }: SessionOptions) {
+  constructor({ record, emit, equip, model, approval, keys = () => [] }: SessionOptions) {
     const { id, title, workspace, agent } = record.header;
     this.#info = { id, title, workspace, agent, model, approval };
     this.#record = record;
-    this.#client = emit;
-    this.#transcript = new Transcript(record, this.#emit);
+    this.#client = (event) => emit(conceal(event, keys()));
+    this.#transcript = new Transcript(record, this.#emit, keys);
     this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
     this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#emit, () => this.#loop.wake());
     this.#questions = new Questions(this.#emit);
@@ -139,6 +145,8 @@ export class Session implements Agent {
         return this.#commandNamed(command.name).run(command.argument.trim());
       case 'takeover':
         return this.#equipment.takeOver(command.request);
+      case 'grant':
+        return this.#equipment.inherit?.(command.grant);
       case 'stop-work':
         return this.#work.controlsOf(command.id).stop();
       case 'watch-work':

@@ -8,7 +8,9 @@ import type { NewMessage } from '../../src/protocol/inbox.ts';
 import type { Model, ModelReply, ModelRequest } from '../../src/protocol/model.ts';
 import type { Item } from '../../src/protocol/transcript.ts';
 import type { Work } from '../../src/protocol/work.ts';
+import { locatePaths } from '../../src/config/paths.ts';
 import { Gate } from '../../src/session/approvals/gate.ts';
+import { Permissions } from '../../src/session/approvals/permissions.ts';
 import { contextFeature } from '../../src/session/context/feature.ts';
 import { NativeEngine } from '../../src/session/native/native-engine.ts';
 import { Session } from '../../src/session/session.ts';
@@ -158,7 +160,10 @@ export class Rig {
       approval: 'auto',
       equip(parts) {
         const features = [{ tools: () => [tool] }];
-        const engine = new NativeEngine(parts, { features, model: () => model, gate: new Gate(parts.host) });
+        const paths = locatePaths({ HOME: parts.host.info.workspace });
+        const permissions = new Permissions(parts.host, { paths, rules: () => ({ allow: [], deny: [] }) });
+        const gate = new Gate(parts.host, { permissions, env: {}, trusted: () => false });
+        const engine = new NativeEngine(parts, { features, model: () => model, gate });
         return {
           features: [contextFeature(parts.host, engine.context)],
           engine,

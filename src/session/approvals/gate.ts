@@ -1,54 +1,120 @@
-import { relative, sep } from 'node:path';
-import type { ApprovalMode } from '../../protocol/event.ts';
-import type { SessionHost } from '../../protocol/feature.ts';
-import type { Choice } from '../../protocol/question.ts';
-import type { Access, PreparedCall, Tool } from '../../protocol/tool.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import type { Answer } from '../../protocol/question.ts';
+import type { PreparedCall, Restraints, Tool } from '../../protocol/tool.ts';
+import { approvalCommands } from './commands.ts';
+import { examine } from './examine.ts';
+import type { Permissions } from './permissions.ts';
+import type { Decision } from './policy.ts';
+import { approvalQuestion } from './question.ts';
 
-export type Verdict = { allowed: true } | { allowed: false; reason: string };
+export type Verdict =
+  /** `prepared` is what runs. If the user changed it, `note` tells the model. */
+  | { allowed: true; prepared: PreparedCall; restraints: Restraints; note?: string }
+  | { allowed: false; reason: string };
 
-const CHOICES: Choice[] = [
-  { id: 'once', label: 'Yes' },
-  { id: 'no', label: 'No' },
-  { id: 'note', label: 'No, and say why', input: { placeholder: 'what to do instead' } },
-];
+export interface GateOptions {
+  permissions: Permissions;
+  /** What commands run with. */
+  env: NodeJS.ProcessEnv;
+  trusted(): boolean;
+  readOnly?: boolean;
+}
 
-/** Stands between the model and every tool call. */
-export class Gate {
+interface Request {
+  tool: Tool;
+  prepared: PreparedCall;
+  call: { args: unknown };
+}
+
+interface Judgement {
+  decision: Decision;
+  restraints: Restraints;
+  /** The rules that would let it run unasked. */
+  rules: string[];
+}
+
+/** Stands between the model and every tool call, and asks the user where the policy leaves it open. */
+export class Gate implements Feature {
   readonly #host: SessionHost;
+  readonly #options: GateOptions;
+  #turnAllowed = false;
+  /** Calls that run side by side ask in turn, since one answer may settle the rest. */
+  #asking: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
 
-  constructor(host: SessionHost) {
+  constructor(host: SessionHost, options: GateOptions) {
     this.#host = host;
+    this.#options = options;
   }
 
-  async review(
-    { tool, prepared }: { tool: Tool; prepared: PreparedCall },
-    signal: AbortSignal,
-  ): Promise<Verdict> {
-    const { approval, workspace } = this.#host.info;
-    if (runsUnasked(prepared.access, approval, workspace)) return { allowed: true };
-    const { command } = prepared.access;
-    const answer = await this.#host.ask(
-      {
-        kind: 'approval',
-        title: command === undefined ? `Allow ${tool.name} ${prepared.title}?` : 'Run this command?',
-        body: command,
-        diff: await prepared.preview(),
-        choices: CHOICES,
-      },
-      signal,
-    );
-    if (answer.type === 'choice' && answer.id === 'once') return { allowed: true };
-    if (answer.type === 'unattended') {
-      return { allowed: false, reason: 'This needs approval, and nobody is there to give it.' };
-    }
-    const note = answer.type === 'choice' && answer.text ? ` They said: ${answer.text}` : '';
-    return { allowed: false, reason: `The user refused this call.${note}` };
+  readonly commands: Feature['commands'] = () => approvalCommands(this.#host, this.#options.permissions);
+
+  readonly observe: Feature['observe'] = (event) => {
+    if (event.type === 'reply' || event.type === 'run-end') this.#turnAllowed = false;
+  };
+
+  async review(request: Request, signal: AbortSignal): Promise<Verdict> {
+    const judgement = await this.#judge(request);
+    if (judgement.decision.type !== 'ask') return verdictOf(request, judgement);
+    const waits = this.#waiting++ > 0;
+    const verdict = this.#asking
+      .then(async () => this.#ask(request, waits ? await this.#judge(request) : judgement, signal))
+      .finally(() => this.#waiting--);
+    this.#asking = verdict.catch(() => {});
+    return verdict;
+  }
+
+  async #judge({ tool, prepared }: Request): Promise<Judgement> {
+    const { permissions, env, trusted, readOnly } = this.#options;
+    const [{ Policy }, { suggestRules }] = await Promise.all([import('./policy.ts'), import('./suggest.ts')]);
+    const { workspace } = this.#host.info;
+    const facts = await examine(tool.name, prepared.access, { workspace, env, trusted: trusted() });
+    const terms = await permissions.terms();
+    const policy = new Policy({ ...terms, readOnly, ...(this.#turnAllowed && { mode: 'auto' }) });
+    const decision = policy.decide(facts);
+    return {
+      decision,
+      restraints: { env: facts.script?.env, hides: (path) => policy.hides(path) },
+      rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
+    };
+  }
+
+  async #ask(request: Request, judgement: Judgement, signal: AbortSignal): Promise<Verdict> {
+    const { decision, rules } = judgement;
+    if (decision.type !== 'ask') return verdictOf(request, judgement);
+    const question = await approvalQuestion(request.tool.name, request.prepared, decision.needs, rules);
+    const answer = await this.#host.ask(question, signal);
+    if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
+      return refusal(answer);
+    if (answer.id === 'no' || answer.id === 'note') return refusal(answer);
+    if (answer.id === 'edit')
+      return answer.text?.trim() ? this.#edited(request, answer.text) : refusal(answer);
+    if (answer.id === 'turn') this.#turnAllowed = true;
+    if (answer.id === 'session' || answer.id === 'saved')
+      await this.#options.permissions.allow(rules, answer.id);
+    return verdictOf(request, judgement);
+  }
+
+  /** Writing the command is consent to it, but deny rules hold. */
+  async #edited(original: Request, command: string): Promise<Verdict> {
+    const args = Object.assign({}, original.call.args, { command });
+    const request = { ...original, prepared: original.tool.prepare(args, this.#host.info.workspace) };
+    const verdict = verdictOf(request, await this.#judge(request));
+    const note = `[The user changed the command to: ${command}]`;
+    return verdict.allowed ? { ...verdict, note } : { ...verdict, reason: `${note}\n${verdict.reason}` };
   }
 }
 
-function runsUnasked({ effect, paths = [] }: Access, mode: ApprovalMode, workspace: string): boolean {
-  if (mode === 'auto' || effect === 'internal') return true;
-  if (mode === 'strict' || effect === 'execute') return false;
-  const inside = paths.every((path) => relative(workspace, path).split(sep)[0] !== '..');
-  return inside && (effect === 'read' || mode === 'edits');
+function verdictOf({ prepared }: Request, { decision, restraints }: Judgement): Verdict {
+  return decision.type === 'deny'
+    ? { allowed: false, reason: decision.reason }
+    : { allowed: true, prepared, restraints };
+}
+
+function refusal(answer: Answer): Verdict {
+  if (answer.type === 'unattended') {
+    return { allowed: false, reason: 'This needs approval, and nobody is there to give it.' };
+  }
+  const note = answer.type === 'choice' && answer.text?.trim() ? ` They said: ${answer.text}` : '';
+  return { allowed: false, reason: `The user refused this call.${note}` };
 }

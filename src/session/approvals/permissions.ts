@@ -11,7 +11,7 @@ import { SavedRules } from './saved-rules.ts';
 export interface PermissionsOptions {
   paths: Pick<Paths, 'home' | 'configDir' | 'dataDir'>;
   /** From the settings. */
-  rules: Rules;
+  rules(): Rules;
   /** A sub-agent's, from its parent. */
   inherited?: Rules;
 }
@@ -41,7 +41,7 @@ export class Permissions {
 
   /** What a child is given. */
   get grant(): Grant {
-    const own = this.#options.rules;
+    const own = this.#options.rules();
     const parent = this.#inherited;
     const allow = [...(parent?.allow ?? [...own.allow, ...this.#saved]), ...(this.#session.get() ?? [])];
     const deny = [...new Set([...(parent?.deny ?? []), ...own.deny])];

@@ -19,6 +19,7 @@ export interface ContextSources {
   model(): Model;
   system(): Promise<string>;
   features: readonly Feature[];
+  tools(): Tool[];
 }
 
 export interface Outgoing {
@@ -49,7 +50,7 @@ export class ContextKeeper {
   /** The request as it would go out now. */
   async outgoing(): Promise<Outgoing> {
     const system = await this.#sources.system();
-    const tools = this.#sources.features.flatMap((feature) => feature.tools?.() ?? []);
+    const tools = this.#sources.tools();
     return { system, tools, items: this.#pruner.apply(this.#parts.transcript.context()) };
   }
 

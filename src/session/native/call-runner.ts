@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { ApprovedCall, Feature } from '../../protocol/feature.ts';
-import type { PreparedCall, ToolResult } from '../../protocol/tool.ts';
+import type { PreparedCall, Restraints, ToolResult } from '../../protocol/tool.ts';
 import type { ItemOf } from '../../protocol/transcript.ts';
 import type { Gate } from '../approvals/gate.ts';
 import type { SessionParts } from '../engine.ts';
@@ -68,14 +68,15 @@ export class CallRunner {
     if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
     if (!verdict.allowed) return { status: 'denied', output: verdict.reason };
 
-    const { prepared } = planned;
+    const { prepared, restraints, note } = verdict;
     const call = { ...planned.call, access: prepared.access };
     for (const feature of this.#features) {
       const objection = await feature.beforeCall?.(call, signal);
       if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
       if (objection) return { status: 'denied', output: objection.refusal };
     }
-    return this.#annotate(call, await this.#execute(call.id, prepared, signal), signal);
+    const result = await this.#execute(call.id, prepared, restraints, signal);
+    return this.#annotate(call, note ? { ...result, output: `${note}\n${result.output}` } : result, signal);
   }
 
   async #annotate(call: ApprovedCall, result: ToolResult, signal: AbortSignal): Promise<ToolResult> {
@@ -90,13 +91,19 @@ export class CallRunner {
     return { ...result, output };
   }
 
-  async #execute(callId: string, prepared: PreparedCall, signal: AbortSignal): Promise<ToolResult> {
+  async #execute(
+    callId: string,
+    prepared: PreparedCall,
+    restraints: Restraints,
+    signal: AbortSignal,
+  ): Promise<ToolResult> {
     const { host } = this.#parts;
     let sendToBackground!: () => void;
     const backgrounded = new Promise<void>((resolve) => (sendToBackground = resolve));
     this.#running.add(sendToBackground);
     try {
       return await prepared.run({
+        ...restraints,
         callId,
         workspace: host.info.workspace,
         signal,

@@ -1,6 +1,7 @@
 import { ContextOverflowError } from '../../protocol/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { Model, ModelReply } from '../../protocol/model.ts';
+import type { Tool } from '../../protocol/tool.ts';
 import type { Gate } from '../approvals/gate.ts';
 import { ContextKeeper, type Outgoing } from '../context/context-keeper.ts';
 import { type Engine, retryDetail, type SessionParts, type Step, type StepResult } from '../engine.ts';
@@ -18,6 +19,8 @@ export interface NativeOptions {
   model(): Model;
   features: readonly Feature[];
   gate: Gate;
+  /** A tool that fails this is neither shown to the model nor run. */
+  offers?(tool: Tool): boolean;
 }
 
 /** baton's own way of answering. A step is one model call, and the tool calls that it makes. */
@@ -35,9 +38,18 @@ export class NativeEngine implements Engine {
     this.#calls = new CallRunner(parts, options.gate, options.features);
     this.context = new ContextKeeper(parts, {
       ...options,
+      tools: () =>
+        options.features
+          .flatMap((feature) => feature.tools?.() ?? [])
+          .filter((tool) => options.offers?.(tool) ?? true),
       system: async () =>
         (this.#system ??= await buildSystemPrompt(parts.host.info.workspace, options.features)),
     });
+  }
+
+  /** Has the system prompt built again, at the cost of the server's cache. */
+  refreshPrompt(): void {
+    this.#system = undefined;
   }
 
   async step(step: Step): Promise<StepResult> {

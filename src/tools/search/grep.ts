@@ -34,7 +34,7 @@ export function grepTool(home: string): Tool {
     }),
     effect: 'read',
     access: ({ path = '.' }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
-    async run({ pattern, path = '.', glob }, { workspace, signal }) {
+    async run({ pattern, path = '.', glob }, { workspace, signal, hides }) {
       const root = locate(path, workspace, home);
       const stats = await inspect(root);
       if (!stats) throw notFound(root);
@@ -46,7 +46,7 @@ export function grepTool(home: string): Tool {
       const take = (record: string): boolean => {
         // A binary file that was named outright gets a remark in place of its lines.
         const [absolute = '', text] = record.includes('\0') ? record.split('\0') : [root.absolute];
-        if (!wanted(absolute)) return true;
+        if (!wanted(absolute) || hides?.(absolute)) return true;
         if (found.length === MAX_MATCHES || size > MAX_LISTING) return false;
         const file = locate(absolute, workspace, home).shown;
         const line = `${file}:${text?.trimEnd() ?? ' binary file matches'}`;

@@ -50,7 +50,7 @@ export function bashTool(shell: Shell, jobs: Jobs): Tool {
     async run({ command: script, timeout = DEFAULT_TIMEOUT, background, service }, context): Promise<Run> {
       context.signal.throwIfAborted();
       if (background || service) jobs.refuseIfFull();
-      const command = shell.start(script, context.workspace);
+      const command = shell.start(script, context.workspace, context.env);
       try {
         if (background || service) return startJob(command, service ? 'service' : 'job', jobs);
         return await runInForeground(command, timeout, context, jobs);

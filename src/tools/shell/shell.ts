@@ -10,8 +10,8 @@ export class Shell {
     this.#env = env;
   }
 
-  start(script: string, cwd: string): ShellCommand {
-    const command = new ShellCommand(script, cwd, this.#env);
+  start(script: string, cwd: string, added?: Environment): ShellCommand {
+    const command = new ShellCommand(script, cwd, { ...this.#env, ...added });
     this.#groups = [...this.#groups.filter((group) => group.alive()), command.group];
     return command;
   }

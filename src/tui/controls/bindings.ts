@@ -56,6 +56,12 @@ export const BINDINGS: Binding[] = [
     when: (state) => isComposing(state) && isRunning(state) && hasDraft(state),
     run: (context) => submitDraft(context, 'after-run'),
   },
+  {
+    keys: ['shift+tab'],
+    help: 'Change the approval mode: prompt, edits, strict',
+    when: isComposing,
+    run: ({ send }) => send({ type: 'slash', name: 'approval', argument: 'next' }),
+  },
   { keys: ['esc'], help: 'Interrupt', when: isRunning, run: ({ send }) => send({ type: 'interrupt' }) },
   {
     keys: ['ctrl+b'],

@@ -32,7 +32,8 @@ export function statusRow(state: State): string {
     session && APPROVAL_LABELS[session.approval],
     workHint(state) ?? dotted(session && oneLine(session.workspace.split('/').at(-1) ?? ''), '/help'),
   );
-  return INDENT + (parked ? parked + theme.dim(` · ${facts}`) : theme.dim(facts));
+  const badge = session?.approval === 'auto' ? `${theme.error(theme.inverse(' AUTO '))} ` : '';
+  return INDENT + badge + (parked ? parked + theme.dim(` · ${facts}`) : theme.dim(facts));
 }
 
 function workHint(state: State): string | undefined {
