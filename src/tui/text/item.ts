@@ -57,10 +57,16 @@ function renderUser(text: string, width: number): string[] {
 }
 
 function renderToolTitle({ name, title, status }: ItemOf<'tool'>, width: number): string {
-  const outcome =
+  const stopped =
     status === 'denied' || status === 'interrupted' ? theme.dim(` ${glyphs.separator} ${status}`) : '';
   const call = `${theme.bold(oneLine(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
-  return fit(`${INDENT}${TOOL_MARKS[status]} ${call}`, width - widthOf(outcome)) + outcome;
+  const row = `${INDENT}${TOOL_MARKS[status]} ${call}`;
+  const room = width - widthOf(stopped);
+  // A title ends with its outcome, which a long subject must not push off the row.
+  const split = row.lastIndexOf(` ${glyphs.separator} `);
+  if (split === -1 || widthOf(row) <= room) return fit(row, room) + stopped;
+  const outcome = fit(row.slice(split), Math.floor(room / 2));
+  return fit(row.slice(0, split), room - widthOf(outcome)) + outcome + stopped;
 }
 
 function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool'>, width: number): string[] {

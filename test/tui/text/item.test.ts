@@ -61,3 +61,9 @@ test.each([
   expect(screen).toContain('seen');
   expect(screen.replace(/\p{Cc}\[\d+m/gu, '')).not.toMatch(/\p{Cc}/u);
 });
+
+test('a long title is cut before its outcome', () => {
+  const title = `${'npm test '.repeat(10)}· exit 1`;
+  const [row] = renderItem({ type: 'tool', name: 'bash', title, status: 'error', output: '' }, 40);
+  expect(row).toMatch(/npm test.*… · exit 1$/);
+});
