@@ -1,11 +1,13 @@
 import { locatePaths } from '../config/paths.ts';
-import { loadSettings } from '../config/settings.ts';
+import { openSettings } from '../config/live-settings.ts';
+import { trustNeeds } from '../config/trust-needs.ts';
+import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
-import { howToSetModel } from '../session/model-choice.ts';
+import { howToSetModel } from '../session/model-choice/model-choice.ts';
 import { Session } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
@@ -28,14 +30,18 @@ export interface AgentOptions {
 export async function openAgent(options: AgentOptions): Promise<Agent> {
   const { flags, env, cwd, emit, child } = options;
   const paths = locatePaths(env);
+  const trustedProject = flags.trust ? await projectOf(cwd) : child?.trustedProject;
   const store = new Store(paths.sessionsDb);
 
   const manager: SessionManager = new SessionManager(async (record) => {
     const given = { ...flags, approval: flags.yolo ? 'auto' : flags.approval };
-    const own = await loadSettings({ flags: given, env, paths, workspace: record.header.workspace });
-    const settings = child
-      ? { ...own, approval: child.approval, endpoint: child.endpoint ?? own.endpoint }
-      : own;
+    const { workspace } = record.header;
+    const live = await openSettings({ flags: given, env, paths, workspace, trustedProject, child });
+    const { settings } = live;
+    const asksTrust =
+      options.terminal !== undefined &&
+      !live.trustDecided &&
+      (await trustNeeds({ paths, workspace, settings })).length > 0;
     // Only in the interface is there anything to do without a model.
     if (!settings.endpoint && !options.terminal) {
       throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
@@ -45,7 +51,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       emit,
       approval: settings.approval,
       model: settings.endpoint?.model,
-      equip: (parts) => equip(parts, { ...options, store, manager, paths, settings }),
+      keys: () => settings.keys,
+      equip: (parts) => equip(parts, { ...options, store, manager, paths, live, asksTrust }),
     });
   });
   await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags, cwd));

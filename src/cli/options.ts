@@ -9,6 +9,8 @@ export interface SessionFlags {
   baseUrl?: string;
   approval?: string;
   yolo?: boolean;
+  /** Trust this folder, for this run alone. */
+  trust?: boolean;
 }
 
 /** How long `baton run` waits, in all, for shell jobs and wake-ups. */

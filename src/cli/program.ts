@@ -58,8 +58,9 @@ function withSessionFlags(command: Command): Command {
     .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
     .option('-r, --resume [id]', 'resume a session')
     .option('--fork', 'with --continue or --resume, go on in a copy of the session')
-    .option('--model <name>', 'the model to use')
+    .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: strict, prompt, edits or auto')
+    .option('--trust', 'use this folder’s own settings and agent types, for this run')
     .addOption(new Option('--yolo', 'ask for nothing: --approval auto').conflicts('approval'));
 }

@@ -7,6 +7,7 @@ import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
 import type { Paths } from './paths.ts';
 import { readText } from './read-text.ts';
 import { findRepositoryRoot, foldersDownTo } from './repository.ts';
+import { NOT_TRUSTED } from './trust.ts';
 
 const BRANDS = ['.baton', '.agents', '.claude'];
 const MAX_BYTES = 256 * 1024;
@@ -46,7 +47,7 @@ export async function loadDefinitions<Value extends { name: string }>(
   for (const { folder, trusted } of await foldersOf(kind.folder, sources)) {
     const files = (await filesIn(folder, kind.file).catch(skipping(folder))) ?? [];
     if (!trusted) {
-      if (files.length > 0) warnings.push(`Ignored ${folder}: this folder is not trusted.`);
+      if (files.length > 0) warnings.push(`Ignored ${folder}: ${NOT_TRUSTED}`);
       continue;
     }
     for (const file of files) {
@@ -55,6 +56,19 @@ export async function loadDefinitions<Value extends { name: string }>(
     }
   }
   return { found: [...found.values()], warnings };
+}
+
+/** The project's own folders that hold such definitions, with the files' names. Reads none of the files. */
+export async function projectDefinitionFolders(
+  kind: { folder: string; file?: string },
+  { paths, workspace }: Omit<DefinitionSources, 'trusted'>,
+): Promise<{ folder: string; names: string[] }[]> {
+  const found = [];
+  for (const { folder, trusted } of await foldersOf(kind.folder, { paths, workspace, trusted: false })) {
+    const files = trusted ? [] : await filesIn(folder, kind.file).catch(() => []);
+    if (files.length > 0) found.push({ folder, names: files.map(({ name }) => name) });
+  }
+  return found;
 }
 
 async function foldersOf(

@@ -9,6 +9,7 @@ export const VARIABLES = {
   api_key: 'BATON_API_KEY',
   context_window: 'BATON_CONTEXT_WINDOW',
   max_output_tokens: 'BATON_MAX_OUTPUT_TOKENS',
+  reasoning_effort: 'BATON_REASONING_EFFORT',
 } as const satisfies Partial<Record<ConfigKey, string>>;
 
 const MODEL_KEY =
@@ -23,27 +24,15 @@ export function secretOf(endpoint: Endpoint | undefined): string | undefined {
   return key && key.length >= MIN_SECRET_LENGTH ? key : undefined;
 }
 
-/** The environment for the model's shell commands: no model keys, nor the key in use under another name. */
+/** The environment for the model's shell commands: no model keys, under their usual names or any other. */
 export function shellEnvironment(
   env: NodeJS.ProcessEnv,
-  settings: { endpoint?: Endpoint },
+  { keys }: { keys: string[] },
 ): Record<string, string> {
-  const secret = secretOf(settings.endpoint);
+  const secrets = new Set(keys.filter((key) => key.length >= MIN_SECRET_LENGTH));
   const kept: Record<string, string> = {};
   for (const [name, value] of Object.entries(env)) {
-    if (value !== undefined && !MODEL_KEY.test(name) && value.trim() !== secret) kept[name] = value;
+    if (value !== undefined && !MODEL_KEY.test(name) && !secrets.has(value.trim())) kept[name] = value;
   }
   return kept;
-}
-
-/** Variables that make a child baton use this endpoint. The empty ones mask what it would inherit. */
-export function endpointEnvironment(endpoint: Endpoint): Record<string, string> {
-  return {
-    [VARIABLES.provider]: endpoint.provider,
-    [VARIABLES.model]: endpoint.model,
-    [VARIABLES.base_url]: endpoint.baseUrl,
-    [VARIABLES.api_key]: endpoint.apiKey ?? '',
-    [VARIABLES.context_window]: String(endpoint.contextWindow ?? ''),
-    [VARIABLES.max_output_tokens]: String(endpoint.maxOutputTokens ?? ''),
-  };
 }

@@ -4,11 +4,11 @@ export const providerNameSchema = z.enum(['openai-compatible', 'openai', 'anthro
 export type ProviderName = z.infer<typeof providerNameSchema>;
 
 /** Where a provider is unless a base URL says otherwise. A compatible server can be anywhere. */
-export const DEFAULT_BASE_URLS: Record<ProviderName, string | undefined> = {
+export const DEFAULT_BASE_URLS = {
   'openai-compatible': undefined,
   openai: 'https://api.openai.com/v1',
   anthropic: 'https://api.anthropic.com/v1',
-};
+} satisfies Record<ProviderName, string | undefined>;
 
 export const reasoningEffortSchema = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']);
 export type ReasoningEffort = z.infer<typeof reasoningEffortSchema>;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { conceal } from '../config/conceal.ts';
 import type { EventSink } from '../protocol/agent.ts';
 import type { Item, NewItem, ToolCall } from '../protocol/transcript.ts';
 import type { SessionRecord } from '../store/session-record.ts';
@@ -7,16 +8,18 @@ import type { SessionRecord } from '../store/session-record.ts';
 export class Transcript {
   readonly #record: SessionRecord;
   readonly #emit: EventSink;
+  readonly #keys: () => readonly string[];
 
-  constructor(record: SessionRecord, emit: EventSink) {
+  constructor(record: SessionRecord, emit: EventSink, keys: () => readonly string[] = () => []) {
     this.#record = record;
     this.#emit = emit;
+    this.#keys = keys;
   }
 
   /** `wantedId` may be taken already, by an item that was copied from another session. */
   append(newItem: NewItem, wantedId?: string): void {
     const id = wantedId === undefined || this.#record.items.has(wantedId) ? randomUUID() : wantedId;
-    const item: Item = { ...newItem, id, at: Date.now() };
+    const item: Item = { ...conceal(newItem, this.#keys()), id, at: Date.now() };
     this.#record.items.append(item);
     this.#record.afterCommit(() => this.#emit({ type: 'item', item }));
   }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { endpointEnvironment, shellEnvironment } from '../../src/config/environment.ts';
+import { shellEnvironment } from '../../src/config/environment.ts';
 import { locatePaths } from '../../src/config/paths.ts';
 import { loadSettings } from '../../src/config/settings.ts';
 import { UsageError } from '../../src/protocol/errors.ts';
@@ -25,6 +25,8 @@ test('paths follow XDG, except for a relative one', () => {
 const DEFAULTS = {
   approval: 'prompt',
   agentLimits: { concurrent: 4, depth: 2 },
+  profiles: new Map(),
+  keys: [],
   trusted: false,
   warnings: [],
 };
@@ -113,16 +115,5 @@ describe('environments', () => {
       MINE: 'my-secret-key',
     };
     expect(shellEnvironment(env, await load({ user: USER, env }))).toEqual({ PATH: '/bin', GH_TOKEN: 'gh' });
-  });
-
-  test('of children give them exactly the endpoint', async () => {
-    const endpoint = {
-      provider: 'openai-compatible',
-      model: 'm',
-      baseUrl: 'http://a.test',
-      maxOutputTokens: 99,
-    };
-    const env = { BATON_API_KEY: 'inherited', ...endpointEnvironment(endpoint) };
-    expect((await load({ user: USER, env })).endpoint).toEqual(endpoint);
   });
 });

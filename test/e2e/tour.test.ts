@@ -80,7 +80,7 @@ test('talk, follow up, delegate, find a past session, take it over, and continue
   }
 });
 
-test('with no model set, the interface opens and says how to set one', async () => {
+test('with no model set, the interface opens on the picker', async () => {
   const terminal = openTerminal(createSandbox());
-  expect(await terminal.waitFor('No model is set')).toContain('--base-url');
+  expect(await terminal.waitFor('Where does your model run?')).toContain('Ollama');
 });

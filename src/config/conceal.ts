@@ -1,0 +1,15 @@
+const HIDDEN = '[hidden key]';
+
+/** Placeholders such as `lm-studio` and `not-needed` also occur in innocent text. */
+const looksSecret = (key: string): boolean => key.length >= 20 || (key.length >= 8 && /\d/.test(key));
+
+/** A copy of plain data with these keys blanked out wherever they stand, or the same data if it holds none. */
+export function conceal<Value extends object>(value: Value, keys: readonly string[]): Value {
+  const secrets = keys.filter(looksSecret);
+  if (secrets.length === 0) return value;
+  const json = JSON.stringify(value);
+  if (!secrets.some((key) => json.includes(JSON.stringify(key).slice(1, -1)))) return value;
+  return JSON.parse(json, (_, each: unknown) =>
+    typeof each === 'string' ? secrets.reduce((text, key) => text.replaceAll(key, HIDDEN), each) : each,
+  ) as Value;
+}

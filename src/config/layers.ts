@@ -1,0 +1,12 @@
+import type { Config, ConfigKey } from './schema.ts';
+
+/** The settings from one place. Lists of them go strongest first. */
+export interface Layer {
+  /** For people: `flags`, `environment`, a file's path, `profile work`. */
+  source: string;
+  config: Config;
+}
+
+export function strongest<Key extends ConfigKey>(layers: Layer[], key: Key): Config[Key] {
+  return layers.find(({ config }) => config[key] !== undefined)?.config[key];
+}

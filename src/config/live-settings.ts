@@ -1,0 +1,51 @@
+import type { ChildSpec } from '../protocol/child.ts';
+import { loadSettings, type Settings, type SettingsSources } from './settings.ts';
+import { projectOf, readTrust, saveTrust } from './trusted-folders.ts';
+
+/** A session's settings, which follow a saved profile or a change of trust with no restart. */
+export interface LiveSettings {
+  /** Always the same object, changed in place: read a value when it is needed. */
+  readonly settings: Settings;
+  /** The folder that trust is given to. */
+  readonly project: string;
+  /** Whether trust had been given or declined when the session opened. */
+  readonly trustDecided: boolean;
+  reload(): Promise<void>;
+  setTrust(trusted: boolean): Promise<void>;
+}
+
+export interface LiveSources extends Omit<SettingsSources, 'trusted'> {
+  /** A project that is trusted for this run alone. */
+  trustedProject?: string;
+  child?: ChildSpec;
+}
+
+export async function openSettings({
+  trustedProject,
+  child,
+  ...sources
+}: LiveSources): Promise<LiveSettings> {
+  const project = await projectOf(sources.workspace);
+  const answer = project === trustedProject || (await readTrust(sources.paths, project));
+
+  async function load(trusted: boolean): Promise<Settings> {
+    const own = await loadSettings({ ...sources, trusted });
+    if (!child) return own;
+    const endpoint = child.endpoint ?? own.endpoint;
+    const keys = endpoint?.apiKey ? [...own.keys, endpoint.apiKey] : own.keys;
+    return { ...own, approval: child.approval, endpoint, keys };
+  }
+
+  const settings = await load(answer ?? false);
+  return {
+    settings,
+    project,
+    trustDecided: answer !== undefined,
+    reload: async () => void Object.assign(settings, await load(settings.trusted)),
+    async setTrust(trusted) {
+      const next = await load(trusted);
+      await saveTrust(sources.paths, project, trusted);
+      Object.assign(settings, next);
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import { relative } from 'node:path';
+import { projectDefinitionFolders } from './definitions.ts';
+import type { Paths } from './paths.ts';
+import type { Settings } from './settings.ts';
+
+interface Project {
+  paths: Paths;
+  workspace: string;
+  settings: Pick<Settings, 'withheld'>;
+}
+
+/** Describes, a line each, the project's files of one kind that wait for trust. */
+type Need = (project: Project) => string[] | Promise<string[]>;
+
+const settingsFile: Need = ({ workspace, settings: { withheld } }) =>
+  withheld ? [`Settings in ${relative(workspace, withheld.path)}: ${withheld.keys.join(', ')}`] : [];
+
+const definitions =
+  (label: string, name: string, file?: string): Need =>
+  async (project) =>
+    (await projectDefinitionFolders({ folder: name, file }, project)).map(
+      ({ folder, names }) => `${label} in ${relative(project.workspace, folder)}: ${names.join(', ')}`,
+    );
+
+const NEEDS: Need[] = [settingsFile, definitions('Agent types', 'agents')];
+
+/** What trusting this project would switch on. */
+export async function trustNeeds(project: Project): Promise<string[]> {
+  return (await Promise.all(NEEDS.map(async (need) => need(project)))).flat();
+}
