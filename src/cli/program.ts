@@ -43,6 +43,16 @@ export async function runProgram(argv: string[]): Promise<number> {
       code = await (await import('./commands/find.ts')).find(words.join(' '), flags);
     });
 
+  program
+    .command('doctor')
+    .description('check the settings, the model, other agents and the index')
+    .option('--model <name>', 'the model or profile to try')
+    .option('--trust', 'include this folder’s own settings')
+    .option('--json', 'print the findings as JSON')
+    .action(async (flags) => {
+      code = await (await import('./commands/doctor/doctor.ts')).doctor(flags);
+    });
+
   withSessionFlags(program.command('rpc').description('take commands and give events as JSON lines on stdio'))
     .addOption(new Option('--child', 'read a parent’s terms from the first line').hideHelp())
     .action(async (flags) => {

@@ -1,0 +1,29 @@
+import { execa } from 'execa';
+import { oneLine } from '../../../protocol/text.ts';
+import { type Launcher, launchers } from '../../../session/takeover/launchers.ts';
+import { isOnPath } from '../../../session/takeover/preflight.ts';
+import type { Check, Finding } from './check.ts';
+
+const TIMEOUT_MS = 15_000;
+
+export const agentsCheck: Check = {
+  name: 'Agents',
+  run: ({ env }) => Promise.all(Object.values(launchers).map((launcher) => examine(launcher, env))),
+};
+
+async function examine({ label, command, install }: Launcher, env: NodeJS.ProcessEnv): Promise<Finding> {
+  if (!(await isOnPath(command, env)))
+    return { status: 'note', text: `${label} is not installed: ${install}` };
+  const options = {
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout: TIMEOUT_MS,
+    killSignal: 'SIGKILL',
+  } as const;
+  const { failed, stdout } = await execa(command, ['--version'], options);
+  if (failed)
+    return { status: 'problem', text: `"${command} --version" fails. Install it again: ${install}` };
+  return { status: 'ok', text: `${label} ${/\d+\.\d+\S*/.exec(stdout)?.[0] ?? oneLine(stdout)}` };
+}

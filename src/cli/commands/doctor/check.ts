@@ -1,0 +1,19 @@
+import type { LiveSettings } from '../../../config/live-settings.ts';
+import type { SettingsSources } from '../../../config/settings.ts';
+
+export interface Finding {
+  /** Only a `problem` fails the command. */
+  status: 'ok' | 'note' | 'problem';
+  text: string;
+}
+
+export interface Examination extends SettingsSources {
+  /** Rejects if the settings do not load. */
+  live(): Promise<LiveSettings>;
+}
+
+export interface Check {
+  name: string;
+  /** What it throws is reported as a problem. */
+  run(examination: Examination): Promise<Finding[]>;
+}

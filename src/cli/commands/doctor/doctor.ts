@@ -1,0 +1,45 @@
+import { conceal } from '../../../config/conceal.ts';
+import { openSettings } from '../../../config/live-settings.ts';
+import { locatePaths } from '../../../config/paths.ts';
+import { projectOf } from '../../../config/trusted-folders.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import { inert } from '../../../protocol/text.ts';
+import { EXIT } from '../../options.ts';
+import { agentsCheck } from './agents.ts';
+import type { Check, Examination, Finding } from './check.ts';
+import { endpointCheck } from './endpoint.ts';
+import { historyCheck } from './history.ts';
+import { settingsCheck } from './settings.ts';
+
+const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, historyCheck];
+
+const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
+
+export async function doctor(flags: { json?: boolean; model?: string; trust?: boolean }): Promise<number> {
+  const sources = { flags, env: process.env, paths: locatePaths(process.env), workspace: process.cwd() };
+  const trustedProject = flags.trust ? await projectOf(sources.workspace) : undefined;
+  const opening = openSettings({ ...sources, trustedProject });
+  const keys = (await opening.catch(() => undefined))?.settings.keys ?? [];
+  const examination: Examination = { ...sources, live: () => opening };
+
+  const running = CHECKS.map(async ({ name, run }) => {
+    const findings = await run(examination).catch((error: unknown): Finding[] => [
+      { status: 'problem', text: messageOf(error) },
+    ]);
+    return conceal({ name, findings }, keys);
+  });
+  if (!flags.json)
+    for (const check of running) process.stdout.write(describe(await check, sources.paths.home));
+  const checks = await Promise.all(running);
+  const ok = checks.every(({ findings }) => findings.every(({ status }) => status !== 'problem'));
+  if (flags.json) process.stdout.write(`${JSON.stringify({ ok, checks }, undefined, 2)}\n`);
+  return ok ? EXIT.done : EXIT.failed;
+}
+
+function describe({ name, findings }: { name: string; findings: Finding[] }, home: string): string {
+  const lines = findings.map(({ status, text }) => {
+    const short = inert(text).replaceAll(`${home}/`, '~/');
+    return `  ${MARKS[status]} ${short.replaceAll('\n', '\n    ')}\n`;
+  });
+  return `${name}\n${lines.join('')}`;
+}
