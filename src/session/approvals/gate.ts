@@ -74,7 +74,7 @@ export class Gate implements Feature {
     const decision = policy.decide(facts);
     return {
       decision,
-      restraints: { env: facts.script?.env, hides: (path) => policy.hides(path) },
+      restraints: { env: facts.script?.env, hides: (path) => policy.hides(path, facts.targets) },
       rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
     };
   }

@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import type { ApprovalMode } from '../../protocol/event.ts';
 import type { Rules } from '../../protocol/rules.ts';
 import type { Facts, Folders, Script, Step, Target } from './facts.ts';
@@ -57,9 +57,10 @@ export class Policy {
     return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
   }
 
-  /** Whether a search must leave this file out. */
-  hides(path: string): boolean {
-    return this.#deny.forPath('read', path) !== undefined;
+  /** Whether a search of these targets must leave this file out. */
+  hides(path: string, targets: Target[]): boolean {
+    const resolved = targets.map(({ named, real }) => join(real, relative(named, path)));
+    return [path, ...resolved].some((each) => this.#deny.forPath('read', each));
   }
 
   #denial({ tool, effect, targets, host, script }: Facts): string | undefined {

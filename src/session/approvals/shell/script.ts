@@ -98,13 +98,7 @@ class Walk {
     const argv = written.flatMap(({ text }, index) => expanded[index] ?? [text]);
     const variables = assignments.filter((each) => !HARMLESS_VARIABLE.test(each));
     const reading = await this.#reading(argv, folder);
-    const named = argv
-      .slice(1)
-      .map((arg) =>
-        arg.replace(/^--?[\w-]+=|^\$\{?HOME\}?(?=\/)/, (start) =>
-          start.startsWith('$') ? (this.#env.HOME ?? '') : '',
-        ),
-      );
+    const named = argv.slice(1).map((arg) => likelyPath(arg, folder, this.#env.HOME));
     return {
       words: [...variables, ...written.map(({ text }) => text)],
       aliases: [...unwrap(argv), ...unwrap(written.map(({ text }) => text))],
@@ -147,6 +141,16 @@ class Walk {
       ? matches
       : undefined;
   }
+}
+
+/** The file that an argument may mean, such as `--file=a` or `"$HOME/a"`. A guess, so it serves only to deny. */
+function likelyPath(arg: string, folder: string, home = ''): string {
+  return arg
+    .replace(/^--?[\w-]+=|^@/, '')
+    .replace(
+      /^"?\$\{?(HOME|PWD)\}?"?(\/[^"]*)"?$/,
+      (_, name: string, rest: string) => (name === 'PWD' ? folder : home) + rest,
+    );
 }
 
 async function targetOf(file: string, folder: string): Promise<Target> {
