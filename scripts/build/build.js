@@ -14,7 +14,11 @@ import { hashOfInputs, readManifest } from './freshness.js';
 import { CHUNKS, DIST, MANIFEST } from './layout.js';
 import { thirdPartyNotices } from './notices.js';
 
-const ENTRIES = { main: 'src/cli/main.ts', worker: 'src/index/worker.ts' };
+const ENTRIES = {
+  main: 'src/cli/main.ts',
+  worker: 'src/index/worker.ts',
+  'undo-worker': 'src/session/undo/worker.ts',
+};
 
 /** A baton that is still running loads chunks of the build that it started with. */
 const KEEP_REPLACED_MS = 24 * 60 * 60 * 1000;

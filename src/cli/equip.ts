@@ -22,6 +22,7 @@ import { ModelChoice } from '../session/model-choice/model-choice.ts';
 import { welcomeFeature } from '../session/welcome.ts';
 import { NativeEngine } from '../session/native/native-engine.ts';
 import type { Equipment } from '../session/session.ts';
+import { undoFeature } from '../session/undo/feature.ts';
 import { wakeupFeature } from '../session/wakeups.ts';
 import type { Store } from '../store/store.ts';
 import { askUserFeature } from '../tools/ask-user.ts';
@@ -86,6 +87,8 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
+    // The parent watches the workspace while a sub-agent works.
+    ...(child ? [] : [undoFeature(host, paths)]),
     wakeupFeature(host),
     workRecap(host.work),
     agentsFeature({

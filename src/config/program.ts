@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 const packageFile = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** A file that `new Worker()` can start. */
-export function entryPath(entry: 'worker'): string {
+export function entryPath(entry: 'worker' | 'undo-worker'): string {
   return packageFile(`bin/${entry}.js`);
 }
 

@@ -2,14 +2,21 @@ import type { Paths } from '../../config/paths.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { ApprovedCall, Feature, SessionHost } from '../../protocol/feature.ts';
 import { oneLine } from '../../protocol/text.ts';
+import type { Access } from '../../protocol/tool.ts';
 import { locate } from '../../tools/paths.ts';
 import type { Direction } from './journal.ts';
 import { Recorder } from './recorder.ts';
 import { revert } from './revert-command.ts';
 import { TrackerThread } from './tracker-thread.ts';
 
-const canWrite = ({ access }: ApprovedCall): boolean =>
-  access.effect === 'write' || access.effect === 'execute';
+/** The snapshot must be whole before a sub-agent starts, however long that takes. */
+const DELEGATING = new Set(['agent_spawn', 'agent_message']);
+
+/** What a call may write, if anything. */
+function reachOf({ name, access }: ApprovedCall): Access | undefined {
+  if (DELEGATING.has(name)) return { effect: 'execute' };
+  return access.effect === 'write' || (access.effect === 'execute' && !access.host) ? access : undefined;
+}
 
 /** `/undo`, `/redo` and `/diff`, and the snapshots behind them. */
 export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Feature {
@@ -43,11 +50,12 @@ export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Featur
       { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
     ],
     async beforeCall(call, signal) {
-      if (canWrite(call)) await recorder.begin(call.access, signal);
+      const reach = reachOf(call);
+      if (reach) await recorder.begin(reach, signal);
       return undefined;
     },
     async afterCall(call) {
-      if (canWrite(call) && !isClosed) await recorder.end();
+      if (reachOf(call) && !isClosed) await recorder.end();
       return undefined;
     },
     observe(event) {

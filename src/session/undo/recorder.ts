@@ -20,7 +20,7 @@ export class Recorder {
   readonly #tracker: TrackerThread;
   #turn: TurnName = { id: randomUUID(), label: 'background work' };
   #watching: 'files' | 'workspace' | undefined;
-  #isCalling = false;
+  #calls = 0;
   #isSlow = false;
   /** Set once a snapshot has failed, so that a huge folder is not walked for every command. */
   #shellGap: string | undefined;
@@ -37,7 +37,7 @@ export class Recorder {
 
   /** Call before anything that may write, and `end` after it. Never rejects. */
   async begin({ effect, paths = [] }: Access, signal?: AbortSignal): Promise<void> {
-    this.#isCalling = true;
+    this.#calls++;
     if (effect === 'execute') await this.#watchWorkspace(signal);
     if (effect !== 'write') return;
     this.#watching ??= 'files';
@@ -45,14 +45,16 @@ export class Recorder {
   }
 
   async end(): Promise<void> {
-    this.#isCalling = false;
-    if (this.#hasWork()) return;
+    if (--this.#calls > 0 || this.#hasWork()) return;
     if (this.#watching === 'files' || !this.#isSlow) await this.flush();
   }
 
   observe(event: AgentEvent): void {
-    if (event.type === 'run-end') void this.flush();
-    else if (event.type === 'work') this.#followWork();
+    if (event.type === 'run-end') {
+      // A call that was refused or interrupted after `begin` has no `end`.
+      this.#calls = 0;
+      void this.flush();
+    } else if (event.type === 'work') this.#followWork();
     else if (event.type === 'item' && event.item.type === 'user') {
       void this.flush();
       this.#turn = { id: event.item.id, label: oneLine(event.item.text, 40) };
@@ -69,7 +71,7 @@ export class Recorder {
   /** A sub-agent's calls are not run here, so the workspace is watched for as long as it works. */
   #followWork(): void {
     if (this.#hasWork()) void this.#watchWorkspace();
-    else if (!this.#isCalling) void this.flush();
+    else if (this.#calls === 0) void this.flush();
   }
 
   async #watchWorkspace(signal?: AbortSignal): Promise<void> {

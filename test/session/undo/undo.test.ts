@@ -1,0 +1,152 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createSandbox } from '../../support/sandbox.ts';
+import { call } from '../../support/script.ts';
+import { openSession } from '../../support/session.ts';
+
+/** A session whose model makes whichever call the test asks for. */
+async function start(sandbox = createSandbox(), flags = {}) {
+  const replies = [];
+  const model = await sandbox.useModel(() => replies.shift() ?? { text: 'ok' });
+  const session = await openSession(sandbox, { yolo: true, ...flags });
+  const told = () => session.items().flatMap((item) => (item.type === 'info' ? item.text : []));
+  const shell = (command) =>
+    execFileSync('bash', ['-c', command], { cwd: sandbox.workspace, env: sandbox.env, encoding: 'latin1' });
+  return {
+    sandbox,
+    session,
+    model,
+    told,
+    shell,
+    tree: () => shell("find . -printf '%p %y %m %l\\n' -type f -exec cksum {} \\; | LC_ALL=C sort"),
+    async turn(...calls) {
+      const ended = session.all('run-end').length;
+      replies.push(
+        ...calls.map((each) => (typeof each === 'string' ? call('bash', { command: each }) : each)),
+      );
+      session.say(`turn ${ended + 1}`);
+      await session.runsEnded(ended + 1);
+    },
+    async slash(name, choice?: string) {
+      const [lines, asked] = [told().length, session.all('question').length];
+      session.slash(name);
+      if (choice) {
+        await expect.poll(() => session.all('question').length).toBe(asked + 1);
+        const { id } = session.all('question')[asked].question;
+        session.send({ type: 'answer', id, answer: { type: 'choice', id: choice } });
+      }
+      await expect.poll(() => told().length).toBeGreaterThan(lines);
+      return told().slice(lines).join('\n');
+    },
+  };
+}
+
+test('every kind of shell change is undone and redone exactly, and repositories are untouched', async () => {
+  const { shell, tree, turn, slash } = await start();
+  shell(String.raw`git init -q; git init -q inner; echo '* text=auto' > .gitattributes; mkdir -p old/deep linked empty
+    printf 'a\r\nb\r' > crlf; printf '\0\1\377' > inner/bin; echo x > old/deep/f; echo s > secret; chmod 600 secret
+    echo l > linked/f; echo o > $'-odd\n\xff*'; ln -s crlf link; echo f > swap; git add crlf 2>&1`);
+  const before = tree();
+  await turn(String.raw`echo c >> crlf; echo > inner/bin; mv old new; chmod 755 secret; rm ./-odd* swap; rmdir empty
+    ln -sfn secret link; mkdir swap; echo g > swap/g; mv linked moved; ln -s moved linked`);
+  const after = tree();
+  expect(after).not.toBe(before);
+  expect(await slash('undo')).toContain('restored crlf');
+  expect(tree()).toBe(before);
+  await slash('redo');
+  expect(tree()).toBe(after);
+});
+
+test('undo goes back turn by turn after a restart, spares the user’s files and tells the model', async () => {
+  const first = await start();
+  const { sandbox } = first;
+  await first.turn('echo 1 > a');
+  sandbox.write('mine', 'kept');
+  await first.turn('echo 2 > a');
+  await first.session.close();
+  const { slash, turn, model } = await start(sandbox, { continue: true });
+  await slash('undo');
+  expect(sandbox.read('a')).toBe('1\n');
+  await slash('undo');
+  expect(readdirSync(sandbox.workspace)).toEqual(['mine']);
+  expect(await slash('undo')).toContain('nothing to undo');
+  await turn();
+  expect(JSON.stringify(model.requests.at(-1).messages)).toContain('The user reverted');
+});
+
+test('a file changed since is overwritten only on request, and redo brings it back', async () => {
+  const { sandbox, turn, slash } = await start();
+  await turn('echo 1 > a; echo 1 > b');
+  sandbox.write('a', 'mine');
+  await slash('undo', 'cancel');
+  expect(readdirSync(sandbox.workspace)).toEqual(['a', 'b']);
+  await slash('undo', 'overwrite');
+  expect(readdirSync(sandbox.workspace)).toEqual([]);
+  await slash('redo');
+  expect(sandbox.read('a')).toBe('mine');
+  sandbox.write('b', 'mine too');
+  expect(await slash('undo', 'keep')).toContain('b (changed since)');
+  expect(readdirSync(sandbox.workspace)).toEqual(['b']);
+});
+
+test('write is covered in ignored and outside files, and changing .gitignore deletes nothing', async () => {
+  const { sandbox, turn, slash, tree } = await start();
+  sandbox.write('.gitignore', '.env\nout/\n');
+  sandbox.write('.env', 'KEY=1');
+  const [before, outside] = [tree(), join(sandbox.root, 'other')];
+  await turn(
+    call('write', { path: 'out/x', content: 'x' }),
+    call('write', { path: `${outside}/y`, content: 'y' }),
+    ': > .gitignore',
+  );
+  expect(existsSync(outside)).toBe(true);
+  await slash('undo');
+  expect([tree(), existsSync(outside)]).toEqual([before, false]);
+});
+
+test('an ignored file that was moved is not deleted unasked', async () => {
+  const { sandbox, turn, slash } = await start();
+  sandbox.write('.gitignore', '.env');
+  sandbox.write('.env', 'KEY=1');
+  await turn('mv .env saved');
+  await slash('undo', 'keep');
+  expect(sandbox.read('saved')).toBe('KEY=1');
+});
+
+test('what a background job writes is part of the turn', async () => {
+  const { turn, slash } = await start();
+  await turn(call('bash', { command: 'sleep 0.2; echo 1 > late', background: true }));
+  expect(await slash('undo')).toContain('removed  late');
+});
+
+test('a file too large to copy is named and left as it is', async () => {
+  const { sandbox, shell, turn, slash } = await start();
+  shell('truncate -s 11M big');
+  await turn('echo small > big');
+  expect(await slash('undo')).toContain('big (no copy was kept');
+  expect(sandbox.read('big')).toBe('small\n');
+});
+
+test('in a home folder it says once that commands are not covered, and write still is', async () => {
+  const sandbox = createSandbox();
+  sandbox.env.HOME = sandbox.workspace;
+  const { turn, slash, told } = await start(sandbox);
+  await turn('echo 1 > a', 'echo 2 > a', call('write', { path: 'b', content: 'b' }));
+  expect(told().filter((text) => text.includes('only write and edit'))).toHaveLength(1);
+  expect(await slash('undo')).toContain('removed  b');
+  const store = join(sandbox.workspace, '.local/share/baton/undo');
+  for (const name of ['.', ...readdirSync(store)]) expect(statSync(join(store, name)).mode & 0o077).toBe(0);
+});
+
+test('/diff shows the net change of the session, bounded', async () => {
+  const { sandbox, turn, slash } = await start();
+  sandbox.write('a', 'one\n');
+  await turn('echo two > a; echo x > gone');
+  await turn('echo three > a; rm gone; seq 5000 > long');
+  const diff = await slash('diff');
+  expect(diff).toContain('a · +1 −1\n@@ -1,1 +1,1 @@\n-one\n+three');
+  expect(diff).not.toContain('gone');
+  expect(diff).toContain('… 4881 more lines');
+});
