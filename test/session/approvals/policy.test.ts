@@ -58,6 +58,7 @@ test.each([
   'cd src | cat ../a',
   'grep -e x ../home/secret',
   'echo $((a))',
+  'grep {"",../home/secret}',
 ])('asks, with only ls allowed: %j', async (command) =>
   expect(await judge({ allow: ['bash(ls:*)'] }).bash(command)).toBe('ask'),
 );

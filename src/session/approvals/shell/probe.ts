@@ -12,7 +12,7 @@ export function probe(
   const options = { cwd, env, timeout: TIMEOUT_MS, maxBuffer: MAX_BYTES };
   return new Promise<string[] | undefined>((resolve) => {
     execFile(program, args, options, (error, stdout) =>
-      resolve(error ? undefined : stdout.split('\0').filter(Boolean)),
+      resolve(error ? undefined : (stdout.endsWith('\0') ? stdout.slice(0, -1) : stdout).split('\0')),
     );
   }).catch(() => undefined);
 }

@@ -97,12 +97,12 @@ class Walk {
     for (const word of written) expanded.push(await this.#expand(word, folder));
     const argv = written.flatMap(({ text }, index) => expanded[index] ?? [text]);
     const variables = assignments.filter((each) => !HARMLESS_VARIABLE.test(each));
-    const reading = await this.#reading(argv, folder);
+    const reading = expanded.includes(undefined) ? undefined : await this.#reading(argv, folder);
     const named = argv.slice(1).map((arg) => likelyPath(arg, folder, this.#env.HOME));
     return {
       words: [...variables, ...written.map(({ text }) => text)],
       aliases: [...unwrap(argv), ...unwrap(written.map(({ text }) => text))],
-      readOnly: reading !== undefined && variables.length === 0 && !expanded.includes(undefined),
+      readOnly: reading !== undefined && variables.length === 0,
       sweeps: reading?.sweeps ?? false,
       operands: reading?.operands ?? (await targetsOf(named, folder)),
     };
