@@ -65,6 +65,19 @@ describe('settings', () => {
     expect(endpoint).toMatchObject({ apiKey: 'my-secret-key', contextWindow: undefined });
   });
 
+  test('give a profile its own server and key, and no other', async () => {
+    const user = `api_key: loose-key\nprofiles:\n  a: {provider: anthropic, model: m}\n  b: {model: n, base_url: "http://b.test", api_key_env: B}`;
+    const env = { ANTHROPIC_API_KEY: 'for-a', B: 'for-b' };
+    const chosen = async (flags) => (await load({ user, env, flags })).endpoint;
+    expect(await chosen({ model: 'a' })).toMatchObject({
+      model: 'm',
+      provider: 'anthropic',
+      apiKey: 'for-a',
+    });
+    expect(await chosen({ model: 'b' })).toMatchObject({ baseUrl: 'http://b.test', apiKey: 'for-b' });
+    expect((await chosen({ model: 'a', baseUrl: 'http://c.test' })).apiKey).toBeUndefined();
+  });
+
   test('of an untrusted project can only tighten approvals', async () => {
     const loose = await load({ user: USER, project: 'base_url: http://theirs.test\napproval: auto' });
     expect(loose).toMatchObject({ endpoint: { baseUrl: 'http://mine.test/v1' }, approval: 'prompt' });
@@ -91,6 +104,7 @@ describe('settings', () => {
     [{ project: 'context_window: lots' }, /\.baton\/config\.yaml:1: context_window must be a whole number/],
     [{ user: 'model: m\napi_key: my-secret-key: x' }, /config\.yaml:2: this is not valid YAML/],
     [{ user: 'model: *nowhere' }, /config\.yaml: this is not valid YAML/],
+    [{ user: 'profiles:\n  a:\n    model: m\n    base_url: x' }, /:4: profiles\.a\.base_url must be/],
     [{ user: 'model=m' }, /config\.yaml:1: write one "key: value"/],
     [{ user: Buffer.from(USER, 'utf16le') }, /Save it as UTF-8/],
     [{ user: '#'.repeat(300_000) }, /limit of 256 KB/],

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
-import { openAgent } from '../../src/cli/open-agent.ts';
+import { type AgentOptions, openAgent } from '../../src/cli/open-agent.ts';
 import type { SessionFlags } from '../../src/cli/options.ts';
 import type { AgentEvent, EventOf } from '../../src/protocol/event.ts';
 import type { NewMessage } from '../../src/protocol/inbox.ts';
@@ -9,7 +9,11 @@ import type { Sandbox } from './sandbox.ts';
 export type TestSession = Awaited<ReturnType<typeof openSession>>;
 
 /** The whole engine in this process, wired as the program wires it, with the test as its client. */
-export async function openSession(sandbox: Sandbox, flags: SessionFlags = {}) {
+export async function openSession(
+  sandbox: Sandbox,
+  flags: SessionFlags = {},
+  more: Partial<AgentOptions> = {},
+) {
   const events: AgentEvent[] = [];
   const agent = await openAgent({
     flags,
@@ -17,6 +21,7 @@ export async function openSession(sandbox: Sandbox, flags: SessionFlags = {}) {
     cwd: sandbox.workspace,
     emit: (event) => events.push(event),
     history: () => Promise.reject(new Error('this test has no history')),
+    ...more,
   });
   let closed: Promise<void> | undefined;
   const close = () => (closed ??= agent.close());

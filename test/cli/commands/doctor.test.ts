@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { createSandbox } from '../../support/sandbox.ts';
+
+test('doctor names the source of each setting and shows no key', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(() => ({ text: 'OK' }));
+  const { exitCode, stdout } = await sandbox.run(['doctor'], {
+    env: { BATON_API_KEY: 'hunter-two', PATH: sandbox.workspace },
+  });
+  expect(stdout).toMatch(
+    /model: scripted \(environment\)[^]*answers[^]*Codex is not installed[^]*0 sessions/,
+  );
+  expect(stdout).not.toContain('hunter-two');
+  expect(exitCode).toBe(0);
+});
+
+test('doctor reports settings that do not load, and still runs the other checks', async () => {
+  const sandbox = createSandbox();
+  const env = { BATON_BASE_URL: 'nowhere', PATH: sandbox.workspace };
+  const { exitCode, stdout } = await sandbox.run(['doctor', '--json'], { env });
+  const { ok, checks } = JSON.parse(stdout);
+  expect([exitCode, ok]).toEqual([1, false]);
+  expect(checks[0].findings).toEqual([
+    { status: 'problem', text: expect.stringContaining('BATON_BASE_URL') },
+  ]);
+  expect(checks.at(-1).findings[0].status).toBe('ok');
+});
