@@ -10,6 +10,8 @@ import type { TrackerThread } from './tracker-thread.ts';
 
 /** Where a snapshot takes longer, one pair serves the whole turn instead of each command. */
 const QUICK_MS = 200;
+const EXPLAIN_AFTER_MS = 3000;
+const STILL_COPYING = 'Copying this folder for /undo. Later snapshots copy only what changed.';
 
 /** A service never ends, so what it writes is not put down to any turn. */
 export const mayBeWriting = (work: Work): boolean => isActive(work) && work.kind !== 'service';
@@ -80,6 +82,8 @@ export class Recorder {
     if (!isFresh && !signal) return;
     this.#watching = 'workspace';
     const started = performance.now();
+    const explain = (): void => this.#host.tell(STILL_COPYING, { passing: true });
+    const timer = isFresh ? setTimeout(explain, EXPLAIN_AFTER_MS) : undefined;
     try {
       await this.#tracker.watchWorkspace(signal);
       if (isFresh) this.#isSlow = performance.now() - started > QUICK_MS;
@@ -90,6 +94,8 @@ export class Recorder {
         `${this.#shellGap} Start baton in a project's folder, or list bulky folders in .gitignore.`,
         { level: 'warning' },
       );
+    } finally {
+      clearTimeout(timer);
     }
   }
 

@@ -57,10 +57,7 @@ export function revert(direction: Direction, { host, tracker, recorder }: UndoPa
     const text = [`${told} "${plan.label}". Read these files again before you rely on them.`, ...files].join(
       '\n',
     );
-    host.post(
-      { id: randomUUID(), kind: 'notice', title: `/${direction} changed ${count}`, text },
-      { quiet: true },
-    );
+    host.post({ id: randomUUID(), kind: 'notice', title: `${did} "${plan.label}"`, text }, { quiet: true });
   });
 }
 
