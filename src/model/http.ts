@@ -32,6 +32,8 @@ export class ResponseError extends Error {
 
 export class IdleError extends Error {}
 
+function ignore(): void {}
+
 export function createHttp(env: NodeJS.ProcessEnv): Http {
   return async (address, { headers, body, signal }) => {
     const url = new URL(address);
@@ -44,6 +46,8 @@ export function createHttp(env: NodeJS.ProcessEnv): Http {
       outgoing.on('response', (incoming) => resolve((begun = incoming)));
       outgoing.on('timeout', () => (begun ?? outgoing).destroy(new IdleError()));
       outgoing.on('error', reject);
+      // An abort as the response ends makes the socket fail after Node has stopped listening to it.
+      outgoing.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
       outgoing.end(body);
     });
     if ((response.statusCode ?? 0) >= 300) throw new ResponseError(response, await readBody(response));

@@ -27,6 +27,7 @@ const DEFAULTS = {
   agentLimits: { concurrent: 4, depth: 2 },
   profiles: new Map(),
   keys: [],
+  permissions: { allow: [], deny: [] },
   trusted: false,
   warnings: [],
 };

@@ -55,8 +55,9 @@ export class NativeEngine implements Engine {
   async step(step: Step): Promise<StepResult> {
     const { host, transcript } = this.#parts;
     const stream = new ReplyStream(host.emit, step.parkedReply);
-    this.#deliver(stream);
+    // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();
+    this.#deliver(stream);
     // Started now, because it may take a request of its own.
     void model.contextWindow();
     await this.context.makeRoom(step);
