@@ -95,7 +95,7 @@ async function filesIn(folder: string, file?: string): Promise<{ name: string; p
   const visible = entries.filter((entry) => !entry.startsWith('.')).toSorted();
   if (file) return visible.map((name) => ({ name, path: join(folder, name, file) }));
   return visible
-    .filter((entry) => entry.endsWith('.md') && entry !== 'README.md')
+    .filter((entry) => /\.md$/i.test(entry) && entry.toLowerCase() !== 'readme.md')
     .map((entry) => ({ name: entry.slice(0, -'.md'.length), path: join(folder, entry) }));
 }
 

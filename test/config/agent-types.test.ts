@@ -49,3 +49,12 @@ test('a file that replaces a read-only type is read-only too', async () => {
     true,
   );
 });
+
+test('the extension counts in any case, and a readme is no type', async () => {
+  const { types, warnings } = await load({
+    'user/agents/loud.MD': described('x'),
+    'user/agents/Readme.md': 'Hi',
+  });
+  expect(Object.keys(types)).toContain('loud');
+  expect(warnings).toEqual([]);
+});
