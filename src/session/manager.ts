@@ -17,10 +17,10 @@ export class SessionManager implements Agent {
   }
 
   /** Takes charge of the record. If its session cannot be made, the present one stays. */
-  async switchTo(record: SessionRecord): Promise<void> {
+  async switchTo(record: SessionRecord, greeting?: string): Promise<void> {
     while (this.#exchange) await this.#exchange.done;
     const commands: Command[] = [];
-    const exchanged = this.#exchangeFor(record).finally(() => {
+    const exchanged = this.#exchangeFor(record, greeting).finally(() => {
       this.#exchange = undefined;
       for (const command of commands) this.send(command);
     });
@@ -38,13 +38,13 @@ export class SessionManager implements Agent {
     await this.#session?.close();
   }
 
-  async #exchangeFor(record: SessionRecord): Promise<void> {
+  async #exchangeFor(record: SessionRecord, greeting?: string): Promise<void> {
     const next = await this.#create(record).catch((error: unknown) => {
       record.close();
       throw error;
     });
     await this.#session?.close();
     this.#session = next;
-    next.open();
+    next.open(greeting);
   }
 }

@@ -74,7 +74,8 @@ export class Session implements Agent {
   }
 
   /** Tells the client where things stand, and starts whatever is due. */
-  open(): void {
+  /** `greeting` tells the user how they came to be in this session. */
+  open(greeting?: string): void {
     this.#phase = 'open';
     const items = this.#record.items.last(RECENT_ITEMS);
     const earlier = this.#record.items.count() - items.length;
@@ -82,6 +83,7 @@ export class Session implements Agent {
     const commands = this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument }));
     this.#emit({ type: 'commands', commands });
     this.#emit({ type: 'work', work: this.#work.list() });
+    if (greeting) this.#tell(greeting, { passing: true });
     for (const feature of this.#equipment.features) feature.open?.();
     this.#inboxChanged();
   }

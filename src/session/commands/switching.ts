@@ -60,7 +60,7 @@ export class SessionSwitching implements Feature {
     } catch (error) {
       if (!(error instanceof SessionBusyError)) throw error;
       const fork = await this.#confirm('That session is open in another baton.', 'Go on in a copy of it');
-      if (fork) await this.#leaveFor(() => this.#store.fork(id));
+      if (fork) await this.#leaveFor(() => this.#store.fork(id), forkedFrom(id));
     }
   }
 
@@ -72,7 +72,7 @@ export class SessionSwitching implements Feature {
   #fork(title: string): Promise<void> {
     const { info } = this.#host;
     if (info.title === '') throw new UserError('There is nothing to fork yet.');
-    return this.#leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined));
+    return this.#leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined), forkedFrom(info.id));
   }
 
   #rename(given: string): void {
@@ -95,14 +95,14 @@ export class SessionSwitching implements Feature {
     return answer.type === 'choice' ? answer.id : undefined;
   }
 
-  async #leaveFor(open: () => SessionRecord): Promise<void> {
+  async #leaveFor(open: () => SessionRecord, greeting?: string): Promise<void> {
     const active = this.#host.work.list().filter(isActive).length;
     const losses = [this.#running && 'the run', active > 0 && plural(active, 'background task')].filter(
       Boolean,
     );
     const warning = `Leaving this session stops ${losses.join(' and ')}. Waiting messages stay with it.`;
     if (losses.length > 0 && !(await this.#confirm(warning, 'Stop and leave'))) return;
-    await this.#manager.switchTo(open());
+    await this.#manager.switchTo(open(), greeting);
   }
 
   async #confirm(title: string, action: string): Promise<boolean> {
@@ -113,6 +113,10 @@ export class SessionSwitching implements Feature {
     const answer = await this.#host.ask({ kind: 'choice', title, choices });
     return answer.type === 'choice' && answer.id === 'yes';
   }
+}
+
+function forkedFrom(id: string): string {
+  return `You are now in a copy. /resume ${id.slice(0, 8)} returns to the original.`;
 }
 
 function timeOf(at: number): string {

@@ -45,6 +45,7 @@ test('/fork goes on in a copy and leaves the original as it was', async () => {
   await session.runsEnded(2);
   expect(sent()).toEqual(['one', 're: one', 'two']);
   expect(session.all('session')[1].info.title).toBe('one (fork)');
+  await told(session, new RegExp(`in a copy. /resume ${first.slice(0, 8)} `));
   const original = await openSession(sandbox, { resume: first.slice(0, 8) });
   expect(original.all('session')[0].items).toHaveLength(2);
 });
