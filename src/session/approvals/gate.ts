@@ -1,5 +1,5 @@
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
-import type { Answer } from '../../protocol/question.ts';
+import type { Answer, NewQuestion } from '../../protocol/question.ts';
 import type { PreparedCall, Restraints, Tool } from '../../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
@@ -41,6 +41,8 @@ export class Gate implements Feature {
   /** Calls that run side by side ask in turn, since one answer may settle the rest. */
   #asking: Promise<unknown> = Promise.resolve();
   #waiting = 0;
+  /** Set while a question is open, to be called when the mode or the rules may have changed. */
+  #reconsider: (() => void) | undefined;
 
   constructor(host: SessionHost, options: GateOptions) {
     this.#host = host;
@@ -51,6 +53,7 @@ export class Gate implements Feature {
 
   readonly observe: Feature['observe'] = (event) => {
     if (event.type === 'reply' || event.type === 'run-end') this.#turnAllowed = false;
+    if (event.type === 'session-info') this.#reconsider?.();
   };
 
   async review(request: Request, signal: AbortSignal): Promise<Verdict> {
@@ -83,7 +86,8 @@ export class Gate implements Feature {
     const { decision, rules } = judgement;
     if (decision.type !== 'ask') return verdictOf(request, judgement);
     const question = await approvalQuestion(request.tool.name, request.prepared, decision.needs, rules);
-    const answer = await this.#host.ask(question, signal);
+    const answer = await this.#askUntilSettled(request, question, signal);
+    if ('allowed' in answer) return answer;
     if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
       return refusal(answer);
     if (answer.id === 'no' || answer.id === 'note') return refusal(answer);
@@ -93,6 +97,26 @@ export class Gate implements Feature {
     if (answer.id === 'session' || answer.id === 'saved')
       await this.#options.permissions.allow(rules, answer.id);
     return verdictOf(request, judgement);
+  }
+
+  /** Withdraws the question if a new mode or rule decides the call before the user does. */
+  async #askUntilSettled(
+    request: Request,
+    question: NewQuestion,
+    signal: AbortSignal,
+  ): Promise<Answer | Verdict> {
+    const withdrawal = new AbortController();
+    let verdict: Verdict | undefined;
+    const settle = (judgement: Judgement): void => {
+      if (judgement.decision.type === 'ask') return;
+      verdict = verdictOf(request, judgement);
+      withdrawal.abort();
+    };
+    // If the call cannot be judged again, the question stands.
+    this.#reconsider = () => void this.#judge(request).then(settle, () => {});
+    const answer = await this.#host.ask(question, AbortSignal.any([signal, withdrawal.signal]));
+    this.#reconsider = undefined;
+    return answer.type === 'dismissed' && verdict ? verdict : answer;
   }
 
   /** Writing the command is consent to it, but deny rules hold. */

@@ -29,14 +29,15 @@ export function globTool(home: string): Tool {
     schema,
     effect: 'read',
     access: (args, workspace) => ({ paths: [rootOf(args, workspace).absolute] }),
-    async run(args, { workspace, signal }) {
+    async run(args, { workspace, signal, hides }) {
       const root = rootOf(args, workspace);
       if (!(await inspect(root))?.isDirectory()) {
         throw new UserError(`There is no folder ${root.shown}. Search from one further up.`);
       }
       const matches = globMatcher(splitGlob(args.pattern).rest);
       const found: string[] = [];
-      const take = (file: string): boolean => !matches(file) || found.push(file) < MAX_COLLECTED;
+      const take = (file: string): boolean =>
+        !matches(file) || hides?.(join(root.absolute, file)) || found.push(file) < MAX_COLLECTED;
       const complete = await ripgrep({
         args: ['--files'],
         cwd: root.absolute,

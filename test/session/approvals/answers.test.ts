@@ -80,3 +80,40 @@ test('an exploring child runs commands that read and no others, even in auto', a
   await (await start()).runsEnded();
   expect(requestsOf('a').slice(1).map(lastText)).toEqual(['old', expect.stringContaining('read-only')]);
 });
+
+test('a new mode settles the waiting call that it allows, and no other', async () => {
+  const { start, sandbox } = await family({
+    go: inTurn(call('write', { path: 'a', content: 'text' }), bash('touch b'), 'ok'),
+  });
+  const session = await start({});
+  await session.seen('question');
+  session.slash('approval', 'edits');
+  await session.seen('question', ({ question }) => question.body === 'touch b');
+  expect(sandbox.read('a')).toBe('text');
+  session.slash('approval', 'prompt');
+  await answer(session, 'touch b', 'note', 'not now');
+  await session.runsEnded();
+  expect(JSON.stringify(session.all('item'))).toContain('They said: not now');
+});
+
+test('parallel calls ask in turn, and one answer can settle the rest', async () => {
+  const calls = ['a', 'b', 'c'].map((name) => ({ name: 'read', args: { path: `../home/${name}` } }));
+  const { start, sandbox, requestsOf } = await family({ go: inTurn({ calls }, 'ok') });
+  for (const name of ['a', 'b', 'c']) sandbox.write(`../home/${name}`, `text of ${name}`);
+  const session = await start({});
+  const { question } = await session.seen('question');
+  session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id: 'turn' } });
+  await session.runsEnded();
+  expect(session.all('question')).toHaveLength(1);
+  expect(JSON.stringify(requestsOf('go')[1])).toMatch(/text of a.*text of b.*text of c/);
+});
+
+test('glob leaves out the files that may not be read', async () => {
+  const { start, sandbox, requestsOf } = await family({
+    go: inTurn(call('glob', { pattern: '*.txt' }), 'ok'),
+  });
+  sandbox.write('.baton/config.yaml', 'permissions: { deny: ["read(private/**)"] }');
+  for (const file of ['open.txt', 'private/plans.txt']) sandbox.write(file, '');
+  await (await start({})).runsEnded();
+  expect(lastText(requestsOf('go')[1])).toBe('open.txt');
+});
