@@ -23,7 +23,7 @@ export class FolderTrust implements Feature {
   }
 
   commands(): SlashCommand[] {
-    return [{ name: 'trust', summary: 'trust this folder’s own settings, or stop', run: () => this.ask() }];
+    return [{ name: 'trust', summary: 'Trust this folder’s own settings, or stop', run: () => this.ask() }];
   }
 
   async ask(signal?: AbortSignal): Promise<void> {

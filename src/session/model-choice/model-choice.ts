@@ -78,7 +78,7 @@ export class ModelChoice implements Feature {
 
   commands(): SlashCommand[] {
     const run = (name: string): void | Promise<void> => (name ? this.#switchTo(name) : this.#browse());
-    return [{ name: 'model', argument: '[name]', summary: 'switch to another model or profile', run }];
+    return [{ name: 'model', argument: '[name]', summary: 'Switch to another model or profile', run }];
   }
 
   /** Puts the model in use on the status line. */

@@ -19,6 +19,12 @@ const LOCAL_COMMANDS: LocalCommand[] = [
   { name: 'quit', summary: 'Leave baton', run: (context) => context.quit() },
 ];
 
+/** What people type out of habit from other agents. */
+const ALIASES = new Map([
+  ['exit', 'quit'],
+  ['clear', 'new'],
+]);
+
 export function allCommands(state: State): SlashInfo[] {
   return [...LOCAL_COMMANDS, ...state.commands].toSorted((a, b) => (a.name < b.name ? -1 : 1));
 }
@@ -39,7 +45,9 @@ export function completionsOf(state: State): SlashInfo[] {
 /** A path such as `/etc/hosts is wrong` is not a command. */
 export function parseSlash(text: string): { name: string; argument: string } | undefined {
   const [start, name] = /^\/([\w:-]+)(?:\s|$)/.exec(text) ?? [];
-  return start && name ? { name, argument: text.slice(start.length).trim() } : undefined;
+  return start && name
+    ? { name: ALIASES.get(name) ?? name, argument: text.slice(start.length).trim() }
+    : undefined;
 }
 
 export function runSlash(context: Context, name: string, argument: string): void {
