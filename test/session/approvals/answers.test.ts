@@ -117,3 +117,17 @@ test('glob leaves out the files that may not be read', async () => {
   await (await start({})).runsEnded();
   expect(lastText(requestsOf('go')[1])).toBe('open.txt');
 });
+
+test("a child is bound by its parent's deny rules, and gains a rule allowed for the session", async () => {
+  const { start, sandbox, requestsOf } = await family({
+    go: inTurn(bash('touch first'), spawns({ task: 'a' }), 'ok'),
+    a: inTurn(bash('touch second'), bash('mkdir third'), 'ok'),
+  });
+  sandbox.write('.baton/config.yaml', 'permissions: { deny: ["bash(mkdir:*)"] }');
+  const session = await start({});
+  await answer(session, 'touch first', 'session');
+  await session.runsEnded();
+  expect(session.all('question')).toHaveLength(1);
+  expect(sandbox.read('second')).toBe('');
+  expect(lastText(requestsOf('a')[2])).toContain('bash(mkdir:*) forbids');
+});
