@@ -18,6 +18,7 @@ const MAX_REPORT = 24_000;
 export interface ChildOptions {
   host: SessionHost;
   seats: Seats;
+  beforeWriting?(): Promise<void>;
   open(emit: EventSink): Agent;
 }
 
@@ -82,6 +83,7 @@ export class Child {
       this.#host.work.begin({
         id,
         kind: 'agent',
+        ...(this.#record.role.readOnly && { readOnly: true }),
         title,
         ...(this.#options.seats.full && { state: 'queued' }),
       });
@@ -108,8 +110,9 @@ export class Child {
     const { granted, leave } = this.#options.seats.request();
     const assignment: Assignment = { stint: new Stint(), ended: Promise.withResolvers(), leaveSeat: leave };
     this.#assignment = assignment;
+    const mayStart = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
-    Promise.all([granted, this.#agentClosed])
+    Promise.all([granted, this.#agentClosed, mayStart])
       .then(() => this.#assignment === assignment && this.#start(assignment))
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
   }

@@ -9,7 +9,10 @@ import { describeRole, permits } from './role.ts';
 import { spawnTool } from './spawn-tool.ts';
 import { Supervisor, type SupervisorOptions } from './supervisor.ts';
 
-export interface AgentsOptions extends Pick<SupervisorOptions, 'host' | 'openChild' | 'endpoint' | 'grant'> {
+export interface AgentsOptions extends Pick<
+  SupervisorOptions,
+  'host' | 'openChild' | 'endpoint' | 'grant' | 'beforeWriting'
+> {
   paths: Paths;
   settings: Pick<Settings, 'agentLimits' | 'trusted'>;
   /** Present when this session is itself a sub-agent. */

@@ -21,6 +21,8 @@ export interface SupervisorOptions {
   /** That of a profile or a model; without a name, the session's own. */
   endpoint(name?: string): Endpoint | undefined;
   grant(): Grant;
+  /** A child that can change files does not start until this resolves. */
+  beforeWriting?(): Promise<void>;
 }
 
 /** `name` starts the handle. */
@@ -87,10 +89,11 @@ export class Supervisor {
   }
 
   #childOf(record: ChildRecord): Child {
-    const { host, openChild } = this.#options;
+    const { host, openChild, beforeWriting } = this.#options;
     return new Child(record, {
       host,
       seats: this.#seats,
+      beforeWriting,
       open: (emit) => openChild(this.#specOf(record), emit),
     });
   }

@@ -73,6 +73,8 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     trusted: () => settings.trusted,
     readOnly: child?.role.readOnly,
   });
+  // The parent watches the workspace while a sub-agent works.
+  const undo = child ? undefined : undoFeature(host, paths, env);
   const features = [
     gate,
     models,
@@ -87,8 +89,7 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
-    // The parent watches the workspace while a sub-agent works.
-    ...(child ? [] : [undoFeature(host, paths)]),
+    ...(undo ? [undo] : []),
     wakeupFeature(host),
     workRecap(host.work),
     agentsFeature({
@@ -98,6 +99,7 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
       child,
       endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
       grant: () => permissions.grant,
+      beforeWriting: undo?.watchWorkspace,
       openChild(spec, emit) {
         const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
         return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });

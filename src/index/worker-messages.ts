@@ -2,7 +2,6 @@ import type { Paths } from '../config/paths.ts';
 import type {
   HistoryQuery,
   IndexedSession,
-  IndexProgress,
   IndexReport,
   SessionHit,
   SessionRef,
@@ -23,11 +22,3 @@ export interface Methods {
   lookUp(ref: SessionRef): IndexedSession[];
   preview(ref: SessionRef, text: string): Item[];
 }
-
-export type WorkerRequest = { method: keyof Methods; args: unknown[] } | { method: 'close' };
-
-/** Requests are answered in order, so replies need no ids. */
-export type WorkerReply =
-  | { type: 'progress'; progress: IndexProgress }
-  | { type: 'result'; value: unknown }
-  | { type: 'failure'; message: string };

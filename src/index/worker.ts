@@ -1,11 +1,12 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import type { Database } from 'better-sqlite3';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { answerCalls, reportProgress } from '../config/worker-calls.ts';
+import { UserError } from '../protocol/errors.ts';
 import { explainStorageError } from '../store/database.ts';
 import { refreshIndex } from './refresh.ts';
 import { openIndex } from './schema.ts';
 import { Searcher } from './search/searcher.ts';
-import type { Methods, WorkerReply, WorkerRequest, WorkerSetup } from './worker-messages.ts';
+import type { Methods, WorkerSetup } from './worker-messages.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
 const BUSY_TIMEOUT_MS = 250;
@@ -25,7 +26,7 @@ const methods: Methods = {
       paths,
       env,
       signal,
-      onProgress: (progress) => reply({ type: 'progress', progress }),
+      onProgress: reportProgress,
     }),
   search: (query) => new Searcher(index()).search(query),
   lookUp: (ref) => new Searcher(index()).lookUp(ref),
@@ -40,20 +41,11 @@ function index(): Database {
   return db;
 }
 
-function reply(message: WorkerReply): void {
-  parentPort?.postMessage(message);
-}
-
-parentPort?.on('message', (request: WorkerRequest) => {
-  if (request.method === 'close') {
-    db?.close();
-    parentPort?.close();
-    return;
-  }
-  try {
+answerCalls({
+  methods() {
     signal.throwIfAborted();
-    reply({ type: 'result', value: Reflect.apply(methods[request.method], undefined, request.args) });
-  } catch (error) {
-    reply({ type: 'failure', message: messageOf(explainStorageError(error, paths.indexDb)) });
-  }
+    return methods;
+  },
+  explain: (error) => explainStorageError(error, paths.indexDb),
+  close: () => db?.close(),
 });

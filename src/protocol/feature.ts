@@ -33,6 +33,8 @@ export interface Feature {
 
 export interface ApprovedCall extends ToolCall {
   access: Access;
+  /** Whether it is known to change nothing, as `ls` is. */
+  onlyReads?: boolean;
 }
 
 export interface SlashCommand extends SlashInfo {
@@ -85,7 +87,7 @@ export interface WorkControls {
 export interface WorkRegistry {
   list(): Work[];
   /** Lists new work, or makes ended work with that id active again. */
-  begin(work: Pick<Work, 'id' | 'kind' | 'title'> & { state?: 'queued' }): void;
+  begin(work: Pick<Work, 'id' | 'kind' | 'title' | 'readOnly'> & { state?: 'queued' }): void;
   control(id: string, controls: WorkControls): void;
   /** With no change, only tells a watcher that the view is new. */
   update(id: string, change?: { state?: 'running'; activity?: string }): void;

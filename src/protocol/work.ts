@@ -7,6 +7,8 @@ export const workSchema = z.object({
   /** A run parks on agents and jobs, never on services. */
   kind: z.enum(['agent', 'job', 'service']),
   title: z.string(),
+  /** Whether it is unable to change files. */
+  readOnly: z.boolean().optional(),
   state: z.enum(['queued', 'running', 'done', 'failed', 'stopped']),
   startedAt: z.number(),
   endedAt: z.number().optional(),

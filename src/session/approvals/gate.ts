@@ -9,7 +9,7 @@ import { approvalQuestion } from './question.ts';
 
 export type Verdict =
   /** `prepared` is what runs. If the user changed it, `note` tells the model. */
-  | { allowed: true; prepared: PreparedCall; restraints: Restraints; note?: string }
+  | { allowed: true; prepared: PreparedCall; restraints: Restraints; onlyReads: boolean; note?: string }
   | { allowed: false; reason: string };
 
 export interface GateOptions {
@@ -29,6 +29,7 @@ interface Request {
 interface Judgement {
   decision: Decision;
   restraints: Restraints;
+  onlyReads: boolean;
   /** The rules that would let it run unasked. */
   rules: string[];
 }
@@ -69,7 +70,10 @@ export class Gate implements Feature {
 
   async #judge({ tool, prepared }: Request): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
-    const [{ Policy }, { suggestRules }] = await Promise.all([import('./policy.ts'), import('./suggest.ts')]);
+    const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
+      import('./policy.ts'),
+      import('./suggest.ts'),
+    ]);
     const { workspace } = this.#host.info;
     const facts = await examine(tool.name, prepared.access, { workspace, env, trusted: trusted() });
     const terms = await permissions.terms();
@@ -77,6 +81,7 @@ export class Gate implements Feature {
     const decision = policy.decide(facts);
     return {
       decision,
+      onlyReads: facts.script ? onlyReads(facts.script) : facts.effect === 'read',
       restraints: { env: facts.script?.env, hides: (path) => policy.hides(path, facts.targets) },
       rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
     };
@@ -129,10 +134,10 @@ export class Gate implements Feature {
   }
 }
 
-function verdictOf({ prepared }: Request, { decision, restraints }: Judgement): Verdict {
+function verdictOf({ prepared }: Request, { decision, restraints, onlyReads }: Judgement): Verdict {
   return decision.type === 'deny'
     ? { allowed: false, reason: decision.reason }
-    : { allowed: true, prepared, restraints };
+    : { allowed: true, prepared, restraints, onlyReads };
 }
 
 function refusal(answer: Answer): Verdict {

@@ -130,7 +130,7 @@ export class Policy {
   }
 }
 
-function onlyReads({ steps, outputs, understood }: Script): boolean {
+export function onlyReads({ steps, outputs, understood }: Script): boolean {
   return understood && outputs.length === 0 && steps.every((step) => step.readOnly);
 }
 

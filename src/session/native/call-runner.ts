@@ -68,8 +68,8 @@ export class CallRunner {
     if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
     if (!verdict.allowed) return { status: 'denied', output: verdict.reason };
 
-    const { prepared, restraints, note } = verdict;
-    const call = { ...planned.call, access: prepared.access };
+    const { prepared, restraints, onlyReads, note } = verdict;
+    const call = { ...planned.call, access: prepared.access, onlyReads };
     for (const feature of this.#features) {
       const objection = await feature.beforeCall?.(call, signal);
       if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };

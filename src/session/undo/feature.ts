@@ -9,20 +9,29 @@ import { Recorder } from './recorder.ts';
 import { revert } from './revert-command.ts';
 import { TrackerThread } from './tracker-thread.ts';
 
-/** The snapshot must be whole before a sub-agent starts, however long that takes. */
-const DELEGATING = new Set(['agent_spawn', 'agent_message']);
+export interface UndoFeature extends Feature {
+  /** Resolves once the workspace has been noted, so that a sub-agent can start on it. */
+  watchWorkspace(): Promise<void>;
+}
 
 /** What a call may write, if anything. */
-function reachOf({ name, access }: ApprovedCall): Access | undefined {
-  if (DELEGATING.has(name)) return { effect: 'execute' };
+function reachOf({ access, onlyReads }: ApprovedCall): Access | undefined {
+  if (onlyReads) return undefined;
   return access.effect === 'write' || (access.effect === 'execute' && !access.host) ? access : undefined;
 }
 
 /** `/undo`, `/redo` and `/diff`, and the snapshots behind them. */
-export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Feature {
+export function undoFeature(
+  host: SessionHost,
+  { home, dataDir }: Paths,
+  env: NodeJS.ProcessEnv,
+): UndoFeature {
   const { id: session, workspace } = host.info;
-  const tracker = new TrackerThread({ session, workspace, home, dataDir });
-  const recorder = new Recorder(host, tracker);
+  const tracker = new TrackerThread(
+    { session, workspace, home, dataDir, env: { ...env } },
+    () => recorder.isWatching,
+  );
+  const recorder: Recorder = new Recorder(host, tracker);
   let isInTurn = false;
   let isClosed = false;
 
@@ -33,7 +42,8 @@ export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Featur
   };
 
   async function showDiff(path: string): Promise<void> {
-    const sections = await tracker.call('diff', path ? locate(path, workspace, home).absolute : undefined);
+    const within = path ? locate(path, workspace, home).absolute : undefined;
+    const sections = recorder.hasRecords ? await tracker.call('diff', within) : [];
     for (const section of sections) host.tell(section, { format: 'diff', passing: true });
     const remarks = [
       sections.length === 0 && `This session has changed no files${path && ` in ${oneLine(path)}`}.`,
@@ -49,13 +59,14 @@ export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Featur
       { name: 'redo', summary: 'Bring back what /undo reverted', run: reverting('redo') },
       { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
     ],
+    watchWorkspace: () => recorder.watchWorkspace(),
     async beforeCall(call, signal) {
       const reach = reachOf(call);
-      if (reach) await recorder.begin(reach, signal);
+      if (reach) await recorder.begin(call.id, reach, signal);
       return undefined;
     },
     async afterCall(call) {
-      if (reachOf(call) && !isClosed) await recorder.end();
+      if (!isClosed) await recorder.end(call.id);
       return undefined;
     },
     observe(event) {
@@ -65,8 +76,8 @@ export function undoFeature(host: SessionHost, { home, dataDir }: Paths): Featur
     },
     async close() {
       isClosed = true;
-      await recorder.flush();
-      await tracker.close();
+      await recorder.close();
+      await tracker.release();
     },
   };
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
 import { messageOf } from '../../protocol/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
-import type { SessionHost } from '../../protocol/feature.ts';
+import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Access } from '../../protocol/tool.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
@@ -14,7 +15,8 @@ const EXPLAIN_AFTER_MS = 3000;
 const STILL_COPYING = 'Copying this folder for /undo. Later snapshots copy only what changed.';
 
 /** A service never ends, so what it writes is not put down to any turn. */
-export const mayBeWriting = (work: Work): boolean => isActive(work) && work.kind !== 'service';
+export const mayBeWriting = (work: Work): boolean =>
+  isActive(work) && work.kind !== 'service' && !work.readOnly;
 
 /** Decides when files are watched: as briefly as it can, so that the user's own changes stay theirs. */
 export class Recorder {
@@ -22,7 +24,10 @@ export class Recorder {
   readonly #tracker: TrackerThread;
   #turn: TurnName = { id: randomUUID(), label: 'background work' };
   #watching: 'files' | 'workspace' | undefined;
-  #calls = 0;
+  readonly #calls = new Set<string>();
+  /** Stored, so that a session that never wrote needs no thread to say so. */
+  readonly #hasRecords: Slot<boolean>;
+  #isClosed = false;
   #isSlow = false;
   /** Set once a snapshot has failed, so that a huge folder is not walked for every command. */
   #shellGap: string | undefined;
@@ -30,6 +35,15 @@ export class Recorder {
   constructor(host: SessionHost, tracker: TrackerThread) {
     this.#host = host;
     this.#tracker = tracker;
+    this.#hasRecords = host.slot('undo', z.boolean());
+  }
+
+  get hasRecords(): boolean {
+    return this.#hasRecords.get() === true;
+  }
+
+  get isWatching(): boolean {
+    return this.#watching !== undefined;
   }
 
   /** What is not being recorded, and why. */
@@ -38,25 +52,26 @@ export class Recorder {
   }
 
   /** Call before anything that may write, and `end` after it. Never rejects. */
-  async begin({ effect, paths = [] }: Access, signal?: AbortSignal): Promise<void> {
-    this.#calls++;
-    if (effect === 'execute') await this.#watchWorkspace(signal);
+  async begin(callId: string, { effect, paths = [] }: Access, signal?: AbortSignal): Promise<void> {
+    this.#calls.add(callId);
+    if (effect === 'execute') await this.watchWorkspace(signal);
     if (effect !== 'write') return;
     this.#watching ??= 'files';
     await this.#tracker.call('watchFiles', paths).catch(this.#warn);
   }
 
-  async end(): Promise<void> {
-    if (--this.#calls > 0 || this.#hasWork()) return;
+  async end(callId: string): Promise<void> {
+    if (!this.#calls.delete(callId) || this.#calls.size > 0 || this.#hasWork()) return;
     if (this.#watching === 'files' || !this.#isSlow) await this.flush();
   }
 
   observe(event: AgentEvent): void {
     if (event.type === 'run-end') {
-      // A call that was refused or interrupted after `begin` has no `end`.
-      this.#calls = 0;
+      this.#calls.clear();
       void this.flush();
     } else if (event.type === 'work') this.#followWork();
+    // A call that was refused or interrupted after `begin` has had no `end`.
+    else if (event.type === 'item' && event.item.type === 'tool') void this.end(event.item.callId);
     else if (event.type === 'item' && event.item.type === 'user') {
       void this.flush();
       this.#turn = { id: event.item.id, label: oneLine(event.item.text, 40) };
@@ -67,19 +82,32 @@ export class Recorder {
   async flush(): Promise<void> {
     if (!this.#watching) return;
     this.#watching = undefined;
-    await this.#tracker.call('record', this.#turn).catch(this.#warn);
+    const recorded = this.#tracker.call('record', this.#turn).catch(this.#warn);
+    try {
+      if (!this.hasRecords) this.#hasRecords.set(true);
+    } catch (error) {
+      this.#warn(error);
+    }
+    await recorded;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#tracker.abandonBaseline();
+    await this.flush();
   }
 
   /** A sub-agent's calls are not run here, so the workspace is watched for as long as it works. */
   #followWork(): void {
-    if (this.#hasWork()) void this.#watchWorkspace();
-    else if (this.#calls === 0) void this.flush();
+    if (this.#hasWork()) {
+      if (this.#watching !== 'workspace') void this.watchWorkspace();
+    } else if (this.#calls.size === 0) void this.flush();
   }
 
-  async #watchWorkspace(signal?: AbortSignal): Promise<void> {
-    if (this.#shellGap) return;
+  /** Resolves once there is a whole snapshot to compare with, or none can be had. */
+  async watchWorkspace(signal?: AbortSignal): Promise<void> {
+    if (this.#shellGap || this.#isClosed) return;
     const isFresh = this.#watching !== 'workspace';
-    if (!isFresh && !signal) return;
     this.#watching = 'workspace';
     const started = performance.now();
     const explain = (): void => this.#host.tell(STILL_COPYING, { passing: true });
@@ -88,7 +116,7 @@ export class Recorder {
       await this.#tracker.watchWorkspace(signal);
       if (isFresh) this.#isSlow = performance.now() - started > QUICK_MS;
     } catch (error) {
-      if (signal?.aborted || this.#shellGap) return;
+      if (signal?.aborted || this.#shellGap || this.#isClosed) return;
       this.#shellGap = `/undo and /diff cover only write and edit here, not commands or sub-agents: ${messageOf(error)}.`;
       this.#host.tell(
         `${this.#shellGap} Start baton in a project's folder, or list bulky folders in .gitignore.`,

@@ -41,7 +41,7 @@ export function revert(direction: Direction, { host, tracker, recorder }: UndoPa
         `${busy.id} may still be changing files. Wait for it or stop it, then /${direction}.`,
       );
     await recorder.flush();
-    const plan = await tracker.call('plan', direction);
+    const plan = recorder.hasRecords && (await tracker.call('plan', direction));
     if (!plan) return host.tell(`There is nothing to ${direction}. ${recorder.gap ?? ''}`, { passing: true });
 
     const overwrite = await settleConflicts(plan.conflicts, back, host, signal);

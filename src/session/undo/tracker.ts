@@ -9,6 +9,7 @@ import { Objects, statOf } from './objects.ts';
 import { applyChanges, isRedirected } from './restore.ts';
 import { sessionDiff } from './session-diff.ts';
 import { changesBetween, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { trackedUnder } from './tracked.ts';
 import { type BytePath, type Change, isFolder, isSame, onDisk, toBytePath, type Version } from './version.ts';
 
 const MAX_SNAPSHOT_MS = 30_000;
@@ -18,6 +19,7 @@ export interface TrackerSetup {
   workspace: string;
   home: string;
   dataDir: string;
+  env: NodeJS.ProcessEnv;
   /** Set to 1 to give up the snapshot that is being taken. */
   stop: Int32Array;
 }
@@ -157,6 +159,7 @@ export class Tracker {
     const deadline = Date.now() + MAX_SNAPSHOT_MS;
     return takeSnapshot(this.#root, this.#objects, {
       earlier,
+      trackedUnder: (folder) => trackedUnder(folder, this.#setup.env),
       excluded: [realPath(this.#setup.dataDir)],
       checkpoint: () => {
         // Only a first look is given up: the second is what makes an interrupted turn undoable.

@@ -6,7 +6,8 @@ import { type BytePath, onDisk } from './version.ts';
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 2 ** 30;
-const NEVER_ENTERED = new Set(['.git', '.hg', '.svn', '.jj', 'node_modules', '__pycache__', '.venv']);
+const NEVER_ENTERED = new Set(['.git', '.hg', '.svn', '.jj']);
+const ALWAYS_IGNORED = new Set(['node_modules', '__pycache__', '.venv']);
 
 export interface Listing {
   found: Map<BytePath, Stats>;
@@ -21,6 +22,8 @@ export interface WalkOptions {
    * files being created and deleted.
    */
   earlier?: { found: ReadonlyMap<BytePath, unknown>; skipped: ReadonlySet<BytePath> };
+  /** Ignore rules do not apply to these. Asked at most once for a repository. */
+  trackedUnder(folder: BytePath): ReadonlySet<BytePath>;
   /** Throws when the walk is to stop. */
   checkpoint(): void;
 }
@@ -30,21 +33,44 @@ interface Rules {
   patterns: Ignore;
 }
 
+/** What a folder passes down to those in it. */
+interface Scope {
+  rules: Rules[];
+  isTracked(path: BytePath): boolean;
+  /** Whether the folder is entered only for what git tracks in it. */
+  isIgnored: boolean;
+}
+
 /** Lists a workspace without following links. Refuses a huge one before any of it is copied. */
-export function walk(root: BytePath, { excluded, earlier, checkpoint }: WalkOptions): Listing {
+export function walk(root: BytePath, { excluded, earlier, trackedUnder, checkpoint }: WalkOptions): Listing {
   const listing: Listing = { found: new Map(), skipped: new Set() };
   let bytes = 0;
 
-  function visit(folder: BytePath, inherited: Rules[]): void {
+  function repositoryAt(folder: BytePath): Scope {
+    let tracked: ReadonlySet<BytePath> | undefined;
+    return { rules: [], isIgnored: false, isTracked: (path) => (tracked ??= trackedUnder(folder)).has(path) };
+  }
+
+  function visit(folder: BytePath, inherited: Scope): void {
     checkpoint();
     const names = namesIn(folder);
     if (!names) return void listing.skipped.add(folder);
-    const rules = rulesIn(folder, names, inherited);
+    // A nested repository starts afresh, as it does in git.
+    const scope = names.includes('.git') ? repositoryAt(folder) : inherited;
+    const rules = rulesIn(folder, names, scope.rules);
     for (const name of names) {
       const path = `${folder}/${name}`;
       const stats = statOf(path);
       if (!stats) continue;
-      if (NEVER_ENTERED.has(name) || excluded.includes(path) || isSkipped(path, stats, rules)) {
+      // A file that was seen before is compared whatever the rules say, which saves matching it.
+      const isKnown = earlier?.found.has(path) === true;
+      const ignored =
+        (!isKnown || stats.isDirectory()) &&
+        (scope.isIgnored ||
+          ALWAYS_IGNORED.has(name) ||
+          isIgnored(stats.isDirectory() ? `${path}/` : path, rules));
+      const isBarred = NEVER_ENTERED.has(name) || excluded.includes(path) || earlier?.skipped.has(path);
+      if (isBarred || (ignored && !isKnown && !scope.isTracked(path))) {
         listing.skipped.add(path);
         continue;
       }
@@ -52,16 +78,11 @@ export function walk(root: BytePath, { excluded, earlier, checkpoint }: WalkOpti
       if (stats.isFile() && stats.size <= MAX_FILE_BYTES) bytes += stats.size;
       if (listing.found.size > MAX_ENTRIES) throw new UserError('this folder holds over 200,000 files');
       if (bytes > MAX_BYTES) throw new UserError('this folder holds over 1 GiB');
-      if (stats.isDirectory()) visit(path, rules);
+      if (stats.isDirectory()) visit(path, { ...scope, rules, isIgnored: ignored });
     }
   }
 
-  function isSkipped(path: BytePath, stats: Stats, rules: Rules[]): boolean {
-    if (earlier?.skipped.has(path)) return true;
-    return !earlier?.found.has(path) && isIgnored(stats.isDirectory() ? `${path}/` : path, rules);
-  }
-
-  visit(root, []);
+  visit(root, repositoryAt(root));
   return listing;
 }
 
@@ -73,9 +94,8 @@ function namesIn(folder: BytePath): string[] | undefined {
   }
 }
 
-/** The nearest rules come first. A nested repository starts afresh, as it does in git. */
-function rulesIn(folder: BytePath, names: string[], inherited: Rules[]): Rules[] {
-  const outer = names.includes('.git') ? [] : inherited;
+/** The nearest rules come first. */
+function rulesIn(folder: BytePath, names: string[], outer: Rules[]): Rules[] {
   if (!names.includes('.git') && !names.includes('.gitignore')) return outer;
   const patterns = ignore({ ignorecase: false, allowRelativePaths: true });
   for (const file of [`${folder}/.git/info/exclude`, `${folder}/.gitignore`]) {

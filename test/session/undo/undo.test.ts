@@ -150,3 +150,40 @@ test('/diff shows the net change of the session, bounded', async () => {
   expect(diff).not.toContain('gone');
   expect(diff).toContain('… 4881 more lines');
 });
+
+test('a session that only reads, itself or through a sub-agent, opens no snapshot store', async () => {
+  const { sandbox, session, turn, slash } = await start();
+  const store = join(sandbox.env.HOME, '.local/share/baton/undo');
+  await turn('ls | wc -l', call('agent_spawn', { task: 'look', agent: 'explore' }));
+  expect(session.all('work').at(-1).work).toMatchObject([{ state: 'done' }]);
+  expect(await slash('undo')).toContain('nothing to undo');
+  expect(await slash('diff')).toContain('changed no files');
+  expect(existsSync(store)).toBe(false);
+  await turn('ls > list');
+  expect(existsSync(store)).toBe(true);
+});
+
+test('what a sub-agent writes is part of the turn', async () => {
+  const { turn, slash } = await start();
+  await turn(call('agent_spawn', { task: 'write' }), 'echo 1 > theirs');
+  expect(await slash('undo')).toContain('removed  theirs');
+});
+
+test('files that git tracks are covered though ignored, and their ignored neighbours are not', async () => {
+  const { shell, turn, slash } = await start();
+  shell(`git init -q; printf 'out/\\n*.log' > .gitignore; mkdir -p out/deep node_modules
+    for f in out/deep/kept out/loose a.log node_modules/kept node_modules/loose; do echo old > $f; done
+    git add -f out/deep/kept a.log node_modules/kept`);
+  await turn('rm a.log; echo new | tee out/deep/kept out/loose node_modules/*');
+  await slash('undo');
+  expect(shell('cat a.log out/deep/kept node_modules/kept')).toBe('old\n'.repeat(3));
+  expect(shell('cat out/loose node_modules/loose')).toBe('new\n'.repeat(2));
+});
+
+test('past 1 GiB it says so, and the command still runs', async () => {
+  const { sandbox, shell, turn, told } = await start();
+  shell('truncate -s 10M sparse{1..103}');
+  await turn('echo 1 > a');
+  expect(told().join()).toContain('over 1 GiB');
+  expect(sandbox.read('a')).toBe('1\n');
+});
