@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 import type { Command } from '../../src/protocol/command.ts';
 import type { AgentEvent, EventOf } from '../../src/protocol/event.ts';
+import type { Feature } from '../../src/protocol/feature.ts';
 import type { NewMessage } from '../../src/protocol/inbox.ts';
 import type { Model, ModelReply, ModelRequest } from '../../src/protocol/model.ts';
 import type { Item } from '../../src/protocol/transcript.ts';
@@ -44,6 +45,8 @@ export class Rig {
   readonly requests: ModelRequest[] = [];
   modelCalls = new OpenCalls<ModelReply>();
   toolCalls = new OpenCalls<Outcome>();
+  /** For a test to add hooks to. */
+  readonly feature: Feature = {};
   readonly #folder: string;
   #store!: Store;
   #id: string | undefined;
@@ -148,6 +151,7 @@ export class Rig {
       title: () => '',
     });
 
+    const { feature } = this;
     this.#store = new Store(join(workspace, 'baton.db'));
     this.record =
       this.#id && this.#store.has(this.#id)
@@ -159,7 +163,7 @@ export class Rig {
       emit: (event) => events.push(event),
       approval: 'auto',
       equip(parts) {
-        const features = [{ tools: () => [tool] }];
+        const features = [{ tools: () => [tool] }, feature];
         const paths = locatePaths({ HOME: parts.host.info.workspace });
         const permissions = new Permissions(parts.host, { paths, rules: () => ({ allow: [], deny: [] }) });
         const gate = new Gate(parts.host, { permissions, env: {}, trusted: () => false });
