@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
+    // Tests mostly wait on processes, so a worker for every core still leaves room.
+    maxWorkers: '100%',
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'bin/with-resolvers.js',
     // Tests wait on conditions, so these only bound a hang, with room for a busy machine.

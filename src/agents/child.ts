@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { Grant } from '../protocol/child.ts';
+import type { Grant } from '../protocol/rules.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentLimits, ChildSpec, Grant, OpenChild } from '../protocol/child.ts';
+import type { AgentLimits, ChildSpec, OpenChild } from '../protocol/child.ts';
+import type { Grant } from '../protocol/rules.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';

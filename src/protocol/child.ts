@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { Agent, EventSink } from './agent.ts';
 import { endpointSchema } from './endpoint.ts';
-import { approvalModeSchema } from './event.ts';
-import { rulesSchema } from './rules.ts';
+import { grantSchema } from './rules.ts';
 
 /** What a sub-agent is for, and which tools it has. */
 export const roleSchema = z.object({
@@ -21,10 +20,6 @@ const agentLimitsSchema = z.object({
   depth: z.number(),
 });
 export type AgentLimits = z.infer<typeof agentLimitsSchema>;
-
-/** What a child may do without asking, and what it may not do at all. */
-export const grantSchema = z.object({ approval: approvalModeSchema, rules: rulesSchema });
-export type Grant = z.infer<typeof grantSchema>;
 
 /**
  * What a parent tells a child before any command. It travels on stdin, which keeps the key out of

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { grantSchema } from './child.ts';
 import { takeoverRequestSchema } from './history.ts';
 import { messageSchema } from './inbox.ts';
 import { answerSchema } from './question.ts';
+import { grantSchema } from './rules.ts';
 
 export const commandSchema = z.discriminatedUnion('type', [
   /** Answered by `accepted` or `rejected`. A user's message also releases the held ones, ahead of itself. */

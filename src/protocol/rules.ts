@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { approvalModeSchema } from './event.ts';
 
 const RULE = /^([a-z][\w-]*)(?:\((\S.*)\))?$/i;
 const MALFORMED = 'must be a rule such as bash(npm test:*), edit(src/**) or web_fetch(example.com)';
@@ -17,3 +18,7 @@ export function parseRule(rule: string): { tool: string; pattern?: string } {
   const [, tool = '', pattern] = RULE.exec(rule) ?? [];
   return { tool, pattern };
 }
+
+/** What a child may do without asking, and what it may not do at all. */
+export const grantSchema = z.object({ approval: approvalModeSchema, rules: rulesSchema });
+export type Grant = z.infer<typeof grantSchema>;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { conceal } from '../config/conceal.ts';
 import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { Grant } from '../protocol/child.ts';
+import type { Grant } from '../protocol/rules.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, SessionInfo } from '../protocol/event.ts';

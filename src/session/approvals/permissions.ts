@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
-import type { Grant } from '../../protocol/child.ts';
+import type { Grant } from '../../protocol/rules.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import { type Rules, ruleSchema } from '../../protocol/rules.ts';
