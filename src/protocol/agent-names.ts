@@ -1,5 +1,5 @@
 /** The agents whose past sessions baton can find and take over. */
-export const HISTORY_AGENTS = ['claude', 'codex'] as const;
+export const HISTORY_AGENTS = ['baton', 'claude', 'codex', 'opencode', 'hermes', 'gemini', 'pi'] as const;
 export type HistoryAgent = (typeof HISTORY_AGENTS)[number];
 
 /** Forgives case and stray spaces. */

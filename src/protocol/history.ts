@@ -14,6 +14,10 @@ export type Launch = z.infer<typeof launchSchema>;
 export const takeoverRequestSchema = sessionRefSchema.extend({
   /** Overrides the workspace that the index recorded. */
   workspace: z.string().optional(),
+  /** `terminal` opens a new pane or window. The default is baton's own terminal. */
+  where: z.enum(['in_app', 'terminal']).optional(),
+  /** Continues the conversation in this agent, instead of resuming it in its own. */
+  with: z.string().optional(),
 });
 export type TakeoverRequest = z.infer<typeof takeoverRequestSchema>;
 
