@@ -3,6 +3,7 @@ import type { Paths } from '../config/paths.ts';
 import { codeOf, messageOf } from '../protocol/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
 import { SessionWriter } from './session-writer.ts';
+import { listSources } from './sources/list-sources.ts';
 import type { Reader, ReaderContext, Source } from './sources/reader.ts';
 import { readers } from './sources/readers.ts';
 
@@ -102,14 +103,4 @@ function reconcile(
   return [...sources.values()]
     .filter((source) => stamps.get(source.name) !== source.stamp)
     .map((source) => ({ agent, source }));
-}
-
-function listSources(reader: Reader, context: ReaderContext): Map<string, Source> | undefined {
-  try {
-    const oldestFirst = reader.list(context).toSorted((a, b) => a.modifiedAt - b.modifiedAt);
-    return new Map(oldestFirst.map((source) => [source.name, source]));
-  } catch (error) {
-    context.warn(reader.agent, messageOf(error));
-    return undefined;
-  }
 }

@@ -3,9 +3,12 @@ import type {
   HistoryQuery,
   IndexedSession,
   IndexReport,
+  ReadRange,
   SessionHit,
+  SessionPage,
   SessionRef,
 } from '../protocol/history.ts';
+import type { PartialRef } from '../protocol/session-ref.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 export interface WorkerSetup {
@@ -19,6 +22,7 @@ export interface WorkerSetup {
 export interface Methods {
   refresh(): IndexReport;
   search(query: HistoryQuery): SessionHit[];
-  lookUp(ref: SessionRef): IndexedSession[];
+  lookUp(ref: PartialRef): IndexedSession[];
+  read(ref: SessionRef, range: ReadRange): SessionPage;
   preview(ref: SessionRef, text: string): Item[];
 }

@@ -3,9 +3,11 @@ import type { Database } from 'better-sqlite3';
 import { answerCalls, reportProgress } from '../config/worker-calls.ts';
 import { UserError } from '../protocol/errors.ts';
 import { explainStorageError } from '../store/database.ts';
+import { readSession } from './read-session.ts';
 import { refreshIndex } from './refresh.ts';
 import { openIndex } from './schema.ts';
 import { Searcher } from './search/searcher.ts';
+import { storedSessions, toIndexed } from './sessions.ts';
 import type { Methods, WorkerSetup } from './worker-messages.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
@@ -29,7 +31,8 @@ const methods: Methods = {
       onProgress: reportProgress,
     }),
   search: (query) => new Searcher(index()).search(query),
-  lookUp: (ref) => new Searcher(index()).lookUp(ref),
+  lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
+  read: (ref, range) => readSession(index(), ref, range, { paths, env }),
   preview: (ref, text) => new Searcher(index()).preview(ref, text),
 };
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Item } from './transcript.ts';
+import type { PartialRef } from './session-ref.ts';
+import type { Item, ItemOf } from './transcript.ts';
 
 export const sessionRefSchema = z.object({ agent: z.string(), id: z.string() });
 export type SessionRef = z.infer<typeof sessionRefSchema>;
@@ -57,12 +58,40 @@ export interface IndexReport {
   problems: { source: string; reason: string }[];
 }
 
+/** `{ offset, first }` is a page, and `{ first, last }` is both ends of a conversation of any size. */
+export interface ReadRange {
+  /** How many items to skip. */
+  offset?: number;
+  first?: number;
+  last?: number;
+  /** A longer text loses its middle. The default is 200,000 characters. */
+  textLimit?: number;
+}
+
+/** Part of a conversation, with secrets masked. Each list stops short at about 8 million characters. */
+export interface SessionPage {
+  session: IndexedSession;
+  /** The index, which outlives the transcript, has calls but not their results. */
+  origin: 'source' | 'index';
+  /** The `first` items from `offset`. */
+  items: Item[];
+  /** The `last` items, without any that are in `items`. */
+  latest: Item[];
+  /** The last thing that the user said, wherever it stands. */
+  lastRequest: ItemOf<'user'> | undefined;
+  /** How many items the whole conversation has. */
+  total: number;
+  warnings: string[];
+}
+
 /** Every agent's past sessions. */
 export interface History {
   refresh(onProgress?: (progress: IndexProgress) => void): Promise<IndexReport>;
   search(query: HistoryQuery): Promise<SessionHit[]>;
   /** The sessions whose id starts with `ref.id`. */
-  lookUp(ref: SessionRef): Promise<IndexedSession[]>;
+  lookUp(ref: PartialRef): Promise<IndexedSession[]>;
+  /** Takes a whole id, such as `resolveSession` gives. */
+  read(ref: SessionRef, range: ReadRange): Promise<SessionPage>;
   /** A few turns around the best match for `text`, or the last few. */
   preview(ref: SessionRef, text: string): Promise<Item[]>;
   close(): Promise<void>;

@@ -27,6 +27,11 @@ export interface Source {
   stamp: string;
   /** Streams the active branch of the conversation to `add`, without the context that the agent injected. */
   read(add: (item: Item) => void): SessionFacts;
+  /**
+   * Streams only what follows the `cursor` that an earlier read gave. If the past has changed since, through a
+   * rewrite, a branch or a rewind, it adds nothing and returns undefined, and the source is read whole instead.
+   */
+  resume?(cursor: string, add: (item: Item) => void): SessionFacts | undefined;
 }
 
 export interface SessionFacts {
@@ -37,4 +42,6 @@ export interface SessionFacts {
   title: string | undefined;
   /** A sub-agent's session, which is never listed. */
   child?: boolean;
+  /** Where `resume` can go on from. */
+  cursor?: string;
 }

@@ -1,0 +1,58 @@
+import type { ReadRange, SessionPage } from '../protocol/history.ts';
+import type { Item } from '../protocol/transcript.ts';
+import { safeItem } from './item-text.ts';
+
+/** For each end of a page: about twice what the largest models can take. */
+const MAX_LENGTH = 8_000_000;
+
+type Kept = Pick<SessionPage, 'items' | 'latest' | 'lastRequest' | 'total'>;
+
+/** Keeps a range of the items that stream past, and the last few, in bounded memory. */
+export class ItemWindow {
+  readonly #range: ReadRange;
+  readonly #items: Item[] = [];
+  #itemsLength = 0;
+  /** By position. A map drops its oldest entry without moving the rest. */
+  readonly #latest = new Map<number, { item: Item; length: number }>();
+  #latestLength = 0;
+  #lastRequest: Item | undefined;
+  #total = 0;
+
+  constructor(range: ReadRange) {
+    this.#range = range;
+  }
+
+  add(given: Item): void {
+    const { offset = 0, first = 0, last = 0, textLimit } = this.#range;
+    const position = this.#total++;
+    if (given.type === 'user') this.#lastRequest = given;
+    const inRange = this.#items.length < first && this.#itemsLength < MAX_LENGTH;
+    if (position < offset || (!inRange && last === 0)) return;
+
+    // The copy through JSON lets go of the long string that a clipped one would still point into.
+    const json = JSON.stringify(safeItem(given, textLimit));
+    const item = JSON.parse(json) as Item;
+    if (inRange) {
+      this.#items.push(item);
+      this.#itemsLength += json.length;
+      return;
+    }
+    this.#latest.set(position, { item, length: json.length });
+    this.#latestLength += json.length;
+    while (this.#latest.size > last || (this.#latestLength > MAX_LENGTH && this.#latest.size > 1)) {
+      const oldest = position - this.#latest.size + 1;
+      this.#latestLength -= this.#latest.get(oldest)?.length ?? 0;
+      this.#latest.delete(oldest);
+    }
+  }
+
+  finish(): Kept {
+    const request = this.#lastRequest && safeItem(this.#lastRequest, this.#range.textLimit);
+    return {
+      items: this.#items,
+      latest: [...this.#latest.values()].map(({ item }) => item),
+      lastRequest: request?.type === 'user' ? request : undefined,
+      total: this.#total,
+    };
+  }
+}

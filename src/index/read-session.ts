@@ -1,0 +1,56 @@
+import type { Database } from 'better-sqlite3';
+import { messageOf } from '../protocol/errors.ts';
+import type { ReadRange, SessionPage, SessionRef } from '../protocol/history.ts';
+import { sessionNotFound } from '../protocol/session-ref.ts';
+import type { Item } from '../protocol/transcript.ts';
+import { ItemWindow } from './item-window.ts';
+import { lastPassageId, passageId } from './schema.ts';
+import { type StoredSession, storedSessions, toIndexed } from './sessions.ts';
+import { listSources } from './sources/list-sources.ts';
+import type { ReaderContext } from './sources/reader.ts';
+import { readers } from './sources/readers.ts';
+import type { StoredItem } from './stored-item.ts';
+
+export function readSession(
+  db: Database,
+  ref: SessionRef,
+  range: ReadRange,
+  context: Omit<ReaderContext, 'warn'>,
+): SessionPage {
+  const session = storedSessions(db, ref).find(({ id }) => id === ref.id);
+  if (!session) throw sessionNotFound(ref);
+  const warnings: string[] = [];
+  const window = new ItemWindow(range);
+  const warn = (source: string, reason: string): void => void warnings.push(`${source}: ${reason}`);
+  const origin = streamSession(db, session, { ...context, warn }, (item) => window.add(item));
+  return { session: toIndexed(session), origin, warnings, ...window.finish() };
+}
+
+/** Gives every item, unmasked: from the transcript if it can still be read, and otherwise from the index. */
+export function streamSession(
+  db: Database,
+  session: StoredSession,
+  context: ReaderContext,
+  add: (item: Item) => void,
+): SessionPage['origin'] {
+  const reader = readers.find(({ agent }) => agent === session.agent);
+  const source = reader && listSources(reader, context)?.get(session.source);
+  let started = false;
+  try {
+    source?.read((item) => {
+      started = true;
+      add(item);
+    });
+  } catch (error) {
+    if (started) throw error;
+    context.warn(source?.location ?? session.agent, messageOf(error));
+  }
+  if (started) return 'source';
+
+  const passages = db
+    .prepare<[number, number], string>('SELECT items FROM passages WHERE id BETWEEN ? AND ? ORDER BY id')
+    .pluck()
+    .iterate(passageId(session.key, 0), lastPassageId(session.key));
+  for (const json of passages) for (const item of JSON.parse(json) as StoredItem[]) add(item);
+  return 'index';
+}
