@@ -1,6 +1,11 @@
 import { z } from 'zod';
 
-const stamped = { id: z.string(), at: z.number() };
+const stamped = {
+  id: z.string(),
+  at: z.number(),
+  /** Copied from another session by a hand-off. Search finds it there, not here. */
+  imported: z.boolean().optional(),
+};
 
 export const toolCallSchema = z.object({
   id: z.string(),
