@@ -4,6 +4,7 @@ import { permits } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
 import type { Paths } from '../config/paths.ts';
 import type { LiveSettings } from '../config/live-settings.ts';
+import { historyFeature } from '../index/feature.ts';
 import { proxyAgent } from '../model/proxy.ts';
 import type { Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
@@ -89,6 +90,7 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
+    ...(child ? [] : [historyFeature(host, { history, autoRecall: () => settings.autoRecall })]),
     ...(undo ? [undo] : []),
     wakeupFeature(host),
     workRecap(host.work),

@@ -70,6 +70,7 @@ export const configSchema = z
       .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
+    auto_recall: oneOf(['true', 'false']).transform((value) => value === 'true'),
   })
   .partial();
 export type Config = z.infer<typeof configSchema>;

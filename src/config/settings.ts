@@ -27,6 +27,8 @@ export interface Settings {
   /** The rules of all sources together. */
   permissions: Rules;
   agentLimits: AgentLimits;
+  /** Whether each turn brings matching past sessions with it. */
+  autoRecall: boolean;
   /** Whether the project's own files may define what runs. */
   trusted: boolean;
   /** The project's settings that wait for trust. */
@@ -64,6 +66,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,
     },
+    autoRecall: strongest(layers, 'auto_recall') ?? false,
     trusted: sources.trusted ?? false,
     withheld,
     warnings: [

@@ -17,6 +17,7 @@ export function withoutTrust(
   if (project.approval && STRICTEST_FIRST.indexOf(project.approval) <= STRICTEST_FIRST.indexOf(approval)) {
     allowed.approval = project.approval;
   }
+  if (project.auto_recall === false) allowed.auto_recall = false;
   const keys = Object.keys(project) as ConfigKey[];
   const ignored = keys.filter((key) =>
     key === 'permissions' ? project.permissions?.allow?.length : !(key in allowed),

@@ -20,6 +20,11 @@ export interface Feature {
   open?(): void;
   /** Sees every event of the session. */
   observe?(event: AgentEvent): void;
+  /**
+   * The user's message is about to be delivered, and waits for this. Context is stored after it, and goes with
+   * every later request. A refusal is shown to the user, and the message is not sent. A failure is only a warning.
+   */
+  beforeTurn?(prompt: string, signal: AbortSignal): Promise<TurnContext | { refusal: string } | undefined>;
   /** An approved call is about to run, and waits for this. A refusal is what the model reads instead. */
   beforeCall?(call: ApprovedCall, signal: AbortSignal): Promise<{ refusal: string } | undefined>;
   /** The call has run, well or not. A note is added to its output. */
@@ -30,6 +35,9 @@ export interface Feature {
   ): Promise<{ note: string } | undefined>;
   close?(): Promise<void>;
 }
+
+/** The model reads the text, and the user sees the title. */
+export type TurnContext = Pick<ItemOf<'notice'>, 'title' | 'text'>;
 
 export interface ApprovedCall extends ToolCall {
   access: Access;

@@ -15,6 +15,8 @@ export interface Step {
   signal: AbortSignal;
   /** The reply at which the run parked, unless the user has spoken since. It is not to be shown twice. */
   parkedReply: string | undefined;
+  /** Whether the last step left results for the model to read. */
+  resultsWaiting: boolean;
   /** Says in the status line what is holding the step up. */
   explain(detail: string | undefined): void;
 }

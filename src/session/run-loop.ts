@@ -146,6 +146,7 @@ export class RunLoop {
     const { toolsCalled, answer } = await this.#engine.step({
       signal,
       parkedReply: run.parkedReply,
+      resultsWaiting: run.toolsCalled,
       explain: (detail) => this.#show({ state: 'working', detail }),
     });
     run.toolsCalled = toolsCalled;

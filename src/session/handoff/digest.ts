@@ -1,12 +1,10 @@
 import { estimateTokens } from '../../model/tokens.ts';
 import { plural, tagged } from '../../protocol/text.ts';
-import type { Item, ItemOf } from '../../protocol/transcript.ts';
+import type { ItemOf } from '../../protocol/transcript.ts';
 import { clipToTokens } from '../context/budget.ts';
+import type { Items } from './items.ts';
 import { RecentSteps, type Step } from './recent-steps.ts';
 import { TouchedFiles } from './touched-files.ts';
-
-/** Read once, from first to last, so it may be far larger than memory. */
-export type Items = Iterable<Item> | AsyncIterable<Item>;
 
 /** What a successor needs of a conversation. */
 export interface Digest {
@@ -36,6 +34,7 @@ export async function digest(items: Items, tokens: number, callTokens: number): 
       for (const call of item.calls) files.note(call);
     } else if (item.type === 'tool') recent.addResult(item);
     else if (item.type === 'notice') recent.addMessage(item);
+    else if (item.type === 'gap') recent.skip(item.count);
     else if (item.type === 'summary') summary = clipToTokens(item.text, share(0.15));
   }
 
@@ -62,9 +61,9 @@ function section(tag: string, text: string | undefined): string[] {
 
 function describeOmissions({ dropped, shortened }: RecentSteps, requestPinned: boolean): string | undefined {
   const count = dropped - Number(requestPinned);
-  const steps = plural(count, 'earlier message or call was', 'earlier messages and calls were');
+  const steps = `About ${plural(count, 'earlier message was', 'earlier messages were')}`;
   const sentences = [
-    count > 0 && `${steps} left out${requestPinned ? ', up to some way past the latest request' : ''}.`,
+    count > 0 && `${steps} left out${requestPinned ? ', some of them after the latest request' : ''}.`,
     shortened && 'Long texts and tool output were shortened.',
   ];
   return sentences.filter(Boolean).join(' ') || undefined;

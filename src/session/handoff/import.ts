@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../protocol/errors.ts';
 import type { IndexedSession } from '../../protocol/history.ts';
+import { formatSessionRef } from '../../protocol/session-ref.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Item, NewItem } from '../../protocol/transcript.ts';
 import type { Store } from '../../store/store.ts';
 import { COMPACT_AT } from '../context/budget.ts';
-import { type Digest, digest, type Items } from './digest.ts';
+import { type Digest, digest } from './digest.ts';
+import type { Items } from './items.ts';
 
 /** The most that the system prompt and the tools take. */
 const PREAMBLE_TOKENS = 4000;
@@ -27,7 +29,7 @@ export interface ImportOptions {
 export async function importSession({ store, source, items, window }: ImportOptions): Promise<string> {
   const tokens = Math.max((window * COMPACT_AT - PREAMBLE_TOKENS) * FILL, FEWEST_TOKENS);
   const kept = await digest(items, tokens, Math.min(tokens / 10, MAX_CALL_TOKENS));
-  const name = `${source.agent}:${source.id}`;
+  const name = formatSessionRef(source);
   const copied: Item[] = kept.steps.flat();
   const [first] = copied;
   if (!first) throw new UserError(`Nothing was said in ${name}, so there is nothing to continue.`);

@@ -24,7 +24,7 @@ export interface StepLimits {
 /** The end of a conversation, repaired. It never holds more than its limit, however much passes through. */
 export class RecentSteps {
   readonly steps: Step[] = [];
-  /** How many steps have made way for later ones. */
+  /** How many items have made way for later ones. */
   dropped = 0;
   /** Whether any text, argument or picture was cut. */
   shortened = false;
@@ -63,10 +63,16 @@ export class RecentSteps {
     this.shrinkTo(this.#limits.total);
   }
 
+  /** What came before a gap does not lead up to what follows it, so it goes too. */
+  skip(count: number): void {
+    this.shrinkTo(0);
+    this.dropped += count;
+  }
+
   shrinkTo(tokens: number): void {
     for (let oldest; this.#tokens > tokens && (oldest = this.steps.shift());) {
       this.#tokens -= tokensOf(oldest);
-      this.dropped++;
+      this.dropped += oldest.length;
       for (const [id, result] of this.#unanswered) if (result === oldest[1]) this.#unanswered.delete(id);
     }
   }

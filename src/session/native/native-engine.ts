@@ -6,6 +6,7 @@ import type { Gate } from '../approvals/gate.ts';
 import { ContextKeeper, type Outgoing } from '../context/context-keeper.ts';
 import { type Engine, retryDetail, type SessionParts, type Step, type StepResult } from '../engine.ts';
 import { CallRunner } from './call-runner.ts';
+import { takeIn } from './intake.ts';
 import { planCall } from './planned-call.ts';
 import { ReplyStream } from './reply-stream.ts';
 import { Repetition } from './repetition.ts';
@@ -57,7 +58,8 @@ export class NativeEngine implements Engine {
     const stream = new ReplyStream(host.emit, step.parkedReply);
     // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();
-    this.#deliver(stream);
+    const { blocked } = await this.#deliver(stream, step);
+    if (blocked && !step.resultsWaiting) return { toolsCalled: false };
     // Started now, because it may take a request of its own.
     void model.contextWindow();
     await this.context.makeRoom(step);
@@ -83,12 +85,12 @@ export class NativeEngine implements Engine {
     this.#calls.background();
   }
 
-  #deliver(stream: ReplyStream): void {
-    const { inbox } = this.#parts;
-    const messages = inbox.deliverable();
-    inbox.deliver(messages);
-    if (messages.length > 0) this.#repetition.reset();
-    if (messages.some(({ kind }) => kind === 'user')) stream.forgetParked();
+  /** `blocked` if there were messages, and features refused them all. */
+  async #deliver(stream: ReplyStream, { signal }: Step): Promise<{ blocked: boolean }> {
+    const { delivered, refused } = await takeIn(this.#parts, this.#options.features, signal);
+    if (delivered.length > 0) this.#repetition.reset();
+    if (delivered.some(({ kind }) => kind === 'user')) stream.forgetParked();
+    return { blocked: refused && delivered.length === 0 };
   }
 
   async #ask(
@@ -99,7 +101,7 @@ export class NativeEngine implements Engine {
     for (let shrinks = 0; ; shrinks++) {
       step.signal.throwIfAborted();
       // What arrived during a compaction goes out with the request that waited for it.
-      this.#deliver(stream);
+      await this.#deliver(stream, step);
       const request = await this.context.outgoing();
       try {
         return { request, reply: await this.#generate(model, request, stream, step) };

@@ -1,0 +1,59 @@
+import { messageOf } from '../../protocol/errors.ts';
+import type { Feature, TurnContext } from '../../protocol/feature.ts';
+import type { Message } from '../../protocol/inbox.ts';
+import { clip } from '../../protocol/text.ts';
+import type { SessionParts } from '../engine.ts';
+
+const MAX_QUOTED = 2000;
+
+interface Screening {
+  text: string;
+  contexts: TurnContext[];
+  refusal?: string;
+}
+
+/** Delivers the inbox, once the features have had their say on each message of the user's. */
+export async function takeIn(
+  { host, inbox, transcript }: SessionParts,
+  features: readonly Feature[],
+  signal: AbortSignal,
+): Promise<{ delivered: Message[]; refused: boolean }> {
+  const screening = features.filter((feature) => feature.beforeTurn);
+  const screened = new Map<string, Screening>();
+  const isDue = ({ id, kind, text }: Message): boolean =>
+    screening.length > 0 && kind === 'user' && screened.get(id)?.text !== text;
+
+  async function screen(text: string): Promise<Screening> {
+    const contexts: TurnContext[] = [];
+    for (const feature of screening) {
+      const verdict = await feature.beforeTurn?.(text, signal).catch((error: unknown) => {
+        if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
+      });
+      signal.throwIfAborted();
+      if (verdict && 'refusal' in verdict) return { text, contexts: [], refusal: verdict.refusal };
+      if (verdict) contexts.push(verdict);
+    }
+    return { text, contexts };
+  }
+
+  // The inbox is asked again each time: messages are sent, edited and dropped while a feature works.
+  for (let next; (next = inbox.deliverable().find(isDue));) screened.set(next.id, await screen(next.text));
+
+  const messages = inbox.deliverable();
+  const refused = messages.some(({ id }) => screened.get(id)?.refusal !== undefined);
+  const delivered = messages.filter(({ id }) => screened.get(id)?.refusal === undefined);
+  if (messages.length === 0) return { delivered, refused };
+  host.atomically(() => {
+    for (const { id, text } of messages) {
+      const refusal = screened.get(id)?.refusal;
+      if (refusal === undefined) continue;
+      inbox.drop(id);
+      host.tell(`${refusal}\nNot sent: ${clip(text, MAX_QUOTED)}`, { level: 'warning' });
+    }
+    inbox.deliver(delivered);
+    for (const context of delivered.flatMap(({ id }) => screened.get(id)?.contexts ?? [])) {
+      transcript.append({ type: 'notice', kind: 'notice', ...context });
+    }
+  });
+  return { delivered, refused };
+}
