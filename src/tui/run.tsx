@@ -9,6 +9,7 @@ import { guardApprovals } from './controls/dialog.ts';
 import { Finder } from './controls/finder.ts';
 import { routeKey } from './controls/router.ts';
 import { watchEndings } from './endings.ts';
+import { draftOf } from './input/draft.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
 import { Feed } from './state/feed.ts';
 import { createTuiStore } from './state/store.ts';
@@ -21,6 +22,8 @@ export interface TuiOptions {
   openHistory: () => Promise<History>;
   /** Submitted as if it had been typed. */
   prompt?: string | undefined;
+  /** Starts in the finder. A prompt then waits in the composer for the session that is picked. */
+  findsSession?: boolean;
   /** The process's own, unless given. */
   streams?: Streams;
 }
@@ -30,6 +33,7 @@ export async function runTui({
   openAgent,
   openHistory,
   prompt,
+  findsSession = false,
   streams = process,
 }: TuiOptions): Promise<number> {
   let exit!: (code: number) => void;
@@ -51,7 +55,7 @@ export async function runTui({
   const context: Context = {
     store,
     send,
-    finder: new Finder(store, openHistory, send),
+    finder: new Finder(store, openHistory),
     showHelp: () => feed.print(helpRows(store.getState())),
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.lend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
@@ -61,8 +65,12 @@ export async function runTui({
   const stopWatching = watchEndings(streams, { exit, fail, isLent: () => screen.isLent });
   const stopGuarding = guardApprovals(store);
   try {
+    if (findsSession) {
+      store.setState({ draft: draftOf(prompt ?? '') });
+      context.finder.open('');
+    }
     screen.open();
-    if (prompt?.trim()) submit(context, prompt, 'next-step');
+    if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     // Keys typed ahead are echoed before loading the engine takes the thread.
     agent.open(() => nextTurn().then(() => openAgent((event) => feed.push(event), screen))).catch(fail);
     return await ended;

@@ -26,6 +26,8 @@ export const theme = {
   underline: style(4, 24),
   inverse: style(7, 27),
   strikethrough: style(9, 29),
+  /** What a search matched. */
+  match: hasColours ? colour(33) : style(4, 24),
 };
 
 /** Each is one cell wide. */

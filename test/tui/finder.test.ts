@@ -18,7 +18,18 @@ const SESSIONS = [
 function historyOf(sessions, refresh = () => new Promise(() => {})) {
   return {
     refresh,
-    search: async ({ text }) => sessions.filter(({ snippet }) => snippet.includes(text)),
+    search: async ({ text, agent, workspace }) =>
+      sessions.filter(
+        (hit) =>
+          hit.snippet.includes(text) &&
+          hit.agent === (agent ?? hit.agent) &&
+          hit.workspace === (workspace ?? hit.workspace),
+      ),
+    preview: async () =>
+      Array.from({ length: 60 }, (_, n) => ({
+        type: 'assistant',
+        text: n === 30 ? 'a voucher turn' : `turn ${n}.`,
+      })),
     close: async () => {},
   };
 }
@@ -26,7 +37,7 @@ function historyOf(sessions, refresh = () => new Promise(() => {})) {
 test('results follow the typing while the index is still refreshing', async () => {
   const tui = await openTui({ history: historyOf(SESSIONS) });
   tui.type(`/find-sessions${KEYS.enter}`);
-  await expect.poll(tui.text).toMatch(/› claude +Fix rounding +me\/shop · 3d ago[^]*indexing/);
+  await expect.poll(tui.text).toMatch(/indexing[^]*› claude +Fix rounding +me\/shop · 3d ago/);
   tui.type('vou');
   await expect.poll(tui.text).toMatch(/› codex +Add discounts.*\n +the voucher expired/);
   tui.type(KEYS.esc);
@@ -61,4 +72,94 @@ test('a failed refresh is reported beside the results', async () => {
   });
   tui.type(`/find-sessions${KEYS.enter}`);
   await expect.poll(tui.text).toMatch(/Fix rounding[^]*index is locked/);
+});
+
+const settled = async () => ({ problems: [] });
+const requests = (tui) => tui.sent.map(({ request }) => request);
+
+async function find(query, history = historyOf(SESSIONS, settled), size = {}) {
+  const tui = await openTui({ history, ...size });
+  tui.type(`/find-sessions ${query}${KEYS.enter}`);
+  return tui;
+}
+
+test('a slow answer to an older query is never acted on', async () => {
+  const history = historyOf(SESSIONS);
+  const { search } = history;
+  const slow = Promise.withResolvers();
+  history.search = (query) => (query.text === '' ? slow.promise : search(query));
+  const tui = await find('', history);
+  await tui.shows('Searching');
+  tui.type('voucher');
+  await tui.shows('Find sessions: voucher');
+  tui.type(KEYS.ctrlT);
+  slow.resolve(SESSIONS);
+  await expect.poll(() => requests(tui)).toEqual([{ agent: 'codex', id: 'codex-1', where: 'terminal' }]);
+});
+
+test('the preview opens at the match, and scrolls no further than its ends', async () => {
+  const tui = await find('voucher');
+  await tui.shows('a voucher turn');
+  tui.type(KEYS.pageUp.repeat(30));
+  await tui.shows('turn 0.');
+  tui.type(KEYS.pageDown);
+  await expect.poll(tui.text).not.toContain('turn 0.');
+});
+
+test('filters narrow the list, and an empty one says how to widen it', async () => {
+  const tui = await find('');
+  await tui.shows('1/2');
+  tui.type(KEYS.tab.repeat(3));
+  await expect.poll(tui.text).toMatch(/codex · all folders.*1\/1/);
+  tui.type(KEYS.shiftTab);
+  await expect.poll(tui.text).toMatch(/No codex session in this folder\.\n.*Shift\+Tab searches all/);
+});
+
+test('a session can be continued in another agent', async () => {
+  const tui = await find('totals');
+  tui.type(KEYS.ctrlO);
+  await tui.shows('Continue "Fix rounding" in');
+  tui.type(KEYS.down + KEYS.enter);
+  await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'codex' }]);
+});
+
+test('a deleted transcript is marked, and Enter offers to continue it', async () => {
+  const tui = await find('', historyOf([{ ...SESSIONS[0], resumable: false }], settled));
+  await tui.shows('deleted · me/shop');
+  tui.type(KEYS.enter + KEYS.enter);
+  await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'baton' }]);
+});
+
+test('the current session is marked, and picking it only closes the finder', async () => {
+  const tui = await find('', historyOf([{ ...SESSIONS[0], agent: 'baton', id: 's' }], settled));
+  await tui.shows('current · me/shop');
+  tui.type(KEYS.enter);
+  await tui.shows('already in that session');
+  expect(tui.sent).toEqual([]);
+});
+
+test('indexing shows its progress, then names a broken source', async () => {
+  const report = Promise.withResolvers();
+  const refresh = (onProgress) => (onProgress({ done: 3, total: 10 }), report.promise);
+  const tui = await find('', historyOf(SESSIONS, refresh));
+  await tui.shows('███░░░░░░░ 3/10');
+  report.resolve({ problems: [{ source: '/data/state.db', reason: 'not a database' }] });
+  await tui.shows('Skipped /data/state.db: not a database');
+});
+
+test.each([
+  [40, 15],
+  [80, 24],
+  [200, 50],
+])('results, preview and keys fit in %i by %i', async (columns, rows) => {
+  const tui = await find('voucher', undefined, { columns, rows });
+  await expect.poll(tui.text).toMatch(/Add discounts[^]*a voucher turn[^]*shift\+tab folder/);
+});
+
+test('/takeover without an id opens the finder', async () => {
+  const tui = await openTui({ history: historyOf(SESSIONS) });
+  tui.emit({ type: 'commands', commands: [{ name: 'takeover', argument: '[agent:id]', summary: '' }] });
+  await tui.shows('Ask anything');
+  tui.type(`/takeover ${KEYS.enter}`);
+  await tui.shows('Fix rounding');
 });

@@ -25,6 +25,8 @@ export const KEYS = {
   pageUp: '\x1b[5~',
   ctrlB: '\x02',
   ctrlO: '\x0f',
+  ctrlT: '\x14',
+  shiftTab: '\x1b[Z',
   ctrlX: '\x18',
   down: '\x1b[B',
   pageDown: '\x1b[6~',

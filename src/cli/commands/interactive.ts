@@ -14,6 +14,7 @@ export async function interactive(prompt: string, flags: SessionFlags): Promise<
   try {
     return await runTui({
       prompt: prompt || undefined,
+      findsSession: flags.resume === true,
       openHistory: history.open,
       async openAgent(emit, terminal) {
         const { openAgent } = await import('../open-agent.ts');

@@ -4,13 +4,13 @@ import type { State } from '../state/store.ts';
 import { type Binding, listBindings, PAGE } from './binding.ts';
 import { acceptCompletion, moveCompletion, setDraft, submitDraft } from './composer.ts';
 import { confirmChoice, leaveDialog, moveChoice, scrollDetails } from './dialog.ts';
+import { FINDER_BINDINGS } from './finder-keys.ts';
 import { completionsOf } from './slash.ts';
 import { WAITING_BINDINGS } from './waiting.ts';
 import { WORK_BINDINGS } from './work-panel.ts';
 
 const QUIT_HINT = 'Press ctrl+c again to quit';
 
-const inFinder = (state: State): boolean => state.panel?.type === 'finder';
 const inDialog = (state: State): boolean => shownDialog(state) !== undefined;
 const hasDetails = (state: State): boolean => {
   const question = shownDialog(state)?.question;
@@ -20,10 +20,7 @@ const isCompleting = (state: State): boolean => isComposing(state) && completion
 
 /** The first binding that matches wins. A key that none takes edits the focused text. */
 export const BINDINGS: Binding[] = [
-  ...listBindings(inFinder, ({ finder }, by) => finder.move(by)),
-  { keys: ['enter'], when: inFinder, run: ({ finder }) => finder.pick() },
-  { keys: ['esc', 'ctrl+c'], when: inFinder, run: ({ store }) => store.setState({ panel: undefined }) },
-
+  ...FINDER_BINDINGS,
   ...WORK_BINDINGS,
 
   ...listBindings(isCompleting, moveCompletion),

@@ -1,76 +1,88 @@
-import type { Command } from '../../protocol/command.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { History } from '../../protocol/history.ts';
-import { plural } from '../../protocol/text.ts';
+import type { History, SessionHit } from '../../protocol/history.ts';
 import { draftOf, textOf } from '../input/draft.ts';
-import type { Key } from '../input/keys.ts';
-import type { FinderPanel, Store } from '../state/store.ts';
-import { editField } from './field.ts';
-import { moveSelection } from './selection.ts';
+import {
+  finderPanel,
+  type FinderPanel,
+  isSameSession,
+  searchKey,
+  selectedHit,
+  withHits,
+} from '../state/finder.ts';
+import type { Store } from '../state/store.ts';
+import { singleFlight } from './single-flight.ts';
 
 const MAX_HITS = 50;
 /** How often a running refresh updates its count and the results. */
 const PROGRESS_MS = 250;
 
-/** Runs the session finder: searches as the user types, while the index catches up behind it. */
+/** Keeps the finder's results and preview in step with what is typed, while the index catches up behind it. */
 export class Finder {
   readonly #store: Store;
   readonly #openHistory: () => Promise<History>;
-  readonly #send: (command: Command) => void;
   #history: Promise<History> | undefined;
-  #refreshing = false;
-  #searching = false;
-  /** Whether the query or the index changed after the running search began. */
-  #stale = false;
-  /** Whether Enter was pressed before the results for what was typed had arrived. */
-  #pickWhenFound = false;
-  #shownQuery: string | undefined;
+  /** What a key asked for before the results for what was typed had arrived. */
+  #whenFound: ((hit: SessionHit) => void) | undefined;
 
-  constructor(store: Store, openHistory: () => Promise<History>, send: (command: Command) => void) {
+  readonly #search = singleFlight(
+    () => this.#searchOnce(),
+    (error) => this.#set({ hits: [], searchFailure: messageOf(error) }),
+  );
+  readonly #preview = singleFlight(
+    () => this.#previewOnce(),
+    (error) => this.#set({ preview: undefined, searchFailure: messageOf(error) }),
+  );
+  readonly #refresh = singleFlight(
+    () => this.#refreshOnce(),
+    (error) => this.#set({ indexing: undefined, refreshFailure: messageOf(error) }),
+  );
+
+  constructor(store: Store, openHistory: () => Promise<History>) {
     this.#store = store;
     this.#openHistory = openHistory;
-    this.#send = send;
   }
 
   open(query: string): void {
-    this.#shownQuery = undefined;
-    this.#pickWhenFound = false;
+    this.#whenFound = undefined;
     this.#store.setState({
       panel: {
         type: 'finder',
         query: draftOf(query.replaceAll('\n', ' ')),
+        agent: undefined,
+        workspace: undefined,
         hits: undefined,
+        answered: undefined,
         selected: 0,
+        preview: undefined,
+        handOff: undefined,
         indexing: { done: 0, total: 0 },
-        problem: undefined,
+        brokenSources: [],
+        refreshFailure: undefined,
+        searchFailure: undefined,
       },
     });
-    void this.#search();
-    void this.#refresh();
+    this.#search();
+    this.#refresh();
   }
 
-  edit(key: Key): void {
-    const panel = this.#panel();
-    const query = panel && editField(panel.query, key);
-    if (!query) return;
-    this.#pickWhenFound = false;
-    this.#update({ query });
-    if (textOf(query) !== textOf(panel.query)) void this.#search();
+  /** Applies what the user changed, and fetches whatever that outdates. */
+  change(changeOf: (panel: FinderPanel) => Partial<FinderPanel>): void {
+    const before = this.#panel();
+    if (!before) return;
+    const panel = { ...before, ...changeOf(before) };
+    this.#whenFound = undefined;
+    this.#store.setState({ panel });
+    if (searchKey(panel) !== searchKey(before)) this.#search();
+    else if (panel.selected !== before.selected) this.#preview();
   }
 
-  move(by: number): void {
-    const panel = this.#panel();
-    if (panel?.hits) this.#update({ selected: moveSelection(panel.selected, by, panel.hits.length) });
-  }
-
-  pick(): void {
+  /** Acts on the selected session, once the list answers what has been typed. */
+  withSelection(act: (hit: SessionHit) => void): void {
     const panel = this.#panel();
     if (!panel) return;
-    this.#pickWhenFound = textOf(panel.query) !== this.#shownQuery;
-    const hit = panel.hits?.[panel.selected];
-    if (this.#pickWhenFound || !hit) return;
-    this.#store.setState({ panel: undefined });
-    this.#send({ type: 'takeover', request: { agent: hit.agent, id: hit.id } });
+    const hit = selectedHit(panel);
+    this.#whenFound = searchKey(panel) === panel.answered ? undefined : act;
+    if (hit && !this.#whenFound) act(hit);
   }
 
   async close(): Promise<void> {
@@ -80,11 +92,10 @@ export class Finder {
   }
 
   #panel(): FinderPanel | undefined {
-    const { panel } = this.#store.getState();
-    return panel?.type === 'finder' ? panel : undefined;
+    return finderPanel(this.#store.getState());
   }
 
-  #update(change: Partial<FinderPanel>): void {
+  #set(change: Partial<FinderPanel>): void {
     const panel = this.#panel();
     if (panel) this.#store.setState({ panel: { ...panel, ...change } });
   }
@@ -97,57 +108,49 @@ export class Finder {
     return this.#history;
   }
 
-  /** One search at a time, so that fast typing never builds a queue of them. */
-  async #search(): Promise<void> {
-    this.#stale = true;
-    if (this.#searching) return;
-    this.#searching = true;
-    try {
-      const history = await this.#connect();
-      while (this.#stale) await this.#searchOnce(history);
-    } catch (error) {
-      this.#update({ hits: [], problem: messageOf(error) });
-    } finally {
-      this.#searching = false;
-    }
-  }
-
-  async #searchOnce(history: History): Promise<void> {
-    this.#stale = false;
-    const query = this.#panel()?.query;
-    if (!query) return;
-    const text = textOf(query);
-    const hits = await history.search({ text, asYouType: true, limit: MAX_HITS });
-    // Results that the refresh reorders must not move the selection to another session.
+  async #searchOnce(): Promise<void> {
+    const history = await this.#connect();
+    const asked = this.#panel();
+    if (!asked) return;
+    const { query, agent, workspace } = asked;
+    const hits = await history.search({
+      text: textOf(query),
+      asYouType: true,
+      limit: MAX_HITS,
+      ...(agent && { agent }),
+      ...(workspace && { workspace }),
+    });
     const panel = this.#panel();
-    const kept = text === this.#shownQuery && panel?.selected ? panel.hits?.[panel.selected] : undefined;
-    const index = hits.findIndex((hit) => hit.agent === kept?.agent && hit.id === kept.id);
-    this.#shownQuery = text;
-    this.#update({ hits, selected: Math.max(0, index) });
-    if (this.#pickWhenFound) this.pick();
+    if (!panel) return;
+    this.#set(withHits(panel, searchKey(asked), hits));
+    if (this.#whenFound) this.withSelection(this.#whenFound);
+    this.#preview();
   }
 
-  async #refresh(): Promise<void> {
-    if (this.#refreshing) return;
-    this.#refreshing = true;
+  async #previewOnce(): Promise<void> {
+    const history = await this.#connect();
+    const panel = this.#panel();
+    const hit = selectedHit(panel);
+    if (!panel || !hit) return;
+    const items = await history.preview({ agent: hit.agent, id: hit.id }, textOf(panel.query));
+    const shown = this.#panel()?.preview;
+    const keepsPlace = shown && isSameSession(shown.hit, hit) && shown.hit.snippet === hit.snippet;
+    this.#set({ preview: { hit, items, scroll: keepsPlace ? shown.scroll : 0 } });
+  }
+
+  async #refreshOnce(): Promise<void> {
+    if (!this.#panel()) return;
+    const history = await this.#connect();
     let shownAt = 0;
-    try {
-      const history = await this.#connect();
-      const { problems } = await history.refresh((indexing) => {
-        if (Date.now() - shownAt < PROGRESS_MS) return;
-        shownAt = Date.now();
-        this.#update({ indexing });
-        void this.#search();
-      });
-      const [first] = problems;
-      const problem = first && `Could not read ${plural(problems.length, 'source')}: ${first.reason}`;
-      if (problem) this.#update({ problem });
-      await this.#search();
-    } catch (error) {
-      this.#update({ problem: messageOf(error) });
-    } finally {
-      this.#refreshing = false;
-      this.#update({ indexing: undefined });
-    }
+    const { problems } = await history.refresh((indexing) => {
+      if (Date.now() - shownAt < PROGRESS_MS) return;
+      shownAt = Date.now();
+      this.#set({ indexing });
+      this.#search();
+    });
+    // Until the last search answers, an empty list must not read as "no match".
+    const isEmpty = this.#panel()?.hits?.length === 0;
+    this.#set({ indexing: undefined, brokenSources: problems, ...(isEmpty && { hits: undefined }) });
+    this.#search();
   }
 }

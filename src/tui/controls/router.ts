@@ -5,6 +5,7 @@ import { BINDINGS } from './bindings.ts';
 import { editComposer } from './composer.ts';
 import type { Context } from './context.ts';
 import { editDialog } from './dialog.ts';
+import { editQuery } from './finder-keys.ts';
 import { editWorkMessage } from './work-panel.ts';
 
 /** The one place where keys arrive. */
@@ -18,7 +19,7 @@ export function routeKey(context: Context, key: Key): void {
   if ((chord === 'up' || chord === 'down') && isComposing(state) && editComposer(context, key)) return;
 
   if (binding) binding.run(context);
-  else if (state.panel?.type === 'finder') context.finder.edit(key);
+  else if (state.panel?.type === 'finder') editQuery(context, key);
   else if (state.panel) editWorkMessage(context, key);
   else if (isComposing(state)) editComposer(context, key);
   else editDialog(context, key);

@@ -53,5 +53,6 @@ export function parseSlash(text: string): { name: string; argument: string } | u
 export function runSlash(context: Context, name: string, argument: string): void {
   const local = LOCAL_COMMANDS.find((command) => command.name === name);
   if (local) local.run(context, argument);
+  else if (name === 'takeover' && argument === '') context.finder.open('');
   else context.send({ type: 'slash', name, argument });
 }

@@ -1,12 +1,12 @@
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import type { Todo } from '../../protocol/checklist.ts';
 import type { SessionInfo, SlashInfo, Status, Usage, WorkView } from '../../protocol/event.ts';
-import type { IndexProgress, SessionHit } from '../../protocol/history.ts';
 import type { Message, PendingMessage } from '../../protocol/inbox.ts';
 import type { Question } from '../../protocol/question.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
 import type { Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft } from '../input/draft.ts';
+import type { FinderPanel } from './finder.ts';
 
 export interface Size {
   columns: number;
@@ -29,17 +29,6 @@ export interface Dialog {
   input: Draft | undefined;
   /** Whether Enter answers. An approval starts unarmed, so that typing under way cannot answer it. */
   armed: boolean;
-}
-
-export interface FinderPanel {
-  type: 'finder';
-  query: Draft;
-  /** Absent until the first search has answered. */
-  hits: SessionHit[] | undefined;
-  selected: number;
-  /** Present while the index is being refreshed. */
-  indexing: IndexProgress | undefined;
-  problem: string | undefined;
 }
 
 export interface Watch {

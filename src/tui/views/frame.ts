@@ -4,7 +4,7 @@ import { progressRows, toolRows } from './activity.ts';
 import { checklistRows } from './checklist.ts';
 import { composerView } from './composer.ts';
 import { dialogView } from './dialog.ts';
-import { finderView } from './finder.ts';
+import { finderView } from './finder/finder.ts';
 import { firstRows, lastRows, stack, type View } from './rows.ts';
 import { waitingRows } from './waiting.ts';
 import { workRows } from './work.ts';
@@ -43,8 +43,7 @@ export function composeFrame(state: State, now: number): View {
 function controlsView(state: State, height: number, now: number): View {
   const width = state.size.columns;
   if (state.panel?.type === 'work') return workPanelView(state, state.panel, height, now);
-  if (state.panel)
-    return finderView(state.panel, { width, height, now, questionWaits: state.dialogs.length > 0 });
+  if (state.panel) return finderView(state, state.panel, now);
   const dialog = shownDialog(state);
   if (!dialog) return composerView(state, height);
   const composer = isComposing(state) ? composerView(state, COMPACT_COMPOSER_ROWS) : { rows: [] };

@@ -1,4 +1,4 @@
-import { hang, INDENT, widthOf } from '../text/layout.ts';
+import { fit, hang, INDENT, widthOf } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 
 export interface Point {
@@ -28,6 +28,14 @@ export function stack(...parts: (View | string[])[]): View {
 
 export function rule(width: number): string {
   return theme.dim(glyphs.rule.repeat(width));
+}
+
+/** A rule with a label near each end. Either may be empty, and the left one gives way. */
+export function labelledRule(left: string, right: string, width: number): string {
+  const end = right && ` ${right} ${rule(1)}`;
+  const label = fit(left, width - widthOf(end) - 4);
+  const start = label && `${rule(1)} ${label} `;
+  return start + rule(Math.max(0, width - widthOf(start) - widthOf(end))) + end;
 }
 
 export function pad(text: string, width: number): string {

@@ -1,0 +1,123 @@
+import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
+import type { SessionHit, TakeoverRequest } from '../../protocol/history.ts';
+import type { Key } from '../input/keys.ts';
+import { finderPanel, isCurrentSession, selectedHit } from '../state/finder.ts';
+import type { State } from '../state/store.ts';
+import { finderLayout } from '../views/finder/layout.ts';
+import { scrollPreview } from '../views/finder/preview.ts';
+import { type Binding, keyHints, listBindings } from './binding.ts';
+import type { Context } from './context.ts';
+import { editField } from './field.ts';
+import { moveSelection } from './selection.ts';
+
+const isHandingOff = (state: State): boolean => finderPanel(state)?.handOff !== undefined;
+const isSearching = (state: State): boolean => finderPanel(state) !== undefined && !isHandingOff(state);
+const isDeleted = (state: State): boolean =>
+  isSearching(state) && selectedHit(finderPanel(state))?.resumable === false;
+
+/** Plain control keys only: terminals and tmux swallow or garble Alt and modified Enter. */
+export const FINDER_BINDINGS: Binding[] = [
+  ...listBindings(isHandingOff, moveHandOff, 'choose'),
+  { keys: ['enter'], when: isHandingOff, hint: 'continue here', run: (context) => handOff(context, {}) },
+  {
+    keys: ['ctrl+t'],
+    when: isHandingOff,
+    hint: 'new pane',
+    run: (context) => handOff(context, { where: 'terminal' }),
+  },
+  {
+    keys: ['esc', 'ctrl+c'],
+    when: isHandingOff,
+    hint: 'back',
+    run: ({ finder }) => finder.change(() => ({ handOff: undefined })),
+  },
+
+  { keys: ['enter'], when: isSearching, hint: 'take over', run: (context) => takeOver(context, {}) },
+  {
+    keys: ['ctrl+t'],
+    when: isSearching,
+    hint: 'new pane',
+    run: (context) => takeOver(context, { where: 'terminal' }),
+  },
+  {
+    keys: ['ctrl+o'],
+    when: isSearching,
+    hint: 'continue in…',
+    run: (context) => context.finder.withSelection((hit) => offerHandOff(context, hit)),
+  },
+  { keys: ['esc', 'ctrl+c'], when: isSearching, hint: 'close', run: closeFinder },
+  { keys: ['tab'], when: isSearching, hint: 'agent', run: nextAgent },
+  { keys: ['shift+tab'], when: isSearching, hint: 'folder', run: toggleWorkspace },
+  { keys: ['pageup', 'shift+up'], when: isSearching, run: (context) => turnPreview(context, -1) },
+  { keys: ['pagedown', 'shift+down'], when: isSearching, run: (context) => turnPreview(context, 1) },
+  ...listBindings(isSearching, ({ finder }, by) =>
+    finder.change(({ selected, hits = [] }) => ({ selected: moveSelection(selected, by, hits.length) })),
+  ),
+];
+
+export function finderHints(state: State): string {
+  const hints = keyHints(FINDER_BINDINGS, state);
+  return isDeleted(state) ? hints.replace(/^.*?ctrl\+o/, 'enter') : hints;
+}
+
+export function editQuery({ finder }: Context, key: Key): void {
+  finder.change(({ query, handOff: choosing }) => ({ query: (!choosing && editField(query, key)) || query }));
+}
+
+type Placement = Pick<TakeoverRequest, 'where'>;
+
+function closeFinder({ store }: Context): void {
+  store.setState({ panel: undefined });
+}
+
+function takeOver(context: Context, placement: Placement): void {
+  context.finder.withSelection((hit) => {
+    // Its own agent cannot resume a deleted transcript, but the index can hand it on.
+    if (!hit.resumable) return offerHandOff(context, hit);
+    closeFinder(context);
+    if (isCurrentSession(context.store.getState(), hit))
+      context.store.setState({ hint: 'You are already in that session.' });
+    else context.send({ type: 'takeover', request: { agent: hit.agent, id: hit.id, ...placement } });
+  });
+}
+
+function offerHandOff({ finder }: Context, hit: SessionHit): void {
+  const agents = HISTORY_AGENTS.filter((agent) => agent !== hit.agent || !hit.resumable);
+  finder.change(() => ({ handOff: { hit, agents, selected: 0 } }));
+}
+
+function moveHandOff({ finder }: Context, by: number): void {
+  finder.change(({ handOff: menu }) => ({
+    handOff: menu && { ...menu, selected: moveSelection(menu.selected, by, menu.agents.length) },
+  }));
+}
+
+function handOff(context: Context, placement: Placement): void {
+  const menu = finderPanel(context.store.getState())?.handOff;
+  const target = menu?.agents[menu.selected];
+  if (!menu || !target) return;
+  closeFinder(context);
+  const { agent, id } = menu.hit;
+  context.send({ type: 'takeover', request: { agent, id, with: target, ...placement } });
+}
+
+/** Each agent in turn, and after the last one all of them. */
+function nextAgent({ finder }: Context): void {
+  finder.change(({ agent }) => ({
+    agent: HISTORY_AGENTS[HISTORY_AGENTS.findIndex((name) => name === agent) + 1],
+  }));
+}
+
+function toggleWorkspace({ finder, store }: Context): void {
+  finder.change(({ workspace }) => ({
+    workspace: workspace ? undefined : store.getState().session?.workspace,
+  }));
+}
+
+function turnPreview({ finder, store }: Context, pages: number): void {
+  const state = store.getState();
+  finder.change((panel) => {
+    const { preview: area } = finderLayout(state.size, panel, finderHints(state));
+    return { preview: panel.preview && scrollPreview(panel.preview, area, pages) };
+  });
+}
