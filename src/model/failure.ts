@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { secretOf } from '../config/environment.ts';
+import { PRESETS } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { codeOf, ContextOverflowError, messageOf, UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -23,6 +24,7 @@ export const ATTEMPTS = 6;
 const CONNECT_ATTEMPTS = 3;
 
 const FIX_URL = 'Check --base-url, BATON_BASE_URL or base_url in config.yaml; it usually ends in /v1.';
+const FIX_NETWORK = 'Check your internet connection, and HTTPS_PROXY if you need a proxy.';
 const FIX_KEY = 'Set BATON_API_KEY, or api_key in config.yaml.';
 const FIX_MODEL = 'Check --model, BATON_MODEL or model in config.yaml.';
 
@@ -149,8 +151,10 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
       retry: { reason: 'connection lost', attempts: ATTEMPTS },
     };
   }
+  const isHosted = PRESETS.some(({ baseUrl, keyVariable }) => keyVariable && baseUrl === endpoint.baseUrl);
+  const remedy = isHosted ? FIX_NETWORK : `Is the server running? ${FIX_URL}`;
   return {
-    error: new UserError(`Cannot reach ${server} (${code}). Is the server running? ${FIX_URL}`),
+    error: new UserError(`Cannot reach ${server} (${code}). ${remedy}`),
     retry: { reason: 'cannot reach the server', attempts: CONNECT_ATTEMPTS },
   };
 }

@@ -61,6 +61,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     info: sessionInfoSchema,
     items: z.array(itemSchema),
     earlier: z.number(),
+    /** Present when the session has just been copied from another. */
+    forked: z.literal(true).optional(),
   }),
   z.object({ type: z.literal('session-info'), info: sessionInfoSchema }),
   z.object({ type: z.literal('commands'), commands: z.array(slashInfoSchema) }),

@@ -79,7 +79,13 @@ export class Session implements Agent {
     this.#phase = 'open';
     const items = this.#record.items.last(RECENT_ITEMS);
     const earlier = this.#record.items.count() - items.length;
-    this.#emit({ type: 'session', info: this.#info, items, earlier });
+    this.#emit({
+      type: 'session',
+      info: this.#info,
+      items,
+      earlier,
+      ...(this.#record.forked && { forked: true }),
+    });
     const commands = this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument }));
     this.#emit({ type: 'commands', commands });
     this.#emit({ type: 'work', work: this.#work.list() });

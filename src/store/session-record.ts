@@ -22,6 +22,8 @@ export class SessionRecord {
   readonly header: SessionHeader;
   readonly items: ItemTable;
   readonly inbox: InboxTable;
+  /** Whether it was opened by copying another. */
+  forked = false;
   readonly #connection: Connection;
   readonly #lock: SessionLock;
 

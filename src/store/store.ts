@@ -54,7 +54,9 @@ export class Store {
         INSERT INTO items (session_id, id, type, body)
         SELECT ?, id, type, body FROM items WHERE session_id = ? ORDER BY seq`;
       this.#connection.run(sql, copy, original.id);
-      return this.open(copy);
+      const record = this.open(copy);
+      record.forked = true;
+      return record;
     });
   }
 

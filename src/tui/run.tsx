@@ -63,7 +63,7 @@ export async function runTui({
   };
 
   const stopWatching = watchEndings(streams, { exit, fail, isLent: () => screen.isLent });
-  const stopGuarding = guardApprovals(store);
+  const stopGuarding = guardApprovals(context);
   try {
     if (findsSession) {
       store.setState({ draft: draftOf(prompt ?? '') });

@@ -67,3 +67,31 @@ test('a secret is never drawn', async () => {
   await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'key', text: 'hunter2' }]);
   expect(tui.written).not.toContain('hunter2');
 });
+
+test('a digit on its own answers an armed approval, and leaves no draft', async () => {
+  const tui = await openTui();
+  tui.emit(ask());
+  await tui.shows('enter to confirm');
+  tui.type('1');
+  await expect.poll(() => answers(tui), { timeout: 5000 }).toEqual([{ type: 'choice', id: 'yes' }]);
+  await tui.shows('Ask anything');
+});
+
+test('a message that starts with a digit neither answers an approval nor moves its selection', async () => {
+  const tui = await openTui();
+  tui.emit(ask());
+  await tui.shows('enter to confirm');
+  tui.type(`2${KEYS.backspace}`);
+  await tui.shows('enter to confirm');
+  tui.type(`2\x05 more things${KEYS.enter}`);
+  await expect.poll(() => tui.sent).toMatchObject([{ type: 'send', message: { text: '2 more things' } }]);
+  await tui.shows('› 1. Yes');
+});
+
+test('a digit picks from a short list', async () => {
+  const tui = await openTui();
+  tui.emit(ask({ kind: 'choice' }));
+  await tui.shows('2. No');
+  tui.type('2');
+  await tui.shows('Say why');
+});

@@ -14,6 +14,7 @@ export class SessionSwitching implements Feature {
   readonly #store: Store;
   readonly #manager: SessionManager;
   #running = false;
+  #warning: { losses: string; outdated: AbortController } | undefined;
 
   constructor(host: SessionHost, store: Store, manager: SessionManager) {
     this.#host = host;
@@ -23,6 +24,7 @@ export class SessionSwitching implements Feature {
 
   readonly observe: Feature['observe'] = (event) => {
     if (event.type === 'status') this.#running = event.status.state !== 'idle';
+    if (this.#warning && this.#warning.losses !== this.#losses()) this.#warning.outdated.abort();
   };
 
   commands(): SlashCommand[] {
@@ -96,21 +98,33 @@ export class SessionSwitching implements Feature {
   }
 
   async #leaveFor(open: () => SessionRecord, greeting?: string): Promise<void> {
-    const active = this.#host.work.list().filter(isActive).length;
-    const losses = [this.#running && 'the run', active > 0 && plural(active, 'background task')].filter(
-      Boolean,
-    );
-    const warning = `Leaving this session stops ${losses.join(' and ')}. Waiting messages stay with it.`;
-    if (losses.length > 0 && !(await this.#confirm(warning, 'Stop and leave'))) return;
-    await this.#manager.switchTo(open(), greeting);
+    if (await this.#mayLeave()) await this.#manager.switchTo(open(), greeting);
   }
 
-  async #confirm(title: string, action: string): Promise<boolean> {
+  /** The warning follows what is at stake, and goes once nothing is. */
+  async #mayLeave(): Promise<boolean> {
+    const losses = this.#losses();
+    if (!losses) return true;
+    const outdated = new AbortController();
+    this.#warning = { losses, outdated };
+    const title = `Leaving this session stops ${losses}. Waiting messages stay with it.`;
+    const agreed = await this.#confirm(title, 'Stop and leave', outdated.signal);
+    this.#warning = undefined;
+    return agreed || (outdated.signal.aborted && this.#mayLeave());
+  }
+
+  #losses(): string {
+    const active = this.#host.work.list().filter(isActive).length;
+    const losses = [this.#running && 'the run', active > 0 && plural(active, 'background task')];
+    return losses.filter(Boolean).join(' and ');
+  }
+
+  async #confirm(title: string, action: string, signal?: AbortSignal): Promise<boolean> {
     const choices = [
       { id: 'yes', label: action },
       { id: 'no', label: 'Stay here' },
     ];
-    const answer = await this.#host.ask({ kind: 'choice', title, choices });
+    const answer = await this.#host.ask({ kind: 'choice', title, choices }, signal);
     return answer.type === 'choice' && answer.id === 'yes';
   }
 }

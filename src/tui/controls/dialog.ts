@@ -1,8 +1,8 @@
 import type { Answer } from '../../protocol/question.ts';
-import { draftOf, textOf } from '../input/draft.ts';
+import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
 import { withoutDialog } from '../state/reduce.ts';
-import { hasDraft, matchingChoices, shownDialog } from '../state/selectors.ts';
+import { hasDraft, matchingChoices, numberedChoice, shownDialog } from '../state/selectors.ts';
 import type { Dialog, State, Store } from '../state/store.ts';
 import { questionRows } from '../views/dialog.ts';
 import type { Context } from './context.ts';
@@ -11,6 +11,8 @@ import { moveSelection } from './selection.ts';
 
 /** How long an approval is on screen, with nothing typed, before a bare Enter answers it. */
 const ARMING_MS = 400;
+/** How long a digit stands alone before it answers an approval: it may be the start of a message. */
+const DIGIT_MS = 600;
 
 function update(store: Store, change: (dialog: Dialog) => Partial<Dialog>): void {
   const [dialog, ...rest] = store.getState().dialogs;
@@ -22,8 +24,15 @@ function answer({ store, send }: Context, { question }: Dialog, reply: Answer): 
   send({ type: 'answer', id: question.id, answer: reply });
 }
 
+function dropDigit(store: Store): void {
+  if (!shownDialog(store.getState())?.byDigit) return;
+  update(store, () => ({ byDigit: false }));
+  store.setState({ draft: emptyDraft });
+}
+
 /** Moving is deliberate, so it also arms an approval. */
 export function moveChoice({ store }: Context, by: number): void {
+  dropDigit(store);
   update(store, (dialog) =>
     dialog.input
       ? {}
@@ -42,6 +51,7 @@ export function confirmChoice(context: Context): void {
   const dialog = shownDialog(context.store.getState());
   const choice = dialog && matchingChoices(dialog)[dialog.selected];
   if (!dialog || !choice) return;
+  dropDigit(context.store);
   if (dialog.input) answer(context, dialog, { type: 'choice', id: choice.id, text: textOf(dialog.input) });
   else if (choice.input) update(context.store, () => ({ input: draftOf(choice.input?.initial ?? '') }));
   else answer(context, dialog, { type: 'choice', id: choice.id });
@@ -51,11 +61,19 @@ export function confirmChoice(context: Context): void {
 export function leaveDialog(context: Context): void {
   const dialog = shownDialog(context.store.getState());
   if (!dialog) return;
+  dropDigit(context.store);
   if (dialog.input && dialog.question.choices.length > 1) update(context.store, () => ({ input: undefined }));
   else answer(context, dialog, { type: 'dismissed' });
 }
 
-export function editDialog({ store }: Context, key: Key): void {
+export function editDialog(context: Context, key: Key): void {
+  const { store } = context;
+  const shown = shownDialog(store.getState());
+  const selected = shown && key.type === 'text' ? numberedChoice(shown, key.text) : undefined;
+  if (selected !== undefined) {
+    update(store, () => ({ selected }));
+    return confirmChoice(context);
+  }
   update(store, (dialog) => {
     const edited = editField(dialog.input ?? dialog.filter, key);
     if (!edited) return {};
@@ -64,14 +82,23 @@ export function editDialog({ store }: Context, key: Key): void {
 }
 
 /** Arms an approval once the composer has been empty for a moment, and disarms it whenever the user types. */
-export function guardApprovals(store: Store): () => void {
+export function guardApprovals(context: Context): () => void {
+  const { store } = context;
   let timer: NodeJS.Timeout | undefined;
   const unsubscribe = store.subscribe((state: State, before: State) => {
     const dialog = shownDialog(state);
     if (dialog?.question === shownDialog(before)?.question && state.draft === before.draft) return;
     clearTimeout(timer);
     if (dialog?.question.kind !== 'approval') return;
-    if (dialog.armed) update(store, () => ({ armed: false }));
+    const wasReady = dialog.armed && dialog.question === shownDialog(before)?.question && !hasDraft(before);
+    const selected = wasReady ? numberedChoice(dialog, textOf(state.draft)) : undefined;
+    if (selected !== undefined) {
+      update(store, () => ({ selected, byDigit: true }));
+      timer = setTimeout(() => confirmChoice(context), DIGIT_MS);
+      return;
+    }
+    if (dialog.armed)
+      update(store, () => ({ armed: false, byDigit: false, selected: dialog.byDigit ? 0 : dialog.selected }));
     if (!hasDraft(state)) timer = setTimeout(() => update(store, () => ({ armed: true })), ARMING_MS);
   });
   return () => {

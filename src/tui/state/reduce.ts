@@ -92,6 +92,7 @@ function dialogFor(question: Question): Dialog {
     scroll: 0,
     input: prompt && draftOf(prompt.initial ?? ''),
     armed: question.kind !== 'approval',
+    byDigit: false,
   };
 }
 

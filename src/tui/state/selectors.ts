@@ -6,6 +6,7 @@ import type { Dialog, State, WorkPanel } from './store.ts';
 
 /** The tools that can go on in the background. */
 const DETACHABLE = new Set(['bash', 'agent_spawn']);
+const MAX_NUMBERED = 8;
 
 /** The question on screen. An open panel keeps the keys, so questions wait behind it. */
 export function shownDialog(state: State): Dialog | undefined {
@@ -25,6 +26,17 @@ export function matchingChoices({ question, filter }: Dialog): Choice[] {
     const text = `${label} ${detail}`.toLowerCase();
     return words.every((word) => text.includes(word));
   });
+}
+
+/** A short list is numbered. In a longer one, digits belong to the filter. */
+export function isNumbered({ question, filter, input }: Dialog): boolean {
+  return !input && question.choices.length <= MAX_NUMBERED && textOf(filter) === '';
+}
+
+/** The index of the choice whose number is all of `typed`. */
+export function numberedChoice(dialog: Dialog, typed: string): number | undefined {
+  const index = /^[1-9]$/.test(typed) && isNumbered(dialog) ? Number(typed) - 1 : Infinity;
+  return index < dialog.question.choices.length ? index : undefined;
 }
 
 export function hasDraft(state: State): boolean {

@@ -29,6 +29,8 @@ export interface Dialog {
   input: Draft | undefined;
   /** Whether Enter answers. An approval starts unarmed, so that typing under way cannot answer it. */
   armed: boolean;
+  /** Whether the draft is a lone digit that stands for the selected choice. */
+  byDigit: boolean;
 }
 
 export interface Watch {

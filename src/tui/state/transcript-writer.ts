@@ -77,12 +77,17 @@ export class TranscriptWriter {
     return { rows: this.#rows.splice(0), tail: needsGap ? ['', ...tail] : tail };
   }
 
-  #openSession({ info, items, earlier }: EventOf<'session'>): void {
+  #openSession({ info, items, earlier, forked }: EventOf<'session'>): void {
     this.finishReply();
     const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
       const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
-      this.note([dividerRow(`Resumed ${oneLine(info.title, 40) || 'session'}${above}`, this.#width())]);
+      this.note([
+        dividerRow(
+          `${forked ? 'Forked into' : 'Resumed'} ${oneLine(info.title, 40) || 'session'}${above}`,
+          this.#width(),
+        ),
+      ]);
     } else {
       this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }

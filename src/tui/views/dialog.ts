@@ -1,7 +1,7 @@
 import type { Question } from '../../protocol/question.ts';
 import { inert, oneLine } from '../../protocol/text.ts';
 import { draftOf, textOf } from '../input/draft.ts';
-import { matchingChoices } from '../state/selectors.ts';
+import { isNumbered, matchingChoices } from '../state/selectors.ts';
 import type { Dialog } from '../state/store.ts';
 import { renderDiff } from '../text/diff.ts';
 import { INDENT, wrap } from '../text/layout.ts';
@@ -53,7 +53,8 @@ export function questionRows(question: Question, width: number): string[] {
 function choicesView(dialog: Dialog, width: number, limit: number): View {
   const choices = matchingChoices(dialog);
   const rows = scrolled(choices, dialog.selected, limit).map(({ entry, isSelected }) => {
-    const label = oneLine(entry.label, width);
+    const number = isNumbered(dialog) ? `${choices.indexOf(entry) + 1}. ` : '';
+    const label = number + oneLine(entry.label, width);
     const row =
       isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
     return entry.detail ? `${row}  ${theme.dim(oneLine(entry.detail, width))}` : row;

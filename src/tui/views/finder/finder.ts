@@ -7,7 +7,7 @@ import { theme } from '../../theme.ts';
 import { fieldView } from '../field.ts';
 import { labelledRule, listRow, pad, scrolled, stack, type View } from '../rows.ts';
 import { hitRows } from './hits.ts';
-import { finderLayout } from './layout.ts';
+import { finderLayout, GUTTER } from './layout.ts';
 import { emptyRows, progressBar } from './notes.ts';
 import { previewRows } from './preview.ts';
 
@@ -22,7 +22,7 @@ export function finderView(state: State, panel: FinderPanel, now: number): View 
   const shown = hits.length > 0 && panel.preview ? previewRows(panel.preview, layout.preview) : [];
   const preview = filled(shown, layout.preview);
   const body = layout.sideBySide
-    ? list.map((row, at) => pad(row, layout.list.columns) + INDENT + preview[at])
+    ? list.map((row, at) => pad(row, layout.list.columns) + GUTTER + preview[at])
     : [...list, ...preview];
 
   const waits = state.dialogs.length > 0 ? theme.warning('A question is waiting') : '';

@@ -1,11 +1,12 @@
 import type { FinderPanel } from '../../state/finder.ts';
 import type { Size } from '../../state/store.ts';
 import { INDENT, widthOf } from '../../text/layout.ts';
-import { theme } from '../../theme.ts';
+import { glyphs, theme } from '../../theme.ts';
 import { dotted, indent } from '../rows.ts';
 import { noteRows } from './notes.ts';
 
 export const ROWS_PER_HIT = 2;
+export const GUTTER = theme.dim(` ${glyphs.bar} `);
 /** The query between two rules. */
 const HEADER_ROWS = 3;
 const MAX_BODY_ROWS = 36;
@@ -26,7 +27,7 @@ export function finderLayout({ columns, rows }: Size, panel: FinderPanel, hints:
   const body = Math.max(ROWS_PER_HIT, Math.min(MAX_BODY_ROWS, rows - 1 - HEADER_ROWS) - footer.length);
   if (columns >= SIDE_BY_SIDE_COLUMNS) {
     const left = Math.floor(columns / 2);
-    const preview = { columns: columns - left - INDENT.length, rows: body };
+    const preview = { columns: columns - left - widthOf(GUTTER), rows: body };
     return { list: { columns: left, rows: body }, preview, sideBySide: true, footer };
   }
   const share = ROWS_PER_HIT * Math.max(2, Math.round((body * 0.55) / ROWS_PER_HIT));
