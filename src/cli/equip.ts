@@ -23,6 +23,7 @@ import { ModelChoice } from '../session/model-choice/model-choice.ts';
 import { welcomeFeature } from '../session/welcome.ts';
 import { NativeEngine } from '../session/native/native-engine.ts';
 import type { Equipment } from '../session/session.ts';
+import { takeoverFeature } from '../session/takeover/feature.ts';
 import { undoFeature } from '../session/undo/feature.ts';
 import { wakeupFeature } from '../session/wakeups.ts';
 import type { Store } from '../store/store.ts';
@@ -76,20 +77,31 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
   });
   // The parent watches the workspace while a sub-agent works.
   const undo = child ? undefined : undoFeature(host, paths, env);
+  const switching = new SessionSwitching(host, surroundings.store, surroundings.manager);
+  const takeover = takeoverFeature({
+    host,
+    paths,
+    env,
+    history,
+    terminal,
+    store: () => surroundings.store,
+    contextWindow: async () => models.endpoint && models.model().contextWindow(),
+    switchTo: (id) => switching.resume(id),
+  });
   const features = [
     gate,
     models,
     trust,
     welcomeFeature({ host, settings, models, trust: surroundings.asksTrust ? trust : undefined }),
     instructionsFeature(paths, host.info.workspace),
-    new SessionSwitching(host, surroundings.store, surroundings.manager),
+    switching,
     { commands: () => [exportCommand(parts, paths.home)] },
     fileFeature(host, paths.home),
     searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
-    ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
+    ...(child ? [] : [askUserFeature(host), checklistFeature(host), takeover]),
     ...(child ? [] : [historyFeature(host, { history, autoRecall: () => settings.autoRecall })]),
     ...(undo ? [undo] : []),
     wakeupFeature(host),
@@ -118,9 +130,6 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     features: [...features, contextFeature(host, engine.context)],
     engine,
     inherit: child && ((grant) => permissions.inherit(grant)),
-    async takeOver(request) {
-      const { createTakeover } = await import('../session/takeover/takeover.ts');
-      await createTakeover({ host, history: await history(), terminal, env }).run(request);
-    },
+    takeOver: takeover.takeOver,
   };
 }

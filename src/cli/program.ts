@@ -44,6 +44,46 @@ export async function runProgram(argv: string[]): Promise<number> {
     });
 
   program
+    .command('show')
+    .description('print a past session as Markdown')
+    .argument('<session>', 'agent:id, or the start of an id')
+    .option('--last <count>', 'only this many messages and tool results, from the end')
+    .option('--json', 'print it as JSON, with tool results')
+    .action(async (name, flags) => {
+      code = await (await import('./commands/show.ts')).show(name, flags);
+    });
+
+  program
+    .command('index')
+    .description('bring the index of past sessions up to date')
+    .option('--json', 'print the report as JSON')
+    .action(async (flags) => {
+      code = await (await import('./commands/index.ts')).index(flags);
+    });
+
+  program
+    .command('forget')
+    .description('remove sessions from the index for good')
+    .argument('<session...>', 'agent:id, or the start of an id')
+    .action(async (names) => {
+      code = await (await import('./commands/forget.ts')).forget(names);
+    });
+
+  program
+    .command('takeover')
+    .description('resume any agent’s session here, or continue it in another agent')
+    .argument('<agent:id>', 'as `baton find` lists it; any unique start of the id will do')
+    .option('--with <agent>', 'continue it in this agent instead')
+    .option('--terminal', 'open it in a new tmux pane or terminal window')
+    .option('--workspace <folder>', 'go on in this folder')
+    .option('--fork', 'go on in a copy of the session')
+    .option('--force', 'resume it even if it is open elsewhere')
+    .option('--print', 'print the command, its arguments and its folder as JSON, and run nothing')
+    .action(async (name, flags) => {
+      code = await (await import('./commands/takeover.ts')).takeover(name, flags);
+    });
+
+  program
     .command('doctor')
     .description('check the settings, the model, other agents and the index')
     .option('--model <name>', 'the model or profile to try')

@@ -19,6 +19,8 @@ export const takeoverRequestSchema = sessionRefSchema.extend({
   where: z.enum(['in_app', 'terminal']).optional(),
   /** Continues the conversation in this agent, instead of resuming it in its own. */
   with: z.string().optional(),
+  /** Goes on in a copy, and leaves the session as it is. */
+  fork: z.boolean().optional(),
 });
 export type TakeoverRequest = z.infer<typeof takeoverRequestSchema>;
 
@@ -34,6 +36,8 @@ export interface SessionHit extends IndexedSession {
   snippet: string;
   /** The matching parts of the snippet, as `[start, end)` offsets. */
   highlights: [number, number][];
+  /** Set when the session lacks some of the words searched for. */
+  partial?: boolean;
 }
 
 export interface HistoryQuery {
@@ -44,6 +48,8 @@ export interface HistoryQuery {
   agent?: string;
   workspace?: string;
   since?: number;
+  /** The current workspace, whose sessions win near ties. */
+  here?: string;
   limit: number;
 }
 

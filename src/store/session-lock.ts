@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf } from '../protocol/errors.ts';
 import { createPrivately, explainStorageError } from './database.ts';
@@ -9,6 +10,10 @@ const PATIENCE_MS = 500;
 export interface SessionLock {
   /** `discard` removes the file too, which is safe only for a session that nobody else can know of. */
   release(options?: { discard: boolean }): void;
+}
+
+export function lockFileOf(sessionsDb: string, id: string): string {
+  return join(dirname(sessionsDb), 'locks', encodeURIComponent(id));
 }
 
 /**

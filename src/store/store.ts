@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { dirname, join } from 'node:path';
 import { UsageError, UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 import { Connection } from './connection.ts';
-import { lockSession, type SessionLock } from './session-lock.ts';
+import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
 export interface NewSession {
@@ -27,11 +26,11 @@ const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FRO
 /** baton's own sessions. */
 export class Store {
   readonly #connection: Connection;
-  readonly #lockFolder: string;
+  readonly #file: string;
 
   constructor(file: string) {
     this.#connection = new Connection(file);
-    this.#lockFolder = join(dirname(file), 'locks');
+    this.#file = file;
   }
 
   create(session: NewSession): SessionRecord {
@@ -97,7 +96,7 @@ export class Store {
   }
 
   #lock(id: string): SessionLock {
-    const lock = lockSession(join(this.#lockFolder, encodeURIComponent(id)));
+    const lock = lockSession(lockFileOf(this.#file, id));
     if (!lock) throw new SessionBusyError(id);
     return lock;
   }

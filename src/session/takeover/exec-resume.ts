@@ -8,7 +8,7 @@ const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
 
 export interface Ending {
   exitCode: number | undefined;
-  signal: string | undefined;
+  signal: NodeJS.Signals | undefined;
 }
 
 /** Gives the terminal to another agent until it exits. baton's own background work goes on meanwhile. */

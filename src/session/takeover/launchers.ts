@@ -9,6 +9,8 @@ export interface Launcher {
   forkArgs?(id: string): string[];
   /** Starts a new session and submits `prompt`, which must not start with a dash. */
   promptArgs(prompt: string): string[];
+  /** It resumes a session only in the folder where that began. */
+  boundToFolder?: true;
   /** How to get it, as the end of "Install it with: ". */
   install: string;
 }
@@ -20,6 +22,7 @@ export const launchers: Record<HistoryAgent, Launcher> = {
     resumeArgs: (id) => ['--resume', id],
     forkArgs: (id) => ['--resume', id, '--fork'],
     promptArgs: (prompt) => [prompt],
+    boundToFolder: true,
     install: 'npm link, in its folder',
   },
   claude: {
@@ -44,6 +47,7 @@ export const launchers: Record<HistoryAgent, Launcher> = {
     resumeArgs: (id) => ['--session', id],
     forkArgs: (id) => ['--session', id, '--fork'],
     promptArgs: (prompt) => ['--prompt', prompt],
+    boundToFolder: true,
     install: 'npm install -g opencode-ai',
   },
   hermes: {
@@ -58,6 +62,7 @@ export const launchers: Record<HistoryAgent, Launcher> = {
     command: 'gemini',
     resumeArgs: (id) => ['--resume', id],
     promptArgs: (prompt) => ['-i', prompt],
+    boundToFolder: true,
     install: 'npm install -g @google/gemini-cli',
   },
   pi: {

@@ -1,58 +1,68 @@
 import { resolve } from 'node:path';
-import { parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
-import type { IndexedSession, Launch, TakeoverRequest } from '../../protocol/history.ts';
+import { type HistoryAgent, parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
+import type { IndexedSession, TakeoverRequest } from '../../protocol/history.ts';
+import { pickSession, sessionNotFound } from '../../protocol/session-ref.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { type Launcher, launchers } from './launchers.ts';
+import { launchers } from './launchers.ts';
 
 /** An id comes from another program's files, and must never be read as an option. */
 const PLAIN_ID = /^\w[\w.-]*$/;
 
-export interface Resumption {
-  type: 'in_app';
+export interface Start {
+  type: 'in_app' | 'terminal';
   session: IndexedSession;
-  launcher: Launcher;
-  /** Its `cwd` is empty when the session recorded no workspace. */
-  launch: Launch;
+  /** The agent to start, which in a hand-off need not be the session's own. */
+  agent: HistoryAgent;
+  /** Empty when the session recorded no workspace. */
+  cwd: string;
+  /** Only `resume` writes to the session. The others start a new one. */
+  mode: 'resume' | 'fork' | 'hand-off';
+  /** Absent in a hand-off, where they depend on the conversation. */
+  args?: string[];
 }
 
 export interface Refusal {
-  type: 'unknown-agent' | 'not-found' | 'ambiguous' | 'not-resumable';
-  /** The cause, and a way on. */
+  type: 'unknown-agent' | 'not-found' | 'not-resumable';
   message: string;
 }
 
-export type TakeoverPlan = Resumption | Refusal;
+export type TakeoverPlan = Start | Refusal;
 
-/** Decides what a request means among the indexed sessions. `cwd` is what a relative workspace starts from. */
+/**
+ * Decides what a request means among the indexed sessions. `cwd` is what a relative workspace starts from.
+ * An id that fits several throws, as it does everywhere.
+ */
 export function planSessionTakeover(
   request: TakeoverRequest,
   indexed: IndexedSession[],
   cwd: string,
 ): TakeoverPlan {
-  const agent = parseAgentName(request.agent);
-  if (!agent) return { type: 'unknown-agent', message: unknownAgentMessage(request.agent) };
-  const launcher = launchers[agent];
-  const id = request.id.trim();
-
-  const candidates = indexed.filter((each) => each.agent === agent && id !== '' && each.id.startsWith(id));
-  const exact = candidates.find((each) => each.id === id);
-  const session = exact ?? candidates[0];
-  if (!session) {
-    const message = `No ${launcher.label} session has the id "${oneLine(id)}". Search for it with /find-sessions.`;
-    return { type: 'not-found', message };
-  }
-  if (!exact && candidates.length > 1) {
-    const message = `${candidates.length} ${launcher.label} sessions have an id that starts with "${oneLine(id)}". Give more of it.`;
-    return { type: 'ambiguous', message };
-  }
-  if (!session.resumable || !PLAIN_ID.test(session.id)) {
-    const cause = session.resumable ? 'its id is not one that it would write' : 'its transcript is gone';
-    const message = `${launcher.label} cannot resume "${session.title}": ${cause}. You can still read it in /find-sessions.`;
-    return { type: 'not-resumable', message };
-  }
+  const owner = parseAgentName(request.agent);
+  if (!owner) return { type: 'unknown-agent', message: unknownAgentMessage(request.agent) };
+  const agent = parseAgentName(request.with ?? owner);
+  if (!agent) return { type: 'unknown-agent', message: unknownAgentMessage(request.with ?? '') };
+  const ref = { agent: owner, id: request.id.trim() };
+  const matches = indexed.filter(
+    (each) => each.agent === owner && ref.id !== '' && each.id.startsWith(ref.id),
+  );
+  const session = pickSession(ref, matches);
+  if (!session) return { type: 'not-found', message: sessionNotFound(ref).message };
 
   const override = request.workspace?.trim();
-  const workspace = override ? resolve(cwd, override) : session.workspace;
-  const launch = { command: launcher.command, args: launcher.resumeArgs(session.id), cwd: workspace };
-  return { type: 'in_app', session, launcher, launch };
+  const folder = override ? resolve(cwd, override) : session.workspace;
+  const start = { type: request.where ?? 'in_app', session, agent, cwd: folder };
+  const { label, resumeArgs, forkArgs, boundToFolder } = launchers[agent];
+
+  const intact = session.resumable && PLAIN_ID.test(session.id);
+  if (!intact && request.with === undefined) {
+    const cause = session.resumable ? 'its id is not one that it would write' : 'its transcript is gone';
+    return {
+      type: 'not-resumable',
+      message: `${label} cannot resume "${oneLine(session.title)}": ${cause}.`,
+    };
+  }
+  const args = request.fork ? forkArgs?.(session.id) : resumeArgs(session.id);
+  const stranded = boundToFolder && folder !== session.workspace;
+  if (agent !== owner || !intact || stranded || !args) return { ...start, mode: 'hand-off' };
+  return { ...start, mode: request.fork ? 'fork' : 'resume', args };
 }

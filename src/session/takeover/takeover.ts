@@ -1,126 +1,150 @@
-import { resolve } from 'node:path';
-import { parseAgentName } from '../../protocol/agent-names.ts';
+import { randomUUID } from 'node:crypto';
 import type { Terminal } from '../../protocol/agent.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
-import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
-import { type Ending, execResume } from './exec-resume.ts';
-import { planSessionTakeover, type Resumption, type TakeoverPlan } from './plan.ts';
-import { isFolder, isOnPath } from './preflight.ts';
+import type { TakeoverRequest } from '../../protocol/history.ts';
+import { oneLine, plural } from '../../protocol/text.ts';
+import type { Machine } from './holder.ts';
+import { launchers } from './launchers.ts';
+import { openInNewTerminal } from './new-terminal.ts';
+import { findObstacle } from './obstacles.ts';
+import type { Start } from './plan.ts';
+import { copyIntoBaton, type HandOffSources, manualLaunch, planFromIndex, prepareLaunch } from './prepare.ts';
+import { shellLine } from './shell-line.ts';
+import { describeAdded, visit } from './visit.ts';
+import { askWayOn } from './ways-on.ts';
 
-export interface TakeoverOptions {
+export interface TakeoverContext extends Machine, HandOffSources {
   host: SessionHost;
-  history: History;
   /** Absent when no interface is attached. */
   terminal?: Terminal;
-  env: NodeJS.ProcessEnv;
+  /** Exchanges the session on screen for another of baton's own. */
+  switchTo(id: string): Promise<void>;
 }
 
-export interface Takeover {
-  /** Settles when the terminal is baton's again. Never rejects: the transcript says what went wrong. */
-  run(request: TakeoverRequest): Promise<void>;
+interface Outcome {
+  /** For the user. */
+  line: string;
+  failed?: boolean;
+  /** For the model. Absent while there is nothing to learn. */
+  added?: string;
 }
 
-export function createTakeover(options: TakeoverOptions): Takeover {
-  let running = false;
+/** Settles when the terminal is baton's again. */
+export async function takeOverForUser(request: TakeoverRequest, context: TakeoverContext): Promise<void> {
+  const { host } = context;
+  const plan = await clearTheWay(request, context);
+  if (!plan) return;
+  if (plan.agent === 'baton' && plan.type === 'in_app' && plan.mode !== 'fork') {
+    return context.switchTo(plan.mode === 'resume' ? plan.session.id : await copyIntoBaton(plan, context));
+  }
+  const done = carryOut(plan, context).then(({ line, failed, added }) => {
+    host.tell(line, { level: failed ? 'warning' : 'info' });
+    if (!added) return;
+    const notice = {
+      id: randomUUID(),
+      kind: 'notice',
+      title: `Turns added to ${nameOf(plan)}`,
+      text: `${line}\n${added}`,
+    } as const;
+    host.post(notice, { quiet: true });
+  });
+  // The user does not wait for a step that is under way, but no other starts until they are back.
+  if (plan.type === 'in_app') host.exclusively('taking over', () => done).catch(() => {});
+  await done;
+}
+
+/** Runs inside a tool call, which holds the run. So even a baton session is visited, not switched to. */
+export async function takeOverForModel(
+  request: TakeoverRequest,
+  context: TakeoverContext,
+  signal: AbortSignal,
+): Promise<{ output: string; summary: string; status?: 'error' }> {
+  const plan = await clearTheWay(request, context, signal);
+  if (!plan || !(await consents(plan, context.host, signal))) {
+    return { output: 'The user did not take it over. Do not ask again.', summary: 'declined' };
+  }
+  const { line, failed, added = '' } = await carryOut(plan, context);
+  const summary = plan.type === 'terminal' ? 'opened' : 'the user is back';
   return {
-    async run(request) {
-      // A second Enter in the finder must not put two programs on one terminal.
-      if (running) return;
-      running = true;
-      try {
-        await takeOver(request, options);
-      } catch (error) {
-        options.host.tell(messageOf(error), { level: 'error' });
-      } finally {
-        running = false;
-      }
-    },
+    output: `${line}\n${added}`.trim(),
+    summary: failed ? 'failed' : summary,
+    status: failed ? 'error' : undefined,
   };
 }
 
-async function takeOver(request: TakeoverRequest, options: TakeoverOptions): Promise<void> {
-  const { host, history, terminal, env } = options;
-  const plan = await planFromIndex(request, options);
-  if (plan.type !== 'in_app') throw new UserError(plan.message);
-  const { session, launcher } = plan;
-
-  if (!terminal) {
-    throw new UserError(
-      `There is no terminal to hand over. To resume it yourself, run: ${shellLine(plan.launch)}`,
-    );
-  }
-  if (!(await isOnPath(launcher.command, env))) {
-    throw new UserError(
-      `${launcher.label} is needed to resume this session, but "${launcher.command}" is not on your PATH. Install it with: ${launcher.install}`,
-    );
-  }
-  const cwd = await chooseFolder(plan, host);
-  if (cwd === undefined) return;
-
-  const launch = { ...plan.launch, cwd };
-  host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
-  reportEnding(await execResume(launch, terminal, env), { ...plan, launch }, host);
-  // The finder refreshes too, and is the place where a failure to do so is shown.
-  history.refresh().catch(() => {});
-}
-
-/** The index may be older than the session, so a miss is worth one refresh. */
-async function planFromIndex(
+/** A plan that can start, after any changes that the user chose. Nothing if they gave up. */
+async function clearTheWay(
   request: TakeoverRequest,
-  { host, history }: TakeoverOptions,
-): Promise<TakeoverPlan> {
-  const ref = { agent: parseAgentName(request.agent) ?? request.agent, id: request.id.trim() };
-  const attempt = async (): Promise<TakeoverPlan> =>
-    planSessionTakeover(request, await history.lookUp(ref), host.info.workspace);
-  const plan = await attempt();
-  if (plan.type !== 'not-found') return plan;
-  await history.refresh();
-  return attempt();
-}
-
-/** An agent's tools act on the folder that it starts in, so only the user may pick another. */
-async function chooseFolder(
-  { launch, launcher }: Resumption,
-  host: SessionHost,
-): Promise<string | undefined> {
-  const here = host.info.workspace;
-  let folder = launch.cwd;
-  while (!(await isFolder(folder))) {
-    const problem = folder
-      ? `The folder ${folder} does not exist.`
-      : 'This session did not record its folder.';
-    const answer = await host.ask({
-      kind: 'choice',
-      title: `Resume the ${launcher.label} session in another folder?`,
-      body: problem,
-      choices: [
-        { id: 'here', label: 'Resume it here', detail: here },
-        { id: 'other', label: 'Choose a folder', input: { initial: here } },
-        { id: 'cancel', label: 'Cancel' },
-      ],
-    });
-    if (answer.type === 'unattended')
-      throw new UserError(`${problem} Name another workspace to resume it in.`);
-    if (answer.type === 'dismissed' || answer.id === 'cancel') return undefined;
-    folder = resolve(here, answer.text?.trim() ?? '');
+  context: TakeoverContext,
+  signal?: AbortSignal,
+): Promise<Start | undefined> {
+  const { host, history, terminal } = context;
+  const plan = await planFromIndex(request, history, host.info.workspace);
+  const start = 'message' in plan ? undefined : plan;
+  if (start?.agent === 'baton' && start.mode === 'resume' && start.session.id === host.info.id) {
+    throw new UserError('You are already in that session.');
   }
-  return folder;
+  const obstacle = await findObstacle(plan, context);
+  if (obstacle && (!terminal || obstacle.ways.length === 0)) throw new UserError(obstacle.message);
+  if (!terminal && start) {
+    throw new UserError(
+      `Nothing was started: no interface is attached. In a terminal, run: ${shellLine(manualLaunch(start))}`,
+    );
+  }
+  if (!obstacle) return start;
+  const change = await askWayOn(obstacle, host, signal);
+  if (change === 'anyway') return start;
+  return change && clearTheWay({ ...request, ...change }, context, signal);
 }
 
-function reportEnding({ exitCode, signal }: Ending, plan: Resumption, host: SessionHost): void {
-  const { session, launcher, launch } = plan;
-  const line = `Took over ${launcher.label} session "${session.title}" in ${launch.cwd}`;
-  if (exitCode === 0) return host.tell(line);
-  const ending = signal ? `was ended by ${signal}` : `exited with code ${exitCode}`;
-  host.tell(`${line}, but ${launch.command} ${ending}`, { level: 'warning' });
+/** Asked whatever the approval mode: it is the user's own screen and keys that are handed over. */
+async function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<boolean> {
+  const where = plan.type === 'terminal' ? 'in a new pane or window' : 'in this terminal, until you quit it';
+  const answer = await host.ask(
+    {
+      kind: 'approval',
+      title: `Take over ${nameOf(plan)}?`,
+      body: `${launchers[plan.agent].label} opens ${where}.\nFolder: ${oneLine(plan.cwd, 500)}`,
+      choices: [
+        { id: 'yes', label: 'Take it over' },
+        { id: 'no', label: 'Stay here' },
+      ],
+    },
+    signal,
+  );
+  return answer.type === 'choice' && answer.id === 'yes';
 }
 
-function shellLine({ command, args, cwd }: Launch): string {
-  const line = [command, ...args].map(shellWord).join(' ');
-  return cwd ? `cd ${shellWord(cwd)} && ${line}` : line;
+async function carryOut(plan: Start, context: TakeoverContext): Promise<Outcome> {
+  const { host, terminal, env } = context;
+  const { agent, session, mode } = plan;
+  const launch = await prepareLaunch(plan, context);
+  if (plan.type === 'terminal' || !terminal) {
+    return { line: `Opened ${nameOf(plan)} in ${await openInNewTerminal(launch, env)}` };
+  }
+
+  host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
+  const id = mode === 'resume' ? session.id : undefined;
+  const report = await visit({ launch, agent, id }, { ...context, terminal });
+  const { exitCode, signal, added, problem } = report;
+  const { label, command } = launchers[agent];
+  const prompts = added.filter(({ type }) => type === 'user').length;
+  const action = {
+    resume: `Took over ${nameOf(plan)}`,
+    fork: `Took over a copy of ${nameOf(plan)}`,
+    'hand-off': `Handed ${nameOf(plan)} to ${label}`,
+  };
+  const parts = [
+    action[mode],
+    !problem && (prompts > 0 ? `${plural(prompts, 'turn')} added` : 'no turns added'),
+    exitCode !== 0 && `${command} ${signal ? `was ended by ${signal}` : `exited with code ${exitCode}`}`,
+    problem && `not indexed: ${problem}`,
+  ];
+  const line = parts.filter(Boolean).join(' · ');
+  return { line, failed: exitCode !== 0, added: describeAdded(report) };
 }
 
-function shellWord(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+function nameOf({ session }: Start): string {
+  return `${session.agent} session "${oneLine(session.title, 40)}"`;
 }

@@ -5,10 +5,11 @@ import { isOnPath } from '../../../session/takeover/preflight.ts';
 import type { Check, Finding } from './check.ts';
 
 const TIMEOUT_MS = 15_000;
+const OTHERS = Object.values(launchers).filter((launcher) => launcher !== launchers.baton);
 
 export const agentsCheck: Check = {
   name: 'Agents',
-  run: ({ env }) => Promise.all(Object.values(launchers).map((launcher) => examine(launcher, env))),
+  run: ({ env }) => Promise.all(OTHERS.map((launcher) => examine(launcher, env))),
 };
 
 async function examine({ label, command, install }: Launcher, env: NodeJS.ProcessEnv): Promise<Finding> {

@@ -1,0 +1,104 @@
+import { constants } from 'node:os';
+import { locatePaths, type Paths } from '../../config/paths.ts';
+import { openHistory } from '../../index/history.ts';
+import { UsageError, UserError } from '../../protocol/errors.ts';
+import type { History, Launch } from '../../protocol/history.ts';
+import { parseSessionRef, resolveSession } from '../../protocol/session-ref.ts';
+import { execResume } from '../../session/takeover/exec-resume.ts';
+import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
+import { findObstacle, type Obstacle, type WayOn } from '../../session/takeover/obstacles.ts';
+import type { Start } from '../../session/takeover/plan.ts';
+import {
+  copiesIntoBaton,
+  manualLaunch,
+  planFromIndex,
+  prepareLaunch,
+} from '../../session/takeover/prepare.ts';
+import { Store } from '../../store/store.ts';
+import { EXIT } from '../options.ts';
+
+export interface TakeoverFlags {
+  with?: string;
+  terminal?: boolean;
+  workspace?: string;
+  fork?: boolean;
+  force?: boolean;
+  print?: boolean;
+}
+
+const WAYS: Record<WayOn, string> = {
+  fork: 'Add --fork to go on in a copy.',
+  baton: 'Add --with baton to continue it in baton.',
+  folder: 'Add --workspace <folder> to go on in another.',
+  anyway: 'Add --force to resume it anyway.',
+};
+
+/** Resolves to the agent's own exit code. */
+export async function takeover(name: string, flags: TakeoverFlags): Promise<number> {
+  const { env } = process;
+  const launch = await launchFor(name, flags, locatePaths(env));
+  if (flags.print) {
+    process.stdout.write(`${JSON.stringify(launch, undefined, 2)}\n`);
+    return EXIT.done;
+  }
+  if (flags.terminal) {
+    process.stderr.write(`Opened it in ${await openInNewTerminal(launch, env)}.\n`);
+    return EXIT.done;
+  }
+  const { exitCode, signal } = await execResume(launch, { lend: (use) => use() }, env);
+  return exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
+}
+
+async function launchFor(name: string, flags: TakeoverFlags, paths: Paths): Promise<Launch> {
+  const history = openHistory(paths, process.env);
+  let store: Store | undefined;
+  try {
+    const plan = await checkedPlan(name, flags, history, paths);
+    // The copy's id exists only once it is made, and printing must change nothing.
+    if (flags.print && copiesIntoBaton(plan)) return manualLaunch(plan);
+    return await prepareLaunch(plan, {
+      history,
+      store: () => (store ??= new Store(paths.sessionsDb)),
+      contextWindow: () => contextWindowIn(plan.cwd, paths),
+    });
+  } finally {
+    store?.close();
+    await history.close();
+  }
+}
+
+async function checkedPlan(
+  name: string,
+  flags: TakeoverFlags,
+  history: History,
+  paths: Paths,
+): Promise<Start> {
+  const ref = parseSessionRef(name);
+  const { agent, id } = ref.agent ? { ...ref, agent: ref.agent } : await resolveSession(history, ref);
+  const request = { agent, id, with: flags.with, workspace: flags.workspace, fork: flags.fork };
+  const plan = await planFromIndex(request, history, process.cwd());
+  const obstacle = await findObstacle(plan, { paths, env: process.env });
+  if ('message' in plan) {
+    throw new (plan.type === 'unknown-agent' ? UsageError : UserError)(
+      explain(obstacle ?? { ...plan, ways: [] }),
+    );
+  }
+  if (!obstacle || (flags.force && obstacle.ways.includes('anyway'))) return plan;
+  if (!flags.print) throw new UserError(explain(obstacle));
+  process.stderr.write(`${obstacle.message}\n`);
+  return plan;
+}
+
+function explain({ message, ways }: Obstacle): string {
+  return [message, ...ways.map((way) => WAYS[way])].join('\n');
+}
+
+async function contextWindowIn(workspace: string, paths: Paths): Promise<number | undefined> {
+  const { env } = process;
+  const [{ openSettings }, { createModel }] = await Promise.all([
+    import('../../config/live-settings.ts'),
+    import('../../model/model.ts'),
+  ]);
+  const { endpoint } = (await openSettings({ flags: {}, env, paths, workspace })).settings;
+  return endpoint && createModel(endpoint, env).contextWindow();
+}

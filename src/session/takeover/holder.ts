@@ -1,0 +1,91 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { execa } from 'execa';
+import { z } from 'zod';
+import type { Paths } from '../../config/paths.ts';
+import { codeOf } from '../../protocol/errors.ts';
+import { lockFileOf } from '../../store/session-lock.ts';
+import { launchers } from './launchers.ts';
+import type { Start } from './plan.ts';
+
+const PROBE_TIMEOUT_MS = 3000;
+const claudeProcessSchema = z.object({ sessionId: z.string() });
+
+export interface Machine {
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+}
+
+/** The id of a live process that has the session open. It only looks: no lock is taken or removed. */
+export async function findHolder(
+  { agent, session: { id } }: Start,
+  { paths, env }: Machine,
+): Promise<number | undefined> {
+  // These say which session is open now. A command line says only which one was open at the start.
+  if (agent === 'baton') return lockHolder(lockFileOf(paths.sessionsDb, id));
+  if (agent === 'codex') {
+    const root = env.CODEX_HOME || join(paths.home, '.codex');
+    const pid = await lockHolder(join(root, 'thread-writer-locks', `${id}.lock`));
+    if (pid) return pid;
+  }
+  const announced = agent === 'claude' ? await claudeSessions({ paths, env }) : new Map<number, string>();
+  for (const [pid, open] of announced) if (open === id) return pid;
+  return (await startedOn(launchers[agent].command, id)).find((pid) => !announced.has(pid));
+}
+
+/** The session of each running Claude Code, by process id. */
+async function claudeSessions({ paths, env }: Machine): Promise<Map<number, string>> {
+  const folder = join(env.CLAUDE_CONFIG_DIR || join(paths.home, '.claude'), 'sessions');
+  const sessions = new Map<number, string>();
+  for (const name of await readdir(folder).catch(() => [])) {
+    const pid = Number(/^(\d+)\.json$/.exec(name)?.[1]);
+    if (!pid || !isAlive(pid)) continue;
+    try {
+      const record: unknown = JSON.parse(await readFile(join(folder, name), 'utf8'));
+      sessions.set(pid, claudeProcessSchema.parse(record).sessionId);
+    } catch {
+      // Half written, or just removed.
+    }
+  }
+  return sessions;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+/** A lock file outlives its lock, so the system is asked. */
+async function lockHolder(file: string): Promise<number | undefined> {
+  const stats = await stat(file, { bigint: true }).catch(() => undefined);
+  if (!stats) return undefined;
+  const table = await readFile('/proc/locks', 'utf8').catch(() => undefined);
+  const pid =
+    table === undefined
+      ? /\d+/.exec(await outputOf('lsof', ['-t', '--', file]))?.[0]
+      : new RegExp(String.raw`WRITE +(\d+) \w+:\w+:${stats.ino} `).exec(table)?.[1];
+  return pid ? Number(pid) : undefined;
+}
+
+/** The processes that run `command` with the id among their arguments. */
+async function startedOn(command: string, id: string): Promise<number[]> {
+  const lines = (await outputOf('ps', ['-A', '-ww', '-o', 'pid=,args='])).split('\n');
+  return lines.flatMap((line) => {
+    const [pid, ...words] = line.trim().split(/[\s=]+/);
+    const at = words.findIndex((word) => basename(word).replace(/\.\w+$/, '') === command);
+    return at >= 0 && words.includes(id, at + 1) ? Number(pid) : [];
+  });
+}
+
+/** Empty if the program is missing or fails. */
+async function outputOf(command: string, args: string[]): Promise<string> {
+  const { stdout } = await execa(command, args, {
+    stdin: 'ignore',
+    reject: false,
+    timeout: PROBE_TIMEOUT_MS,
+  });
+  return stdout ?? '';
+}

@@ -1,0 +1,43 @@
+import { oneLine } from '../../protocol/text.ts';
+import { findHolder, type Machine } from './holder.ts';
+import { launchers } from './launchers.ts';
+import type { Start, TakeoverPlan } from './plan.ts';
+import { isFolder, isOnPath } from './preflight.ts';
+
+export type WayOn = 'fork' | 'baton' | 'folder' | 'anyway';
+
+export interface Obstacle {
+  message: string;
+  /** Best first. */
+  ways: WayOn[];
+}
+
+/** What stands between a plan and its start, on this machine and now. */
+export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promise<Obstacle | undefined> {
+  if ('message' in plan)
+    return { message: plan.message, ways: plan.type === 'not-resumable' ? ['baton'] : [] };
+  return (await missingProgram(plan, machine)) ?? (await missingFolder(plan)) ?? openElsewhere(plan, machine);
+}
+
+async function missingProgram({ agent }: Start, { env }: Machine): Promise<Obstacle | undefined> {
+  const { label, command, install } = launchers[agent];
+  if (agent === 'baton' || (await isOnPath(command, env))) return undefined;
+  const message = `${label} is needed, but "${command}" is not on your PATH. Install it with: ${install}`;
+  return { message, ways: ['baton'] };
+}
+
+/** An agent's tools act on the folder that it starts in, so only the user may pick another. */
+async function missingFolder({ cwd }: Start): Promise<Obstacle | undefined> {
+  if (await isFolder(cwd)) return undefined;
+  const message = cwd
+    ? `The folder ${oneLine(cwd, 500)} does not exist.`
+    : 'This session did not record its folder.';
+  return { message, ways: ['folder'] };
+}
+
+async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | undefined> {
+  const pid = plan.mode === 'resume' && (await findHolder(plan, machine));
+  if (!pid) return undefined;
+  const message = `This session is open in another ${launchers[plan.agent].label} (process ${pid}).`;
+  return { message, ways: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };
+}

@@ -1,0 +1,11 @@
+import type { Launch } from '../../protocol/history.ts';
+
+/** The launch as a POSIX shell would take it. */
+export function shellLine({ command, args, cwd }: Launch): string {
+  const line = [command, ...args].map(shellWord).join(' ');
+  return cwd ? `cd ${shellWord(cwd)} && ${line}` : line;
+}
+
+export function shellWord(word: string): string {
+  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
