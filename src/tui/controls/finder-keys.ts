@@ -1,7 +1,8 @@
 import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
 import type { SessionHit, TakeoverRequest } from '../../protocol/history.ts';
 import type { Key } from '../input/keys.ts';
-import { finderPanel, isCurrentSession, selectedHit } from '../state/finder.ts';
+import { selectedHit } from '../state/finder.ts';
+import { finderPanel, isCurrentSession } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { finderLayout } from '../views/finder/layout.ts';
 import { scrollPreview } from '../views/finder/preview.ts';

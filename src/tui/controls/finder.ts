@@ -1,14 +1,8 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { History, SessionHit } from '../../protocol/history.ts';
 import { draftOf, textOf } from '../input/draft.ts';
-import {
-  finderPanel,
-  type FinderPanel,
-  isSameSession,
-  searchKey,
-  selectedHit,
-  withHits,
-} from '../state/finder.ts';
+import { type FinderPanel, isSameSession, searchKey, selectedHit, withHits } from '../state/finder.ts';
+import { finderPanel } from '../state/selectors.ts';
 import type { Store } from '../state/store.ts';
 import { singleFlight } from './single-flight.ts';
 

@@ -1,7 +1,6 @@
 import type { IndexProgress, IndexReport, SessionHit, SessionRef } from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { type Draft, textOf } from '../input/draft.ts';
-import type { State } from './store.ts';
 
 export interface Preview {
   hit: SessionHit;
@@ -30,10 +29,6 @@ export interface FinderPanel {
   searchFailure: string | undefined;
 }
 
-export function finderPanel({ panel }: State): FinderPanel | undefined {
-  return panel?.type === 'finder' ? panel : undefined;
-}
-
 export function searchKey({ query, agent, workspace }: FinderPanel): string {
   return JSON.stringify([textOf(query), agent, workspace]);
 }
@@ -44,10 +39,6 @@ export function selectedHit(panel: FinderPanel | undefined): SessionHit | undefi
 
 export function isSameSession(a: SessionRef | undefined, b: SessionRef | undefined): boolean {
   return a !== undefined && a.agent === b?.agent && a.id === b.id;
-}
-
-export function isCurrentSession({ session }: State, hit: SessionRef): boolean {
-  return hit.agent === 'baton' && hit.id === session?.id;
 }
 
 /** New results for the same search must not move the selection to another session. */

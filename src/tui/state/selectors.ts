@@ -1,7 +1,9 @@
+import type { SessionRef } from '../../protocol/history.ts';
 import type { PendingMessage } from '../../protocol/inbox.ts';
 import type { Choice } from '../../protocol/question.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft, textOf } from '../input/draft.ts';
+import type { FinderPanel } from './finder.ts';
 import type { Dialog, State, WorkPanel } from './store.ts';
 
 /** The tools that can go on in the background. */
@@ -78,6 +80,14 @@ export function activeWork(state: State): Work[] {
 /** What is under way, then what has ended, latest first. */
 export function listedWork(state: State): Work[] {
   return [...activeWork(state), ...state.work.filter((work) => !isActive(work)).toReversed()];
+}
+
+export function finderPanel({ panel }: State): FinderPanel | undefined {
+  return panel?.type === 'finder' ? panel : undefined;
+}
+
+export function isCurrentSession({ session }: State, hit: SessionRef): boolean {
+  return hit.agent === 'baton' && hit.id === session?.id;
 }
 
 export function workPanel({ panel }: State): WorkPanel | undefined {

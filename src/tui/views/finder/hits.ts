@@ -1,6 +1,7 @@
 import type { SessionHit } from '../../../protocol/history.ts';
 import { inert, oneLine } from '../../../protocol/text.ts';
-import { type FinderPanel, isCurrentSession } from '../../state/finder.ts';
+import type { FinderPanel } from '../../state/finder.ts';
+import { isCurrentSession } from '../../state/selectors.ts';
 import type { Size, State } from '../../state/store.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { theme } from '../../theme.ts';
