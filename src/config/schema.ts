@@ -70,7 +70,7 @@ export const configSchema = z
       .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
-    auto_recall: oneOf(['true', 'false']).transform((value) => value === 'true'),
+    auto_recall: z.boolean('must be true or false'),
   })
   .partial();
 export type Config = z.infer<typeof configSchema>;

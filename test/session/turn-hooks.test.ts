@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { midRun } from './rig.ts';
+
+async function idleWith(beforeTurn) {
+  const rig = await midRun();
+  await rig.answer('ok');
+  rig.feature.beforeTurn = beforeTurn;
+  return rig;
+}
+
+test('a feature’s context follows the message, once, and outlives a restart', async () => {
+  const rig = await idleWith(async (prompt) => ({ title: 'Noted', text: `about ${prompt}` }));
+  await rig.say('tax');
+  await rig.answer('done');
+  rig.feature.beforeTurn = undefined;
+  rig.restart();
+  await rig.say('more');
+  expect(rig.sent).toEqual(['go', 'ok', 'tax', 'about tax', 'done', 'more']);
+});
+
+test('a refused message is shown with the reason, and never reaches the model', async () => {
+  const rig = await idleWith(async () => ({ refusal: 'Not today.' }));
+  await rig.say('tax');
+  expect(rig.requests).toHaveLength(1);
+  expect(rig.pending).toEqual([]);
+  expect(rig.all('item').at(-1).item.text).toBe('Not today.\nNot sent: tax');
+});
+
+test('refusing a follow-up does not end the run', async () => {
+  const rig = await midRun();
+  await rig.callTools(1);
+  rig.feature.beforeTurn = async () => ({ refusal: 'No.' });
+  await rig.say('tax');
+  await rig.finishTool();
+  expect(rig.sent).toEqual(['go', '', 'result']);
+});
+
+test('a message that is edited while a feature looks at it is looked at again', async () => {
+  const rig = await idleWith(async (prompt) => {
+    if (prompt === 'tax') rig.session.send({ type: 'edit', id: 'tax', text: 'vat' });
+    return { title: 'Noted', text: `about ${prompt}` };
+  });
+  await rig.say('tax');
+  expect(rig.sent.slice(2)).toEqual(['vat', 'about vat']);
+});
+
+test('a feature’s failure is a warning, and the message is sent', async () => {
+  const rig = await idleWith(() => Promise.reject(new Error('Broken.')));
+  await rig.say('tax');
+  expect(rig.sent.at(-1)).toBe('tax');
+  expect(rig.all('item').at(-2).item).toMatchObject({ level: 'warning', text: 'Broken.' });
+});
