@@ -16,8 +16,7 @@ export interface Paths {
 export function locatePaths(env: NodeJS.ProcessEnv): Paths {
   const home = env.HOME || homedir();
   const folder = (xdg: string | undefined, fallback: string): string => {
-    // An MCP or service definition sets variables with no shell to expand the tilde.
-    if (env.BATON_HOME) return resolve(env.BATON_HOME.replace(/^~(?=\/|$)/, () => home));
+    if (env.BATON_HOME) return resolve(expandHome(env.BATON_HOME, home));
     // The XDG specification says to ignore a relative path.
     return join(xdg && isAbsolute(xdg) ? xdg : join(home, fallback), 'baton');
   };
@@ -31,4 +30,9 @@ export function locatePaths(env: NodeJS.ProcessEnv): Paths {
     sessionsDb: join(dataDir, 'baton.db'),
     indexDb: join(dataDir, 'index.db'),
   };
+}
+
+/** An MCP or service definition sets variables with no shell to expand the tilde. */
+export function expandHome(path: string, home: string): string {
+  return path.replace(/^~(?=\/|$)/, () => home);
 }

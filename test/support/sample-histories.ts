@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import Sqlite from 'better-sqlite3';
 
 const FIXTURES = fileURLToPath(new URL('../fixtures/agent-homes', import.meta.url));
 const RECORDED_HOME = '/home/dev';
@@ -28,10 +29,22 @@ export function copySampleHistories(home: string): SampleSession[] {
     if (statSync(source).isDirectory()) continue;
     const target = join(home, name.replace(claudeSlug(RECORDED_HOME), claudeSlug(home)));
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, readMoved(source));
+    if (name.endsWith('.db')) copyOpencodeDatabase(source, target, home);
+    else writeFileSync(target, readMoved(source));
   }
 
   const sessions: SampleSession[] = JSON.parse(readMoved(join(FIXTURES, 'expected.json')));
   for (const { workspace } of sessions) mkdirSync(workspace, { recursive: true });
   return sessions;
+}
+
+function copyOpencodeDatabase(source: string, target: string, home: string) {
+  copyFileSync(source, target);
+  const db = new Sqlite(target);
+  db.pragma('synchronous = OFF');
+  const paths = { session: 'directory', project: 'worktree', message: 'data', part: 'data' };
+  for (const [table, column] of Object.entries(paths)) {
+    db.prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`).run(RECORDED_HOME, home);
+  }
+  db.close();
 }

@@ -20,6 +20,12 @@ export function findFiles(folder: string, depth: number, name: RegExp, context: 
   });
 }
 
+/** The folders in `folder`, and the links that may lead to one. */
+export function findFolders(folder: string, context: ReaderContext): string[] {
+  const entries = attempt(folder, context, () => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => !entry.isFile()).map((entry) => join(folder, entry.name));
+}
+
 /** Only a regular file: reading a pipe would never end. */
 export function describeFile(path: string, context: ReaderContext): StoreFile | undefined {
   const stats = attempt(path, context, () => statSync(path));

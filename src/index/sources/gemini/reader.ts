@@ -1,0 +1,80 @@
+import { basename, dirname, join } from 'node:path';
+import { type Fields, stringOf } from '../fields.ts';
+import { findFiles, type StoreFile } from '../files.ts';
+import { readJsonFile } from '../json-file.ts';
+import { jsonLines } from '../json-lines.ts';
+import type { Reader, ReaderContext, Source } from '../reader.ts';
+import { readChat } from './chat.ts';
+import { listProjects } from './projects.ts';
+
+interface ChatFile extends StoreFile {
+  /** `session-TIME-ID8`, or a sub-agent's id. */
+  stem: string;
+  workspace: string | undefined;
+}
+
+export const geminiReader: Reader = {
+  agent: 'gemini',
+  list(context) {
+    const root = join(context.env.GEMINI_CLI_HOME || context.paths.home, '.gemini');
+    const files = listProjects(root, context).flatMap(({ folder, workspace }) =>
+      findFiles(join(folder, 'chats'), 1, /\.jsonl?$/, context).map((file) => ({
+        ...file,
+        stem: basename(file.path).replace(/\.jsonl?$/, ''),
+        workspace,
+      })),
+    );
+    const current = groupBy(files, (file) => file.stem).map((copies) => copies.reduce(preferred));
+    // One session can go on in a second file. Only files whose names end alike are opened to find out.
+    return groupBy(current, (file) => file.stem.slice(-8))
+      .flatMap((alike) => (alike.length > 1 ? groupBy(alike, (file) => sessionIdOf(file, context)) : [alike]))
+      .map((parts) => toSource(parts, context));
+  },
+};
+
+/** Resuming a `.json` chat writes a `.jsonl` beside it, and an upgrade copies whole project folders. */
+function preferred(a: ChatFile, b: ChatFile): ChatFile {
+  const lead =
+    Number(a.path.endsWith('.jsonl')) - Number(b.path.endsWith('.jsonl')) || a.modifiedAt - b.modifiedAt;
+  return { ...(lead >= 0 ? a : b), workspace: a.workspace ?? b.workspace };
+}
+
+function toSource(parts: [ChatFile, ...ChatFile[]], context: ReaderContext): Source {
+  const [first] = parts.sort((a, b) => (a.stem < b.stem ? -1 : 1));
+  const modifiedAt = Math.max(...parts.map((file) => file.modifiedAt));
+  const workspace = parts.find((file) => file.workspace)?.workspace;
+  return {
+    name: first.stem,
+    location: first.path,
+    modifiedAt,
+    stamp: [...parts.map((file) => file.stamp), workspace].join(':'),
+    read(add) {
+      const files = parts.map((file) => recordsOf(file, context));
+      const facts = readChat(files, { workspace, modifiedAt }, add);
+      return { ...facts, child: facts.child || basename(dirname(first.path)) !== 'chats' };
+    },
+  };
+}
+
+function recordsOf(file: StoreFile, context: ReaderContext): Iterable<Fields> {
+  return file.path.endsWith('.json') ? [readJsonFile(file)] : jsonLines(file, context);
+}
+
+function sessionIdOf(file: ChatFile, context: ReaderContext): string {
+  try {
+    const [header] = recordsOf(file, context);
+    return stringOf(header?.sessionId) ?? file.stem;
+  } catch {
+    // Reading it will name the fault.
+    return file.stem;
+  }
+}
+
+function groupBy<Each>(all: Each[], keyOf: (each: Each) => string): [Each, ...Each[]][] {
+  const groups = new Map<string, [Each, ...Each[]]>();
+  for (const each of all) {
+    const key = keyOf(each);
+    if (!groups.get(key)?.push(each)) groups.set(key, [each]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,80 @@
+import type { Item } from '../../../protocol/transcript.ts';
+import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../fields.ts';
+import { withPatchedPaths } from '../patched-paths.ts';
+import type { SessionFacts } from '../reader.ts';
+import { TranscriptBuilder } from '../transcript-builder.ts';
+
+const PLACEHOLDER_TITLE = /^(?:New|Child) session - \d{4}-/;
+
+export interface Message {
+  info: Fields;
+  parts: Fields[];
+}
+
+/** The objects are the same whether they were kept in files or in rows. */
+export function readSession(
+  id: string,
+  session: Fields,
+  messages: Iterable<Message>,
+  add: (item: Item) => void,
+): SessionFacts {
+  const transcript = new TranscriptBuilder(add, numberOf(fieldsOf(session.time).updated) ?? 0);
+  let workspace = stringOf(session.directory);
+
+  for (const { info, parts } of beforeRevert(messages, fieldsOf(session.revert))) {
+    const earliest = fieldsOf(info.metadata);
+    workspace ??= stringOf(fieldsOf(info.path ?? fieldsOf(earliest.assistant).path).cwd);
+    transcript.setTime(numberOf(fieldsOf(info.time ?? earliest.time).created));
+    const text = textsOf(parts.filter((part) => part.type === 'text' && !part.synthetic && !part.ignored));
+    if (info.role === 'user') transcript.say('user', unquoted(text.join('\n')));
+    if (info.role !== 'assistant') continue;
+    transcript.say(info.summary === true ? 'summary' : 'assistant', text.join('\n\n'));
+    addCalls(
+      parts.filter((part) => part.type === 'tool'),
+      transcript,
+    );
+  }
+  transcript.flush();
+
+  const title = stringOf(session.title);
+  return {
+    id,
+    workspace,
+    title: PLACEHOLDER_TITLE.test(title ?? '') ? undefined : title,
+    child: stringOf(session.parentID) !== undefined,
+  };
+}
+
+/** `/undo` only marks the place. What follows it is deleted at the next prompt. */
+function* beforeRevert(messages: Iterable<Message>, revert: Fields): Generator<Message> {
+  for (const message of messages) {
+    if (message.info.id === revert.messageID) {
+      const kept = message.parts.findIndex((part) => part.id === revert.partID);
+      if (kept > 0) yield { ...message, parts: message.parts.slice(0, kept) };
+      return;
+    }
+    yield message;
+  }
+}
+
+function addCalls(parts: Fields[], transcript: TranscriptBuilder): void {
+  const calls = parts.map((part) => ({
+    id: stringOf(part.callID) ?? String(part.id),
+    name: stringOf(part.tool) ?? 'tool',
+    state: fieldsOf(part.state),
+  }));
+  for (const { id, name, state } of calls) transcript.call(id, name, withPatchedPaths(fieldsOf(state.input)));
+  for (const { id, state } of calls) {
+    if (state.status === 'error') transcript.result(id, stringOf(state.error) ?? '', true);
+    if (state.status === 'completed') {
+      transcript.result(id, stringOf(state.output) ?? '', Boolean(fieldsOf(state.metadata).exit));
+    }
+  }
+}
+
+/** `opencode run` puts quotes around an argument that has a space, and escapes the quotes inside it. */
+function unquoted(text: string): string {
+  const inner = text.slice(1, -1);
+  const wrapped = text === `"${inner}"` && inner.includes(' ') && !/(?<!\\)"/.test(inner);
+  return wrapped ? inner.replaceAll('\\"', '"') : text;
+}

@@ -1,0 +1,10 @@
+import { type Fields, stringOf } from './fields.ts';
+
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+/** An `apply_patch` call names its files only inside the patch. This adds them to its arguments as `paths`. */
+export function withPatchedPaths(args: Fields): Fields {
+  const patch = stringOf(args.input) ?? stringOf(args.patchText) ?? stringOf(args.patch) ?? '';
+  const paths = [...patch.matchAll(PATCHED_FILE)].map((match) => match[1]);
+  return paths.length > 0 ? { ...args, paths } : args;
+}
