@@ -6,7 +6,7 @@ test('baton -r finds a session of another agent and takes it over', async () => 
   const sandbox = createSandbox();
   const sample = sandbox.copyHistories().find(({ agent }) => agent === 'claude');
   sandbox.standIn('claude', '#!/bin/sh\necho "claude $*"\nread -r line\n');
-  await sandbox.useModel(() => 'Hello.');
+  await sandbox.useModel(() => ({ text: 'Hello.' }));
   const terminal = openTerminal(sandbox, ['-r']);
   await terminal.waitFor('Find sessions:');
   terminal.type(`"${sample.phrase}"`);
@@ -17,7 +17,7 @@ test('baton -r finds a session of another agent and takes it over', async () => 
 
 test('Esc in baton -r leaves a new session, with the prompt still unsent', async () => {
   const sandbox = createSandbox();
-  await sandbox.useModel(() => 'Hello from the model.');
+  await sandbox.useModel(() => ({ text: 'Hello from the model.' }));
   const terminal = openTerminal(sandbox, ['go on', '-r']);
   await terminal.waitFor('No past sessions were found');
   terminal.press('escape');

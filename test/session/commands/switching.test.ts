@@ -102,3 +102,18 @@ test('/export writes Markdown or JSON, and asks before replacing a file', async 
   session.slash('export', 'missing/folder.md');
   await told(session, /Could not export/);
 });
+
+test('the warning about a run goes when the run ends, and the fork then holds its reply', async () => {
+  const sandbox = createSandbox();
+  const reply = Promise.withResolvers();
+  await sandbox.useModel(() => reply.promise);
+  const session = await openSession(sandbox);
+  session.say('one');
+  await session.seen('status', ({ status }) => status.state === 'working');
+  session.slash('fork');
+  const { question } = await session.seen('question', (event) => /stops the run/.test(event.question.title));
+  reply.resolve({ text: 'done' });
+  await session.seen('question-closed', ({ id }) => id === question.id);
+  const { items } = await session.seen('session', ({ forked }) => forked);
+  expect(items.map(({ text }) => text)).toEqual(['one', 'done']);
+});
