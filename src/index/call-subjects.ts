@@ -1,4 +1,5 @@
 import { clip } from '../protocol/text.ts';
+import { maskSecrets } from './secrets.ts';
 
 const SUBJECTS = [
   'command',
@@ -13,13 +14,13 @@ const SUBJECTS = [
 ];
 const MAX_SUBJECT_LENGTH = 2000;
 
-/** The arguments that say what a call acted on: its commands and paths, but not the contents that it wrote. */
+/** The arguments that say what a call acted on: its commands and paths, but not the contents that it wrote, nor secrets. */
 export function callSubjects(args: Record<string, unknown>): Record<string, string> {
   const subjects: Record<string, string> = {};
   for (const name of SUBJECTS) {
     const value = args[name];
     const text = Array.isArray(value) ? value.filter((part) => typeof part === 'string').join(' ') : value;
-    if (typeof text === 'string' && text !== '') subjects[name] = clip(text, MAX_SUBJECT_LENGTH);
+    if (typeof text === 'string' && text !== '') subjects[name] = clip(maskSecrets(text), MAX_SUBJECT_LENGTH);
   }
   return subjects;
 }

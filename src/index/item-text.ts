@@ -3,7 +3,7 @@ import type { Item } from '../protocol/transcript.ts';
 import { maskSecrets } from './secrets.ts';
 
 /** About 4,000 lines. Of a longer text, the start and the end are kept. */
-export const MAX_TEXT_LENGTH = 200_000;
+const MAX_TEXT_LENGTH = 200_000;
 const MAX_ARGUMENT_DEPTH = 32;
 
 /** Masks first, since a key that was cut in two would no longer be recognised. */

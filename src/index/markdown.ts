@@ -1,5 +1,5 @@
 import { oneLine } from '../protocol/text.ts';
-import type { Item } from '../protocol/transcript.ts';
+import type { Item, ToolCall } from '../protocol/transcript.ts';
 
 export interface Conversation {
   agent: string;
@@ -11,19 +11,45 @@ export interface Conversation {
 
 type Speaker = 'User' | 'Assistant';
 
-/** Any agent's conversation as a document: what was said, and one line for each thing done. */
-export function conversationMarkdown({ agent, id, title, workspace, items }: Conversation): string {
-  const blocks = [`# ${oneLine(title, 200) || 'Untitled session'}`, `${agent}:${id} · ${workspace}`];
-  let speaker: Speaker | undefined;
-  for (const item of items) {
-    const block = blockOf(item);
-    if (!block) continue;
-    const next = item.type === 'user' ? 'User' : 'Assistant';
-    if (next !== speaker) blocks.push(`## ${next}`);
-    speaker = next;
-    blocks.push(block);
+export function conversationMarkdown(conversation: Conversation): string {
+  let markdown = '';
+  const writer = new MarkdownWriter(conversation, (text) => (markdown += text));
+  for (const item of conversation.items) writer.add(item);
+  writer.end();
+  return markdown;
+}
+
+/** Any agent's conversation as a document, written as it streams: what was said, and one line for each thing done. */
+export class MarkdownWriter {
+  readonly #write: (text: string) => void;
+  #speaker: Speaker | undefined;
+  /** A call is shown by its result, which the index's copy and an interrupted turn lack. */
+  #unanswered: ToolCall[] = [];
+
+  constructor({ agent, id, title, workspace }: Omit<Conversation, 'items'>, write: (text: string) => void) {
+    this.#write = write;
+    const facts = [`${agent}:${id}`, workspace].filter(Boolean).join(' · ');
+    write(`# ${oneLine(title, 200) || 'Untitled session'}\n\n${facts}\n`);
   }
-  return `${blocks.join('\n\n')}\n`;
+
+  add(item: Item): void {
+    if (item.type === 'tool') this.#unanswered = this.#unanswered.filter(({ id }) => id !== item.callId);
+    else if (item.type !== 'info') this.end();
+    this.#block(item.type === 'user' ? 'User' : 'Assistant', blockOf(item));
+    if (item.type === 'assistant') this.#unanswered = item.calls;
+  }
+
+  end(): void {
+    for (const { name, title } of this.#unanswered) this.#block('Assistant', `- **${name}** ${title}`);
+    this.#unanswered = [];
+  }
+
+  #block(speaker: Speaker, block: string | undefined): void {
+    if (!block) return;
+    if (speaker !== this.#speaker) this.#write(`\n## ${speaker}\n`);
+    this.#speaker = speaker;
+    this.#write(`\n${block}\n`);
+  }
 }
 
 function blockOf(item: Item): string | undefined {

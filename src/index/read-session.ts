@@ -4,12 +4,11 @@ import type { ReadRange, SessionPage, SessionRef } from '../protocol/history.ts'
 import { sessionNotFound } from '../protocol/session-ref.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { ItemWindow } from './item-window.ts';
-import { lastPassageId, passageId } from './schema.ts';
+import { PassageStore } from './search/passage-store.ts';
 import { type StoredSession, storedSessions, toIndexed } from './sessions.ts';
 import { listSources } from './sources/list-sources.ts';
 import type { ReaderContext } from './sources/reader.ts';
 import { readers } from './sources/readers.ts';
-import type { StoredItem } from './stored-item.ts';
 
 export function readSession(
   db: Database,
@@ -47,10 +46,6 @@ export function streamSession(
   }
   if (started) return 'source';
 
-  const passages = db
-    .prepare<[number, number], string>('SELECT items FROM passages WHERE id BETWEEN ? AND ? ORDER BY id')
-    .pluck()
-    .iterate(passageId(session.key, 0), lastPassageId(session.key));
-  for (const json of passages) for (const item of JSON.parse(json) as StoredItem[]) add(item);
+  for (const item of new PassageStore(db).items(session.key)) add(item);
   return 'index';
 }

@@ -34,7 +34,12 @@ interface KnownSource {
 export function refreshIndex(db: Database, options: RefreshOptions): IndexReport {
   const { paths, env, onProgress, signal = new AbortController().signal } = options;
   const problems: IndexReport['problems'] = [];
-  const context: ReaderContext = { paths, env, warn: (source, reason) => problems.push({ source, reason }) };
+  const context: ReaderContext = {
+    paths,
+    env,
+    ownTurnsOnly: true,
+    warn: (source, reason) => problems.push({ source, reason }),
+  };
   const writer = new SessionWriter(db, signal);
 
   /** Another baton may hold the write lock for as long as its own refresh takes. */
@@ -100,6 +105,8 @@ function reconcile(
   }
 
   const stamps = new Map(known.map((row) => [row.source, row.stamp]));
+  const forgotten = db.prepare<[string], string>('SELECT source FROM forgotten WHERE agent = ?').pluck();
+  for (const name of forgotten.all(agent)) sources.delete(name);
   return [...sources.values()]
     .filter((source) => stamps.get(source.name) !== source.stamp)
     .map((source) => ({ agent, source }));

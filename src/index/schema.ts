@@ -17,7 +17,16 @@ const MIGRATIONS = [
     UNIQUE (agent, source)
   ) STRICT;
   CREATE INDEX sessions_by_id ON sessions (agent, id);
-  CREATE INDEX sessions_by_time ON sessions (updated_at);
+  CREATE INDEX sessions_by_time ON sessions (updated_at, listed, agent, workspace);
+
+  -- Apart from sessions, whose rows every search and refresh scans.
+  CREATE TABLE bookmarks (
+    key INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    cursor TEXT,
+    first_prompt TEXT
+  ) STRICT;
+
+  CREATE TABLE forgotten (agent TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (agent, source)) STRICT;
 
   -- A run of consecutive items, as JSON. Ranking a few passages for each session is many times
   -- faster than ranking every message, and a session that grows rewrites only its last one.
@@ -26,6 +35,12 @@ const MIGRATIONS = [
   -- Shares its row ids with passages. It keeps no text, so what it is given can differ from what is shown.
   CREATE VIRTUAL TABLE words USING fts5 (
     text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+  );
+
+  -- The first letters of the same rows' words. A short prefix takes long to look up in words, and FTS5's own
+  -- prefix indexes, which keep every position, would multiply its size.
+  CREATE VIRTUAL TABLE starts USING fts5 (
+    text, content = '', contentless_delete = 1, detail = none, tokenize = 'unicode61 remove_diacritics 2'
   );
   `,
 ];

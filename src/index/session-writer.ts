@@ -1,10 +1,30 @@
 import type { Database } from 'better-sqlite3';
 import { oneLine } from '../protocol/text.ts';
-import { PassageStore } from './search/passage-store.ts';
-import type { Source } from './sources/reader.ts';
+import type { Item } from '../protocol/transcript.ts';
+import { type ItemSink, PassageStore } from './search/passage-store.ts';
+import { maskSecrets } from './secrets.ts';
+import type { SessionFacts, Source } from './sources/reader.ts';
 import { toStored } from './stored-item.ts';
 
 const TITLE_LENGTH = 120;
+
+interface Summary {
+  updatedAt: number;
+  /** The title of a session that has no other. */
+  firstPrompt: string | null;
+}
+
+interface Known extends Summary {
+  key: number;
+  stamp: string;
+  title: string;
+  cursor: string | null;
+}
+
+interface Reading extends Summary {
+  facts: SessionFacts;
+  hasItems: boolean;
+}
 
 /** Stores sessions one at a time, holding no more of one in memory than a passage. */
 export class SessionWriter {
@@ -16,9 +36,12 @@ export class SessionWriter {
     this.#signal = signal;
     this.#passages = new PassageStore(db);
     this.#sql = {
-      session: db.prepare<[string, string], { key: number; stamp: string; title: string }>(
-        'SELECT key, stamp, title FROM sessions WHERE agent = ? AND source = ?',
+      session: db.prepare<[string, string], Known>(
+        `SELECT key, stamp, title, updated_at AS updatedAt, cursor, first_prompt AS firstPrompt
+         FROM sessions LEFT JOIN bookmarks USING (key) WHERE agent = ? AND source = ?`,
       ),
+      forgotten: db.prepare('SELECT 1 FROM forgotten WHERE agent = ? AND source = ?'),
+      bookmark: db.prepare('REPLACE INTO bookmarks (key, cursor, first_prompt) VALUES (?, ?, ?)'),
       addSession: db.prepare('INSERT INTO sessions (agent, source) VALUES (?, ?)'),
       describe: db.prepare(
         `UPDATE sessions SET stamp = @stamp, id = @id, workspace = @workspace, title = @title,
@@ -27,31 +50,46 @@ export class SessionWriter {
     };
   }
 
-  /** Call it in a transaction. False if another baton has already stored this state of the source. */
+  /** Call it in a transaction. False if another baton has meanwhile stored this state of the source, or forgotten it. */
   write(agent: string, source: Source): boolean {
     const known = this.#sql.session.get(agent, source.name);
-    if (known?.stamp === source.stamp) return false;
+    if (known?.stamp === source.stamp || this.#sql.forgotten.get(agent, source.name)) return false;
     const key = known?.key ?? Number(this.#sql.addSession.run(agent, source.name).lastInsertRowid);
+    const { facts, hasItems, updatedAt, firstPrompt } =
+      (known && this.#readRest(source, known)) ?? this.#readWhole(source, key);
 
-    const sink = this.#passages.replace(key);
-    let updatedAt = 0;
-    let firstPrompt: string | undefined;
-
-    const facts = source.read((item) => {
-      this.#signal.throwIfAborted();
-      const stored = toStored(item);
-      if (!stored) return;
-      if (stored.type === 'user') firstPrompt ??= stored.text;
-      updatedAt = Math.max(updatedAt, Math.round(stored.at));
-      sink.add(stored);
-    });
-    const hasItems = sink.end();
-
-    const title = oneLine(facts.title ?? firstPrompt ?? 'Untitled', TITLE_LENGTH);
-    if (title !== known?.title) this.#passages.setTitle(key, title);
+    const title = oneLine(maskSecrets(facts.title ?? firstPrompt ?? 'Untitled'), TITLE_LENGTH);
+    // A sub-agent's session keeps only its row, so that it opens by id.
+    if (facts.child) this.#passages.remove(key);
+    else if (title !== known?.title) this.#passages.setTitle(key, title);
     const listed = Number(hasItems && !facts.child);
     const workspace = facts.workspace ?? '';
     this.#sql.describe.run({ key, stamp: source.stamp, id: facts.id, workspace, title, updatedAt, listed });
+    this.#sql.bookmark.run(key, facts.cursor ?? null, firstPrompt);
     return true;
+  }
+
+  #readWhole(source: Source, key: number): Reading {
+    const summary: Summary = { updatedAt: 0, firstPrompt: null };
+    const sink = this.#passages.replace(key);
+    const facts = source.read((item) => this.#store(item, sink, summary));
+    return { ...summary, facts, hasItems: sink.end() };
+  }
+
+  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: Known): Reading | undefined {
+    if (cursor === null) return undefined;
+    const summary = { updatedAt, firstPrompt };
+    const sink = this.#passages.append(key);
+    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary));
+    return facts && { ...summary, facts, hasItems: sink.end() };
+  }
+
+  #store(item: Item, sink: ItemSink, summary: Summary): void {
+    this.#signal.throwIfAborted();
+    const stored = toStored(item);
+    if (!stored) return;
+    if (stored.type === 'user') summary.firstPrompt ??= oneLine(stored.text, TITLE_LENGTH);
+    summary.updatedAt = Math.max(summary.updatedAt, Math.round(stored.at));
+    sink.add(stored);
   }
 }

@@ -1,6 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import type { IndexedSession } from '../protocol/history.ts';
-import type { PartialRef } from '../protocol/session-ref.ts';
+import type { IndexedSession, PartialRef } from '../protocol/history.ts';
 
 export interface StoredSession extends IndexedSession {
   key: number;

@@ -3,12 +3,12 @@ import type {
   HistoryQuery,
   IndexedSession,
   IndexReport,
+  PartialRef,
   ReadRange,
   SessionHit,
   SessionPage,
   SessionRef,
 } from '../protocol/history.ts';
-import type { PartialRef } from '../protocol/session-ref.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 export interface WorkerSetup {

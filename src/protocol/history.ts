@@ -1,9 +1,14 @@
 import { z } from 'zod';
-import type { PartialRef } from './session-ref.ts';
 import type { Item, ItemOf } from './transcript.ts';
 
 export const sessionRefSchema = z.object({ agent: z.string(), id: z.string() });
 export type SessionRef = z.infer<typeof sessionRefSchema>;
+
+/** A session as someone names it: the start of an id, perhaps with its agent. */
+export interface PartialRef {
+  agent?: string;
+  id: string;
+}
 
 export const launchSchema = z.object({
   command: z.string(),

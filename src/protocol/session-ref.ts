@@ -1,15 +1,9 @@
 import { parseAgentName, unknownAgentMessage } from './agent-names.ts';
 import { UsageError, UserError } from './errors.ts';
-import type { History, IndexedSession } from './history.ts';
+import type { History, IndexedSession, PartialRef } from './history.ts';
 import { oneLine } from './text.ts';
 
 const MAX_CHOICES = 5;
-
-/** A session as someone names it: the start of an id, perhaps with its agent. */
-export interface PartialRef {
-  agent?: string;
-  id: string;
-}
 
 export function formatSessionRef({ agent, id }: PartialRef): string {
   return agent === undefined ? id : `${agent}:${id}`;
@@ -27,7 +21,10 @@ export function parseSessionRef(text: string): PartialRef {
 }
 
 /** The one session that `ref` means, of those whose ids start with it. Throws if it could mean several. */
-export function pickSession(ref: PartialRef, matches: readonly IndexedSession[]): IndexedSession | undefined {
+export function pickSession<Session extends IndexedSession>(
+  ref: PartialRef,
+  matches: readonly Session[],
+): Session | undefined {
   const exact = matches.filter(({ id }) => id === ref.id);
   const candidates = exact.length > 0 ? exact : matches;
   if (new Set(candidates.map(formatSessionRef)).size <= 1) return candidates[0];
@@ -44,10 +41,10 @@ export function sessionNotFound(ref: PartialRef): UserError {
 }
 
 /** The session that a person or a model named. The index is refreshed only if it does not know the name. */
-export async function resolveSession(
-  history: Pick<History, 'lookUp' | 'refresh'>,
+export async function resolveSession<Session extends IndexedSession>(
+  history: Pick<History, 'refresh'> & { lookUp(ref: PartialRef): Promise<Session[]> },
   name: string | PartialRef,
-): Promise<IndexedSession> {
+): Promise<Session> {
   const ref = parseSessionRef(typeof name === 'string' ? name : formatSessionRef(name));
   const known = pickSession(ref, await history.lookUp(ref));
   if (known) return known;

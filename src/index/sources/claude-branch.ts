@@ -1,5 +1,14 @@
 import { type Fields, fieldsOf, listOf, stringOf } from './fields.ts';
 
+/** New records hang from the last few: the end of a reply, or one of several parallel calls. */
+const MAX_TIPS = 16;
+
+export interface Branch {
+  has(uuid: string): boolean;
+  /** The last records of the last turn. */
+  tips: string[];
+}
+
 interface Turn {
   previous: Turn | undefined;
 }
@@ -8,7 +17,7 @@ interface Turn {
  * The uuids on the branch that was written to last. Records form a tree, which forks at a rewind but also at
  * parallel tool calls, so the branch is traced through whole turns: a prompt and all that follows from it.
  */
-export function activeBranch(records: Iterable<Fields>): Set<string> {
+export function activeBranch(records: Iterable<Fields>): Branch {
   const start: Turn = { previous: undefined };
   const turns = new Map<string, Turn>();
   let latest = start;
@@ -24,9 +33,25 @@ export function activeBranch(records: Iterable<Fields>): Set<string> {
     if (record.type === 'user' || record.type === 'assistant') latest = turn;
   }
 
-  const active = new Set<Turn>();
+  const active = new Set<Turn | undefined>();
   for (let turn: Turn | undefined = latest; turn; turn = turn.previous) active.add(turn);
-  return new Set([...turns].flatMap(([uuid, turn]) => (active.has(turn) ? [uuid] : [])));
+  const tips: string[] = [];
+  for (const [uuid, turn] of turns) if (turn === latest) tips.push(uuid);
+  return { has: (uuid) => active.has(turns.get(uuid)), tips: tips.slice(-MAX_TIPS) };
+}
+
+/** The branch after more records, unless any of them does something other than carry on from its end. */
+export function extendedBranch(tips: readonly string[], records: Iterable<Fields>): Branch | undefined {
+  let turn = new Set(tips);
+  for (const record of records) {
+    if (record.type === 'summary') return undefined;
+    const uuid = stringOf(record.uuid);
+    if (!uuid || record.isSidechain === true) continue;
+    if (turn.has(uuid) || !turn.has(stringOf(record.parentUuid) ?? '')) return undefined;
+    if (opensTurn(record)) turn = new Set();
+    turn.add(uuid);
+  }
+  return { has: () => true, tips: [...turn].slice(-MAX_TIPS) };
 }
 
 /** Compaction also cuts the link to the parent, but what came before it is still this conversation. */

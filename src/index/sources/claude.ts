@@ -1,11 +1,13 @@
 import { basename, join } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
-import { activeBranch } from './claude-branch.ts';
+import { maskSecrets } from '../secrets.ts';
+import { findBookmark, placeBookmark } from './bookmark.ts';
+import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from './fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
-import { jsonLines } from './json-lines.ts';
-import type { Reader, ReaderContext, SessionFacts } from './reader.ts';
-import { TranscriptBuilder } from './transcript-builder.ts';
+import { type JsonLines, jsonLines } from './json-lines.ts';
+import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
+import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 
 /** Sub-agents are `agent-*.jsonl`: once beside the sessions, now in folders beneath them. */
 const SESSION_FILE = /^(?!agent-).+\.jsonl$/;
@@ -20,39 +22,64 @@ export const claudeReader: Reader = {
   agent: 'claude',
   list(context) {
     const root = context.env.CLAUDE_CONFIG_DIR || join(context.paths.home, '.claude');
-    return findFiles(join(root, 'projects'), 1, SESSION_FILE, context).map((file) => {
-      const id = basename(file.path, '.jsonl');
-      return {
-        name: id,
-        location: file.path,
-        modifiedAt: file.modifiedAt,
-        stamp: file.stamp,
-        read: (add) => ({ id, ...readSession(file, context, add) }),
-      };
-    });
+    return findFiles(join(root, 'projects'), 1, SESSION_FILE, context).map((file) => toSource(file, context));
   },
 };
 
-function readSession(
-  file: StoreFile,
-  context: ReaderContext,
+/** What is known of a session so far. */
+interface State extends Position {
+  tips: string[];
+  workspace?: string;
+  titles: { custom?: string; generated?: string; summary?: string };
+}
+
+function toSource(file: StoreFile, context: ReaderContext): Source {
+  const id = basename(file.path, '.jsonl');
+  const factsOf = (state: State, records: JsonLines): SessionFacts => ({
+    id,
+    workspace: state.workspace,
+    title: state.titles.custom ?? state.titles.generated ?? state.titles.summary,
+    cursor: placeBookmark(file, records.end, state),
+  });
+  return {
+    name: id,
+    location: file.path,
+    modifiedAt: file.modifiedAt,
+    stamp: file.stamp,
+    read(add) {
+      const records = jsonLines(file, context);
+      const start = { at: file.modifiedAt, count: 0, tips: [], titles: {} };
+      return factsOf(readBranch(records, activeBranch(records), start, add), records);
+    },
+    resume(cursor, add) {
+      const bookmark = findBookmark<State>(file, cursor);
+      if (!bookmark) return undefined;
+      const records = jsonLines(file, context, bookmark.offset);
+      const branch = extendedBranch(bookmark.state.tips, records);
+      return branch && factsOf(readBranch(records, branch, bookmark.state, add), records);
+    },
+  };
+}
+
+function readBranch(
+  records: Iterable<Fields>,
+  branch: Branch,
+  before: State,
   add: (item: Item) => void,
-): Omit<SessionFacts, 'id'> {
-  const records = jsonLines(file, context);
-  const branch = activeBranch(records);
-  const transcript = new TranscriptBuilder(add, file.modifiedAt);
+): State {
+  const transcript = new TranscriptBuilder(add, before.at, before.count);
   const seen = new Set<string>();
-  const titles: { custom?: string; generated?: string; summary?: string } = {};
-  let workspace: string | undefined;
+  const titles = { ...before.titles };
+  let { workspace } = before;
 
   for (const record of records) {
     if (record.isSidechain === true) continue;
     workspace ??= stringOf(record.cwd);
-    if (record.type === 'custom-title') titles.custom = stringOf(record.customTitle);
-    if (record.type === 'ai-title') titles.generated = stringOf(record.aiTitle);
+    if (record.type === 'custom-title') titles.custom = titleOf(record.customTitle);
+    if (record.type === 'ai-title') titles.generated = titleOf(record.aiTitle);
     // Older versions also filed the summaries of other sessions here.
     if (record.type === 'summary' && branch.has(stringOf(record.leafUuid) ?? '')) {
-      titles.summary = stringOf(record.summary);
+      titles.summary = titleOf(record.summary);
     }
 
     const uuid = stringOf(record.uuid);
@@ -64,7 +91,12 @@ function readSession(
     if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript);
   }
   transcript.flush();
-  return { workspace, title: titles.custom ?? titles.generated ?? titles.summary };
+  return { ...transcript.position, tips: branch.tips, workspace, titles };
+}
+
+/** Masked here because the cursor keeps it. */
+function titleOf(value: unknown): string | undefined {
+  return stringOf(maskSecrets(stringOf(value) ?? ''));
 }
 
 function addUser(record: Fields, transcript: TranscriptBuilder): void {

@@ -3,14 +3,21 @@ import type { TranscriptBuilder } from './transcript-builder.ts';
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const EXIT_CODE = /^(?:Process exited with code|Exit code:) (\d+)/m;
+const RECENT_CALLS = 16;
 
 /** Codex records a tool call as the model made it, as the screen showed it, or both. This adds each once. */
 export class CodexCalls {
   readonly #transcript: TranscriptBuilder;
-  readonly #seen = new Set<string>();
+  readonly #seen: Set<string>;
 
-  constructor(transcript: TranscriptBuilder) {
+  constructor(transcript: TranscriptBuilder, seen: readonly string[]) {
     this.#transcript = transcript;
+    this.#seen = new Set(seen);
+  }
+
+  /** The calls whose second record may be still to come. */
+  get recent(): string[] {
+    return [...this.#seen].slice(-RECENT_CALLS);
   }
 
   addResponseItem(item: Fields): void {

@@ -2,8 +2,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { CodexCalls } from './codex-calls.ts';
 import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from './fields.ts';
-import type { SessionFacts } from './reader.ts';
-import { TranscriptBuilder } from './transcript-builder.ts';
+import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 
 const INJECTED =
   /^\s*(?:# AGENTS\.md instructions|Another language model started to solve|<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|subagent_notification|skill|hook_prompt)[\s>])/;
@@ -26,18 +25,54 @@ interface Survey {
   undone: [number, number][];
 }
 
+/** What is known of a rollout so far. */
+export interface RolloutState extends Position {
+  id: string;
+  workspace: string | undefined;
+  child: boolean;
+  hasScreenCopy: boolean;
+  recentCalls: string[];
+}
+
 /** Reads every generation of Codex's rollout format. A resumed session can hold several of them. */
 export function readRollout(
   records: Iterable<Fields>,
   modifiedAt: number,
   add: (item: Item) => void,
-): Omit<SessionFacts, 'title'> {
+): RolloutState {
   const { header = {}, workspace, hasScreenCopy, undone } = survey(records);
   const id = stringOf(header.id);
   if (!id) throw new UserError('not a known Codex format: it has no session header');
+  const child = 'subagent' in fieldsOf(header.source);
+  const at = timeOf(header.timestamp) ?? modifiedAt;
+  return readRecords(
+    records,
+    undone,
+    { id, workspace, child, hasScreenCopy, at, count: 0, recentCalls: [] },
+    add,
+  );
+}
 
-  const transcript = new TranscriptBuilder(add, timeOf(header.timestamp) ?? modifiedAt);
-  const calls = new CodexCalls(transcript);
+/** Reads records that were added later, unless they change what the earlier ones mean. */
+export function resumeRollout(
+  records: Iterable<Fields>,
+  before: RolloutState,
+  add: (item: Item) => void,
+): RolloutState | undefined {
+  const { workspace, hasScreenCopy, undone } = survey(records);
+  if (undone.length > 0 || (hasScreenCopy && !before.hasScreenCopy)) return undefined;
+  return readRecords(records, [], { ...before, workspace: before.workspace ?? workspace }, add);
+}
+
+function readRecords(
+  records: Iterable<Fields>,
+  undone: Survey['undone'],
+  before: RolloutState,
+  add: (item: Item) => void,
+): RolloutState {
+  const { hasScreenCopy } = before;
+  const transcript = new TranscriptBuilder(add, before.at, before.count);
+  const calls = new CodexCalls(transcript, before.recentCalls);
   let number = -1;
   for (const record of records) {
     number++;
@@ -54,7 +89,7 @@ export function readRollout(
     else calls.addResponseItem(record.type === 'response_item' ? payload : record);
   }
   transcript.flush();
-  return { id, workspace, child: 'subagent' in fieldsOf(header.source) };
+  return { ...before, ...transcript.position, recentCalls: calls.recent };
 }
 
 function survey(records: Iterable<Fields>): Survey {

@@ -1,15 +1,17 @@
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { MAX_LINE_BYTES } from '../../protocol/lines.ts';
-import { readRollout } from './codex-rollout.ts';
+import { maskSecrets } from '../secrets.ts';
+import { findBookmark, placeBookmark } from './bookmark.ts';
+import { idsOf, withAncestry } from './codex-ancestry.ts';
+import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
 import { type Fields, fieldsOf, listOf, parseFields, stringOf } from './fields.ts';
 import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { jsonLines } from './json-lines.ts';
-import type { Reader, ReaderContext, Source } from './reader.ts';
+import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 
 const ROLLOUT_FILE = /^rollout-.+\.(?:json|jsonl|jsonl\.zst)$/;
-const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Year, month and day. */
 const FOLDER_DEPTH = 3;
 
@@ -18,14 +20,32 @@ export const codexReader: Reader = {
   list(context) {
     const root = context.env.CODEX_HOME || join(context.paths.home, '.codex');
     const titles = readTitles(join(root, 'session_index.jsonl'), context);
-    return ['sessions', 'archived_sessions']
-      .flatMap((folder) => findFiles(join(root, folder), FOLDER_DEPTH, ROLLOUT_FILE, context))
-      .map((file) => toSource(file, titles, context));
+    const files = ['sessions', 'archived_sessions'].flatMap((folder) =>
+      findFiles(join(root, folder), FOLDER_DEPTH, ROLLOUT_FILE, context),
+    );
+    const store = { titles, files: new Map(files.map((file) => [idsOf(file).rollout, file])) };
+    const continued = new Set(
+      files.map(idsOf).flatMap((ids) => (ids.rollout === ids.thread ? [] : ids.thread)),
+    );
+    // Compressing or copying a thread's first file can make it look newer than the one that took over from it.
+    return files
+      .filter((file) => !continued.has(idsOf(file).rollout))
+      .map((file) => toSource(file, store, context));
   },
 };
 
-function toSource(file: StoreFile, titles: Map<string, string>, context: ReaderContext): Source {
-  const name = UUID.exec(basename(file.path))?.[0] ?? basename(file.path);
+interface Store {
+  titles: Map<string, string>;
+  /** By rollout id. */
+  files: Map<string, StoreFile>;
+}
+
+function toSource(file: StoreFile, { titles, files }: Store, context: ReaderContext): Source {
+  const name = idsOf(file).thread;
+  const factsOf = (state: RolloutState, offset: number): SessionFacts => {
+    const { id, workspace, child } = state;
+    return { id, workspace, child, title: titles.get(id), cursor: placeBookmark(file, offset, state) };
+  };
   return {
     name,
     location: file.path,
@@ -33,9 +53,18 @@ function toSource(file: StoreFile, titles: Map<string, string>, context: ReaderC
     // Renaming a session leaves its own file untouched.
     stamp: `${file.stamp}:${titles.get(name) ?? ''}`,
     read(add) {
-      const records = file.path.endsWith('.json') ? readSingleObject(file) : jsonLines(file, context);
-      const facts = readRollout(records, file.modifiedAt, add);
-      return { ...facts, title: titles.get(facts.id) };
+      if (file.path.endsWith('.json'))
+        return factsOf(readRollout(readSingleObject(file), file.modifiedAt, add), file.size);
+      const records = jsonLines(file, context);
+      const state = readRollout(withAncestry(file, records, files, context), file.modifiedAt, add);
+      return factsOf(state, records.end);
+    },
+    resume(cursor, add) {
+      const bookmark = findBookmark<RolloutState>(file, cursor);
+      if (!bookmark) return undefined;
+      const records = jsonLines(file, context, bookmark.offset);
+      const state = resumeRollout(records, bookmark.state, add);
+      return state && factsOf(state, records.end);
     },
   };
 }
@@ -46,7 +75,7 @@ function readTitles(path: string, context: ReaderContext): Map<string, string> {
   try {
     for (const record of file ? jsonLines(file, context) : []) {
       const [id, title] = [stringOf(record.id), stringOf(record.thread_name)];
-      if (id && title) titles.set(id, title);
+      if (id && title) titles.set(id, maskSecrets(title));
     }
   } catch (error) {
     context.warn(path, messageOf(error));

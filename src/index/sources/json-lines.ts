@@ -9,20 +9,27 @@ import type { ReaderContext } from './reader.ts';
 const CHUNK_BYTES = 64 * 1024;
 const MAX_CACHED_BYTES = 8 * 1024 * 1024;
 
+export interface JsonLines extends Iterable<Fields> {
+  /** After a pass, the offset at which to go on. A half-written line lies beyond it. */
+  readonly end: number;
+}
+
 /**
  * The records of a JSONL file, plain or `.zst`. Finding the active branch takes one pass and reading it another,
  * so this can be iterated again, with the same result even if the file has grown. A large file is never held whole.
  */
-export function jsonLines(file: StoreFile, context: ReaderContext): Iterable<Fields> {
+export function jsonLines(file: StoreFile, context: ReaderContext, start = 0): JsonLines {
+  let end = start;
   let cached: Fields[] | undefined;
   let warned = false;
 
   function* parse(): Generator<Fields> {
     let kept: Fields[] | undefined = [];
     let damaged = 0;
-    for (const line of linesOf(file)) {
-      if (line.end > MAX_CACHED_BYTES) kept = undefined;
+    for (const line of linesOf(file, start)) {
+      if (line.end - start > MAX_CACHED_BYTES) kept = undefined;
       const record = line.text === undefined ? undefined : parseFields(line.text);
+      if (record || line.terminated) end = line.end;
       if (record) {
         kept?.push(record);
         yield record;
@@ -33,22 +40,27 @@ export function jsonLines(file: StoreFile, context: ReaderContext): Iterable<Fie
     warned = true;
   }
 
-  return { [Symbol.iterator]: () => cached?.values() ?? parse() };
+  return {
+    [Symbol.iterator]: () => cached?.values() ?? parse(),
+    get end() {
+      return end;
+    },
+  };
 }
 
-function* linesOf(file: StoreFile): Generator<Line> {
-  const splitter = new LineSplitter();
-  const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file)) : chunksOf(file);
+function* linesOf(file: StoreFile, start: number): Generator<Line> {
+  const splitter = new LineSplitter(start);
+  const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file, 0)) : chunksOf(file, start);
   for (const chunk of chunks) yield* splitter.push(chunk);
   yield* splitter.finish();
 }
 
-function* chunksOf(file: StoreFile): Generator<Uint8Array> {
+function* chunksOf(file: StoreFile, start: number): Generator<Uint8Array> {
   const descriptor = openSync(file.path, 'r');
   try {
-    for (let left = file.size; left > 0;) {
+    for (let left = file.size - start; left > 0;) {
       const chunk = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
-      const length = readSync(descriptor, chunk);
+      const length = readSync(descriptor, chunk, 0, chunk.length, file.size - left);
       if (length === 0) return;
       left -= length;
       yield chunk.subarray(0, length);

@@ -5,6 +5,8 @@ import type { Item } from '../../protocol/transcript.ts';
 export interface ReaderContext {
   env: NodeJS.ProcessEnv;
   paths: Paths;
+  /** Leaves out what a fork only borrows from another session, so that a search finds it once. */
+  ownTurnsOnly?: boolean;
   /** Names something that was skipped, while the rest is still read. */
   warn(source: string, reason: string): void;
 }

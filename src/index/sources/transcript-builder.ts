@@ -3,18 +3,29 @@ import type { Item, ItemOf, ToolCall } from '../../protocol/transcript.ts';
 import { callSubjects } from '../call-subjects.ts';
 import type { Fields } from './fields.ts';
 
+/** How far a builder has got, for the next to go on from. */
+export interface Position {
+  at: number;
+  count: number;
+}
+
 /** Numbers and dates a reader's items, joins a reply with its calls, and pairs calls with their results. */
 export class TranscriptBuilder {
   readonly #add: (item: Item) => void;
   readonly #openCalls = new Map<string, ToolCall>();
   #reply: ItemOf<'assistant'> | undefined;
-  #count = 0;
+  #count: number;
   #at: number;
 
   /** `at` dates the items until a record gives a time. */
-  constructor(add: (item: Item) => void, at: number) {
+  constructor(add: (item: Item) => void, at: number, count = 0) {
     this.#add = add;
     this.#at = at;
+    this.#count = count;
+  }
+
+  get position(): Position {
+    return { at: this.#at, count: this.#count };
   }
 
   setTime(at: number | undefined): void {

@@ -1,0 +1,15 @@
+import { plural } from '../../protocol/text.ts';
+import { EXIT } from '../options.ts';
+import { refreshAloud, withIndex } from './local-index.ts';
+
+export async function index({ json }: { json?: boolean }): Promise<number> {
+  const report = await withIndex(refreshAloud);
+  const { sessions, updated, problems } = report;
+  const facts = [
+    `${plural(sessions, 'session')} in the index`,
+    updated ? `${updated} read just now` : 'nothing new',
+  ];
+  if (problems.length > 0) facts.push(plural(problems.length, 'problem'));
+  process.stdout.write(`${json ? JSON.stringify(report, undefined, 2) : `${facts.join(', ')}.`}\n`);
+  return EXIT.done;
+}

@@ -1,0 +1,54 @@
+import type { Database } from 'better-sqlite3';
+import { locatePaths, type Paths } from '../../config/paths.ts';
+import { openIndex } from '../../index/schema.ts';
+import { type StoredSession, storedSessions } from '../../index/sessions.ts';
+import type { IndexProgress, IndexReport } from '../../protocol/history.ts';
+import { resolveSession } from '../../protocol/session-ref.ts';
+import { oneLine } from '../../protocol/text.ts';
+import { explainStorageError } from '../../store/database.ts';
+
+const BAR_WIDTH = 24;
+
+export interface LocalIndex {
+  db: Database;
+  paths: Paths;
+}
+
+/** A command with no keys to read works on the main thread, and spares itself the start of a worker. */
+export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Result>): Promise<Result> {
+  const paths = locatePaths(process.env);
+  const db = openIndex(paths.indexDb);
+  try {
+    return await work({ db, paths });
+  } catch (error) {
+    throw explainStorageError(error, paths.indexDb);
+  } finally {
+    db.close();
+  }
+}
+
+/** Shows its progress and its problems on stderr. */
+export async function refreshAloud({ db, paths }: LocalIndex): Promise<IndexReport> {
+  const { refreshIndex } = await import('../../index/refresh.ts');
+  const report = refreshIndex(db, { paths, env: process.env, onProgress: showProgress });
+  for (const { source, reason } of report.problems) showWarning(source, reason);
+  return report;
+}
+
+export function showWarning(source: string, reason: string): void {
+  process.stderr.write(`${oneLine(`${source}: ${reason}`, 500)}\n`);
+}
+
+export function namedSession(index: LocalIndex, name: string): Promise<StoredSession> {
+  return resolveSession(
+    { lookUp: async (ref) => storedSessions(index.db, ref), refresh: () => refreshAloud(index) },
+    name,
+  );
+}
+
+function showProgress({ done, total }: IndexProgress): void {
+  if (!process.stderr.isTTY || total === 0) return;
+  const bar = '█'.repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, '░');
+  const line = done < total ? `Indexing ${bar} ${done} of ${total}` : '';
+  process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\u001b[K`);
+}
