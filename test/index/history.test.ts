@@ -13,13 +13,13 @@ function open({ env }) {
 
 test('starts nothing until it is used, and two batons can share a first refresh', async () => {
   const sandbox = createSandbox();
-  sandbox.copyHistories();
+  const samples = sandbox.copyHistories();
   const [one, two] = [open(sandbox), open(sandbox)];
   expect(existsSync(locatePaths(sandbox.env).indexDb)).toBe(false);
 
   const progress = [];
   const reports = await Promise.all([one.refresh((step) => progress.push(step)), two.refresh()]);
-  expect(reports[0].updated + reports[1].updated).toBe(6);
+  expect(reports[0].updated + reports[1].updated).toBe(samples.length);
   expect(progress.at(-1).done).toBe(progress.at(-1).total);
   expect(await two.lookUp({ agent: 'claude', id: '6eac' })).toMatchObject([
     { title: 'Webhook retry policy' },
