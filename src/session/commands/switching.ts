@@ -98,7 +98,9 @@ export class SessionSwitching implements Feature {
   }
 
   async #leaveFor(open: () => SessionRecord, greeting?: string): Promise<void> {
-    if (await this.#mayLeave()) await this.#manager.switchTo(open(), greeting);
+    // With nothing to ask, the switch starts in this tick, so that the next command reaches the new session.
+    if (this.#losses() && !(await this.#mayLeave())) return;
+    await this.#manager.switchTo(open(), greeting);
   }
 
   /** The warning follows what is at stake, and goes once nothing is. */
