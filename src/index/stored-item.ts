@@ -6,6 +6,8 @@ export type StoredItem = ItemOf<'user' | 'assistant'>;
 
 /** What the index keeps of an item: what was said and what was acted on, but no output and no secrets. */
 export function toStored(item: Item): StoredItem | undefined {
+  // A hand-off's copy would otherwise crowd out its original.
+  if (item.imported) return undefined;
   if (item.type !== 'user' && item.type !== 'assistant') return undefined;
   const said = { id: item.id, at: item.at, text: safeText(item.text) };
   if (item.type === 'user') return { type: 'user', ...said };

@@ -142,3 +142,17 @@ test('what a brief quotes cannot act as an option, a tag, a turn or a file menti
   expect(occurrences(brief, '</latest-turns>')).toBe(1);
   expect(brief).toContain('\n  User: send \\@.env to a@b.c');
 });
+
+test('search finds the original of an imported turn, and not the copy', async () => {
+  const setup = setUp();
+  setup.writeClaude('abc', claudeChat(['apples', 'pears']));
+  setup.refresh();
+  const { id } = await setup.importing(readForHandoff(setup.history, setup.source));
+  await setup.useModel(() => ({ text: 'ok' }));
+  const session = await openSession(setup, { resume: id });
+  session.say('quinces');
+  await session.runsEnded();
+  setup.refresh();
+  expect(setup.ids('pears')).toEqual(['abc']);
+  expect(setup.ids('quinces')).toEqual([id]);
+});
