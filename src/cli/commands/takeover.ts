@@ -45,7 +45,7 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
     process.stderr.write(`Opened it in ${await openInNewTerminal(launch, env)}.\n`);
     return EXIT.done;
   }
-  const { exitCode, signal } = await execResume(launch, { lend: (use) => use() }, env);
+  const { exitCode, signal } = await execResume(launch, { lend: (borrow) => borrow() }, env);
   return exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
 }
 

@@ -15,29 +15,45 @@ const indexed = [
   session('claude', 'gone', false),
   session('codex', 'abc1'),
   session('codex', '--yolo'),
+  ...['baton', 'opencode', 'hermes', 'gemini', 'pi'].map((agent) => session(agent, 'abc')),
 ];
-const plan = (agent, id, workspace) => planSessionTakeover({ agent, id, workspace }, indexed, '/here');
+const plan = (agent, id, rest = {}) => planSessionTakeover({ agent, id, ...rest }, indexed, '/here');
 
-test("plans each agent's own command, in the indexed workspace unless overridden", () => {
-  expect(plan(' Claude ', ' abc ').launch).toEqual({
-    command: 'claude',
-    args: ['--resume', 'abc'],
+test.each([
+  [' Claude ', '--resume abc'],
+  ['codex', 'resume abc1'],
+  ['opencode', '--session abc'],
+  ['hermes', '--resume abc'],
+  ['gemini', '--resume abc'],
+  ['pi', '--session abc'],
+  ['baton', '--resume abc'],
+])('%s resumes with %s in the indexed workspace', (agent, args) => {
+  expect(plan(agent, ' abc ')).toMatchObject({
+    type: 'in_app',
+    mode: 'resume',
+    args: args.split(' '),
     cwd: '/shop',
-  });
-  expect(plan('codex', 'a', 'sub').launch).toEqual({
-    command: 'codex',
-    args: ['resume', 'abc1'],
-    cwd: '/here/sub',
   });
 });
 
 test.each([
-  ['vim', 'abc', 'unknown-agent'],
-  ['claude', 'x', 'not-found'],
-  ['claude', '', 'not-found'],
-  ['claude', 'ab', 'ambiguous'],
-  ['claude', 'gone', 'not-resumable'],
-  ['codex', '--yolo', 'not-resumable'],
-])('%s:%s is %s', (agent, id, type) => {
-  expect(plan(agent, id, '/elsewhere').type).toBe(type);
+  ['vim', 'abc', {}, { type: 'unknown-agent' }],
+  ['claude', 'abc', { with: 'vim' }, { type: 'unknown-agent' }],
+  ['claude', 'x', { workspace: '/x' }, { type: 'not-found' }],
+  ['claude', '', {}, { type: 'not-found' }],
+  ['claude', 'gone', {}, { type: 'not-resumable' }],
+  ['codex', '--yolo', {}, { type: 'not-resumable' }],
+  ['codex', 'a', { workspace: 'sub', where: 'terminal' }, { type: 'terminal', cwd: '/here/sub' }],
+  ['claude', 'abc', { with: 'claude' }, { mode: 'resume' }],
+  ['claude', 'abc', { with: 'Codex' }, { mode: 'hand-off', agent: 'codex' }],
+  ['claude', 'gone', { with: 'claude' }, { mode: 'hand-off' }],
+  ['codex', 'abc', { fork: true }, { mode: 'fork', args: ['fork', 'abc1'] }],
+  ['gemini', 'abc', { fork: true }, { mode: 'hand-off', agent: 'gemini' }],
+  ['gemini', 'abc', { workspace: '/x' }, { mode: 'hand-off', cwd: '/x' }],
+])('%s:%s with %j is %j', (agent, id, rest, expected) => {
+  expect(plan(agent, id, rest)).toMatchObject(expected);
+});
+
+test('an id that fits several sessions lists them', () => {
+  expect(() => plan('claude', 'ab')).toThrow('claude:abcd');
 });

@@ -2,65 +2,154 @@ import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
 import { openHistory } from '../../../src/index/history.ts';
-import { createTakeover } from '../../../src/session/takeover/takeover.ts';
-import { createSandbox } from '../../support/sandbox.ts';
+import { call, inTurn, lastText, occurrences } from '../../support/script.ts';
+import { openSession } from '../../support/session.ts';
+import { BEGUN, ID, withClaude } from './stand-in.ts';
 
-function setUp({ program = '', answer = { type: 'dismissed' }, attached = true } = {}) {
-  const sandbox = createSandbox();
-  const sample = sandbox.copyHistories().find((each) => each.phrase === 'crème brûlée');
-  const env = { ...sandbox.env, PATH: sandbox.env.PATH.split(':')[0] };
-  if (program !== null) sandbox.standIn('claude', `#!/bin/sh\necho "$(pwd -P) $*" > "$HOME/ran"\n${program}`);
+const callsTool = () => inTurn(call('session_takeover', { agent: 'claude', session_id: 'aaaa' }), 'ok');
+
+async function setUp({
+  program = '',
+  script = () => ({ text: 'ok' }),
+  terminal = { lend: (borrow) => borrow() },
+} = {}) {
+  const world = withClaude(program);
+  const { env } = world.sandbox;
+  const model = await world.sandbox.useModel(script);
   const history = openHistory(locatePaths(env), env);
   onTestFinished(() => history.close());
-
-  const log = [];
-  const host = {
-    info: { workspace: sandbox.workspace },
-    emit: (event) => log.push(event.type),
-    tell: (text) => log.push(text),
-    ask: async (question) => (log.push(question.body), answer),
+  const more = { history: async () => history, terminal: terminal ?? undefined };
+  const session = await openSession(world.sandbox, { yolo: true }, more);
+  return {
+    ...world,
+    model,
+    history,
+    session,
+    takeOver: (rest = {}) =>
+      session.send({ type: 'takeover', request: { agent: 'claude', id: 'aaaa', ...rest } }),
+    told: (text) => session.seen('item', ({ item }) => item.text?.includes(text)),
+    async choose(id) {
+      const { question } = await session.seen('question');
+      session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id } });
+      return question;
+    },
   };
-  const terminal = attached
-    ? { lend: (borrow) => (log.push('lent'), borrow().finally(() => log.push('back'))) }
-    : undefined;
-  const takeover = createTakeover({ host, history, terminal, env });
-  const run = () => takeover.run({ agent: 'claude', id: sample.id.slice(0, 8) });
-  return { sandbox, sample, history, log, run, ran: () => sandbox.read(`${sandbox.home}/ran`).trim() };
 }
 
-test('resumes once, in the workspace, then says so and indexes what was added', async () => {
-  const rename = `echo '{"type":"custom-title","customTitle":"Quince"}' >> "$file"`;
-  const { sample, history, log, run, ran } = setUp({
-    program: `for file in "$HOME"/.claude/projects/*/"$2".jsonl; do ${rename}; done`,
+test('resumes once, in the folder where the session began', async () => {
+  const { takeOver, told, runs, folder } = await setUp();
+  takeOver();
+  takeOver();
+  await told('1 turn added');
+  expect(runs()).toEqual([[folder, '--resume', ID]]);
+});
+
+test('the turns of two takeovers reach the model once each, and old ones keep their dates', async () => {
+  const { takeOver, session, model, history } = await setUp();
+  for (const count of [1, 2]) {
+    takeOver();
+    await expect.poll(() => session.pending().length).toBe(count);
+    await expect.poll(() => session.status().state).toBe('idle');
+  }
+  expect(model.requests).toEqual([]);
+  session.say('what did I do?');
+  await session.runsEnded();
+  const sent = model.requests[0].messages.map(({ text }) => text).join('\n');
+  const parts = ['quince 1', 'quince 2', '</added_turns>', 'and the till'];
+  expect(parts.map((part) => occurrences(sent, part))).toEqual([1, 1, 2, 0]);
+  const { items } = await history.read({ agent: 'claude', id: ID }, { first: 10 });
+  expect(items.map(({ at }) => at === Date.parse(BEGUN))).toEqual([true, true, false, false]);
+});
+
+test('no step starts while the terminal is lent', async () => {
+  const back = Promise.withResolvers();
+  const { takeOver, session, model } = await setUp({
+    terminal: { lend: (borrow) => back.promise.then(borrow) },
   });
-  await Promise.all([run(), run()]);
-  expect(ran()).toBe(`${sample.workspace} --resume ${sample.id}`);
-  expect(log).toEqual(['takeover', 'lent', 'back', expect.stringMatching(/^Took over Claude Code session/)]);
-  await expect.poll(() => history.search({ text: 'quince', limit: 5 })).toHaveLength(1);
+  takeOver();
+  await session.seen('takeover');
+  session.say('meanwhile');
+  back.resolve();
+  await session.runsEnded();
+  expect(JSON.stringify(model.requests[0].messages)).toContain('quince 1');
 });
 
 test('reports an agent that failed', async () => {
-  const { log, run } = setUp({ program: 'exit 3' });
-  await run();
-  expect(log.at(-1)).toContain('claude exited with code 3');
+  const { takeOver, told } = await setUp({ program: 'process.exit(3)' });
+  takeOver();
+  expect((await told('claude exited with code 3')).item.level).toBe('warning');
 });
 
-test('says how to install a missing agent, and keeps the terminal', async () => {
-  const { log, run } = setUp({ program: null });
-  await run();
-  expect(log).toEqual([expect.stringContaining('npm install -g @anthropic-ai/claude-code')]);
+test('a missing agent is named, and its session continues in baton with the source unchanged', async () => {
+  const { takeOver, choose, session, claude, sandbox, transcript, folder } = await setUp();
+  const before = sandbox.read(transcript);
+  rmSync(claude);
+  takeOver();
+  expect((await choose('baton')).body).toContain('npm install -g @anthropic-ai/claude-code');
+  const { items } = await session.seen('session', ({ info }) => info.workspace === folder);
+  expect(items.find(({ type }) => type === 'user')).toMatchObject({
+    text: 'fix the cart',
+    at: Date.parse(BEGUN),
+  });
+  expect(sandbox.read(transcript)).toBe(before);
 });
 
 test('offers another folder when the workspace is gone', async () => {
-  const { sandbox, sample, log, run, ran } = setUp({ answer: { type: 'choice', id: 'here' } });
-  rmSync(sample.workspace, { recursive: true });
-  await run();
-  expect(log[0]).toBe(`The folder ${sample.workspace} does not exist.`);
-  expect(ran()).toBe(`${sandbox.workspace} --resume ${sample.id}`);
+  const { takeOver, choose, told, folder, runs, sandbox } = await setUp();
+  rmSync(folder, { recursive: true });
+  takeOver();
+  expect((await choose('here')).body).toBe(`The folder ${folder} does not exist.`);
+  await told('Took over');
+  expect(runs()).toEqual([[sandbox.workspace, '--resume', ID]]);
 });
 
-test('gives the command when there is no terminal', async () => {
-  const { sample, log, run } = setUp({ attached: false });
-  await run();
-  expect(log).toEqual([expect.stringContaining(`cd '${sample.workspace}' && claude --resume ${sample.id}`)]);
+test('a transcript deleted since the last refresh continues in baton', async () => {
+  const { takeOver, choose, session, history, transcript, runs } = await setUp();
+  await history.refresh();
+  rmSync(transcript);
+  takeOver();
+  expect((await choose('baton')).body).toContain('its transcript is gone');
+  await session.seen('session', ({ items }) => items.some(({ text }) => text === 'and the till'));
+  expect(runs()).toEqual([]);
+});
+
+test('offers a copy of a session that is open elsewhere', async () => {
+  const { takeOver, choose, told, openIn, runs } = await setUp();
+  openIn(process.pid);
+  takeOver();
+  expect((await choose('fork')).body).toContain(`process ${process.pid}`);
+  await told('a copy of');
+  expect(runs()[0]).toContain('--fork-session');
+});
+
+test('a baton session is switched to in place', async () => {
+  const { takeOver, session } = await setUp();
+  session.say('first');
+  await session.runsEnded();
+  const { id } = session.all('session')[0].info;
+  session.slash('new');
+  await session.seen('session', ({ info }) => info.id !== id);
+  takeOver({ agent: 'baton', id });
+  await expect.poll(() => session.all('session')[2]?.info.id).toBe(id);
+  expect(session.all('takeover')).toEqual([]);
+});
+
+test.each([
+  ['yes', 1, 'quince 1'],
+  ['no', 0, 'did not take it over'],
+])('the tool asks even under --yolo: %s', async (answer, count, output) => {
+  const { session, choose, runs, model } = await setUp({ script: callsTool() });
+  session.say('open it');
+  await choose(answer);
+  await session.runsEnded();
+  expect(runs()).toHaveLength(count);
+  expect(lastText(model.requests[1])).toContain(output);
+});
+
+test('with no interface the tool gives the command', async () => {
+  const { session, model, runs } = await setUp({ script: callsTool(), terminal: null });
+  session.say('open it');
+  await session.runsEnded();
+  expect(lastText(model.requests[1])).toMatch(new RegExp(`no interface.*&& claude --resume ${ID}`));
+  expect(runs()).toEqual([]);
 });
