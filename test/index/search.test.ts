@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseQuery } from '../../src/index/search/query.ts';
 import { claudeChat, createStores } from './stores.ts';
 
 function indexed(chats) {
@@ -93,4 +94,107 @@ test('previews the turns around the match, or the last ones', () => {
 test('ranks the word as typed above a rarer form of it', () => {
   const { ids } = indexed({ a: ['retrying'], b: ['retry'], c: ['retry'], d: ['other'] });
   expect(ids('retry').indexOf('a')).toBe(2);
+});
+
+test('C++ and C# are not C, nor each other', () => {
+  const { search, ids } = indexed({
+    plus: ['port it to C++17'],
+    sharp: ['port it to C#'],
+    plain: ['port it to C'],
+  });
+  expect(search('C++').map(marked)).toEqual([['C++']]);
+  expect([ids('c++', { asYouType: true }), ids('c#'), ids('"')]).toEqual([['plus'], ['sharp'], []]);
+});
+
+test.each(['mi', 'mig', 'migr', 'db/mi', 'éc', 'ec', 'ПР'])('the unfinished word %s is found', (text) => {
+  const { search } = indexed({ a: ['hello', 'db/migrate école привет'], b: ['admin checks'] });
+  expect(search(text, { asYouType: true }).map((hit) => [hit.id, hit.highlights.length])).toEqual([['a', 1]]);
+});
+
+test('a phrase does not run from one message into the next', () => {
+  expect(indexed({ a: ['clear the cache', 'keys are gone'] }).ids('"cache keys"')).toEqual([]);
+});
+
+test('falls back to partial matches only when nothing has every word, and never drops a phrase', () => {
+  const { search, ids } = indexed({ both: ['webhook signature'], one: ['webhook'], other: ['lunch'] });
+  expect(ids('the webhook signature')).toEqual(['both']);
+  expect(search('broken webhook signature')).toMatchObject([{ id: 'both', partial: true }, { id: 'one' }]);
+  expect(ids('"broken webhook" signature')).toEqual([]);
+  expect(ids('"webhook signature" lunch')).toEqual(['both']);
+});
+
+test('a sentence without spaces falls back to its parts', () => {
+  expect(indexed({ a: ['清理redis缓存'], b: ['修复登录'] }).ids('我们怎么清理缓存的')).toEqual(['a']);
+});
+
+test('ranks words side by side, then in one turn, then in neighbouring turns, then apart', () => {
+  const pad = 'so it goes on and on '.repeat(5);
+  const { ids } = indexed({
+    apart: ['hi', `token ${pad}`, 'ok', 'ok', 'refresh'],
+    neighbours: ['hi', `token ${pad}`, 'refresh', 'ok', 'ok'],
+    turn: ['hi', `token ${pad} refresh`, 'ok', 'ok', 'ok'],
+    adjacent: ['hi', `refresh token ${pad}`, 'ok', 'ok', 'ok'],
+  });
+  expect(ids('token refresh')).toEqual(['adjacent', 'turn', 'neighbours', 'apart']);
+});
+
+test.each(['in March 2025', 'on 3 March, 2025', 'March 4th 2025', '2025-03-03', 'in 2025'])(
+  'favours the time named by "%s", even among many newer matches',
+  (when) => {
+    const { writeClaude, refresh, ids } = createStores();
+    writeClaude('then', claudeChat(['deploy failed'], { timestamp: '2025-03-03T12:00:00Z' }));
+    for (let n = 0; n < 30; n++) writeClaude(`new${n}`, claudeChat(['deploy failed']));
+    refresh();
+    expect(ids(`deploy ${when}`, { limit: 1 })).toEqual(['then']);
+  },
+);
+
+test('understands times relative to now, but not inside quotes', () => {
+  const now = new Date(2026, 0, 20, 12).getTime();
+  const covers = (text, ...date) => {
+    const { period } = parseQuery(text, false, now);
+    return period?.from <= new Date(...date) && new Date(...date) < period.to;
+  };
+  expect(covers('deploy yesterday', 2026, 0, 19, 9)).toBe(true);
+  expect(covers('deploy yesterday', 2026, 0, 20, 9)).toBe(false);
+  expect(covers('deploy two weeks ago', 2026, 0, 6)).toBe(true);
+  expect(covers('deploy in November', 2025, 10, 6)).toBe(true);
+  expect(parseQuery('it may say "yesterday"').period).toBeUndefined();
+});
+
+test('the current workspace breaks a tie, and no more', () => {
+  const { writeClaude, refresh, ids } = createStores();
+  writeClaude('here', claudeChat(['pears, and later on some apples'], { cwd: '/here' }));
+  writeClaude('there', claudeChat(['apples pears, and later on some'], { cwd: '/there' }));
+  refresh();
+  expect(ids('later', { here: '/here' })).toEqual(['here', 'there']);
+  expect(ids('later', { here: '/there' })).toEqual(['there', 'here']);
+  expect(ids('apples pears', { here: '/here' })).toEqual(['there', 'here']);
+});
+
+test('a fork is listed only for what it added', () => {
+  const { writeClaude, refresh, ids } = createStores();
+  const chat = claudeChat(['why is checkout slow', 'the tax lookup blocks', 'try a queue', 'queued']);
+  for (const record of chat.slice(2)) record.timestamp = '2026-03-02T10:00:00Z';
+  writeClaude('original', chat.slice(0, 2));
+  writeClaude('fork', chat);
+  refresh();
+  expect([ids('checkout'), ids('tax lookup'), ids('queue')]).toEqual([['original'], ['original'], ['fork']]);
+});
+
+test('a session that searched for a conversation ranks below it', () => {
+  const call = [{ type: 'tool_use', id: 'c', name: 'Bash', input: { command: 'baton find tax lookup' } }];
+  const { ids } = indexed({
+    searched: ['where did we fix the tax lookup', call],
+    pasted: ['tax lookup\n  claude:0a1b2c3d-1111 · ~/shop\n  the tax lookup blocks'],
+    original: ['why is checkout slow', 'the lookup of the tax blocks'],
+  });
+  expect(ids('tax lookup')[0]).toBe('original');
+});
+
+test('bounds the work that a query can ask for', () => {
+  expect(() => parseQuery('x'.repeat(2001))).toThrow('2000 characters');
+  expect(() => parseQuery(`"${'a '.repeat(101)}"`)).toThrow('100 words');
+  expect(parseQuery(Array.from({ length: 300 }, (_, n) => `w${n}`).join(' ')).terms).toHaveLength(24);
+  expect(parseQuery('a.'.repeat(900)).terms[0].words).toHaveLength(24);
 });

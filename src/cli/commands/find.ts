@@ -38,6 +38,8 @@ export async function find(text: string, options: FindOptions): Promise<number> 
   try {
     if (options.refresh) await refresh(db, paths);
     const hits = new Searcher(db).search(query);
+    if (hits.length > 0 && hits.every((hit) => hit.partial))
+      process.stderr.write('No session has all of these words. The closest:\n\n');
     if (options.json) process.stdout.write(hitsAsJson(hits));
     else if (hits.length > 0) process.stdout.write(hitsAsText(hits, paths.home, process.stdout));
     else
@@ -67,6 +69,7 @@ function showProgress({ done, total }: IndexProgress): void {
 function toQuery(text: string, { agent, workspace, since, limit }: FindOptions): HistoryQuery {
   return {
     text,
+    here: process.cwd(),
     agent: agent === undefined ? undefined : parseAgent(agent),
     workspace: workspace === undefined ? undefined : resolve(workspace),
     since: since === undefined ? undefined : parseSince(since),

@@ -2,7 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { UserError } from '../../protocol/errors.ts';
 import { lastPassageId, PASSAGES_PER_SESSION, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import { searchable } from '../words.ts';
+import { MESSAGE_BREAK, searchable, wordStarts } from '../words.ts';
 
 const PASSAGE_LENGTH = 24_000;
 const PASSAGE_ITEMS = 200;
@@ -25,6 +25,8 @@ export class PassageStore {
       put: db.prepare('REPLACE INTO passages (id, items) VALUES (?, ?)'),
       drop: db.prepare('DELETE FROM passages WHERE id = ?'),
       putWords: db.prepare('REPLACE INTO words (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
+      putStarts: db.prepare('REPLACE INTO starts (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
+      dropStarts: db.prepare('DELETE FROM starts WHERE rowid = CAST(? AS INTEGER)'),
       dropWords: db.prepare('DELETE FROM words WHERE rowid = CAST(? AS INTEGER)'),
     };
   }
@@ -42,13 +44,13 @@ export class PassageStore {
   }
 
   setTitle(key: number, title: string): void {
-    this.#sql.putWords.run(passageId(key, 0), searchable(title));
+    this.#index(passageId(key, 0), [title]);
   }
 
   /** Drops the items and the title. */
   remove(key: number): void {
     this.#dropAfter(key, 0);
-    this.#sql.dropWords.run(passageId(key, 0));
+    this.#unindex(passageId(key, 0));
   }
 
   *items(key: number): Generator<StoredItem> {
@@ -88,7 +90,18 @@ export class PassageStore {
     const json = JSON.stringify(items);
     if (this.#sql.get.get(id) === json) return;
     this.#sql.put.run(id, json);
-    this.#sql.putWords.run(id, searchable(items.map(textOf).join('\n')));
+    this.#index(id, items.map(textOf));
+  }
+
+  #index(id: number, texts: string[]): void {
+    const text = texts.map(searchable).join(MESSAGE_BREAK);
+    this.#sql.putWords.run(id, text);
+    this.#sql.putStarts.run(id, wordStarts(text));
+  }
+
+  #unindex(id: number): void {
+    this.#sql.dropWords.run(id);
+    this.#sql.dropStarts.run(id);
   }
 
   #idsAfter(key: number, count: number): number[] {
@@ -98,7 +111,7 @@ export class PassageStore {
   #dropAfter(key: number, count: number): void {
     for (const id of this.#idsAfter(key, count)) {
       this.#sql.drop.run(id);
-      this.#sql.dropWords.run(id);
+      this.#unindex(id);
     }
   }
 }

@@ -1,99 +1,161 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionHit, SessionRef } from '../../protocol/history.ts';
+import type { PartialRef } from '../../protocol/session-ref.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import { Excerpter } from './excerpt.ts';
-import { parseQuery } from './query.ts';
-import { type Match, matchSessions } from './ranking.ts';
+import { type Candidate, CandidateFinder } from './candidates.ts';
+import { closeness, widened } from './dates.ts';
+import { fingerprint } from './echoes.ts';
+import { excerpt } from './excerpt.ts';
+import { parseQuery, type Query } from './query.ts';
+import { PassageRanker } from './ranking.ts';
+import { type Filters, SessionList } from './session-list.ts';
 
 const PREVIEW_ITEMS = 6;
+/** However few hits are asked for, this many candidates are read and ranked. */
+const MIN_READ = 24;
+const DAY = 86_400_000;
 
-type SessionRow = Omit<IndexedSession, 'resumable'> & { key: number; resumable: number };
+/** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
+const DATE_BONUS = 1;
+const RECENCY_BONUS = 0.02;
+const WORKSPACE_BONUS = 0.03;
 
-const COLUMNS = 's.key, s.agent, s.id, s.workspace, s.title, s.updated_at AS updatedAt, s.resumable';
-const FILTERS = `s.listed AND s.updated_at >= @since AND (@agent IS NULL OR s.agent = @agent)
-  AND (@folder IS NULL OR instr(s.workspace || '/', @folder) = 1)`;
+interface Ranked {
+  session: IndexedSession;
+  score: number;
+  complete: boolean;
+  quoted: StoredItem | undefined;
+  fingerprint: string | undefined;
+}
 
 /** Answers questions from the index as it stands. It only reads, so it never waits for a refresh. */
 export class Searcher {
   readonly #db: Database;
+  readonly #sessions: SessionList;
+  readonly #candidates: CandidateFinder;
+  readonly #passageUpTo;
 
   constructor(db: Database) {
     this.#db = db;
-  }
-
-  search(query: HistoryQuery): SessionHit[] {
-    const terms = parseQuery(query.text, query.asYouType);
-    const matches = query.text.trim() === '' ? undefined : matchSessions(this.#db, terms);
-    const excerpter = new Excerpter(terms);
-    return this.#rows(query, matches).map((row) => {
-      const texts = this.#passage(row.key, matches?.get(row.key)?.passage).map(textOf);
-      // With no match in the conversation, its last words say where it stopped.
-      return { ...toSession(row), ...excerpter.snippet(texts.at(excerpter.best(texts)) ?? '') };
-    });
-  }
-
-  lookUp({ agent, id }: SessionRef): IndexedSession[] {
-    return this.#db
-      .prepare<[SessionRef], SessionRow>(
-        `SELECT ${COLUMNS} FROM sessions s WHERE agent = @agent AND instr(id, @id) = 1 ORDER BY updated_at DESC`,
+    this.#sessions = new SessionList(db);
+    this.#candidates = new CandidateFinder(db);
+    this.#passageUpTo = db
+      .prepare<[number, number], string>(
+        'SELECT items FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1',
       )
-      .all({ agent, id })
-      .map(toSession);
+      .pluck();
   }
 
-  preview({ agent, id }: SessionRef, text: string): Item[] {
-    const key = this.#db
-      .prepare<[string, string], number>('SELECT key FROM sessions WHERE agent = ? AND id = ?')
-      .pluck()
-      .get(agent, id);
+  search(request: HistoryQuery): SessionHit[] {
+    // One transaction, so that every step sees the same state of an index that is being written.
+    return this.#db.transaction(() =>
+      request.text.trim() === '' ? this.#latest(request) : this.#best(request),
+    )();
+  }
+
+  lookUp(ref: PartialRef): IndexedSession[] {
+    return this.#sessions.lookUp(ref);
+  }
+
+  preview(ref: SessionRef, text: string): Item[] {
+    const key = this.#sessions.keyOf(ref);
     if (key === undefined) return [];
-    const terms = parseQuery(text, true);
-    const match = matchSessions(this.#db, terms, [passageId(key, 0), lastPassageId(key)]).get(key);
-    const items = this.#passage(key, match?.passage);
-    const best = match?.passage === undefined ? -1 : new Excerpter(terms).best(items.map(textOf));
+    const query = parseQuery(text, true);
+    const { sessions, rarities } = this.#candidates.find(query.terms, [
+      passageId(key, 0),
+      lastPassageId(key),
+    ]);
+    const items = this.#passage(key, sessions.get(key)?.passage);
+    const { best } = new PassageRanker(query, rarities).read(items);
     if (best < 0) return items.slice(-PREVIEW_ITEMS);
     const start = Math.max(0, best - 1);
     return items.slice(start, start + PREVIEW_ITEMS);
   }
 
-  /** The best of the matches that pass the filters or, with none given, the latest sessions that do. */
-  #rows(query: HistoryQuery, matches: Map<number, Match> | undefined): SessionRow[] {
-    const filters = {
-      agent: query.agent ?? null,
-      folder: query.workspace?.replace(/\/*$/, '/') ?? null,
-      since: query.since ?? 0,
-      limit: query.limit,
-    };
-    if (!matches) {
-      return this.#db
-        .prepare<[object], SessionRow>(
-          `SELECT ${COLUMNS} FROM sessions s WHERE ${FILTERS} ORDER BY s.updated_at DESC LIMIT @limit`,
-        )
-        .all(filters);
+  #latest(request: HistoryQuery): SessionHit[] {
+    return this.#sessions.latest(request, request.limit).flatMap((key) => {
+      const session = this.#sessions.get(key);
+      const last = this.#passage(key).at(-1);
+      return session ? [{ ...session, ...excerpt(last ? textOf(last) : '', []) }] : [];
+    });
+  }
+
+  #best(request: HistoryQuery): SessionHit[] {
+    const query = parseQuery(request.text, request.asYouType);
+    const { sessions, rarities } = this.#candidates.find(query.terms);
+    const ranker = new PassageRanker(query, rarities);
+    const wanted = Math.max(request.limit, MIN_READ);
+
+    const originals = new Map<string | number, Ranked>();
+    // Copies take no place in the results, so more may be read, though not without end.
+    for (const key of this.#shortlist(sessions, query, request).slice(0, wanted * 4)) {
+      if (originals.size === wanted) break;
+      const session = this.#sessions.get(key);
+      const candidate = sessions.get(key);
+      if (!session || !candidate) continue;
+      const items = this.#passage(key, candidate.passage);
+      const { score, best, last } = ranker.read(items);
+      // With no match in the conversation, its last words say where it stopped.
+      const quoted = items.at(best);
+      const ranked: Ranked = {
+        session,
+        score: (score + candidate.elsewhere) * bonus(session, quoted, query, request.here),
+        complete: candidate.complete,
+        quoted,
+        fingerprint: fingerprint(items, last),
+      };
+      const twin = originals.get(ranked.fingerprint ?? key);
+      if (!twin || precedes(ranked, twin)) originals.set(ranked.fingerprint ?? key, ranked);
     }
-    const scores = JSON.stringify(Object.fromEntries([...matches].map(([key, { score }]) => [key, score])));
-    return this.#db
-      .prepare<[object], SessionRow>(
-        `SELECT ${COLUMNS} FROM json_each(@scores) score CROSS JOIN sessions s ON s.key = CAST(score.key AS INTEGER)
-         WHERE ${FILTERS} ORDER BY score.value DESC, s.updated_at DESC LIMIT @limit`,
-      )
-      .all({ ...filters, scores });
+
+    return [...originals.values()]
+      .toSorted((a, b) => b.score - a.score || b.session.updatedAt - a.session.updatedAt)
+      .slice(0, request.limit)
+      .map(({ session, quoted, complete }) =>
+        Object.assign(
+          session,
+          excerpt(quoted ? textOf(quoted) : '', ranker.matchers),
+          !complete && { partial: true },
+        ),
+      );
+  }
+
+  /** The keys of the candidates worth reading, best first, and latest first among equals. */
+  #shortlist(candidates: Map<number, Candidate>, query: Query, filters: Filters): number[] {
+    const allowed = this.#sessions.among(candidates, filters);
+    const complete = query.question ? [] : allowed.filter((key) => candidates.get(key)?.complete);
+    const dated = new Set(query.period && this.#sessions.endedIn(widened(query.period)));
+    return (complete.length > 0 ? complete : allowed)
+      .map((key) => ({
+        key,
+        score: (candidates.get(key)?.score ?? 0) * (dated.has(key) ? 1 + DATE_BONUS : 1),
+      }))
+      .toSorted((a, b) => b.score - a.score)
+      .map(({ key }) => key);
   }
 
   /** That passage of the session, or its last. */
   #passage(key: number, id = lastPassageId(key)): StoredItem[] {
-    const json = this.#db
-      .prepare<[number, number], string>(
-        'SELECT items FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1',
-      )
-      .pluck()
-      .get(passageId(key, 1), id);
-    return json === undefined ? [] : (JSON.parse(json) as StoredItem[]);
+    return JSON.parse(this.#passageUpTo.get(passageId(key, 1), id) ?? '[]') as StoredItem[];
   }
 }
 
-function toSession({ agent, id, workspace, title, updatedAt, resumable }: SessionRow): IndexedSession {
-  return { agent, id, workspace, title, updatedAt, resumable: resumable === 1 };
+function bonus(
+  session: IndexedSession,
+  quoted: StoredItem | undefined,
+  { period }: Query,
+  here?: string,
+): number {
+  const months = Math.max(0, Date.now() - session.updatedAt) / (30 * DAY);
+  const dated = period ? closeness(period, quoted?.at ?? session.updatedAt) : 0;
+  return (
+    1 + DATE_BONUS * dated + RECENCY_BONUS / (1 + months) + (session.workspace === here ? WORKSPACE_BONUS : 0)
+  );
+}
+
+/** Some agents date copied turns anew. Where they do not, the copy is taken to be the one that went on longer. */
+function precedes(a: Ranked, b: Ranked): boolean {
+  return ((a.quoted?.at ?? 0) - (b.quoted?.at ?? 0) || a.session.updatedAt - b.session.updatedAt) < 0;
 }

@@ -1,0 +1,78 @@
+import type { Database } from 'better-sqlite3';
+import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
+import type { PartialRef } from '../../protocol/session-ref.ts';
+import type { Period } from './dates.ts';
+
+/** Up to this many sessions are quicker to fetch one by one than to pick from the list of all. */
+const FEW = 1000;
+
+type Row = Omit<IndexedSession, 'resumable'> & { resumable: number };
+export type Filters = Pick<HistoryQuery, 'agent' | 'workspace' | 'since'>;
+
+const COLUMNS = 'agent, id, workspace, title, updated_at AS updatedAt, resumable';
+const FILTERS = `listed AND updated_at >= @since AND (@agent IS NULL OR agent = @agent)
+  AND (@folder IS NULL OR instr(workspace || '/', @folder) = 1)`;
+
+/** What a search needs to know of sessions, apart from their text. */
+export class SessionList {
+  readonly #db: Database;
+  readonly #byKey;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#byKey = db.prepare<[number], Row>(`SELECT ${COLUMNS} FROM sessions WHERE key = ?`);
+  }
+
+  get(key: number): IndexedSession | undefined {
+    const row = this.#byKey.get(key);
+    return row && toSession(row);
+  }
+
+  keyOf({ agent, id }: SessionRef): number | undefined {
+    return this.#db
+      .prepare<[string, string], number>('SELECT key FROM sessions WHERE agent = ? AND id = ?')
+      .pluck()
+      .get(agent, id);
+  }
+
+  lookUp({ agent, id }: PartialRef): IndexedSession[] {
+    return this.#db
+      .prepare<[object], Row>(
+        `SELECT ${COLUMNS} FROM sessions WHERE (@agent IS NULL OR agent = @agent) AND instr(id, @id) = 1
+          ORDER BY updated_at DESC`,
+      )
+      .all({ agent: agent ?? null, id })
+      .map(toSession);
+  }
+
+  latest(filters: Filters, limit: number): number[] {
+    return this.#keys(filters, '1', { limit });
+  }
+
+  /** Those of the keys that pass the filters, latest first. */
+  among(keys: ReadonlyMap<number, unknown>, filters: Filters): number[] {
+    if (keys.size > FEW) return this.#keys(filters, '1', {}).filter((key) => keys.has(key));
+    const values = { keys: JSON.stringify([...keys.keys()]) };
+    return this.#keys(filters, 'key IN (SELECT value FROM json_each(@keys))', values);
+  }
+
+  endedIn({ from, to }: Period): number[] {
+    return this.#keys({ since: from }, 'updated_at <= @to', { to });
+  }
+
+  #keys({ agent, workspace, since }: Filters, condition: string, values: object): number[] {
+    const folder = workspace?.replace(/\/*$/, '/') ?? null;
+    const json = this.#db
+      .prepare<[object], string>(
+        `SELECT json_group_array(key) FROM
+           (SELECT key FROM sessions WHERE ${FILTERS} AND ${condition} ORDER BY updated_at DESC LIMIT @limit)`,
+      )
+      .pluck()
+      .get({ agent: agent ?? null, folder, since: since ?? 0, limit: -1, ...values });
+    return JSON.parse(json ?? '[]') as number[];
+  }
+}
+
+function toSession(row: Row): IndexedSession {
+  return { ...row, resumable: row.resumable === 1 };
+}
