@@ -1,0 +1,81 @@
+// Indexes and searches a generated history. Usage: npm run bench:index [-- SESSIONS...]
+
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { locatePaths } from '../src/config/paths.ts';
+import { openIndex } from '../src/index/schema.ts';
+import { Searcher } from '../src/index/search/searcher.ts';
+import { indexBare } from './index/bare.ts';
+import { Prose, writeHistory } from './index/history.ts';
+import { type Cost, percentile, runNode, timed } from './index/measure.ts';
+import { finderQueries } from './index/queries.ts';
+
+const BATON = fileURLToPath(new URL('../bin/baton.js', import.meta.url));
+const FINDER_LIMIT = 50;
+const RUNS = 11;
+
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000];
+if (!sizes.every((size) => Number.isInteger(size) && size >= 100)) {
+  console.error('Usage: npm run bench:index [-- SESSIONS...], each 100 or more. 10,000 need 1.5 GB of disk.');
+  process.exit(2);
+}
+
+function report(what: string, { wall, cpu }: Cost, baseline?: Cost): void {
+  const ratio = (kind: keyof Cost, ms: number): string =>
+    baseline ? ` (${(ms / baseline[kind]).toFixed(1)}x)` : '';
+  console.log(
+    `  ${what.padEnd(36)}${wall.toFixed(0)} ms${ratio('wall', wall)}, CPU ${cpu.toFixed(0)} ms${ratio('cpu', cpu)}`,
+  );
+}
+
+function measureCommands(home: string, indexFile: string): void {
+  const bare = timed(() => indexBare(home));
+  report('bare index', bare);
+  const first = runNode([BATON, 'index'], home);
+  report('first index', first, bare);
+  console.log(
+    `  ${first.peakMb.toFixed(0)} MB of memory, ${(statSync(indexFile).size / 2 ** 20).toFixed(0)} MB on disk`,
+  );
+
+  const median = (...args: string[]): Cost =>
+    percentile(
+      Array.from({ length: RUNS }, () => runNode(args, home)),
+      0.5,
+    );
+  report('baton index, nothing changed', median(BATON, 'index'));
+  const node = median('-e', '0');
+  report('node -e 0', node);
+  for (const text of ['needle7x', 'the', 'test error'])
+    report(`find --no-refresh ${text}`, median(BATON, 'find', '--no-refresh', text), node);
+}
+
+function measureFinder(indexFile: string, prose: Prose): void {
+  const db = openIndex(indexFile);
+  const searcher = new Searcher(db);
+  const search = (text: string): unknown[] => searcher.search({ text, asYouType: true, limit: FINDER_LIMIT });
+  if (search('needle7x').length !== 1) throw new Error('The index does not hold the history.');
+  const all = Object.entries(finderQueries(prose)).flatMap(([kind, texts]) => {
+    const costs = texts.map((text) => timed(() => search(text)));
+    report(`finder p95, ${kind}`, percentile(costs, 0.95));
+    return costs;
+  });
+  report('finder median, all', percentile(all, 0.5));
+  report('finder p95, all', percentile(all, 0.95));
+  db.close();
+}
+
+for (const size of sizes) {
+  const home = mkdtempSync(join(tmpdir(), 'baton-bench-'));
+  try {
+    console.log(`${size} sessions`);
+    const prose = new Prose();
+    const { indexDb } = locatePaths({ HOME: home });
+    writeHistory(home, size, prose);
+    measureCommands(home, indexDb);
+    measureFinder(indexDb, prose);
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
