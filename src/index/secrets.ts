@@ -1,26 +1,26 @@
 const MASK = '[secret]';
 
-/** Keys that announce themselves. Every part is bounded or cannot overlap the next, so a scan stays linear. */
+/** Keys that announce themselves. Repeats are bounded, so that no input makes a scan quadratic or overflows the stack. */
 const SHAPES = [
-  /(?:sk|xai|pplx)-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}/,
-  /[sr]k_(?:live|test)_\w{16,}/,
-  /(?:gh[pousr]|github_pat|whsec|gsk|hf|npm|shpat|dop_v1)_(?=\w{0,200}?[A-Za-z\d]{20})\w{20,}/,
-  /(?:glpat|xox[abeprs]|xapp|GOCSPX)-[\w-]{16,}/,
+  /(?:sk|xai|pplx)-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,9999}/,
+  /[sr]k_(?:live|test)_\w{16,9999}/,
+  /(?:gh[pousr]|github_pat|whsec|gsk|hf|npm|shpat|dop_v1)_(?=\w{0,200}?[A-Za-z\d]{20})\w{20,9999}/,
+  /(?:glpat|xox[abeprs]|xapp|GOCSPX)-[\w-]{16,9999}/,
   /(?:AKIA|ASIA)[A-Z\d]{16}\b/,
-  /(?:AIza|ya29\.|pypi-Ag)[\w-]{30,}/,
-  /SG\.[\w-]{20,30}\.[\w-]{30,}/,
-  /eyJ[\w-]{8,500}\.eyJ[\w-]{8,}(?:\.[\w-]*)?/,
+  /(?:AIza|ya29\.|pypi-Ag)[\w-]{30,9999}/,
+  /SG\.[\w-]{20,30}\.[\w-]{30,9999}/,
+  /eyJ[\w-]{8,500}\.eyJ[\w-]{8,9999}(?:\.[\w-]{0,9999})?/,
 ];
 // `\n` may stand before a key as two characters, in quoted JSON.
 const KEY = new RegExp(`(?:\\b|(?<=\\\\n))(?:${SHAPES.map((shape) => shape.source).join('|')})`, 'g');
 /** The end marker is optional, since output is often cut short. */
 const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:[^-]|-(?!----)){0,20000}-----END [A-Z ]{1,40}-----|(?:(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{16,}){1,400})/g;
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:[^-]|-(?!----)){0,20000}-----END [A-Z ]{1,40}-----|(?:(?:\s|\\[nr]){1,20}[A-Za-z\d+/=]{16,9999}){1,400})/g;
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)(?![$<{])[^\s/]{1,200}(?=@)/g;
 const AUTHORIZATION =
-  /(Bearer |Authorization["']?: ?["']?(?:Basic|token) )(?=\S{0,60}[\d=])[\w.~+/=-]{12,}/gi;
+  /(Bearer |Authorization["']?: ?["']?(?:Basic|token) )(?=\S{0,60}[\d=])[\w.~+/=-]{12,9999}/gi;
 const ASSIGNMENT =
-  /((?:passw(?:or)?d|passphrase|secret(?:_key_base)?|token|(?:api|access|secret|private|account)[_-]?key)\\?["']?(?: {0,3}(?::=|[:=]) {0,3}| is | ))(?:(\\?["'])([^\s"'\\]{6,})|([^\s"'`\\,;&()<>[\]{}]{6,}))/gi;
+  /((?:passw(?:or)?d|passphrase|secret(?:_key_base)?|token|(?:api|access|secret|private|account)[_-]?key)\\?["']?(?: {0,3}(?::=|[:=]) {0,3}| is | ))(?:(\\?["'])([^\s"'\\]{6,9999})|([^\s"'`\\,;&()<>[\]{}]{6,9999}))/gi;
 
 /** Nearly all text has none of these, and one scan for them costs far less than the rules above. */
 const HINT =

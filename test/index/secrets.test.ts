@@ -57,3 +57,7 @@ test('a key reaches no title, snippet, page or index file, even where a title wo
   const everything = JSON.stringify([search('deploy'), page]) + readFileSync(paths.indexDb, 'latin1');
   expect(/a1B2c3D4/i.test(everything)).toBe(false);
 });
+
+test('survives a value of many megabytes', () => {
+  expect(maskSecrets(`token=1${'a'.repeat(30_000_000)}`).slice(0, 14)).toBe('token=[secret]');
+});
