@@ -2,13 +2,16 @@ import { basename, isAbsolute, join } from 'node:path';
 import { expandHome } from '../../config/paths.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
+import { maskSecrets } from '../secrets.ts';
+import { findBookmark, placeBookmark } from './bookmark.ts';
 import { type Fields, fieldsOf, listOf, parseFields, stringOf, textsOf, timeOf } from './fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
 import { readSideFile } from './json-file.ts';
-import { jsonLines } from './json-lines.ts';
-import type { Reader, ReaderContext, SessionFacts } from './reader.ts';
-import { TranscriptBuilder } from './transcript-builder.ts';
+import { type JsonLines, jsonLines } from './json-lines.ts';
+import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
+import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 
+const ID_IN_NAME = /_([\da-f-]{36})$/;
 /** `/skill:name` is stored with the skill's whole text in its place. */
 const EXPANDED_SKILL = /^<skill name="([^"]+)" location="[^"]+">\n.*?\n<\/skill>\s*/s;
 
@@ -17,13 +20,7 @@ export const piReader: Reader = {
   list: (context) =>
     sessionFolders(context)
       .flatMap((folder) => findFiles(folder, 1, /\.jsonl$/, context))
-      .map((file) => ({
-        name: basename(file.path, '.jsonl'),
-        location: file.path,
-        modifiedAt: file.modifiedAt,
-        stamp: file.stamp,
-        read: (add) => readSession(file, context, add),
-      })),
+      .map((file) => toSource(file, context)),
 };
 
 function sessionFolders(context: ReaderContext): string[] {
@@ -38,26 +35,82 @@ function sessionFolders(context: ReaderContext): string[] {
   return [...new Set([join(root, 'sessions'), chosen].filter((folder) => isAbsolute(folder)))];
 }
 
-function readSession(file: StoreFile, context: ReaderContext, add: (item: Item) => void): SessionFacts {
-  const records = jsonLines(file, context);
-  const abandoned = abandonedEntries(records);
-  const transcript = new TranscriptBuilder(add, file.modifiedAt);
-  let header: Fields | undefined;
-  let title: string | undefined;
+/** What is known of a session so far. */
+interface State extends Position {
+  id?: string;
+  workspace?: string;
+  title?: string;
+  leaf?: unknown;
+}
+
+function toSource(file: StoreFile, context: ReaderContext): Source {
+  const name = basename(file.path, '.jsonl');
+
+  function factsOf(state: State, records: JsonLines): SessionFacts {
+    const id = state.id ?? ID_IN_NAME.exec(name)?.[1];
+    if (!id) throw new UserError('not a pi session: it has no header');
+    return {
+      id,
+      workspace: state.workspace,
+      title: state.title,
+      cursor: placeBookmark(file, records.end, state),
+    };
+  }
+
+  return {
+    name,
+    location: file.path,
+    modifiedAt: file.modifiedAt,
+    stamp: file.stamp,
+    read(add) {
+      const records = jsonLines(file, context);
+      const start = { at: file.modifiedAt, count: 0 };
+      return factsOf(readEntries(records, abandonedEntries(records), start, add), records);
+    },
+    resume(cursor, add) {
+      const bookmark = findBookmark<State>(file, cursor);
+      if (!bookmark) return undefined;
+      const records = jsonLines(file, context, bookmark.offset);
+      if (!followInLine(bookmark.state.leaf, records)) return undefined;
+      return factsOf(readEntries(records, new Set(), bookmark.state, add), records);
+    },
+  };
+}
+
+function readEntries(
+  records: Iterable<Fields>,
+  abandoned: Set<unknown>,
+  before: State,
+  add: (item: Item) => void,
+): State {
+  const transcript = new TranscriptBuilder(add, before.at, before.count);
+  const state = { ...before };
 
   for (const record of records) {
-    if (record.type === 'session') header ??= record;
-    if (record.type === 'session_info') title = stringOf(record.name);
+    if (record.type === 'session') {
+      state.id ??= stringOf(record.id);
+      state.workspace ??= stringOf(record.cwd);
+      continue;
+    }
+    // Masked here because the cursor keeps it.
+    if (record.type === 'session_info') state.title = stringOf(maskSecrets(stringOf(record.name) ?? ''));
     if (abandoned.has(record.id)) continue;
+    state.leaf = record.id;
     transcript.setTime(timeOf(record.timestamp));
     if (record.type === 'message') addMessage(fieldsOf(record.message), transcript);
     if (record.type === 'compaction') transcript.say('summary', stringOf(record.summary) ?? '');
   }
   transcript.flush();
+  return { ...state, ...transcript.position };
+}
 
-  const id = stringOf(header?.id) ?? /_([\da-f-]{36})\.jsonl$/.exec(file.path)?.[1];
-  if (!id) throw new UserError('not a pi session: it has no header');
-  return { id, workspace: stringOf(header?.cwd), title };
+function followInLine(leaf: unknown, records: Iterable<Fields>): boolean {
+  let previous = leaf;
+  for (const { id, parentId } of records) {
+    if (parentId !== previous) return false;
+    previous = id;
+  }
+  return true;
 }
 
 /** The ids off the path from the last entry to its root. The first format had no ids, and no branches. */

@@ -29,10 +29,7 @@ test.each(recorded)('reads the sessions that the real $agent recorded', (reader)
     expect.stringContaining('src/cart.js'),
     expect.stringContaining('items.reduce'),
   ]);
-  expect([
-    ...stores.ids('quokkalint'),
-    ...stores.ids('shellecho').filter((id) => !id.startsWith('ses_')),
-  ]).toEqual([]);
+  expect([...stores.ids('quokkalint'), ...stores.ids('shellecho')]).toEqual([]);
 });
 
 test.each([

@@ -5,6 +5,8 @@ import type { SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
 
 const PLACEHOLDER_TITLE = /^(?:New|Child) session - \d{4}-/;
+/** Stands in for the prompt of a `!` command, which is stored as if the model had run it. */
+const USER_COMMAND = 'The following tool was executed by the user';
 
 export interface Message {
   info: Fields;
@@ -20,6 +22,7 @@ export function readSession(
 ): SessionFacts {
   const transcript = new TranscriptBuilder(add, numberOf(fieldsOf(session.time).updated) ?? 0);
   let workspace = stringOf(session.directory);
+  let afterUserCommand = false;
 
   for (const { info, parts } of beforeRevert(messages, fieldsOf(session.revert))) {
     const earliest = fieldsOf(info.metadata);
@@ -27,7 +30,9 @@ export function readSession(
     transcript.setTime(numberOf(fieldsOf(info.time ?? earliest.time).created));
     const text = textsOf(parts.filter((part) => part.type === 'text' && !part.synthetic && !part.ignored));
     if (info.role === 'user') transcript.say('user', unquoted(text.join('\n')));
-    if (info.role !== 'assistant') continue;
+    const isUserCommand = afterUserCommand;
+    afterUserCommand = parts.some((part) => part.synthetic && part.text === USER_COMMAND);
+    if (info.role !== 'assistant' || isUserCommand) continue;
     transcript.say(info.summary === true ? 'summary' : 'assistant', text.join('\n\n'));
     addCalls(
       parts.filter((part) => part.type === 'tool'),
