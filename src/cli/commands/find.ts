@@ -1,14 +1,11 @@
 import { resolve } from 'node:path';
-import type { Database } from 'better-sqlite3';
-import { locatePaths, type Paths } from '../../config/paths.ts';
-import { openIndex } from '../../index/schema.ts';
 import { Searcher } from '../../index/search/searcher.ts';
 import { parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
 import { UsageError } from '../../protocol/errors.ts';
-import type { HistoryQuery, IndexProgress } from '../../protocol/history.ts';
+import type { HistoryQuery } from '../../protocol/history.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { explainStorageError } from '../../store/database.ts';
 import { hitsAsJson, hitsAsText } from './find-output.ts';
+import { refreshAloud, withIndex } from './local-index.ts';
 
 const DEFAULT_LIMIT = 20;
 const MAX_LIMIT = 100_000;
@@ -30,13 +27,10 @@ export interface FindOptions {
   json?: boolean;
 }
 
-/** With no keys to read, this works on the main thread and spares itself the start of a worker. */
 export async function find(text: string, options: FindOptions): Promise<number> {
   const query = toQuery(text, options);
-  const paths = locatePaths(process.env);
-  const db = openIndex(paths.indexDb);
-  try {
-    if (options.refresh) await refresh(db, paths);
+  return withIndex(async ({ db, paths }) => {
+    if (options.refresh) await refreshAloud({ db, paths });
     const hits = new Searcher(db).search(query);
     if (hits.length > 0 && hits.every((hit) => hit.partial))
       process.stderr.write('No session has all of these words. The closest:\n\n');
@@ -47,23 +41,7 @@ export async function find(text: string, options: FindOptions): Promise<number> 
         `No sessions found.${options.refresh ? '' : ' Leave out --no-refresh to look for new ones.'}\n`,
       );
     return 0;
-  } catch (error) {
-    throw explainStorageError(error, paths.indexDb);
-  } finally {
-    db.close();
-  }
-}
-
-async function refresh(db: Database, paths: Paths): Promise<void> {
-  const { refreshIndex } = await import('../../index/refresh.ts');
-  const { problems } = refreshIndex(db, { paths, env: process.env, onProgress: showProgress });
-  for (const { source, reason } of problems)
-    process.stderr.write(`${oneLine(`${source}: ${reason}`, 500)}\n`);
-}
-
-function showProgress({ done, total }: IndexProgress): void {
-  if (!process.stderr.isTTY || done === 0) return;
-  process.stderr.write(`\r\u001b[K${done < total ? `Indexing sessions: ${done} of ${total}` : ''}`);
+  });
 }
 
 function toQuery(text: string, { agent, workspace, since, limit }: FindOptions): HistoryQuery {

@@ -1,6 +1,5 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionHit, SessionRef } from '../../protocol/history.ts';
-import type { PartialRef } from '../../protocol/session-ref.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
@@ -53,10 +52,6 @@ export class Searcher {
     return this.#db.transaction(() =>
       request.text.trim() === '' ? this.#latest(request) : this.#best(request),
     )();
-  }
-
-  lookUp(ref: PartialRef): IndexedSession[] {
-    return this.#sessions.lookUp(ref);
   }
 
   preview(ref: SessionRef, text: string): Item[] {

@@ -1,6 +1,5 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
-import type { PartialRef } from '../../protocol/session-ref.ts';
 import type { Period } from './dates.ts';
 
 /** Up to this many sessions are quicker to fetch one by one than to pick from the list of all. */
@@ -33,16 +32,6 @@ export class SessionList {
       .prepare<[string, string], number>('SELECT key FROM sessions WHERE agent = ? AND id = ?')
       .pluck()
       .get(agent, id);
-  }
-
-  lookUp({ agent, id }: PartialRef): IndexedSession[] {
-    return this.#db
-      .prepare<[object], Row>(
-        `SELECT ${COLUMNS} FROM sessions WHERE (@agent IS NULL OR agent = @agent) AND instr(id, @id) = 1
-          ORDER BY updated_at DESC`,
-      )
-      .all({ agent: agent ?? null, id })
-      .map(toSession);
   }
 
   latest(filters: Filters, limit: number): number[] {
