@@ -7,6 +7,8 @@ const SUBJECTS = [
   'pattern',
   'file_path',
   'filePath',
+  'absolute_path',
+  'dir_path',
   'notebook_path',
   'path',
   'paths',

@@ -1,7 +1,7 @@
 import { type Fields, fieldsOf, parseFields, stringOf, textsOf } from './fields.ts';
+import { withPatchedPaths } from './patched-paths.ts';
 import type { TranscriptBuilder } from './transcript-builder.ts';
 
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const EXIT_CODE = /^(?:Process exited with code|Exit code:) (\d+)/m;
 const RECENT_CALLS = 16;
 
@@ -53,8 +53,7 @@ export class CodexCalls {
 
   #call(id: string, name: string, args: Fields): void {
     this.#seen.add(id);
-    const paths = [...(stringOf(args.input) ?? '').matchAll(PATCHED_FILE)].map((match) => match[1]);
-    this.#transcript.call(id, name, paths.length > 0 ? { ...args, paths } : args);
+    this.#transcript.call(id, name, withPatchedPaths(args));
   }
 
   /** Older versions wrap a command's output in JSON, and newer ones put its exit code in a heading. */

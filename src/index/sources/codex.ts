@@ -1,13 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, UserError } from '../../protocol/errors.ts';
-import { MAX_LINE_BYTES } from '../../protocol/lines.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import { maskSecrets } from '../secrets.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
-import { type Fields, fieldsOf, listOf, parseFields, stringOf } from './fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from './fields.ts';
 import { describeFile, findFiles, type StoreFile } from './files.ts';
+import { readJsonFile } from './json-file.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 
@@ -85,8 +84,6 @@ function readTitles(path: string, context: ReaderContext): Map<string, string> {
 
 /** The earliest format, which holds the same header and items as the first JSONL one. */
 function readSingleObject(file: StoreFile): Fields[] {
-  if (file.size > MAX_LINE_BYTES)
-    throw new UserError(`larger than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB`);
-  const rollout = fieldsOf(parseFields(readFileSync(file.path, 'utf8')));
+  const rollout = readJsonFile(file);
   return [fieldsOf(rollout.session), ...listOf(rollout.items)];
 }

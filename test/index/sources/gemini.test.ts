@@ -69,6 +69,7 @@ test('lists a session once, however many files it is in', () => {
     'tmp/shop/chats/session-1-abcd1234.jsonl': [header, ...turns, { $set: { summary: 'Title' } }],
     'tmp/shop/chats/session-1-abcd1234.json': { ...header, messages: turns.slice(0, 2) },
     'tmp/shop/chats/session-2-abcd1234.jsonl': [header, user('e', 'later')],
+    'tmp/shop/chats/session-2-1-abcd1234.jsonl': [user('f', 'stray')],
     'tmp/shop/chats/session-3-abcd1234.jsonl': [{ sessionId: 'abcd1234-2' }, user('a', 'another')],
   });
   expect(sessions).toMatchObject([

@@ -7,6 +7,10 @@ import type { Reader, ReaderContext, Source } from '../reader.ts';
 import { readChat } from './chat.ts';
 import { listProjects } from './projects.ts';
 
+const SHORT_ID_LENGTH = 8;
+
+type Group<Each> = [Each, ...Each[]];
+
 interface ChatFile extends StoreFile {
   /** `session-TIME-ID8`, or a sub-agent's id. */
   stem: string;
@@ -25,9 +29,8 @@ export const geminiReader: Reader = {
       })),
     );
     const current = groupBy(files, (file) => file.stem).map((copies) => copies.reduce(preferred));
-    // One session can go on in a second file. Only files whose names end alike are opened to find out.
-    return groupBy(current, (file) => file.stem.slice(-8))
-      .flatMap((alike) => (alike.length > 1 ? groupBy(alike, (file) => sessionIdOf(file, context)) : [alike]))
+    return groupBy(current, (file) => file.stem.slice(-SHORT_ID_LENGTH))
+      .flatMap((alike) => bySession(alike, context))
       .map((parts) => toSource(parts, context));
   },
 };
@@ -39,8 +42,9 @@ function preferred(a: ChatFile, b: ChatFile): ChatFile {
   return { ...(lead >= 0 ? a : b), workspace: a.workspace ?? b.workspace };
 }
 
-function toSource(parts: [ChatFile, ...ChatFile[]], context: ReaderContext): Source {
-  const [first] = parts.sort((a, b) => (a.stem < b.stem ? -1 : 1));
+function toSource(parts: Group<ChatFile>, context: ReaderContext): Source {
+  const startOf = (file: ChatFile): string => file.stem.slice(0, -SHORT_ID_LENGTH);
+  const [first] = parts.sort((a, b) => (startOf(a) < startOf(b) ? -1 : 1));
   const modifiedAt = Math.max(...parts.map((file) => file.modifiedAt));
   const workspace = parts.find((file) => file.workspace)?.workspace;
   return {
@@ -60,18 +64,27 @@ function recordsOf(file: StoreFile, context: ReaderContext): Iterable<Fields> {
   return file.path.endsWith('.json') ? [readJsonFile(file)] : jsonLines(file, context);
 }
 
-function sessionIdOf(file: ChatFile, context: ReaderContext): string {
+/** One session can go on in a second file. Only files whose names end alike are opened to find out. */
+function bySession(alike: Group<ChatFile>, context: ReaderContext): Group<ChatFile>[] {
+  if (alike.length === 1) return [alike];
+  const headers = new Map(alike.map((file) => [file, firstRecordOf(file, context)]));
+  // Resuming with a prompt can leave that prompt in a file with no header, which Gemini never loads.
+  const chats = alike.filter((file) => headers.get(file)?.id === undefined);
+  return groupBy(chats, (file) => stringOf(headers.get(file)?.sessionId) ?? file.stem);
+}
+
+function firstRecordOf(file: ChatFile, context: ReaderContext): Fields | undefined {
   try {
-    const [header] = recordsOf(file, context);
-    return stringOf(header?.sessionId) ?? file.stem;
+    const [first] = recordsOf(file, context);
+    return first;
   } catch {
     // Reading it will name the fault.
-    return file.stem;
+    return undefined;
   }
 }
 
-function groupBy<Each>(all: Each[], keyOf: (each: Each) => string): [Each, ...Each[]][] {
-  const groups = new Map<string, [Each, ...Each[]]>();
+function groupBy<Each>(all: Each[], keyOf: (each: Each) => string): Group<Each>[] {
+  const groups = new Map<string, Group<Each>>();
   for (const each of all) {
     const key = keyOf(each);
     if (!groups.get(key)?.push(each)) groups.set(key, [each]);
