@@ -146,5 +146,5 @@ async function carryOut(plan: Start, context: TakeoverContext): Promise<Outcome>
 }
 
 function nameOf({ session }: Start): string {
-  return `${session.agent} session "${oneLine(session.title, 40)}"`;
+  return `${session.agent} session "${oneLine(session.title, 30)}"`;
 }

@@ -60,7 +60,7 @@ test('the agent gets every key while baton draws nothing, and input works after 
   await terminal.waitFor('READY');
   terminal.type(keys);
   await terminal.waitFor(/code\s+3/);
-  expect(terminal.output()).toContain(`READY[${keys}]`);
+  expect(terminal.raw()).toContain(`READY[${keys}]`);
   terminal.type('still here');
   await terminal.waitFor('› still here');
 });

@@ -1,6 +1,7 @@
 import { createSandbox } from '../../support/sandbox.ts';
 
-export const ID = 'aaaaaaaa-1111-4222-8333-444444444444';
+/** Differs between test files, whose stand-ins would otherwise find the session open in each other. */
+export const ID = `aaaa${crypto.randomUUID().slice(4)}`;
 export const BEGUN = '2026-01-02T03:04:05.000Z';
 
 /** One Claude Code session that began in an awkward folder and moved below it, and a `claude` that adds a turn. */
