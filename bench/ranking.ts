@@ -30,6 +30,7 @@ function baton(db: Database, sessions: Session[]): FindFirst {
       sink.add({ type: 'user', id: String(n), at: at.getTime(), text });
     sink.end();
   }
+  db.transaction(() => store.flush())();
   const searcher = new Searcher(db);
   return (text) => searcher.search({ text, limit: 1 })[0]?.id;
 }

@@ -7,8 +7,8 @@ import { listSources } from './sources/list-sources.ts';
 import type { Reader, ReaderContext, Source } from './sources/reader.ts';
 import { readers } from './sources/readers.ts';
 
-/** How long one transaction runs before searches see its work and other batons get a turn. */
-const BATCH_MS = 300;
+/** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
+const BATCH_MS = 150;
 
 export interface RefreshOptions {
   paths: Paths;
@@ -76,6 +76,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
           context.warn(job.source.location, messageOf(error));
         }
       }
+      writer.flush();
     });
     onProgress?.({ done, total: jobs.length });
   }

@@ -42,6 +42,9 @@ const MIGRATIONS = [
   CREATE VIRTUAL TABLE starts USING fts5 (
     text, content = '', contentless_delete = 1, detail = none, tokenize = 'unicode61 remove_diacritics 2'
   );
+
+  -- Room for a whole batch, which then makes one segment.
+  INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
   `,
 ];
 

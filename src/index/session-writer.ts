@@ -61,12 +61,17 @@ export class SessionWriter {
     const title = oneLine(maskSecrets(facts.title ?? firstPrompt ?? 'Untitled'), TITLE_LENGTH);
     // A sub-agent's session keeps only its row, so that it opens by id.
     if (facts.child) this.#passages.remove(key);
-    else if (title !== known?.title) this.#passages.setTitle(key, title);
+    else if (title !== known?.title) this.#passages.titleChanged(key);
     const listed = Number(hasItems && !facts.child);
     const workspace = facts.workspace ?? '';
     this.#sql.describe.run({ key, stamp: source.stamp, id: facts.id, workspace, title, updatedAt, listed });
     this.#sql.bookmark.run(key, facts.cursor ?? null, firstPrompt);
     return true;
+  }
+
+  /** Makes what was written searchable. Call it before the transaction ends. */
+  flush(): void {
+    this.#passages.flush();
   }
 
   #readWhole(source: Source, key: number): Reading {

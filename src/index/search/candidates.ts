@@ -1,6 +1,6 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { PASSAGES_PER_SESSION } from '../schema.ts';
-import { START_LENGTH } from '../words.ts';
+import { isLetter, START_LENGTH } from '../words.ts';
 import type { Term } from './query.ts';
 
 /** FTS5 scores a row many times slower than it lists one, so a query scores this many, rarest terms first. */
@@ -87,7 +87,7 @@ export class CandidateFinder {
 
   #postings(term: Term, range: IdRange, total: number): Postings {
     const json = isStart(term)
-      ? this.#starts.get(toMatch(term), ...range)
+      ? this.#starts.get(toMatch({ ...term, open: false }), ...range)
       : this.#words.get([toMatch(term), ...term.forms.map((form) => `"${form}"`)].join(' OR '), ...range);
     const ids = JSON.parse(json ?? '[]') as number[];
     let holders = 0;
@@ -151,7 +151,8 @@ function takeSession(lists: Postings[], key: number): Candidate | undefined {
 }
 
 function isStart({ words, open }: Term): boolean {
-  return open && words.length === 1 && words.join('').length <= START_LENGTH;
+  const letters = words.join(' ').split('');
+  return open && letters.length <= START_LENGTH && letters.every((letter) => isLetter(letter.charCodeAt(0)));
 }
 
 /** The term as typed, in FTS5's syntax. Words hold only letters and digits, so nothing can end the quotes. */

@@ -1,7 +1,6 @@
-import { SIGNS, UNSPACED } from '../words.ts';
+import { isLetter, SIGNS, UNSPACED } from '../words.ts';
 import type { Term } from './query.ts';
 
-const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 const ACCENTED = /[\u00c0-\u024f\u1e00-\u1eff]/g;
 
 export type Span = [start: number, end: number];
@@ -50,11 +49,10 @@ function patternOf(word: string): string {
 }
 
 function isBoundary(folded: string, at: number): boolean {
-  return !joins(folded.charAt(at - 1)) || !joins(folded.charAt(at));
+  return !joins(folded, at - 1) || !joins(folded, at);
 }
 
-function joins(character: string): boolean {
-  if (character < '\u0080')
-    return (character >= 'a' && character <= 'z') || (character >= '0' && character <= '9');
-  return WORD_CHARACTER.test(character) && !UNSPACED.test(character);
+function joins(text: string, at: number): boolean {
+  const code = text.charCodeAt(at);
+  return isLetter(code) && (code < 128 || !UNSPACED.test(text.charAt(at)));
 }

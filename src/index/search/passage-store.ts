@@ -2,7 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { UserError } from '../../protocol/errors.ts';
 import { lastPassageId, PASSAGES_PER_SESSION, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import { MESSAGE_BREAK, searchable, wordStarts } from '../words.ts';
+import { FullText } from './full-text.ts';
 
 const PASSAGE_LENGTH = 24_000;
 const PASSAGE_ITEMS = 200;
@@ -17,17 +17,18 @@ export interface ItemSink {
 /** Keeps the items of sessions, by key, and the full-text index over them. Write in a transaction. */
 export class PassageStore {
   readonly #sql;
+  readonly #fullText: FullText;
+  /** The ids of the passages and titles that have changed since the last flush. */
+  readonly #changed = new Set<number>();
 
   constructor(db: Database) {
+    this.#fullText = new FullText(db);
     this.#sql = {
       get: db.prepare<[number], string>('SELECT items FROM passages WHERE id = ?').pluck(),
       ids: db.prepare<[number, number], number>('SELECT id FROM passages WHERE id BETWEEN ? AND ?').pluck(),
       put: db.prepare('REPLACE INTO passages (id, items) VALUES (?, ?)'),
       drop: db.prepare('DELETE FROM passages WHERE id = ?'),
-      putWords: db.prepare('REPLACE INTO words (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
-      putStarts: db.prepare('REPLACE INTO starts (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
-      dropStarts: db.prepare('DELETE FROM starts WHERE rowid = CAST(? AS INTEGER)'),
-      dropWords: db.prepare('DELETE FROM words WHERE rowid = CAST(? AS INTEGER)'),
+      title: db.prepare<[number], string>('SELECT title FROM sessions WHERE key = ?').pluck(),
     };
   }
 
@@ -43,14 +44,27 @@ export class PassageStore {
     return last === undefined ? this.replace(key) : this.#sink(key, ids.length - 1, this.#read(last));
   }
 
-  setTitle(key: number, title: string): void {
-    this.#index(passageId(key, 0), [title]);
+  titleChanged(key: number): void {
+    this.#changed.add(passageId(key, 0));
+  }
+
+  /**
+   * Makes the changes searchable; call it before committing. FTS5 writes a segment at every savepoint and whenever
+   * ids go backwards, so one sorted run is far cheaper. It reads what is stored, as a change may have been rolled back.
+   */
+  flush(): void {
+    for (const id of [...this.#changed].toSorted((a, b) => a - b)) {
+      const isTitle = id % PASSAGES_PER_SESSION === 0;
+      const texts = isTitle ? this.#sql.title.all(id / PASSAGES_PER_SESSION) : this.#read(id).map(textOf);
+      if (texts.length > 0) this.#fullText.put(id, texts);
+    }
+    this.#changed.clear();
   }
 
   /** Drops the items and the title. */
   remove(key: number): void {
     this.#dropAfter(key, 0);
-    this.#unindex(passageId(key, 0));
+    this.#fullText.drop(passageId(key, 0));
   }
 
   *items(key: number): Generator<StoredItem> {
@@ -90,18 +104,7 @@ export class PassageStore {
     const json = JSON.stringify(items);
     if (this.#sql.get.get(id) === json) return;
     this.#sql.put.run(id, json);
-    this.#index(id, items.map(textOf));
-  }
-
-  #index(id: number, texts: string[]): void {
-    const text = texts.map(searchable).join(MESSAGE_BREAK);
-    this.#sql.putWords.run(id, text);
-    this.#sql.putStarts.run(id, wordStarts(text));
-  }
-
-  #unindex(id: number): void {
-    this.#sql.dropWords.run(id);
-    this.#sql.dropStarts.run(id);
+    this.#changed.add(id);
   }
 
   #idsAfter(key: number, count: number): number[] {
@@ -111,7 +114,7 @@ export class PassageStore {
   #dropAfter(key: number, count: number): void {
     for (const id of this.#idsAfter(key, count)) {
       this.#sql.drop.run(id);
-      this.#unindex(id);
+      this.#fullText.drop(id);
     }
   }
 }

@@ -1,0 +1,27 @@
+import type { Database } from 'better-sqlite3';
+import { MESSAGE_BREAK, searchable, wordStarts } from '../words.ts';
+
+/** Writes the two full-text tables, which share their row ids. */
+export class FullText {
+  readonly #sql;
+
+  constructor(db: Database) {
+    this.#sql = {
+      putWords: db.prepare('REPLACE INTO words (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
+      putStarts: db.prepare('REPLACE INTO starts (rowid, text) VALUES (CAST(? AS INTEGER), ?)'),
+      dropWords: db.prepare('DELETE FROM words WHERE rowid = CAST(? AS INTEGER)'),
+      dropStarts: db.prepare('DELETE FROM starts WHERE rowid = CAST(? AS INTEGER)'),
+    };
+  }
+
+  put(id: number, texts: string[]): void {
+    const text = texts.map(searchable).join(MESSAGE_BREAK);
+    this.#sql.putWords.run(id, text);
+    this.#sql.putStarts.run(id, wordStarts(text));
+  }
+
+  drop(id: number): void {
+    this.#sql.dropWords.run(id);
+    this.#sql.dropStarts.run(id);
+  }
+}
