@@ -12,7 +12,12 @@ export interface Ending {
 }
 
 /** Gives the terminal to another agent until it exits. baton's own background work goes on meanwhile. */
-export function execResume(launch: Launch, terminal: Terminal, env: NodeJS.ProcessEnv): Promise<Ending> {
+export function execResume(
+  launch: Launch,
+  terminal: Terminal,
+  env: NodeJS.ProcessEnv,
+  cancelSignal?: AbortSignal,
+): Promise<Ending> {
   return terminal.lend(async () => {
     const ignore = (): void => {};
     for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
@@ -23,6 +28,7 @@ export function execResume(launch: Launch, terminal: Terminal, env: NodeJS.Proce
         extendEnv: false,
         stdio: 'inherit',
         reject: false,
+        cancelSignal,
       });
       if (exitCode === undefined && signal === undefined) {
         throw new UserError(

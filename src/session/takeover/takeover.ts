@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import type { Terminal } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
@@ -35,8 +36,8 @@ export async function takeOverForUser(request: TakeoverRequest, context: Takeove
   const { host } = context;
   const plan = await clearTheWay(request, context);
   if (!plan) return;
-  if (plan.agent === 'baton' && plan.type === 'in_app' && plan.mode !== 'fork') {
-    return context.switchTo(plan.mode === 'resume' ? plan.session.id : await copyIntoBaton(plan, context));
+  if (plan.agent === 'baton' && plan.type === 'in_app') {
+    return context.switchTo(await batonSessionFor(plan, context));
   }
   const done = carryOut(plan, context).then(({ line, failed, added }) => {
     host.tell(line, { level: failed ? 'warning' : 'info' });
@@ -50,7 +51,10 @@ export async function takeOverForUser(request: TakeoverRequest, context: Takeove
     host.post(notice, { quiet: true });
   });
   // The user does not wait for a step that is under way, but no other starts until they are back.
-  if (plan.type === 'in_app') host.exclusively('taking over', () => done).catch(() => {});
+  if (plan.type === 'in_app') {
+    // Given up on abort, or a baton that is told to end would wait for the other agent.
+    host.exclusively('taking over', (signal) => Promise.race([done, once(signal, 'abort')])).catch(() => {});
+  }
   await done;
 }
 
@@ -64,13 +68,21 @@ export async function takeOverForModel(
   if (!plan || !(await consents(plan, context.host, signal))) {
     return { output: 'The user did not take it over. Do not ask again.', summary: 'declined' };
   }
-  const { line, failed, added = '' } = await carryOut(plan, context);
+  const { line, failed, added = '' } = await carryOut(plan, context, signal);
   const summary = plan.type === 'terminal' ? 'opened' : 'the user is back';
   return {
     output: `${line}\n${added}`.trim(),
     summary: failed ? 'failed' : summary,
     status: failed ? 'error' : undefined,
   };
+}
+
+async function batonSessionFor(plan: Start, context: TakeoverContext): Promise<string> {
+  if (plan.mode === 'resume') return plan.session.id;
+  if (plan.mode === 'hand-off') return copyIntoBaton(plan, context);
+  const copy = context.store().fork(plan.session.id);
+  copy.close();
+  return copy.header.id;
 }
 
 /** A plan that can start, after any changes that the user chose. Nothing if they gave up. */
@@ -116,7 +128,7 @@ async function consents(plan: Start, host: SessionHost, signal: AbortSignal): Pr
   return answer.type === 'choice' && answer.id === 'yes';
 }
 
-async function carryOut(plan: Start, context: TakeoverContext): Promise<Outcome> {
+async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSignal): Promise<Outcome> {
   const { host, terminal, env } = context;
   const { agent, session, mode } = plan;
   const launch = await prepareLaunch(plan, context);
@@ -126,7 +138,7 @@ async function carryOut(plan: Start, context: TakeoverContext): Promise<Outcome>
 
   host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
   const id = mode === 'resume' ? session.id : undefined;
-  const report = await visit({ launch, agent, id }, { ...context, terminal });
+  const report = await visit({ launch, agent, id, signal: cancel }, { ...context, terminal });
   const { exitCode, signal, added, problem } = report;
   const { label, command } = launchers[agent];
   const prompts = added.filter(({ type }) => type === 'user').length;

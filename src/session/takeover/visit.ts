@@ -14,6 +14,8 @@ export interface Visit {
   agent: string;
   /** Absent when the launch starts a new session. */
   id?: string;
+  /** Ends the agent, as when baton itself is told to end. */
+  signal?: AbortSignal;
 }
 
 export interface VisitReport extends Ending {
@@ -30,7 +32,7 @@ export async function visit(
   { terminal, history, env }: { terminal: Terminal; history: History; env: NodeJS.ProcessEnv },
 ): Promise<VisitReport> {
   const since = Date.now();
-  const ending = await execResume(target.launch, terminal, env);
+  const ending = await execResume(target.launch, terminal, env, target.signal);
   try {
     return { ...ending, ...(await readAdded(target, since, history)) };
   } catch (error) {

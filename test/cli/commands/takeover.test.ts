@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { ID, withClaude } from '../../session/takeover/stand-in.ts';
+import { call } from '../../support/script.ts';
 import { openTerminal } from '../../support/terminal.ts';
 
 test("passes on the agent's exit code", async () => {
@@ -64,3 +65,22 @@ test('the agent gets every key while baton draws nothing, and input works after 
   terminal.type('still here');
   await terminal.waitFor('› still here');
 });
+
+test.each(['/takeover claude:aaaa', 'open it'])(
+  'SIGTERM ends baton while the terminal is lent by "%s"',
+  async (typed) => {
+    const { sandbox } = withClaude("console.log('READY'); process.stdin.resume()");
+    await sandbox.useModel(() => call('session_takeover', { agent: 'claude', session_id: ID }));
+    const terminal = openTerminal(sandbox, [typed]);
+    if (typed === 'open it') {
+      await terminal.waitFor('Take it over');
+      // An approval ignores keys at first.
+      await expect
+        .poll(() => (terminal.press('enter'), terminal.screen()), { interval: 1200 })
+        .toContain('READY');
+    }
+    await terminal.waitFor('READY');
+    process.kill(terminal.pid, 'SIGTERM');
+    expect((await terminal.exited).exitCode).toBe(143);
+  },
+);

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
 import { openHistory } from '../../../src/index/history.ts';
-import { call, inTurn, lastText, occurrences } from '../../support/script.ts';
+import { call, firstText, inTurn, lastText, occurrences } from '../../support/script.ts';
 import { openSession } from '../../support/session.ts';
 import { BEGUN, ID, withClaude } from './stand-in.ts';
 
@@ -72,6 +72,35 @@ test('no step starts while the terminal is lent', async () => {
   back.resolve();
   await session.runsEnded();
   expect(JSON.stringify(model.requests[0].messages)).toContain('quince 1');
+});
+
+test('a sub-agent finishes while the terminal is lent, and the run takes its report afterwards', async () => {
+  const [lent, back] = [Promise.withResolvers(), Promise.withResolvers()];
+  const lead = inTurn(call('agent_spawn', { task: 'count', background: true }), 'waiting', 'done');
+  const { takeOver, session } = await setUp({
+    script: (request) =>
+      firstText(request) === 'go' ? lead(request) : lent.promise.then(() => ({ text: '42' })),
+    terminal: { lend: (borrow) => (lent.resolve(), back.promise.then(borrow)) },
+  });
+  session.say('go');
+  await session.seen('reply');
+  takeOver();
+  await session.seen('work', ({ work }) => work[0]?.state === 'done');
+  expect(session.status().detail).toBe('taking over');
+  back.resolve();
+  await session.runsEnded();
+  expect(session.replies()).toEqual(['waiting', 'done']);
+});
+
+test('a baton session that is open elsewhere goes on in a copy, in place', async () => {
+  const { takeOver, choose, session, sandbox } = await setUp();
+  const other = await openSession(sandbox);
+  other.say('first');
+  await other.runsEnded();
+  takeOver({ agent: 'baton', id: other.all('session')[0].info.id });
+  await choose('fork');
+  await session.seen('session', ({ info }) => info.title === 'first (fork)');
+  expect(session.all('takeover')).toEqual([]);
 });
 
 test('reports an agent that failed', async () => {
