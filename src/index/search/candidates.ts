@@ -48,6 +48,8 @@ export class CandidateFinder {
   readonly #starts: Statement<[string, ...IdRange], string>;
   readonly #scores: Statement<[string, ...IdRange], [number, number]>;
   readonly #total: Statement<[], number>;
+  /** Scores by passage number. Every session reuses it, and leaves it zeroed. */
+  readonly #together = new Float64Array(PASSAGES_PER_SESSION);
 
   constructor(db: Database) {
     // One JSON array crosses into JavaScript much faster than its rows would.
@@ -79,7 +81,7 @@ export class CandidateFinder {
 
     const sessions = new Map<number, Candidate>();
     for (let first = nextId(lists); first < Infinity; first = nextId(lists)) {
-      const candidate = takeSession(lists, sessionOf(first));
+      const candidate = takeSession(lists, sessionOf(first), this.#together);
       if (candidate) sessions.set(sessionOf(first), candidate);
     }
     return { sessions, rarities: lists.map((list) => list.rarity) };
@@ -113,9 +115,9 @@ function nextId(lists: Postings[]): number {
 }
 
 /** Moves every list past the session. It scores each term's best passage, plus the best for all terms together. */
-function takeSession(lists: Postings[], key: number): Candidate | undefined {
+function takeSession(lists: Postings[], key: number, together: Float64Array): Candidate | undefined {
   const title = key * PASSAGES_PER_SESSION;
-  const together: number[] = [];
+  let highest = 0;
   let apart = 0;
   let titled = 0;
   let complete = true;
@@ -130,23 +132,25 @@ function takeSession(lists: Postings[], key: number): Candidate | undefined {
       const score = rarity * (strengths ? (strengths.get(id) ?? INFLECTED) : UNSCORED);
       best = Math.max(best, score);
       if (id === title) titled += TITLE * rarity;
-      else together[id - title] = (together[id - title] ?? 0) + score;
+      together[id - title] = (together[id - title] ?? 0) + score;
+      highest = Math.max(highest, id - title);
     }
     // A session that keeps coming back to a word is more likely to be about it.
     if (count > 0) apart += best * (1.2 - 0.2 / count);
     else if (term.need === 'required') admitted = false;
     else if (term.need === 'wanted') complete = false;
   }
-  if (!admitted) return undefined;
 
   let passage: number | undefined;
   let most = 0;
-  for (let number = 1; number < together.length; number++) {
+  for (let number = 1; number <= highest; number++) {
     const score = together[number] ?? 0;
     if (score <= most) continue;
     most = score;
     passage = title + number;
   }
+  together.fill(0, 0, highest + 1);
+  if (!admitted) return undefined;
   return { score: apart + most + titled, complete, passage, elsewhere: apart - most + titled };
 }
 
