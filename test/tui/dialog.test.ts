@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { KEYS, openTui } from './harness.ts';
 
 const choices = [
@@ -68,12 +68,21 @@ test('a secret is never drawn', async () => {
   expect(tui.written).not.toContain('hunter2');
 });
 
-test('a digit on its own answers an armed approval, and leaves no draft', async () => {
+test('a digit only selects in an approval, however long it stands, and Enter confirms', async () => {
   const tui = await openTui();
   tui.emit(ask());
   await tui.shows('enter to confirm');
-  tui.type('1');
-  await expect.poll(() => answers(tui), { timeout: 5000 }).toEqual([{ type: 'choice', id: 'yes' }]);
+  vi.useFakeTimers({ toFake: ['setTimeout'], shouldAdvanceTime: true });
+  try {
+    tui.type('1');
+    await tui.shows('\n› 1\n');
+    await vi.advanceTimersByTimeAsync(60_000);
+  } finally {
+    vi.useRealTimers();
+  }
+  expect(answers(tui)).toEqual([]);
+  tui.type(KEYS.enter);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'yes' }]);
   await tui.shows('Ask anything');
 });
 

@@ -11,8 +11,6 @@ import { moveSelection } from './selection.ts';
 
 /** How long an approval is on screen, with nothing typed, before a bare Enter answers it. */
 const ARMING_MS = 400;
-/** How long a digit stands alone before it answers an approval: it may be the start of a message. */
-const DIGIT_MS = 600;
 
 function update(store: Store, change: (dialog: Dialog) => Partial<Dialog>): void {
   const [dialog, ...rest] = store.getState().dialogs;
@@ -82,8 +80,7 @@ export function editDialog(context: Context, key: Key): void {
 }
 
 /** Arms an approval once the composer has been empty for a moment, and disarms it whenever the user types. */
-export function guardApprovals(context: Context): () => void {
-  const { store } = context;
+export function guardApprovals({ store }: Context): () => void {
   let timer: NodeJS.Timeout | undefined;
   const unsubscribe = store.subscribe((state: State, before: State) => {
     const dialog = shownDialog(state);
@@ -93,8 +90,8 @@ export function guardApprovals(context: Context): () => void {
     const wasReady = dialog.armed && dialog.question === shownDialog(before)?.question && !hasDraft(before);
     const selected = wasReady ? numberedChoice(dialog, textOf(state.draft)) : undefined;
     if (selected !== undefined) {
+      // It may be the start of a message, so only Enter makes it an answer.
       update(store, () => ({ selected, byDigit: true }));
-      timer = setTimeout(() => confirmChoice(context), DIGIT_MS);
       return;
     }
     if (dialog.armed)
