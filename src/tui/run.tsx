@@ -20,6 +20,8 @@ export interface TuiOptions {
   openAgent: (emit: EventSink, terminal: Terminal) => Promise<Agent>;
   /** Called when the finder is first opened. */
   openHistory: () => Promise<History>;
+  /** The agents that a session can be handed to. Called each time the finder is opened. */
+  installedAgents: () => Promise<string[]>;
   /** Submitted as if it had been typed. */
   prompt?: string | undefined;
   /** Starts in the finder. A prompt then waits in the composer for the session that is picked. */
@@ -32,6 +34,7 @@ export interface TuiOptions {
 export async function runTui({
   openAgent,
   openHistory,
+  installedAgents,
   prompt,
   findsSession = false,
   streams = process,
@@ -55,7 +58,7 @@ export async function runTui({
   const context: Context = {
     store,
     send,
-    finder: new Finder(store, openHistory),
+    finder: new Finder(store, openHistory, installedAgents),
     showHelp: () => feed.print(helpRows(store.getState())),
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.lend(async () => process.kill(0, 'SIGTSTP')).catch(fail),

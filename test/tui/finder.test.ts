@@ -115,10 +115,11 @@ test('filters narrow the list, and an empty one says how to widen it', async () 
   await expect.poll(tui.text).toMatch(/No codex session in this folder\.\n.*Shift\+Tab searches all/);
 });
 
-test('a session can be continued in another agent', async () => {
+test('a session can be continued in another agent that is installed', async () => {
   const tui = await find('totals');
   tui.type(KEYS.ctrlO);
   await tui.shows('Continue "Fix rounding" in');
+  expect(await tui.count('starts from a brief')).toBe(1);
   tui.type(KEYS.down + KEYS.enter);
   await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'codex' }]);
 });

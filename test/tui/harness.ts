@@ -93,6 +93,7 @@ export function startTui({
     streams: { stdin, stdout },
     prompt,
     openHistory: async () => history,
+    installedAgents: async () => ['baton', 'claude', 'codex'],
     async openAgent(emit, terminal) {
       await opening;
       Object.assign(tui, { terminal, emit: (...events) => events.forEach((event) => emit(event)) });

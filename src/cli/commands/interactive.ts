@@ -16,6 +16,10 @@ export async function interactive(prompt: string, flags: SessionFlags): Promise<
       prompt: prompt || undefined,
       findsSession: flags.resume === true,
       openHistory: history.open,
+      async installedAgents() {
+        const { installedAgents } = await import('../../session/takeover/installed.ts');
+        return installedAgents(process.env);
+      },
       async openAgent(emit, terminal) {
         const { openAgent } = await import('../open-agent.ts');
         return openAgent({

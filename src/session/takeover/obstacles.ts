@@ -1,8 +1,9 @@
 import { oneLine } from '../../protocol/text.ts';
 import { findHolder, type Machine } from './holder.ts';
+import { isInstalled } from './installed.ts';
 import { launchers } from './launchers.ts';
 import type { Start, TakeoverPlan } from './plan.ts';
-import { isFolder, isOnPath } from './preflight.ts';
+import { isFolder } from './preflight.ts';
 
 export type WayOn = 'fork' | 'baton' | 'folder' | 'anyway';
 
@@ -21,7 +22,7 @@ export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promis
 
 async function missingProgram({ agent }: Start, { env }: Machine): Promise<Obstacle | undefined> {
   const { label, command, install } = launchers[agent];
-  if (agent === 'baton' || (await isOnPath(command, env))) return undefined;
+  if (await isInstalled(agent, env)) return undefined;
   const message = `${label} is needed, but "${command}" is not on your PATH. Install it with: ${install}`;
   return { message, ways: ['baton'] };
 }

@@ -83,8 +83,10 @@ function takeOver(context: Context, placement: Placement): void {
 }
 
 function offerHandOff({ finder }: Context, hit: SessionHit): void {
-  const agents = HISTORY_AGENTS.filter((agent) => agent !== hit.agent || !hit.resumable);
-  finder.change(() => ({ handOff: { hit, agents, selected: 0 } }));
+  finder.change(({ installed = [] }) => {
+    const others = installed.filter((agent) => agent !== hit.agent || !hit.resumable);
+    return { handOff: { hit, agents: others, selected: 0 } };
+  });
 }
 
 function moveHandOff({ finder }: Context, by: number): void {

@@ -14,6 +14,7 @@ const PROGRESS_MS = 250;
 export class Finder {
   readonly #store: Store;
   readonly #openHistory: () => Promise<History>;
+  readonly #installedAgents: () => Promise<string[]>;
   #history: Promise<History> | undefined;
   /** What a key asked for before the results for what was typed had arrived. */
   #whenFound: ((hit: SessionHit) => void) | undefined;
@@ -31,9 +32,10 @@ export class Finder {
     (error) => this.#set({ indexing: undefined, refreshFailure: messageOf(error) }),
   );
 
-  constructor(store: Store, openHistory: () => Promise<History>) {
+  constructor(store: Store, openHistory: () => Promise<History>, installedAgents: () => Promise<string[]>) {
     this.#store = store;
     this.#openHistory = openHistory;
+    this.#installedAgents = installedAgents;
   }
 
   open(query: string): void {
@@ -48,6 +50,7 @@ export class Finder {
         answered: undefined,
         selected: 0,
         preview: undefined,
+        installed: undefined,
         handOff: undefined,
         indexing: { done: 0, total: 0 },
         brokenSources: [],
@@ -104,6 +107,7 @@ export class Finder {
 
   async #searchOnce(): Promise<void> {
     const history = await this.#connect();
+    if (!this.#panel()?.installed) this.#set({ installed: await this.#installedAgents() });
     const asked = this.#panel();
     if (!asked) return;
     const { query, agent, workspace } = asked;

@@ -20,6 +20,8 @@ export interface FinderPanel {
   answered: string | undefined;
   selected: number;
   preview: Preview | undefined;
+  /** The agents that a session can be handed to. Known before the first hits are. */
+  installed: string[] | undefined;
   /** Present while the user chooses an agent to continue a session in. */
   handOff: { hit: SessionHit; agents: string[]; selected: number } | undefined;
   /** Present while the index is being refreshed. */

@@ -51,7 +51,10 @@ function handOffRows({ hit, agents, selected }: NonNullable<FinderPanel['handOff
     const detail = entry === 'baton' ? 'imports the conversation' : 'starts from a brief';
     return listRow(pad(entry, 10), isSelected) + theme.dim(detail);
   });
-  return [...heading, ...choices];
+  return [
+    ...heading,
+    ...(agents.length > 0 ? choices : [INDENT + theme.dim('No other agent is installed.')]),
+  ];
 }
 
 function filtersOf({ agent, workspace }: FinderPanel): string {
