@@ -21,8 +21,8 @@ export function readSession(
   const warnings: string[] = [];
   const window = new ItemWindow(range);
   const warn = (source: string, reason: string): void => void warnings.push(`${source}: ${reason}`);
-  const origin = streamSession(db, session, { ...context, warn }, (item) => window.add(item));
-  return { session: toIndexed(session), origin, warnings, ...window.finish() };
+  const from = streamSession(db, session, { ...context, warn }, (item) => window.add(item));
+  return { session: toIndexed(session), ...from, warnings, ...window.finish() };
 }
 
 /** Gives every item, unmasked: from the transcript if it can still be read, and otherwise from the index. */
@@ -31,7 +31,7 @@ export function streamSession(
   session: StoredSession,
   context: ReaderContext,
   add: (item: Item) => void,
-): SessionPage['origin'] {
+): Pick<SessionPage, 'origin' | 'location'> {
   const reader = readers.find(({ agent }) => agent === session.agent);
   const source = reader && listSources(reader, context)?.get(session.source);
   let started = false;
@@ -44,8 +44,8 @@ export function streamSession(
     if (started) throw error;
     context.warn(source?.location ?? session.agent, messageOf(error));
   }
-  if (started) return 'source';
+  if (started) return { origin: 'source', location: source?.location };
 
   for (const item of new PassageStore(db).items(session.key)) add(item);
-  return 'index';
+  return { origin: 'index' };
 }

@@ -14,6 +14,8 @@ export const launchSchema = z.object({
   command: z.string(),
   args: z.array(z.string()),
   cwd: z.string(),
+  /** Set on top of baton's own environment. */
+  env: z.record(z.string(), z.string()).optional(),
 });
 export type Launch = z.infer<typeof launchSchema>;
 
@@ -84,6 +86,8 @@ export interface SessionPage {
   session: IndexedSession;
   /** The index, which outlives the transcript, has calls but not their results. */
   origin: 'source' | 'index';
+  /** The file or database that holds the transcript, if it was read from there. */
+  location?: string;
   /** The `first` items from `offset`. */
   items: Item[];
   /** The `last` items, without any that are in `items`. */

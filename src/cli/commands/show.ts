@@ -30,7 +30,7 @@ export async function show(name: string, options: { json?: boolean; last?: strin
         : new MarkdownWriter(session, (text) => output.write(inert(text)));
       const context = { paths: index.paths, env: process.env, warn: showWarning };
       const window = last === undefined ? undefined : new ItemWindow({ last });
-      const origin = streamSession(index.db, session, context, (item) =>
+      const { origin } = streamSession(index.db, session, context, (item) =>
         window ? window.add(item) : document.add(safeItem(item, Infinity)),
       );
       for (const item of window?.finish().latest ?? []) document.add(item);

@@ -24,7 +24,7 @@ export function execResume(
     try {
       const { exitCode, signal, originalMessage } = await execa(launch.command, launch.args, {
         cwd: launch.cwd,
-        env: { ...env, PWD: launch.cwd },
+        env: { ...env, ...launch.env, PWD: launch.cwd },
         extendEnv: false,
         stdio: 'inherit',
         reject: false,

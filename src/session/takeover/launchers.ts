@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
 
 /** How to start one agent's own interface. */
@@ -9,6 +10,8 @@ export interface Launcher {
   forkArgs?(id: string): string[];
   /** Starts a new session and submits `prompt`, which must not start with a dash. */
   promptArgs(prompt: string): string[];
+  /** The variables without which it would look for the session in another of its stores. */
+  storeEnv?(location: string): Record<string, string>;
   /** It resumes a session only in the folder where that began. */
   boundToFolder?: true;
   /** How to get it, as the end of "Install it with: ". */
@@ -55,6 +58,7 @@ export const launchers: Record<HistoryAgent, Launcher> = {
     command: 'hermes',
     resumeArgs: (id) => ['--resume', id],
     promptArgs: (prompt) => ['chat', '-q', prompt],
+    storeEnv: (database) => ({ HERMES_HOME: dirname(database) }),
     install: 'the installer at https://github.com/NousResearch/hermes-agent',
   },
   gemini: {

@@ -35,7 +35,7 @@ export async function openInNewTerminal(launch: Launch, env: NodeJS.ProcessEnv):
 
 function scriptFor(launch: Launch, env: NodeJS.ProcessEnv): string {
   // A tmux or terminal server would give it the environment of the day that the server started.
-  const variables = Object.entries(env).flatMap(([name, value]) =>
+  const variables = Object.entries({ ...env, ...launch.env }).flatMap(([name, value]) =>
     value !== undefined && /^[a-z_]\w*$/i.test(name) && !OWN_VARIABLES.test(name)
       ? `command export ${name}=${shellWord(value)} 2>/dev/null`
       : [],

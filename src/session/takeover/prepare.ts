@@ -55,7 +55,11 @@ export async function copyIntoBaton({ session, cwd }: Start, sources: HandOffSou
 
 export async function prepareLaunch(plan: Start, sources: HandOffSources): Promise<Launch> {
   const { agent, session, cwd } = plan;
-  const { command, promptArgs, resumeArgs } = launchers[agent];
+  const { command, promptArgs, resumeArgs, storeEnv } = launchers[agent];
+  if (plan.args && storeEnv) {
+    const { location } = await sources.history.read(session, { first: 0 });
+    if (location) return { command, args: plan.args, cwd, env: storeEnv(location) };
+  }
   if (agent !== 'baton') {
     const args =
       plan.args ?? promptArgs(await handoffBrief(session, readForHandoff(sources.history, session)));
@@ -68,7 +72,8 @@ export async function prepareLaunch(plan: Start, sources: HandOffSources): Promi
 
 /** What a person would type to carry out the plan. */
 export function manualLaunch({ agent, session, args, cwd }: Start): Launch {
-  if (args) return { command: launchers[agent].command, args, cwd };
-  const handOff = ['takeover', formatSessionRef(session), '--with', agent, '--workspace', cwd];
-  return { command: 'baton', args: handOff, cwd };
+  const { command, storeEnv } = launchers[agent];
+  if (args && !storeEnv) return { command, args, cwd };
+  const takeover = ['takeover', formatSessionRef(session), '--with', agent, '--workspace', cwd];
+  return { command: 'baton', args: takeover, cwd };
 }
