@@ -11,6 +11,8 @@ import { reported, stillWorking } from './outcomes.ts';
 import type { Supervisor } from './supervisor.ts';
 
 export function spawnTool(supervisor: Supervisor, catalogue: () => Promise<Catalogue>, home: string): Tool {
+  /** Calls of one step run together, but their children are numbered in the order of the calls. */
+  let earlier: Promise<unknown> = Promise.resolve();
   return defineTool({
     name: 'agent_spawn',
     description:
@@ -28,7 +30,9 @@ export function spawnTool(supervisor: Supervisor, catalogue: () => Promise<Catal
     parallel: true,
     access: (args, workspace) => accessTo(locate(args.workspace || '.', workspace, home).absolute, workspace),
     async run({ task, background, ...request }, context) {
-      const setup = await (await catalogue()).setUp(request);
+      const settingUp = earlier.then(async () => (await catalogue()).setUp(request));
+      earlier = settingUp.catch(() => {});
+      const setup = await settingUp;
       context.signal.throwIfAborted();
       const child = supervisor.spawn(task, setup);
       const outcome = background
