@@ -115,6 +115,7 @@ export class Finder {
       text: textOf(query),
       asYouType: true,
       limit: MAX_HITS,
+      here: this.#store.getState().session?.workspace,
       ...(agent && { agent }),
       ...(workspace && { workspace }),
     });
