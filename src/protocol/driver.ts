@@ -1,0 +1,81 @@
+import type { ApprovalMode } from './event.ts';
+import type { Access } from './tool.ts';
+import type { ItemOf, ToolCall } from './transcript.ts';
+
+/** How baton talks to another vendor's agent. Loaded only when that agent is started. */
+export interface Driver {
+  /** Starts the process and opens its session. Rejects with a `UserError` that ends with the tail of its stderr. */
+  connect(terms: DriverTerms, listener: DriverListener, signal: AbortSignal): Promise<Connection>;
+}
+
+export interface DriverTerms {
+  command: string;
+  /** Those that put it into its long-lived mode, for an agent that the user added. */
+  args?: string[];
+  workspace: string;
+  env: NodeJS.ProcessEnv;
+  /** The agent's own id for a session to continue. */
+  resume?: string;
+  model?: string;
+  /** An agent that can ask does so for everything that could change something, and baton decides. */
+  approval: ApprovalMode;
+  /** It must not write or run anything, whatever `approval` says. */
+  readOnly: boolean;
+  /** For this process only: the user's settings are left alone. Their tools run without the agent asking. */
+  mcpServers: StdioServer[];
+}
+
+export interface StdioServer {
+  name: string;
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+export interface DriverListener {
+  /** The id that resumes this session, here and in the agent's own interface. */
+  session(id: string): void;
+  delta(channel: 'text' | 'reasoning', text: string): void;
+  /** The deltas so far are one message. A call that starts, and the end of a turn, say the same. */
+  messageEnd(): void;
+  callStart(call: ToolCall): void;
+  callEnd(result: Pick<ItemOf<'tool'>, 'callId' | 'status' | 'output' | 'diff'> & { title?: string }): void;
+  /** Aborting the signal withdraws the request. */
+  approve(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval>;
+  /** Tokens are those used since the last report. */
+  usage(usage: {
+    inputTokens?: number;
+    outputTokens?: number;
+    cachedTokens?: number;
+    contextTokens?: number;
+    contextWindow?: number;
+  }): void;
+  model(name: string): void;
+  /** What is holding the turn up, such as a retry, for the status line. */
+  waiting(detail: string | undefined): void;
+  warn(text: string): void;
+  /** The process ended between turns. The next turn needs a new connection. */
+  lost(reason: string): void;
+}
+
+export interface ApprovalRequest {
+  /** Named as baton's own tool of that kind where there is one, so that the user's rules apply. */
+  call: ToolCall;
+  access: Access;
+  diff?: string;
+}
+
+export type Approval = { allowed: true } | { allowed: false; reason: string };
+
+export interface Connection {
+  /**
+   * One turn at a time. Resolves when the agent is at rest, having dealt with all that was steered into the turn.
+   * `taken` is called at the first sign that the agent has the text. Aborting interrupts the turn, by force if the
+   * agent does not stop, and rejects with the signal's reason. Any other failure rejects with a `UserError`.
+   */
+  turn(text: string, taken: () => void, signal: AbortSignal): Promise<void>;
+  /** Adds to the running turn. False if it came too late, and was not taken. Absent if the agent cannot. */
+  steer?(text: string): Promise<boolean>;
+  /** Resolves when its processes have ended and its session is free for another writer. */
+  close(): Promise<void>;
+}
