@@ -29,6 +29,10 @@ export const childSpecSchema = z.object({
   /** Created if it is new, continued if not. */
   sessionId: z.string().min(1),
   parentId: z.string(),
+  /** Another vendor's agent. Absent if it is a baton. */
+  agent: z.string().optional(),
+  /** The model for another vendor's agent, by that agent's own name for it. */
+  model: z.string().optional(),
   /** Behind a launcher it may be relative or start with `~`, for the child to resolve. */
   workspace: z.string(),
   launcher: z.array(z.string()).optional(),
