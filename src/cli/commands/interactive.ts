@@ -17,7 +17,7 @@ export async function interactive(prompt: string, flags: SessionFlags): Promise<
       findsSession: flags.resume === true,
       openHistory: history.open,
       async installedAgents() {
-        const { installedAgents } = await import('../../session/takeover/installed.ts');
+        const { installedAgents } = await import('../../config/installed.ts');
         return installedAgents(process.env);
       },
       async openAgent(emit, terminal) {

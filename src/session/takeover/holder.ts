@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
-import { launchers } from './launchers.ts';
+import { launchers } from '../../config/launchers.ts';
 import type { Start } from './plan.ts';
 
 const PROBE_TIMEOUT_MS = 3000;

@@ -7,7 +7,7 @@ import type { Store } from '../../store/store.ts';
 import { handoffBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
-import { launchers } from './launchers.ts';
+import { launchers } from '../../config/launchers.ts';
 import { planSessionTakeover, type Start, type TakeoverPlan } from './plan.ts';
 
 const REFRESH_PATIENCE_MS = 1000;

@@ -6,7 +6,7 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import type { Machine } from './holder.ts';
-import { launchers } from './launchers.ts';
+import { launchers } from '../../config/launchers.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { findObstacle } from './obstacles.ts';
 import type { Start } from './plan.ts';

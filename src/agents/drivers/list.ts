@@ -1,0 +1,78 @@
+import { launchers } from '../../config/launchers.ts';
+import { isOnPath } from '../../config/preflight.ts';
+import type { HistoryAgent } from '../../protocol/agent-names.ts';
+import type { Driver } from '../../protocol/driver.ts';
+
+/** An agent that baton can drive. */
+export interface DrivenAgent {
+  name: string;
+  label: string;
+  command: string;
+  /** For `DriverTerms.args`. */
+  args?: string[];
+  /** How to get it, as the end of "Install it with: ". */
+  install?: string;
+  /** Whether its approval requests reach baton. */
+  asks: boolean;
+  takesMcpServers: boolean;
+  /** A sentence that says how to log in. */
+  login: string;
+  load(): Promise<Driver>;
+}
+
+export const DRIVEN_AGENTS: DrivenAgent[] = [
+  known('claude', {
+    asks: true,
+    takesMcpServers: true,
+    login: 'Run claude and type /login.',
+    load: unwritten,
+  }),
+  known('codex', {
+    asks: true,
+    takesMcpServers: true,
+    login: 'Run codex login.',
+    load: unwritten,
+  }),
+  known('opencode', {
+    asks: true,
+    takesMcpServers: true,
+    login: 'Run opencode auth login.',
+    load: unwritten,
+  }),
+  known('gemini', {
+    asks: true,
+    takesMcpServers: true,
+    login: 'Run gemini and sign in.',
+    load: unwritten,
+  }),
+  known('pi', {
+    asks: true,
+    takesMcpServers: false,
+    login: 'Run pi and type /login.',
+    load: unwritten,
+  }),
+  known('hermes', {
+    asks: true,
+    takesMcpServers: true,
+    login: 'Run hermes model.',
+    load: unwritten,
+  }),
+];
+
+/** Looks along `PATH` and starts nothing. */
+export async function installedAmong(agents: DrivenAgent[], env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
+  const found = await Promise.all(agents.map(({ command }) => isOnPath(command, env)));
+  return agents.filter((_, at) => found[at]);
+}
+
+function known(
+  name: HistoryAgent,
+  traits: Omit<DrivenAgent, 'name' | 'label' | 'command' | 'install'>,
+): DrivenAgent {
+  const { label, command, install } = launchers[name];
+  return { name, label, command, install, ...traits };
+}
+
+function unwritten(): Promise<Driver> {
+  return Promise.reject(new Error('baton has no driver for this agent.'));
+}
