@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseAgentName } from '../protocol/agent-names.ts';
 import { providerNameSchema, reasoningEffortSchema } from '../protocol/endpoint.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { approvalModeSchema } from '../protocol/event.ts';
@@ -59,6 +60,20 @@ const profileSchema = z
   .refine(({ model }) => model !== undefined, 'must name a model');
 export type Profile = z.infer<typeof profileSchema>;
 
+const acpAgentSchema = z.strictObject(
+  {
+    command: text,
+    args: z.array(z.string('must be text'), 'must be a list, such as [acp]').default([]),
+  },
+  'must hold a command, and may hold args',
+);
+export type AcpAgent = z.infer<typeof acpAgentSchema>;
+
+const acpAgentName = z
+  .string()
+  .regex(/^[a-z][a-z\d-]{0,31}$/)
+  .refine((name) => !parseAgentName(name));
+
 /** The keys of `config.yaml`. Numbers arrive as text, from files as from variables. */
 export const configSchema = z
   .strictObject({
@@ -70,6 +85,12 @@ export const configSchema = z
       .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
+    acp_agents: z.record(acpAgentName, acpAgentSchema, {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? 'must be a name of up to 32 small letters, digits and hyphens that no built-in agent has'
+          : 'must be a name, then its command indented below it',
+    }),
     auto_recall: z.boolean('must be true or false'),
   })
   .partial();

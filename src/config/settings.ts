@@ -9,7 +9,7 @@ import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
 import { findRepositoryRoot, foldersDownTo } from './repository.ts';
-import { type Config, parseConfig } from './schema.ts';
+import { type AcpAgent, type Config, parseConfig } from './schema.ts';
 import { NOT_TRUSTED, withoutTrust } from './trust.ts';
 
 interface Withheld {
@@ -27,6 +27,8 @@ export interface Settings {
   /** The rules of all sources together. */
   permissions: Rules;
   agentLimits: AgentLimits;
+  /** The agents that the user added, by name. */
+  acpAgents: Map<string, AcpAgent>;
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
   /** Whether the project's own files may define what runs. */
@@ -66,6 +68,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,
     },
+    acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     trusted: sources.trusted ?? false,
     withheld,
