@@ -5,9 +5,10 @@ import { text as readText } from 'node:stream/consumers';
 import { anthropic } from './wire/anthropic.ts';
 import { chat } from './wire/chat.ts';
 import type { Answer, Conversation, Send } from './wire/format.ts';
+import { gemini } from './wire/gemini.ts';
 import { responses } from './wire/responses.ts';
 
-const FORMATS = { chat, responses, anthropic };
+const FORMATS = { chat, responses, anthropic, gemini };
 type Api = keyof typeof FORMATS;
 
 export interface ModelRequest extends Conversation {
@@ -44,6 +45,7 @@ export async function startModel(script: Script): Promise<ScriptedModel> {
     if (path.endsWith('/models'))
       return sendJson(response, 200, { object: 'list', data: [{ id: 'scripted', object: 'model' }] });
     if (path.endsWith('/count_tokens')) return sendJson(response, 200, { input_tokens: countTokens(body) });
+    if (path.endsWith(':countTokens')) return sendJson(response, 200, { totalTokens: countTokens(body) });
     const api = (Object.keys(FORMATS) as Api[]).find((name) => FORMATS[name].path.test(path));
     if (!api || incoming.method !== 'POST') return sendError(response, 404, `no route ${path}`);
 
@@ -79,7 +81,9 @@ async function sendReply(response: ServerResponse, { api, raw }: ModelRequest, r
   if (reply.status) return sendError(response, reply.status, answer.text);
 
   const write = (send: Send) => FORMATS[api].write(answer, send, String(raw.model));
-  if (!raw.stream) return sendJson(response, 200, await write(() => {}));
+  // Gemini asks for a stream in the path.
+  if (!raw.stream && !response.req.url?.includes(':stream'))
+    return sendJson(response, 200, await write(() => {}));
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   await write((data, event) => {
     if (event) response.write(`event: ${event}\n`);

@@ -3,20 +3,21 @@ import type { TempHome } from './temp-home.ts';
 
 const KEY = 'dummy-key';
 
-/** Points the real Claude Code and Codex at a scripted model, with no login, onboarding or trust prompt. */
+/** Points the real agents at a scripted model, with no login, onboarding or trust prompt. */
 export function configurePeers(
   { home, env, write }: Pick<TempHome, 'home' | 'env' | 'write'>,
   modelUrl: string,
   workspaces: string[],
 ) {
   const trusted = [...new Set(workspaces)];
+  const writeJson = (path: string, value: unknown) => write(join(home, path), JSON.stringify(value));
 
   const claude = {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [KEY], rejected: [] },
     projects: Object.fromEntries(trusted.map((path) => [path, { hasTrustDialogAccepted: true }])),
   };
-  write(join(home, '.claude.json'), JSON.stringify(claude));
+  writeJson('.claude.json', claude);
 
   write(
     join(home, '.codex/config.toml'),
@@ -38,11 +39,62 @@ ${trusted.map((path) => `${JSON.stringify(path)} = { trust_level = "trusted" }`)
 `,
   );
 
+  writeJson('.config/opencode/opencode.json', {
+    model: 'loopback/scripted',
+    autoupdate: false,
+    share: 'disabled',
+    provider: {
+      loopback: {
+        npm: '@ai-sdk/openai-compatible',
+        options: { baseURL: `${modelUrl}/v1`, apiKey: KEY },
+        models: { scripted: { name: 'scripted' } },
+      },
+    },
+  });
+
+  writeJson('.gemini/settings.json', {
+    security: { auth: { selectedType: 'gemini-api-key' } },
+    // A fixed model skips the routing request.
+    model: { name: 'gemini-2.5-flash' },
+    general: {
+      enableAutoUpdate: false,
+      enableAutoUpdateNotification: false,
+      sessionRetention: { enabled: false },
+    },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+  });
+  writeJson('.gemini/trustedFolders.json', Object.fromEntries(trusted.map((path) => [path, 'TRUST_FOLDER'])));
+
+  writeJson('.pi/agent/models.json', {
+    providers: {
+      loopback: {
+        baseUrl: `${modelUrl}/v1`,
+        api: 'openai-completions',
+        apiKey: KEY,
+        models: [{ id: 'scripted' }],
+      },
+    },
+  });
+  writeJson('.pi/agent/settings.json', {
+    defaultProvider: 'loopback',
+    defaultModel: 'scripted',
+    enableInstallTelemetry: false,
+  });
+
   Object.assign(env, {
     ANTHROPIC_BASE_URL: modelUrl,
     ANTHROPIC_API_KEY: KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
     LOOPBACK_API_KEY: KEY,
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    GOOGLE_GEMINI_BASE_URL: modelUrl,
+    GEMINI_API_KEY: KEY,
+    PI_OFFLINE: '1',
+    PI_TELEMETRY: '0',
   });
 }

@@ -40,9 +40,14 @@ export class JsonProcess {
       (how) => {
         if (this.#stopped) return;
         void this.stop();
-        handlers.onLost(`The process ${how}\n${inert(this.#stderr.tail(STDERR_TAIL))}`.trim());
+        handlers.onLost(`The process ${how}\n${this.stderr}`.trim());
       },
     );
+  }
+
+  /** The end of what it has written there. */
+  get stderr(): string {
+    return inert(this.#stderr.tail(STDERR_TAIL)).trim();
   }
 
   write(value: unknown): void {
@@ -56,6 +61,11 @@ export class JsonProcess {
     clearTimeout(this.#silence);
     await Promise.race([this.#group.exited, delay(ORDERLY_EXIT_MS, undefined, { ref: false })]);
     await this.#group.stop();
+  }
+
+  /** Stops it without waiting for it to end by itself. */
+  async kill(): Promise<void> {
+    await Promise.all([this.stop(), this.#group.stop()]);
   }
 
   async #read({ onValue }: JsonProcessHandlers): Promise<void> {

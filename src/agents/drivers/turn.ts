@@ -1,0 +1,70 @@
+/** How long an interrupted agent has to come to rest before its process is ended. */
+const INTERRUPT_MS = 5000;
+/** A slow build or a long think is silent too, so this only earns a warning. */
+export const QUIET_MINUTES = 3;
+
+export interface TurnSteps {
+  /** Sends the prompt. A rejection fails the turn. */
+  start(): unknown;
+  /** Asks the agent to stop. The driver still ends the turn, when the agent is at rest. */
+  interrupt(): unknown;
+}
+
+interface TurnWatchers {
+  onQuiet(): void;
+  onIgnoredInterrupt(): void;
+}
+
+/** One turn of another agent, which settles however the agent behaves. */
+export class Turn {
+  readonly #outcome = Promise.withResolvers<Error | undefined>();
+  readonly #over = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #watchers: TurnWatchers;
+  #quiet: NodeJS.Timeout | undefined;
+  #force: NodeJS.Timeout | undefined;
+
+  constructor(signal: AbortSignal, watchers: TurnWatchers) {
+    this.#signal = signal;
+    this.#watchers = watchers;
+  }
+
+  /** Aborted once the turn is interrupted or has ended. */
+  get over(): AbortSignal {
+    return this.#over.signal;
+  }
+
+  async run(steps: TurnSteps): Promise<void> {
+    const interrupt = (): void => {
+      this.#force = setTimeout(this.#watchers.onIgnoredInterrupt, INTERRUPT_MS);
+      // A refusal usually means that the turn has just ended. If not, force follows.
+      attempt(steps.interrupt).catch(() => {});
+      this.#over.abort();
+    };
+    this.#signal.addEventListener('abort', interrupt, { once: true });
+    this.heard();
+    attempt(steps.start).catch((error: Error) => this.end(error));
+
+    const failure = await this.#outcome.promise;
+    this.#signal.removeEventListener('abort', interrupt);
+    clearTimeout(this.#quiet);
+    clearTimeout(this.#force);
+    this.#signal.throwIfAborted();
+    if (failure) throw failure;
+  }
+
+  /** Starts the wait for a sign of life again. */
+  heard(): void {
+    clearTimeout(this.#quiet);
+    if (!this.over.aborted) this.#quiet = setTimeout(this.#watchers.onQuiet, QUIET_MINUTES * 60_000);
+  }
+
+  end(failure?: Error): void {
+    this.#outcome.resolve(failure);
+    this.#over.abort();
+  }
+}
+
+async function attempt(step: () => unknown): Promise<void> {
+  await step();
+}
