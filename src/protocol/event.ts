@@ -14,6 +14,8 @@ const sessionInfoSchema = z.object({
   title: z.string(),
   workspace: z.string(),
   agent: z.string(),
+  /** Another vendor's own id for the conversation, once it has one. */
+  vendorSession: z.string().optional(),
   /** Absent while no model is configured. */
   model: z.string().optional(),
   approval: approvalModeSchema,

@@ -72,7 +72,7 @@ export interface SessionHost {
     task: (signal: AbortSignal, explain: (detail: string | undefined) => void) => Promise<Result>,
   ): Promise<Result>;
   /** Changes what `info` says. A title is stored. */
-  update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval'>>): void;
+  update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession'>>): void;
   /** A value that is stored with the session. */
   slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;
   /** Commits everything that `change` stores, or none of it. */

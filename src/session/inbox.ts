@@ -18,6 +18,8 @@ export class Inbox {
   readonly #onChange: () => void;
   /** Nothing starts a run until the user speaks. Not stored: it must work on a full disk, and a restart holds all. */
   #paused = false;
+  /** Stored as unconfirmed, and awaiting another vendor's acknowledgement. Until then they still show as waiting. */
+  readonly #inFlight = new Set<string>();
 
   constructor(record: SessionRecord, transcript: Transcript, onChange: () => void) {
     this.#record = record;
@@ -26,7 +28,9 @@ export class Inbox {
   }
 
   pending(): PendingMessage[] {
-    const stored = this.#record.inbox.pending();
+    const stored = this.#record.inbox
+      .pending()
+      .map((each): PendingMessage => (this.#inFlight.has(each.id) ? { ...each, state: 'waiting' } : each));
     if (!this.#paused) return stored;
     return stored.map((each) =>
       isUsers(each) && each.state === 'waiting' ? { ...each, state: 'held' } : each,
@@ -44,7 +48,7 @@ export class Inbox {
 
   edit(id: string, text: string): void {
     checkText(text);
-    const message = this.pending().find((each) => each.id === id);
+    const message = this.#unsent().find((each) => each.id === id);
     if (!message) throw new UserError('That message is no longer waiting. Send the change as a new one.');
     this.#change(() => this.#record.inbox.update({ ...message, text }));
   }
@@ -61,6 +65,8 @@ export class Inbox {
   }
 
   drop(id: string): void {
+    // It cannot be called back, so it belongs in the transcript.
+    if (this.#inFlight.has(id)) return;
     this.#change(() => this.#record.inbox.settle(id, 'dropped'));
   }
 
@@ -75,7 +81,7 @@ export class Inbox {
 
   /** Holds the waiting messages that `which` picks. Those due later keep their time. */
   hold(which: (message: Message) => boolean): void {
-    const held = this.pending().filter(
+    const held = this.#unsent().filter(
       (message) => message.state === 'waiting' && message.dueAt === undefined && which(message),
     );
     this.#update(held, { state: 'held' });
@@ -96,7 +102,7 @@ export class Inbox {
   /** The messages that call for a step: at once, or when the run would otherwise end. */
   calling(when: Message['when']): PendingMessage[] {
     if (this.#paused) return [];
-    return this.pending().filter((each) => each.state === 'waiting' && each.when === when && isDue(each));
+    return this.#unsent().filter((each) => each.state === 'waiting' && each.when === when && isDue(each));
   }
 
   /** When the next message falls due, if one is yet to. */
@@ -112,10 +118,8 @@ export class Inbox {
 
   /** What the next model call takes: the messages that call for it, and the held notices. */
   deliverable(): PendingMessage[] {
-    return this.pending().filter((message) =>
-      message.state === 'waiting'
-        ? message.when === 'next-step' && isDue(message)
-        : message.state === 'held' && !isUsers(message),
+    return this.#unsent().filter((message) =>
+      message.state === 'waiting' ? message.when === 'next-step' && isDue(message) : !isUsers(message),
     );
   }
 
@@ -128,6 +132,27 @@ export class Inbox {
         this.#transcript.append(itemOf(message), message.id);
       }
     });
+  }
+
+  /** Call before messages leave for another vendor's agent: after a crash, nobody knows whether they arrived. */
+  dispatch(messages: readonly Message[]): void {
+    this.#change(() => {
+      this.#record.afterCommit(() => messages.forEach(({ id }) => this.#inFlight.add(id)));
+      for (const message of messages) this.#record.inbox.update({ ...message, state: 'unconfirmed' });
+    });
+  }
+
+  /** Ends a dispatch. Those that were not delivered stay unconfirmed, or wait again if they surely did not arrive. */
+  land(messages: readonly Message[], state: 'waiting' | 'unconfirmed'): void {
+    for (const { id } of messages) this.#inFlight.delete(id);
+    this.#update(
+      this.pending().filter(({ id }) => messages.some((each) => each.id === id)),
+      { state },
+    );
+  }
+
+  #unsent(): PendingMessage[] {
+    return this.pending().filter(({ id }) => !this.#inFlight.has(id));
   }
 
   #releaseExcept(id?: string): void {

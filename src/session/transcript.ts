@@ -4,6 +4,9 @@ import type { EventSink } from '../protocol/agent.ts';
 import type { Item, NewItem, ToolCall } from '../protocol/transcript.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 
+/** Another vendor's agent may go on speaking while earlier calls still run. */
+const OPEN_CALL_REACH = 60;
+
 /** The session's history. An item is announced only once it is on disk. */
 export class Transcript {
   readonly #record: SessionRecord;
@@ -46,10 +49,13 @@ export class Transcript {
 
   #openCalls(): ToolCall[] {
     const reply = this.#record.items.latestOf('assistant');
-    if (reply?.type !== 'assistant' || reply.calls.length === 0) return [];
+    if (!reply) return [];
     const later = this.#record.items.from(reply.id);
-    return reply.calls.filter(
-      (call) => !later.some((item) => item.type === 'tool' && item.callId === call.id),
-    );
+    const open = new Map<string, ToolCall>();
+    for (const item of later.length < OPEN_CALL_REACH ? this.#record.items.last(OPEN_CALL_REACH) : later) {
+      if (item.type === 'assistant') for (const call of item.calls) open.set(call.id, call);
+      else if (item.type === 'tool') open.delete(item.callId);
+    }
+    return [...open.values()];
   }
 }

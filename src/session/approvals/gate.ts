@@ -1,15 +1,15 @@
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import type { Answer, NewQuestion } from '../../protocol/question.ts';
-import type { PreparedCall, Restraints, Tool } from '../../protocol/tool.ts';
+import type { PreparedCall, Restraints } from '../../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
 import type { Permissions } from './permissions.ts';
 import type { Decision } from './policy.ts';
-import { approvalQuestion } from './question.ts';
+import { approvalQuestion, type Proposal } from './question.ts';
 
-export type Verdict =
+export type Verdict<Call = PreparedCall> =
   /** `prepared` is what runs. If the user changed it, `note` tells the model. */
-  | { allowed: true; prepared: PreparedCall; restraints: Restraints; onlyReads: boolean; note?: string }
+  | { allowed: true; prepared: Call; restraints: Restraints; onlyReads: boolean; note?: string }
   | { allowed: false; reason: string };
 
 export interface GateOptions {
@@ -20,9 +20,10 @@ export interface GateOptions {
   readOnly?: boolean;
 }
 
-interface Request {
-  tool: Tool;
-  prepared: PreparedCall;
+interface Request<Call extends Proposal> {
+  /** Without `prepare`, the user is not offered to edit the call. */
+  tool: { name: string; prepare?(args: unknown, workspace: string): Call };
+  prepared: Call;
   call: { args: unknown };
 }
 
@@ -57,7 +58,7 @@ export class Gate implements Feature {
     if (event.type === 'session-info') this.#reconsider?.();
   };
 
-  async review(request: Request, signal: AbortSignal): Promise<Verdict> {
+  async review<Call extends Proposal>(request: Request<Call>, signal: AbortSignal): Promise<Verdict<Call>> {
     const judgement = await this.#judge(request);
     if (judgement.decision.type !== 'ask') return verdictOf(request, judgement);
     const waits = this.#waiting++ > 0;
@@ -68,7 +69,7 @@ export class Gate implements Feature {
     return verdict;
   }
 
-  async #judge({ tool, prepared }: Request): Promise<Judgement> {
+  async #judge({ tool, prepared }: Request<Proposal>): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
     const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
       import('./policy.ts'),
@@ -87,10 +88,15 @@ export class Gate implements Feature {
     };
   }
 
-  async #ask(request: Request, judgement: Judgement, signal: AbortSignal): Promise<Verdict> {
+  async #ask<Call extends Proposal>(
+    request: Request<Call>,
+    judgement: Judgement,
+    signal: AbortSignal,
+  ): Promise<Verdict<Call>> {
     const { decision, rules } = judgement;
     if (decision.type !== 'ask') return verdictOf(request, judgement);
     const question = await approvalQuestion(request.tool.name, request.prepared, decision.needs, rules);
+    if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
     const answer = await this.#askUntilSettled(request, question, signal);
     if ('allowed' in answer) return answer;
     if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
@@ -105,13 +111,13 @@ export class Gate implements Feature {
   }
 
   /** Withdraws the question if a new mode or rule decides the call before the user does. */
-  async #askUntilSettled(
-    request: Request,
+  async #askUntilSettled<Call extends Proposal>(
+    request: Request<Call>,
     question: NewQuestion,
     signal: AbortSignal,
-  ): Promise<Answer | Verdict> {
+  ): Promise<Answer | Verdict<Call>> {
     const withdrawal = new AbortController();
-    let verdict: Verdict | undefined;
+    let verdict: Verdict<Call> | undefined;
     const settle = (judgement: Judgement): void => {
       if (judgement.decision.type === 'ask') return;
       verdict = verdictOf(request, judgement);
@@ -125,22 +131,27 @@ export class Gate implements Feature {
   }
 
   /** Writing the command is consent to it, but deny rules hold. */
-  async #edited(original: Request, command: string): Promise<Verdict> {
+  async #edited<Call extends Proposal>(original: Request<Call>, command: string): Promise<Verdict<Call>> {
     const args = Object.assign({}, original.call.args, { command });
-    const request = { ...original, prepared: original.tool.prepare(args, this.#host.info.workspace) };
+    const prepared = original.tool.prepare?.(args, this.#host.info.workspace);
+    if (!prepared) return refusal({ type: 'dismissed' });
+    const request = { ...original, prepared };
     const verdict = verdictOf(request, await this.#judge(request));
     const note = `[The user changed the command to: ${command}]`;
     return verdict.allowed ? { ...verdict, note } : { ...verdict, reason: `${note}\n${verdict.reason}` };
   }
 }
 
-function verdictOf({ prepared }: Request, { decision, restraints, onlyReads }: Judgement): Verdict {
+function verdictOf<Call extends Proposal>(
+  { prepared }: Request<Call>,
+  { decision, restraints, onlyReads }: Judgement,
+): Verdict<Call> {
   return decision.type === 'deny'
     ? { allowed: false, reason: decision.reason }
     : { allowed: true, prepared, restraints, onlyReads };
 }
 
-function refusal(answer: Answer): Verdict {
+function refusal(answer: Answer): Verdict<never> {
   if (answer.type === 'unattended') {
     return { allowed: false, reason: 'This needs approval, and nobody is there to give it.' };
   }

@@ -2,10 +2,13 @@ import type { Choice, NewQuestion } from '../../protocol/question.ts';
 import type { PreparedCall } from '../../protocol/tool.ts';
 import type { Need } from './policy.ts';
 
+/** As much of a call as it takes to judge it, whoever would run it. */
+export type Proposal = Pick<PreparedCall, 'title' | 'access' | 'preview'>;
+
 /** `rules` are those that an "always" would add. */
 export async function approvalQuestion(
   tool: string,
-  prepared: PreparedCall,
+  prepared: Proposal,
   needs: Need[],
   rules: string[],
 ): Promise<NewQuestion> {

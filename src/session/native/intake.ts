@@ -12,12 +12,27 @@ interface Screening {
   refusal?: string;
 }
 
+/** Messages that passed, and what the features add to them. */
+export interface Batch {
+  messages: Message[];
+  contexts: TurnContext[];
+}
+
+export function deliverBatch({ host, inbox, transcript }: SessionParts, { messages, contexts }: Batch): void {
+  host.atomically(() => {
+    inbox.deliver(messages);
+    for (const context of contexts) transcript.append({ type: 'notice', kind: 'notice', ...context });
+  });
+}
+
 /** Delivers the inbox, once the features have had their say on each message of the user's. */
 export async function takeIn(
-  { host, inbox, transcript }: SessionParts,
+  parts: SessionParts,
   features: readonly Feature[],
   signal: AbortSignal,
+  deliver = (batch: Batch): void => deliverBatch(parts, batch),
 ): Promise<{ delivered: Message[]; refused: boolean }> {
+  const { host, inbox } = parts;
   const screening = features.filter((feature) => feature.beforeTurn);
   const screened = new Map<string, Screening>();
   const isDue = ({ id, kind, text }: Message): boolean =>
@@ -50,10 +65,10 @@ export async function takeIn(
       inbox.drop(id);
       host.tell(`${refusal}\nNot sent: ${clip(text, MAX_QUOTED)}`, { level: 'warning' });
     }
-    inbox.deliver(delivered);
-    for (const context of delivered.flatMap(({ id }) => screened.get(id)?.contexts ?? [])) {
-      transcript.append({ type: 'notice', kind: 'notice', ...context });
-    }
+    deliver({
+      messages: delivered,
+      contexts: delivered.flatMap(({ id }) => screened.get(id)?.contexts ?? []),
+    });
   });
   return { delivered, refused };
 }

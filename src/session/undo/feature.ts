@@ -12,6 +12,7 @@ import { TrackerThread } from './tracker-thread.ts';
 export interface UndoFeature extends Feature {
   /** Resolves once the workspace has been noted, so that a sub-agent can start on it. */
   watchWorkspace(): Promise<void>;
+  during: Recorder['during'];
 }
 
 /** What a call may write, if anything. */
@@ -60,6 +61,7 @@ export function undoFeature(
       { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
     ],
     watchWorkspace: () => recorder.watchWorkspace(),
+    during: (turn, signal, task) => recorder.during(turn, signal, task),
     async beforeCall(call, signal) {
       const reach = reachOf(call);
       if (reach) await recorder.begin(call.id, reach, signal);

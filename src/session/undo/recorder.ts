@@ -29,6 +29,7 @@ export class Recorder {
   readonly #hasRecords: Slot<boolean>;
   #isClosed = false;
   #isSlow = false;
+  #watchesTurn = false;
   /** Set once a snapshot has failed, so that a huge folder is not walked for every command. */
   #shellGap: string | undefined;
 
@@ -72,10 +73,25 @@ export class Recorder {
     } else if (event.type === 'work') this.#followWork();
     // A call that was refused or interrupted after `begin` has had no `end`.
     else if (event.type === 'item' && event.item.type === 'tool') void this.end(event.item.callId);
-    else if (event.type === 'item' && event.item.type === 'user') {
+    else if (event.type === 'item' && event.item.type === 'user' && !this.#watchesTurn) {
       void this.flush();
       this.#turn = { id: event.item.id, label: oneLine(event.item.text, 40) };
       this.#followWork();
+    }
+  }
+
+  /** Another vendor's agent does not wait for a snapshot before it writes, so its whole turn is watched. */
+  async during(turn: TurnName | undefined, signal: AbortSignal, task: () => Promise<void>): Promise<void> {
+    if (turn) {
+      await this.flush();
+      this.#turn = turn;
+    }
+    this.#watchesTurn = true;
+    try {
+      await this.watchWorkspace(signal);
+      await task();
+    } finally {
+      this.#watchesTurn = false;
     }
   }
 
@@ -128,7 +144,7 @@ export class Recorder {
   }
 
   #hasWork(): boolean {
-    return this.#host.work.list().some(mayBeWriting);
+    return this.#watchesTurn || this.#host.work.list().some(mayBeWriting);
   }
 
   readonly #warn = (error: unknown): void =>
