@@ -111,7 +111,7 @@ export class AgentProcess {
     } finally {
       this.#turn = undefined;
       this.#listener.waiting(undefined);
-      if (this.#goneBecause && this.#opened) this.#listener.lost(this.#goneBecause.message);
+      this.#reportLoss();
     }
   }
 
@@ -171,10 +171,13 @@ export class AgentProcess {
 
   #lose(reason: string): void {
     if (this.#goneBecause) return;
-    const failure = this.#describe(reason);
+    this.#abandon(this.#describe(reason));
     // A turn that is running reports the loss as it settles.
-    if (this.#opened && !this.#turn) this.#listener.lost(failure.message);
-    this.#abandon(failure);
+    if (!this.#turn) this.#reportLoss();
+  }
+
+  #reportLoss(): void {
+    if (this.#opened && this.#goneBecause) this.#listener.lost(this.#goneBecause.message);
   }
 
   #abandon(failure: UserError): void {

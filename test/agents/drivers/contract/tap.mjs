@@ -1,0 +1,23 @@
+// Runs a real agent and writes down what crosses its stdio, for replay.mjs to play back.
+import { spawn } from 'node:child_process';
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { splitLines } from './lines.mjs';
+
+const { program, stream, pids } = JSON.parse(process.env.STAND_IN);
+const args = process.argv.slice(2);
+appendFileSync(pids, `${process.pid}\n`);
+writeFileSync(stream, `${JSON.stringify({ from: 'launch', message: args })}\n`);
+
+const agent = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] });
+agent.stdin.on('error', () => {});
+agent.on('close', (code) => process.stdout.write('', () => process.exit(code ?? 1)));
+
+async function relay(from, source, target) {
+  for await (const line of splitLines(source)) {
+    if (line.startsWith('{')) appendFileSync(stream, `{"from":"${from}","message":${line}}\n`);
+    target.write(`${line}\n`);
+  }
+}
+
+void relay('agent', agent.stdout, process.stdout);
+void relay('client', process.stdin, agent.stdin).then(() => agent.stdin.end());
