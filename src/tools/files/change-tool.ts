@@ -3,7 +3,7 @@ import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
 import { locate, type Place } from '../paths.ts';
 import { titled } from '../title.ts';
-import { type Diff, diffTexts } from './diff.ts';
+import { countsOf, type Diff, diffTexts } from './diff.ts';
 import { loadFile, saveFile } from './disk.ts';
 import { encode, type Encoding } from './encoding.ts';
 import type { SeenFiles } from './seen-files.ts';
@@ -60,8 +60,7 @@ export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: 
       const { diff, report, save } = await rehearse(args, workspace);
       signal.throwIfAborted();
       await save();
-      const counts = diff.removed > 0 ? `+${diff.added} −${diff.removed}` : `+${diff.added}`;
-      return { output: report, diff: diff.text, counts };
+      return { output: report, diff: diff.text, counts: countsOf(diff) };
     },
     title: ({ path }, result, workspace) => titled(locate(path, workspace, home).shown, result?.counts),
   });

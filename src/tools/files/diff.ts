@@ -31,6 +31,10 @@ export function diffTexts(before: string, after: string): Diff {
   return { text: clipMiddle(lines.join('\n'), MAX_DIFF), added: count('+'), removed: count('-') };
 }
 
+export function countsOf({ added, removed }: Diff): string {
+  return removed > 0 ? `+${added} −${removed}` : `+${added}`;
+}
+
 function findHunks(before: string[], after: string[]): StructuredPatchHunk[] {
   const options = { context: CONTEXT, maxEditLength: MAX_CHANGED_LINES };
   const patch = structuredPatch('', '', before.join(''), after.join(''), '', '', options);
