@@ -4,7 +4,7 @@ import type { Role } from '../protocol/child.ts';
 import { UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 import { locate } from '../tools/paths.ts';
-import { within } from './role.ts';
+import { limitsTools, within } from './role.ts';
 import type { ChildSetup } from './supervisor.ts';
 
 /** The agent that delegates. It has no role in the user's own session. */
@@ -12,6 +12,13 @@ export interface Delegator {
   role?: Role;
   workspace: string;
   home: string;
+}
+
+/** Another vendor's agent, which may or may not be on this machine. */
+export interface VendorEntry {
+  name: string;
+  label: string;
+  installed: boolean;
 }
 
 export interface SpawnRequest {
@@ -23,11 +30,34 @@ export interface SpawnRequest {
 /** The types that one agent may delegate to. The first is the default. */
 export class Catalogue {
   readonly #types: AgentType[];
+  readonly #vendors: VendorEntry[];
   readonly #parent: Delegator;
 
-  constructor(types: AgentType[], parent: Delegator) {
-    this.#types = types.filter(({ role }) => role.readOnly || !parent.role?.readOnly);
+  constructor(types: AgentType[], vendors: VendorEntry[], parent: Delegator) {
+    const plain = vendors
+      .filter((vendor) => !types.some(({ name }) => name === vendor.name))
+      .map(({ name, label }) => ({
+        name,
+        agent: name,
+        description: `${label}, if the user asks for it`,
+        role: { readOnly: false },
+      }));
+    const canRun = (agent: string): boolean =>
+      !limitsTools(parent.role) && vendors.some(({ name, installed }) => name === agent && installed);
+    this.#types = [...types, ...plain].filter(
+      ({ role, agent }: AgentType) => (role.readOnly || !parent.role?.readOnly) && (!agent || canRun(agent)),
+    );
+    this.#vendors = vendors;
     this.#parent = parent;
+  }
+
+  get names(): string[] {
+    return this.#types.map(({ name }) => name);
+  }
+
+  /** The other vendor's agent that a type runs, if any. */
+  vendorOf(given: string | undefined): string | undefined {
+    return this.#find(given)?.agent;
   }
 
   describe(): string {
@@ -40,6 +70,7 @@ export class Catalogue {
     const type = this.#named(request.agent);
     return {
       name: type.name === 'general' ? 'baton' : type.name,
+      agent: type.agent,
       role: within(this.#parent.role, type.role),
       model: request.model || type.model,
       launcher: type.launcher,
@@ -47,15 +78,22 @@ export class Catalogue {
     };
   }
 
-  #named(given: string | undefined): AgentType {
+  #find(given: string | undefined): AgentType | undefined {
     const wanted = given?.trim().toLowerCase();
     const name = wanted === 'baton' ? 'general' : wanted;
-    const type = this.#types.find((each) => !name || each.name === name);
+    return this.#types.find((each) => !name || each.name === name);
+  }
+
+  #named(given: string | undefined): AgentType {
+    const type = this.#find(given);
     if (type) return type;
-    const names = this.#types.map((each) => each.name).join(', ');
-    throw new UserError(
-      `You cannot start an agent of type "${oneLine(given ?? '')}". Choose from: ${names}.`,
+    const missing = this.#vendors.find(
+      ({ name, installed }) => name === given?.trim().toLowerCase() && !installed,
     );
+    const cause = missing
+      ? `${missing.label} is not installed.`
+      : `You cannot start an agent of type "${oneLine(given ?? '')}".`;
+    throw new UserError(`${cause} Choose from: ${this.names.join(', ')}.`);
   }
 
   async #workspaceOf(type: AgentType, given: string | undefined): Promise<string> {

@@ -1,4 +1,6 @@
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
+import type { Message } from '../protocol/inbox.ts';
+import { clipMiddle } from '../protocol/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 const KEPT_ITEMS = 60;
@@ -12,6 +14,20 @@ export class ChildView {
     return { items: this.#items, text: this.#text };
   }
 
+  get empty(): boolean {
+    return this.#items.length === 0;
+  }
+
+  /** Starts over from what is stored. */
+  load(items: Item[], unconfirmed: Message[]): void {
+    const warning = { type: 'info', level: 'warning', at: Date.now() } as const;
+    this.#items = [
+      ...items,
+      ...unconfirmed.map((each) => ({ ...warning, id: each.id, text: describeUnconfirmed(each) })),
+    ];
+    this.#text = '';
+  }
+
   apply(event: AgentEvent): void {
     if (event.type === 'session') this.#items = event.items;
     if (event.type === 'delta' && event.channel === 'text') this.#text += event.text;
@@ -20,6 +36,10 @@ export class ChildView {
     this.#items = [...this.#items.slice(1 - KEPT_ITEMS), event.item];
     if (event.item.type === 'assistant') this.#text = '';
   }
+}
+
+export function describeUnconfirmed({ text }: Message): string {
+  return `Unconfirmed: this may not have reached the agent, and is not sent again.\n${clipMiddle(text, 2000)}`;
 }
 
 /** What the panel says that a child is doing after this event, if the event changes that. */

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent, EventSink } from '../protocol/agent.ts';
+import type { ChildRef, ChildSessions, Visited } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
-import { MAX_MESSAGE_LENGTH, messageSchema } from '../protocol/inbox.ts';
+import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inbox.ts';
 import { clipMiddle, oneLine } from '../protocol/text.ts';
-import { activityAfter, ChildView } from './child-view.ts';
+import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
 import { QuestionRelay } from './question-relay.ts';
 import { type ChildRecord, type Ending, recordSlot, type Report } from './record.ts';
 import type { Seats } from './seats.ts';
@@ -18,12 +19,18 @@ const MAX_REPORT = 24_000;
 export interface ChildOptions {
   host: SessionHost;
   seats: Seats;
+  sessions: ChildSessions;
   beforeWriting?(): Promise<void>;
   open(emit: EventSink): Agent;
 }
 
+/** What the model is told after a takeover, and the notice that tells it. */
+export type Return = Pick<Report, 'text' | 'noticeId'>;
+
 interface Assignment {
+  /** A takeover ends one stint and begins another. */
   stint: Stint;
+  seated: Promise<void>;
   ended: PromiseWithResolvers<Report>;
   leaveSeat(): void;
 }
@@ -39,6 +46,8 @@ export class Child {
   #assignment: Assignment | undefined;
   #agent: Agent | undefined;
   #agentClosed: Promise<void> = Promise.resolve();
+  /** Present while the user has it. */
+  #loan: AbortController | undefined;
 
   constructor(record: ChildRecord, options: ChildOptions) {
     this.#options = options;
@@ -65,10 +74,25 @@ export class Child {
     return this.#record.report;
   }
 
-  /** After a restart, its report is all there is to see until it works again. */
+  get ref(): ChildRef {
+    return this.#record;
+  }
+
+  get remote(): boolean {
+    return this.#record.launcher !== undefined;
+  }
+
+  /** A remote child's transcript is on its own machine, so after a restart only its report shows. */
   get view(): WorkView {
-    const { view } = this.#view;
-    return view.items.length > 0 ? view : { items: [], text: this.report?.text ?? '' };
+    if (this.#view.empty) this.#loadView();
+    return this.#view.empty ? { items: [], text: this.report?.text ?? '' } : this.#view.view;
+  }
+
+  /** What was on its way to another vendor's agent when that was cut off. */
+  get unconfirmed(): Message[] {
+    return this.#record.agent && !this.#agent
+      ? this.#options.sessions.read(this.#record.sessionId).unconfirmed
+      : [];
   }
 
   /** Steers it if it is working, and otherwise sets it to work again with its history. */
@@ -83,6 +107,7 @@ export class Child {
       this.#host.work.begin({
         id,
         kind: 'agent',
+        agent: this.#record.agent,
         ...(this.#record.role.readOnly && { readOnly: true }),
         title,
         ...(this.#options.seats.full && { state: 'queued' }),
@@ -106,23 +131,85 @@ export class Child {
     await this.#agentClosed;
   }
 
+  /** Ends its process, and starts none until `visit` has settled. Whoever waits for its answer goes on waiting. */
+  lend(visit: (signal: AbortSignal) => Promise<Visited>): Promise<Return> {
+    if (this.#loan) throw new UserError(`${this.handle} is already taken over. Quit it there first.`);
+    this.#save({ lentAt: this.#record.lentAt ?? Date.now() });
+    const { signal } = (this.#loan = new AbortController());
+    if (this.#assignment) this.#assignment.stint = new Stint();
+    this.#closeAgent();
+    this.#host.work.update(this.handle, { activity: 'taken over' });
+    return this.#agentClosed
+      .then(() => visit(signal))
+      .catch((error: unknown) => ({ line: `${this.handle} was not taken over. ${messageOf(error)}` }))
+      .then((visited) =>
+        signal.aborted ? { text: visited.line, noticeId: randomUUID() } : this.#takeBack(visited),
+      );
+  }
+
+  /** A pane that the user had it in outlives baton. */
+  resumeLoan(): void {
+    const { lentAt } = this.#record;
+    if (lentAt) void this.lend((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
+  }
+
+  /** For when baton ends. The next one picks the loan up. */
+  abandonLoan(): void {
+    this.#loan?.abort();
+  }
+
+  #takeBack({ line, added }: Visited): Return {
+    const assignment = this.#assignment;
+    const cutOff = assignment && this.#record.outbox.length === 0;
+    this.#loan = undefined;
+    this.#loadView();
+    this.#save({ lentAt: undefined });
+    if (cutOff) {
+      const text = `${line}\n${added ?? 'It had not finished. agent_message continues it.'}`;
+      return this.#rest({ state: added ? 'done' : 'stopped', text });
+    }
+    const news = { text: `${line}\n${added ?? ''}`.trim(), noticeId: randomUUID() };
+    if (added)
+      this.#host.post({ id: news.noticeId, kind: 'notice', title: line, text: news.text }, { quiet: true });
+    else this.#host.tell(line);
+    this.#host.work.update(this.handle, { activity: line });
+    if (assignment) this.#startWhenReady(assignment);
+    return news;
+  }
+
+  #loadView(): void {
+    if (this.remote) return;
+    const { items, unconfirmed } = this.#options.sessions.read(this.#record.sessionId);
+    this.#view.load(items, this.#agent ? [] : unconfirmed);
+  }
+
   #assign(): void {
-    const { granted, leave } = this.#options.seats.request();
-    const assignment: Assignment = { stint: new Stint(), ended: Promise.withResolvers(), leaveSeat: leave };
-    this.#assignment = assignment;
+    const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
+    this.#assignment = { stint: new Stint(), ended: Promise.withResolvers(), seated, leaveSeat };
+    if (this.#loan) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
+    else this.#startWhenReady(this.#assignment);
+  }
+
+  #startWhenReady({ stint, seated }: Assignment): void {
     const mayStart = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
-    Promise.all([granted, this.#agentClosed, mayStart])
-      .then(() => this.#assignment === assignment && this.#start(assignment))
+    Promise.all([seated, this.#agentClosed, mayStart])
+      .then(() => this.#assignment?.stint === stint && this.#start(stint))
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
   }
 
-  #start(assignment: Assignment): void {
+  #start(stint: Stint): void {
     this.#host.work.update(this.handle, { state: 'running', activity: 'starting' });
+    const { unconfirmed } = this;
     const agent = this.#options.open((event) => {
-      if (this.#assignment === assignment) this.#apply(event, assignment.stint);
+      if (this.#assignment?.stint === stint) this.#apply(event, stint);
     });
     this.#agent = agent;
+    // A new message would take them along, and the agent might do their work twice.
+    for (const message of unconfirmed) {
+      this.#host.tell(`${this.handle} · ${describeUnconfirmed(message)}`, { level: 'warning' });
+      agent.send({ type: 'drop', id: message.id });
+    }
     for (const message of this.#record.outbox) agent.send({ type: 'send', message });
   }
 
@@ -134,6 +221,8 @@ export class Child {
     if (event.type === 'accepted' || event.type === 'rejected') {
       this.#save({ outbox: this.#record.outbox.filter(({ id }) => id !== event.id) });
     }
+    const vendorSession = event.type === 'session-info' && event.info.vendorSession;
+    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#save({ vendorSession });
     const ending = stint.apply(event, this.#record.outbox.length);
     if (ending) this.#rest(ending);
   }
@@ -142,7 +231,7 @@ export class Child {
     if (this.#assignment) this.#rest(this.#assignment.stint.cutShort(state, reason));
   }
 
-  #rest({ state, text }: Ending): void {
+  #rest({ state, text }: Ending): Report {
     const assignment = this.#assignment;
     this.#assignment = undefined;
     this.#closeAgent();
@@ -155,6 +244,7 @@ export class Child {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
       this.#host.tell(`${problem}\n\n${report.text}`, { level: 'error', passing: true });
     }
+    return report;
   }
 
   #closeAgent(): void {

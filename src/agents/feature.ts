@@ -2,24 +2,42 @@ import { loadAgentTypes } from '../config/agent-types.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ChildSpec } from '../protocol/child.ts';
+import type { Where } from '../protocol/child-sessions.ts';
 import type { Feature } from '../protocol/feature.ts';
+import type { Tool } from '../protocol/tool.ts';
 import { Catalogue } from './catalogue.ts';
+import { type DrivenAgent, installedAmong } from './drivers/list.ts';
 import { handleTools } from './handle-tools.ts';
 import { describeRole, permits } from './role.ts';
+import { spawnCommand } from './spawn-command.ts';
 import { spawnTool } from './spawn-tool.ts';
 import { Supervisor, type SupervisorOptions } from './supervisor.ts';
+import { Takeovers } from './takeover.ts';
 
 export interface AgentsOptions extends Pick<
   SupervisorOptions,
-  'host' | 'openChild' | 'endpoint' | 'grant' | 'beforeWriting'
+  'host' | 'openChild' | 'sessions' | 'endpoint' | 'grant' | 'beforeWriting'
 > {
   paths: Paths;
+  env: NodeJS.ProcessEnv;
+  vendors(): DrivenAgent[];
   settings: Pick<Settings, 'agentLimits' | 'trusted'>;
   /** Present when this session is itself a sub-agent. */
   child?: ChildSpec;
 }
 
-export function agentsFeature({ paths, settings, child, ...options }: AgentsOptions): Feature {
+export interface AgentsFeature extends Feature {
+  takeOver(handle: string, where: Where): Promise<void>;
+}
+
+export function agentsFeature({
+  paths,
+  settings,
+  child,
+  env,
+  vendors,
+  ...options
+}: AgentsOptions): AgentsFeature {
   const { host } = options;
   const depth = child?.depth ?? 0;
   const limits = child?.limits ?? settings.agentLimits;
@@ -35,17 +53,28 @@ export function agentsFeature({ paths, settings, child, ...options }: AgentsOpti
     const { workspace } = host.info;
     const { found, warnings } = await loadAgentTypes({ paths, workspace, trusted: settings.trusted });
     if (!child) for (const warning of warnings) host.tell(warning, { level: 'warning', passing: true });
-    return new Catalogue(found, { role: child?.role, workspace, home: paths.home });
+    const known = vendors();
+    const installed = await installedAmong(known, env);
+    const entries = known.map((each) => ({ ...each, installed: installed.includes(each) }));
+    return new Catalogue(found, entries, { role: child?.role, workspace, home: paths.home });
   }
 
-  const spawn = spawnTool(supervisor, catalogue, paths.home);
-  const delegates = depth < limits.depth && permits(child?.role, spawn);
-  const forHandles = handleTools(supervisor);
+  const delegates = depth < limits.depth && permits(child?.role, { name: 'agent_spawn', effect: 'internal' });
+  const takeovers = new Takeovers(host, supervisor, options.sessions);
+  const forHandles = [...handleTools(supervisor), ...(child ? [] : [takeovers.tool])];
+  /** Made with the prompt, so that it starts just the types that the model was told of. */
+  let spawn: Tool | undefined;
   return {
-    tools: () => [...(delegates ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
+    takeOver: (handle, where) => takeovers.forUser(handle, where),
+    tools: () => [...(spawn ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
+    commands: () => (delegates ? [spawnCommand(host, supervisor, catalogue)] : []),
     async prompt() {
-      const sections = [child && describeRole(child.role), delegates && (await catalogue()).describe()];
-      return sections.filter(Boolean).join('\n\n') || undefined;
+      const types = delegates ? await catalogue() : undefined;
+      spawn = types && spawnTool(supervisor, types, paths.home);
+      return [child && describeRole(child.role), types?.describe()].filter(Boolean).join('\n\n') || undefined;
+    },
+    open() {
+      for (const each of supervisor.children) each.resumeLoan();
     },
     observe(event) {
       supervisor.followUp.observe(event);

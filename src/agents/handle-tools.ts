@@ -4,6 +4,7 @@ import { clip, oneLine, plural } from '../protocol/text.ts';
 import type { Tool, ToolContext } from '../protocol/tool.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import type { Child } from './child.ts';
+import { describeUnconfirmed } from './child-view.ts';
 import { reported, stillWorking } from './outcomes.ts';
 import type { Supervisor } from './supervisor.ts';
 
@@ -30,7 +31,12 @@ export function handleTools(supervisor: Supervisor): Tool[] {
   function standing(child: Child): Outcome {
     if (child.report) return reported(child, child.report);
     if (!child.active)
-      return { output: `${child.handle} was cut off by a restart. agent_message continues it.` };
+      return {
+        output: withUnconfirmed(
+          `${child.handle} was cut off by a restart. agent_message continues it.`,
+          child,
+        ),
+      };
     return { output: [stillWorking(child, supervisor).output, ...recentSteps(child.view)].join('\n') };
   }
 
@@ -54,7 +60,9 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       async run({ handle, text }) {
         const child = supervisor.named(handle);
         child.send(text);
-        return { output: `Sent to ${child.handle}. Its answer will come as a notice.` };
+        return {
+          output: withUnconfirmed(`Sent to ${child.handle}. Its answer will come as a notice.`, child),
+        };
       },
       title: ({ handle, text }) => `${handle} · ${oneLine(text)}`,
     }),
@@ -76,6 +84,10 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       return { ...standing(child), status: 'ok' };
     }),
   ];
+}
+
+function withUnconfirmed(text: string, child: Child): string {
+  return [text, ...child.unconfirmed.map(describeUnconfirmed)].join('\n');
 }
 
 function recentSteps({ items }: WorkView): string[] {

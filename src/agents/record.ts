@@ -16,6 +16,10 @@ export type Ending = Omit<Report, 'noticeId'>;
 const childRecordSchema = z.object({
   handle: z.string(),
   sessionId: z.string(),
+  /** Another vendor's agent. Absent if it is a baton. */
+  agent: z.string().optional(),
+  /** That agent's own id for the session, once it has one. */
+  vendorSession: z.string().optional(),
   /** The first line of its task. */
   title: z.string(),
   workspace: z.string(),
@@ -25,6 +29,8 @@ const childRecordSchema = z.object({
   launcher: z.array(z.string()).optional(),
   /** Sent again, by id, until the child says that it has stored them. */
   outbox: z.array(messageSchema),
+  /** Present while the user has it in its own interface. */
+  lentAt: z.number().optional(),
   /** How it last came to rest. */
   report: reportSchema.optional(),
 });

@@ -17,6 +17,11 @@ export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'na
   return !listedIn(role.deniedTools ?? []) && (!role.tools || listedIn(role.tools));
 }
 
+/** Whether it lacks some tools by name, which only a baton can be held to. */
+export function limitsTools(role: Role | undefined): boolean {
+  return role?.tools !== undefined || (role?.deniedTools ?? []).length > 0;
+}
+
 /** Delegating never gains a tool. */
 export function within(parent: Role | undefined, role: Role): Role {
   if (!parent) return role;

@@ -10,7 +10,7 @@ import type { Child } from './child.ts';
 import { reported, stillWorking } from './outcomes.ts';
 import type { Supervisor } from './supervisor.ts';
 
-export function spawnTool(supervisor: Supervisor, catalogue: () => Promise<Catalogue>, home: string): Tool {
+export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: string): Tool {
   /** Calls of one step run together, but their children are numbered in the order of the calls. */
   let earlier: Promise<unknown> = Promise.resolve();
   return defineTool({
@@ -28,9 +28,14 @@ export function spawnTool(supervisor: Supervisor, catalogue: () => Promise<Catal
     // The child's own calls are approved one by one.
     effect: 'internal',
     parallel: true,
-    access: (args, workspace) => accessTo(locate(args.workspace || '.', workspace, home).absolute, workspace),
+    access(args, workspace) {
+      const vendor = catalogue.vendorOf(args.agent);
+      const folder = locate(args.workspace || '.', workspace, home).absolute;
+      // Another vendor gets the code and spends the user's money. Rules name it as they would a host.
+      return { ...(vendor && { effect: 'execute', host: vendor }), ...accessTo(folder, workspace) };
+    },
     async run({ task, background, ...request }, context) {
-      const settingUp = earlier.then(async () => (await catalogue()).setUp(request));
+      const settingUp = earlier.then(() => catalogue.setUp(request));
       earlier = settingUp.catch(() => {});
       const setup = await settingUp;
       context.signal.throwIfAborted();

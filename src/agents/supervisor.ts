@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentLimits, ChildSpec, OpenChild } from '../protocol/child.ts';
+import type { ChildSessions } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { UserError } from '../protocol/errors.ts';
@@ -16,6 +17,7 @@ const MAX_ACTIVE = 100;
 export interface SupervisorOptions {
   host: SessionHost;
   openChild: OpenChild;
+  sessions: ChildSessions;
   /** 0 in the user's own session. */
   depth: number;
   limits: AgentLimits;
@@ -27,7 +29,10 @@ export interface SupervisorOptions {
 }
 
 /** `name` starts the handle. */
-export type ChildSetup = { name: string } & Pick<ChildRecord, 'workspace' | 'role' | 'model' | 'launcher'>;
+export type ChildSetup = { name: string } & Pick<
+  ChildRecord,
+  'agent' | 'workspace' | 'role' | 'model' | 'launcher'
+>;
 
 /** A session's sub-agents, those from before a restart included. */
 export class Supervisor {
@@ -70,7 +75,7 @@ export class Supervisor {
   named(handle: string): Child {
     const child = this.#children.get(handle.trim().toLowerCase());
     if (child) return child;
-    const known = [...this.#children.keys()].join(', ');
+    const known = [...this.#children.keys()].join(', ') || 'none yet';
     throw new UserError(`There is no agent ${JSON.stringify(oneLine(handle))}. The handles are: ${known}.`);
   }
 
@@ -86,24 +91,25 @@ export class Supervisor {
   }
 
   async close(): Promise<void> {
+    for (const child of this.children) child.abandonLoan();
     await Promise.all(this.children.map((child) => child.stop()));
   }
 
   #childOf(record: ChildRecord): Child {
-    const { host, openChild, beforeWriting } = this.#options;
+    const { host, openChild, sessions, beforeWriting } = this.#options;
     return new Child(record, {
       host,
       seats: this.#seats,
+      sessions,
       beforeWriting,
       open: (emit) => openChild(this.#specOf(record), emit),
     });
   }
 
   /** The grant and the server are the parent's of the moment, so that no key is stored. */
-  #specOf({ sessionId, workspace, role, model, launcher }: ChildRecord): ChildSpec {
+  #specOf({ sessionId, agent, workspace, role, model, launcher }: ChildRecord): ChildSpec {
     const { host, depth, limits } = this.#options;
     const parentId = host.info.id;
-    const endpoint = this.#options.endpoint(model);
     return {
       sessionId,
       parentId,
@@ -113,7 +119,7 @@ export class Supervisor {
       limits,
       role,
       launcher,
-      endpoint,
+      ...(agent ? { agent, model } : { endpoint: this.#options.endpoint(model) }),
     };
   }
 }

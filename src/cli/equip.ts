@@ -1,4 +1,5 @@
 import { openBatonChild } from '../agents/drivers/baton.ts';
+import { DRIVEN_AGENTS } from '../agents/drivers/list.ts';
 import { agentsFeature } from '../agents/feature.ts';
 import { permits } from '../agents/role.ts';
 import { shellEnvironment } from '../config/environment.ts';
@@ -87,6 +88,23 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     store: () => surroundings.store,
     contextWindow: async () => models.endpoint && models.model().contextWindow(),
     switchTo: (id) => switching.resume(id),
+    takeOverChild: (handle, where) => agents.takeOver(handle, where),
+  });
+  const agents = agentsFeature({
+    host,
+    paths,
+    settings,
+    child,
+    env,
+    vendors: () => DRIVEN_AGENTS,
+    sessions: takeover.children,
+    endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
+    grant: () => permissions.grant,
+    beforeWriting: undo?.watchWorkspace,
+    openChild(spec, emit) {
+      const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
+      return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });
+    },
   });
   const features = [
     gate,
@@ -106,19 +124,7 @@ export function equip(parts: SessionParts, surroundings: Surroundings): Equipmen
     ...(undo ? [undo] : []),
     wakeupFeature(host),
     workRecap(host.work),
-    agentsFeature({
-      host,
-      paths,
-      settings,
-      child,
-      endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
-      grant: () => permissions.grant,
-      beforeWriting: undo?.watchWorkspace,
-      openChild(spec, emit) {
-        const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
-        return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });
-      },
-    }),
+    agents,
   ];
   const engine = new NativeEngine(parts, {
     features,

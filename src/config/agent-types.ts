@@ -13,6 +13,8 @@ export interface AgentType {
   name: string;
   description: string;
   role: Role;
+  /** Another vendor's agent. Absent if it is a baton. */
+  agent?: string;
   model?: string;
   /** The command that runs another command on the machine where the agent is to work. */
   launcher?: string[];
@@ -63,26 +65,38 @@ const toolList = z
   })
   .optional();
 
-const fieldsSchema = z.object({
-  name: text.toLowerCase().regex(/^[a-z\d][\w.-]{0,63}$/, 'must be up to 64 letters, digits and hyphens'),
-  description: z.string('must say when to use this agent'),
-  tools: toolList,
-  disallowedTools: toolList,
-  permissionMode: text.optional(),
-  model: text.optional(),
-  launcher: z.array(text, 'must be a list, such as [ssh, buildbox]').min(1, 'must name a command').optional(),
-  workspace: text.optional(),
-});
+const fieldsSchema = z
+  .object({
+    name: text.toLowerCase().regex(/^[a-z\d][\w.-]{0,63}$/, 'must be up to 64 letters, digits and hyphens'),
+    description: z.string('must say when to use this agent'),
+    tools: toolList,
+    disallowedTools: toolList,
+    permissionMode: text.optional(),
+    agent: text.toLowerCase().optional(),
+    model: text.optional(),
+    launcher: z
+      .array(text, 'must be a list, such as [ssh, buildbox]')
+      .min(1, 'must name a command')
+      .optional(),
+    workspace: text.optional(),
+  })
+  .refine(
+    ({ agent = 'baton', tools, disallowedTools, launcher }) =>
+      agent === 'baton' || !(tools ?? disallowedTools ?? launcher),
+    { path: ['agent'], error: 'cannot go with tools, disallowedTools or launcher, which only a baton obeys' },
+  );
 
 const AGENT_TYPES: DefinitionKind<AgentType> = {
   folder: 'agents',
   parse(file) {
     const fields = fieldsSchema.parse({ name: file.name, ...file.fields });
     const { name, model, launcher, workspace } = fields;
+    const agent = fields.agent === 'baton' ? undefined : fields.agent;
     return {
       name,
+      agent,
       description: oneLine(fields.description, 200),
-      model: model && !INHERITED_MODELS.has(model) ? model : undefined,
+      model: model && (agent ? model !== 'inherit' : !INHERITED_MODELS.has(model)) ? model : undefined,
       launcher,
       workspace,
       role: {

@@ -1,4 +1,4 @@
-import { HISTORY_AGENTS, type HistoryAgent } from '../../protocol/agent-names.ts';
+import { HISTORY_AGENTS, type HistoryAgent } from '../protocol/agent-names.ts';
 import { launchers } from './launchers.ts';
 import { isOnPath } from './preflight.ts';
 

@@ -1,11 +1,13 @@
 import { dirname } from 'node:path';
-import type { HistoryAgent } from '../../protocol/agent-names.ts';
+import type { HistoryAgent } from '../protocol/agent-names.ts';
 
 /** How to start one agent's own interface. */
 export interface Launcher {
   label: string;
   command: string;
   resumeArgs(id: string): string[];
+  /** Without these, something of it holds the session after the user has quit. */
+  soleWriterArgs?: string[];
   /** Goes on in a copy of the session. Absent if the agent cannot. */
   forkArgs?(id: string): string[];
   /** Starts a new session and submits `prompt`, which must not start with a dash. */
@@ -40,6 +42,7 @@ export const launchers: Record<HistoryAgent, Launcher> = {
     label: 'Codex',
     command: 'codex',
     resumeArgs: (id) => ['resume', id],
+    soleWriterArgs: ['--no-daemon'],
     forkArgs: (id) => ['fork', id],
     promptArgs: (prompt) => [prompt],
     install: 'npm install -g @openai/codex',

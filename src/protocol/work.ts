@@ -6,6 +6,8 @@ export const workSchema = z.object({
   id: z.string(),
   /** A run parks on agents and jobs, never on services. */
   kind: z.enum(['agent', 'job', 'service']),
+  /** The vendor of a sub-agent that is not a baton. */
+  agent: z.string().optional(),
   title: z.string(),
   /** Whether it is unable to change files. */
   readOnly: z.boolean().optional(),

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { UsageError, UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 import { Connection } from './connection.ts';
+import { InboxTable } from './inbox-table.ts';
+import { ItemTable } from './item-table.ts';
 import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
@@ -57,6 +59,11 @@ export class Store {
       record.forked = true;
       return record;
     });
+  }
+
+  /** Reads a session that another may be writing. One that does not exist is empty. */
+  peek(id: string): { items: Pick<ItemTable, 'last' | 'from'>; inbox: Pick<InboxTable, 'pending'> } {
+    return { items: new ItemTable(this.#connection, id), inbox: new InboxTable(this.#connection, id) };
   }
 
   has(id: string): boolean {

@@ -42,7 +42,7 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
     return EXIT.done;
   }
   if (flags.terminal) {
-    process.stderr.write(`Opened it in ${await openInNewTerminal(launch, env)}.\n`);
+    process.stderr.write(`Opened it in ${(await openInNewTerminal(launch, env)).place}.\n`);
     return EXIT.done;
   }
   const { exitCode, signal } = await execResume(launch, { lend: (borrow) => borrow() }, env);

@@ -86,7 +86,8 @@ export class Policy {
 
   #needs({ tool, effect, targets, host, script }: Facts): Need[] {
     if (script) return this.#allow.forTool(tool) ? [] : this.#toRun(script);
-    if (host !== undefined) return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
+    if (host !== undefined && targets.length === 0)
+      return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
     if (effect === 'write' && targets.length > 0) return targets.flatMap((target) => this.#toEdit(target));
     if (this.#allow.forTool(tool)) return [];
     if (effect === 'read' && targets.length > 0) return targets.flatMap((target) => this.#toRead(target));

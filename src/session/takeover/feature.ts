@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ChildSessions, Where } from '../../protocol/child-sessions.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { History, TakeoverRequest } from '../../protocol/history.ts';
@@ -7,32 +8,53 @@ import { defineTool } from '../../tools/define-tool.ts';
 import { titled } from '../../tools/title.ts';
 import type { TakeoverContext } from './takeover.ts';
 
-export type TakeoverOptions = Omit<TakeoverContext, 'history'> & { history(): Promise<History> };
+const SHOWN_ITEMS = 60;
+/** A sub-agent's handle, and perhaps where to open it. */
+const CHILD = /^(\S+#\d+)(\s+terminal)?$/;
+
+export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
+  history(): Promise<History>;
+  takeOverChild(handle: string, where: Where): Promise<void>;
+}
 
 export interface TakeoverFeature extends Feature {
   takeOver(request: TakeoverRequest): Promise<void>;
+  children: ChildSessions;
 }
 
 /** `/takeover`, `session_takeover` and the finder's requests. Their code is loaded at the first use. */
 export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
   let busy = false;
 
+  const context = async (): Promise<TakeoverContext> => ({ ...options, history: await options.history() });
+
   /** A second Enter in the finder must not put two programs on one terminal. */
-  async function alone<Result>(
-    act: (code: typeof import('./takeover.ts'), context: TakeoverContext) => Promise<Result>,
-  ): Promise<Result> {
+  async function alone<Result>(act: () => Promise<Result>): Promise<Result> {
     if (busy) throw new UserError('Another takeover is under way. Finish that one first.');
     busy = true;
     try {
-      const [code, history] = await Promise.all([import('./takeover.ts'), options.history()]);
-      return await act(code, { ...options, history });
+      return await act();
     } finally {
       busy = false;
     }
   }
 
   const takeOver = (request: TakeoverRequest): Promise<void> =>
-    alone((code, context) => code.takeOverForUser(request, context));
+    alone(async () => (await import('./takeover.ts')).takeOverForUser(request, await context()));
+
+  const children: ChildSessions = {
+    read(id) {
+      const { items, inbox } = options.store().peek(id);
+      const unconfirmed = inbox.pending().filter(({ state }) => state === 'unconfirmed');
+      return { items: items.last(SHOWN_ITEMS), unconfirmed };
+    },
+    async prepareTakeover(child, where) {
+      const open = await (await import('./child-takeover.ts')).prepareTakeover(child, where, await context());
+      return where === 'terminal' ? open : (opened, signal) => alone(() => open(opened, signal));
+    },
+    awaitReturn: async (child, since, signal) =>
+      (await import('./child-takeover.ts')).awaitReturn(child, since, await context(), signal),
+  };
 
   const tool = defineTool({
     name: 'session_takeover',
@@ -45,19 +67,24 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
     }),
     effect: 'internal',
     run: ({ session_id: id, ...rest }, { signal }) =>
-      alone((code, context) => code.takeOverForModel({ id, ...rest }, context, signal)),
+      alone(async () =>
+        (await import('./takeover.ts')).takeOverForModel({ id, ...rest }, await context(), signal),
+      ),
     title: ({ agent, session_id: id }, result) => titled(`${agent}:${id.slice(0, 13)}`, result?.summary),
   });
 
   return {
     takeOver,
+    children,
     tools: () => [tool],
     commands: () => [
       {
         name: 'takeover',
-        summary: 'Resume any agent’s session here',
-        argument: '[agent:id]',
+        summary: 'Resume a sub-agent or a past session here',
+        argument: '[handle|agent:id]',
         async run(name) {
+          const [, handle, elsewhere] = CHILD.exec(name) ?? [];
+          if (handle) return options.takeOverChild(handle, elsewhere ? 'terminal' : 'in_app');
           const { agent, id } = await resolveSession(await options.history(), name);
           await takeOver({ agent, id });
         },

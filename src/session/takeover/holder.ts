@@ -3,10 +3,10 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
+import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
 import { launchers } from '../../config/launchers.ts';
-import type { Start } from './plan.ts';
 
 const PROBE_TIMEOUT_MS = 3000;
 const claudeProcessSchema = z.object({ sessionId: z.string() });
@@ -18,7 +18,7 @@ export interface Machine {
 
 /** The id of a live process that has the session open. It only looks: no lock is taken or removed. */
 export async function findHolder(
-  { agent, session: { id } }: Start,
+  { agent, id }: { agent: HistoryAgent; id: string },
   { paths, env }: Machine,
 ): Promise<number | undefined> {
   // These say which session is open now. A command line says only which one was open at the start.
@@ -50,7 +50,7 @@ async function claudeSessions({ paths, env }: Machine): Promise<Map<number, stri
   return sessions;
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,17 +17,21 @@ const OWN_VARIABLES =
   /^(TERM|TMUX|COLORTERM|COLUMNS$|LINES$|PWD$|OLDPWD$|SHLVL$|WINDOWID$|KITTY_|WEZTERM_|ITERM_|VTE_|_$)/;
 
 /**
- * Starts the launch in a new pane or window, and says which. It travels in a private script, because each
+ * Starts the launch in a new pane or window, and says which, and what process lasts as long as it does.
+ * It travels in a private script, because each
  * terminal program splits and limits its arguments in its own way. The script removes itself as it starts.
  */
-export async function openInNewTerminal(launch: Launch, env: NodeJS.ProcessEnv): Promise<string> {
+export async function openInNewTerminal(
+  launch: Launch,
+  env: NodeJS.ProcessEnv,
+): Promise<{ place: string; pid: number }> {
   const opener = await findOpener(env);
   const folder = await mkdtemp(join(env.TMPDIR || tmpdir(), 'baton-'));
   const script = join(folder, 'takeover.command');
   try {
     await writeFile(script, scriptFor(launch, env), { mode: 0o700 });
     await start(opener, script, env);
-    return opener.place;
+    return { place: opener.place, pid: Number(await readFile(`${script}.pid`, 'utf8')) };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -42,7 +46,15 @@ function scriptFor(launch: Launch, env: NodeJS.ProcessEnv): string {
   );
   const failure = `printf '\\n%s exited with code %s. Press Enter to close. ' ${shellWord(basename(launch.command))} "$?"`;
   const run = `${shellLine(launch)} || { ${failure}; read -r _; }`;
-  return ['#!/bin/sh', 'command -p rm -f "$0"', ...variables, 'trap : INT', run, ''].join('\n');
+  return [
+    '#!/bin/sh',
+    'echo $$ >"$0.pid"',
+    'command -p rm -f "$0"',
+    ...variables,
+    'trap : INT',
+    run,
+    '',
+  ].join('\n');
 }
 
 async function start(

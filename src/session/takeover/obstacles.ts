@@ -20,7 +20,10 @@ export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promis
   return (await missingProgram(plan, machine)) ?? (await missingFolder(plan)) ?? openElsewhere(plan, machine);
 }
 
-async function missingProgram({ agent }: Start, { env }: Machine): Promise<Obstacle | undefined> {
+export async function missingProgram(
+  { agent }: Pick<Start, 'agent'>,
+  { env }: Machine,
+): Promise<Obstacle | undefined> {
   const { label, command, install } = launchers[agent];
   if (await isInstalled(agent, env)) return undefined;
   const message = `${label} is needed, but "${command}" is not on your PATH. Install it with: ${install}`;
@@ -28,7 +31,7 @@ async function missingProgram({ agent }: Start, { env }: Machine): Promise<Obsta
 }
 
 /** An agent's tools act on the folder that it starts in, so only the user may pick another. */
-async function missingFolder({ cwd }: Start): Promise<Obstacle | undefined> {
+export async function missingFolder({ cwd }: Pick<Start, 'cwd'>): Promise<Obstacle | undefined> {
   if (await isFolder(cwd)) return undefined;
   const message = cwd
     ? `The folder ${oneLine(cwd, 500)} does not exist.`
@@ -37,7 +40,8 @@ async function missingFolder({ cwd }: Start): Promise<Obstacle | undefined> {
 }
 
 async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | undefined> {
-  const pid = plan.mode === 'resume' && (await findHolder(plan, machine));
+  const pid =
+    plan.mode === 'resume' && (await findHolder({ agent: plan.agent, id: plan.session.id }, machine));
   if (!pid) return undefined;
   const message = `This session is open in another ${launchers[plan.agent].label} (process ${pid}).`;
   return { message, ways: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };

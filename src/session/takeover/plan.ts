@@ -6,7 +6,7 @@ import { oneLine } from '../../protocol/text.ts';
 import { launchers } from '../../config/launchers.ts';
 
 /** An id comes from another program's files, and must never be read as an option. */
-const PLAIN_ID = /^\w[\w.-]*$/;
+export const PLAIN_ID = /^\w[\w.-]*$/;
 
 export interface Start {
   type: 'in_app' | 'terminal';

@@ -4,7 +4,7 @@ import type { Terminal } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
-import { oneLine, plural } from '../../protocol/text.ts';
+import { oneLine } from '../../protocol/text.ts';
 import type { Machine } from './holder.ts';
 import { launchers } from '../../config/launchers.ts';
 import { openInNewTerminal } from './new-terminal.ts';
@@ -12,7 +12,7 @@ import { findObstacle } from './obstacles.ts';
 import type { Start } from './plan.ts';
 import { copyIntoBaton, type HandOffSources, manualLaunch, planFromIndex, prepareLaunch } from './prepare.ts';
 import { shellLine } from './shell-line.ts';
-import { describeAdded, visit } from './visit.ts';
+import { describeAdded, summarise, visit } from './visit.ts';
 import { askWayOn } from './ways-on.ts';
 
 export interface TakeoverContext extends Machine, HandOffSources {
@@ -133,28 +133,20 @@ async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSig
   const { agent, session, mode } = plan;
   const launch = await prepareLaunch(plan, context);
   if (plan.type === 'terminal' || !terminal) {
-    return { line: `Opened ${nameOf(plan)} in ${await openInNewTerminal(launch, env)}` };
+    return { line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(launch, env)).place}` };
   }
 
   host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
   const id = mode === 'resume' ? session.id : undefined;
   const report = await visit({ launch, agent, id, signal: cancel }, { ...context, terminal });
-  const { exitCode, signal, added, problem } = report;
   const { label, command } = launchers[agent];
-  const prompts = added.filter(({ type }) => type === 'user').length;
   const action = {
     resume: `Took over ${nameOf(plan)}`,
     fork: `Took over a copy of ${nameOf(plan)}`,
     'hand-off': `Handed ${nameOf(plan)} to ${label}`,
   };
-  const parts = [
-    action[mode],
-    !problem && (prompts > 0 ? `${plural(prompts, 'turn')} added` : 'no turns added'),
-    exitCode !== 0 && `${command} ${signal ? `was ended by ${signal}` : `exited with code ${exitCode}`}`,
-    problem && `not indexed: ${problem}`,
-  ];
-  const line = parts.filter(Boolean).join(' · ');
-  return { line, failed: exitCode !== 0, added: describeAdded(report) };
+  const line = `${action[mode]} · ${summarise(report, command)}`;
+  return { line, failed: report.exitCode !== 0, added: describeAdded(report) };
 }
 
 function nameOf({ session }: Start): string {

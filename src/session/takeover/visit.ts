@@ -1,7 +1,7 @@
 import type { Terminal } from '../../protocol/agent.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { History, Launch, SessionRef } from '../../protocol/history.ts';
-import { clipMiddle, tagged } from '../../protocol/text.ts';
+import { clipMiddle, plural, tagged } from '../../protocol/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { type Ending, execResume } from './exec-resume.ts';
 
@@ -34,25 +34,35 @@ export async function visit(
   const since = Date.now();
   const ending = await execResume(target.launch, terminal, env, target.signal);
   try {
-    return { ...ending, ...(await readAdded(target, since, history)) };
+    return { ...ending, ...(await readAdded({ ...target, cwd: target.launch.cwd }, since, history)) };
   } catch (error) {
     return { ...ending, added: [], problem: messageOf(error) };
   }
 }
 
 /** By time, not by position: agents rewind and compact, and a copy starts with its original's turns. */
-async function readAdded(
-  { agent, id, launch }: Visit,
+export async function readAdded(
+  { agent, id, cwd }: Pick<Visit, 'agent' | 'id'> & { cwd?: string },
   since: number,
   history: History,
 ): Promise<Pick<VisitReport, 'session' | 'added'>> {
   await history.refresh();
-  const found =
-    id ?? (await history.search({ text: '', agent, workspace: launch.cwd, since, limit: 1 }))[0]?.id;
+  const found = id ?? (await history.search({ text: '', agent, workspace: cwd, since, limit: 1 }))[0]?.id;
   if (found === undefined) return { added: [] };
   const session = { agent, id: found };
   const { latest } = await history.read(session, { first: 0, last: MAX_ITEMS, textLimit: MAX_TURN });
   return { session, added: latest.filter(({ at }) => at >= since) };
+}
+
+/** For the user: how many turns were added, and whatever went wrong. */
+export function summarise({ exitCode, signal, added, problem }: VisitReport, command: string): string {
+  const prompts = added.filter(({ type }) => type === 'user').length;
+  const parts = [
+    !problem && (prompts > 0 ? `${plural(prompts, 'turn')} added` : 'no turns added'),
+    exitCode !== 0 && `${command} ${signal ? `was ended by ${signal}` : `exited with code ${exitCode}`}`,
+    problem && `not indexed: ${problem}`,
+  ];
+  return parts.filter(Boolean).join(' · ');
 }
 
 /** For the model: bounded, and marked as data. */

@@ -13,7 +13,8 @@ import { moveSelection } from './selection.ts';
 const isOpen = (state: State): boolean => workPanel(state) !== undefined;
 const isListing = (state: State): boolean => workPanel(state)?.watch === undefined && !!selectedWork(state);
 const isWatching = (state: State): boolean => workPanel(state)?.watch !== undefined;
-const canMessage = (state: State): boolean => isWatching(state) && selectedWork(state)?.kind === 'agent';
+const isOnAgent = (state: State): boolean => isOpen(state) && selectedWork(state)?.kind === 'agent';
+const canMessage = (state: State): boolean => isWatching(state) && isOnAgent(state);
 const canStop = (state: State): boolean => {
   const work = selectedWork(state);
   return work !== undefined && isActive(work);
@@ -29,6 +30,7 @@ export const WORK_BINDINGS: Binding[] = [
   ...listBindings(isWatching, scroll, 'to scroll'),
   { keys: ['enter'], hint: 'to send', when: canMessage, run: sendMessage },
 
+  { keys: ['ctrl+t'], hint: 'to take over', when: isOnAgent, run: takeOver },
   { keys: ['ctrl+x'], hint: 'to stop', when: canStop, run: stop },
   { keys: ['esc'], hint: 'to go back', when: isWatching, run: unwatch },
   { keys: ['esc'], hint: 'to close', when: (state) => isOpen(state) && !isWatching(state), run: close },
@@ -109,6 +111,13 @@ function sendMessage(context: Context): void {
   // A busy agent shows the message only at its next step.
   if (isActive(work)) context.store.setState({ hint: 'Sent. It is read at the next step.' });
   context.send({ type: 'message-work', id: work.id, text, messageId });
+}
+
+function takeOver(context: Context): void {
+  const work = selectedWork(context.store.getState());
+  if (!work) return;
+  close(context);
+  context.send({ type: 'slash', name: 'takeover', argument: work.id });
 }
 
 function stop(context: Context): void {

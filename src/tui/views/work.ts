@@ -9,22 +9,27 @@ const STATE_WIDTH = 'running'.length;
 
 /** One row for each sub-agent, job or service, in columns. */
 export function workRows(work: Work[], width: number, now: number, selected?: Work): string[] {
-  const idWidth = widest(work.map(({ id }) => oneLine(id, 24)));
+  const idWidth = widest(work.map(nameOf));
   return work.map((each) => {
-    const { id, kind, state, title, activity } = each;
+    const { kind, state, title, activity } = each;
     const label = kind === 'service' && state === 'running' ? 'service' : state;
     const time = timeOf(each, now);
     const room = Math.max(1, width - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length);
     const doing = activity ? theme.dim(` · ${oneLine(activity, room)}`) : '';
     const about = fit(oneLine(title, Math.max(Math.ceil(room / 2), room - widthOf(doing))) + doing, room);
     const cells = [
-      theme.accent(pad(oneLine(id, 24), idWidth)),
+      theme.accent(pad(nameOf(each), idWidth)),
       (state === 'failed' ? theme.error : theme.dim)(pad(label, STATE_WIDTH)),
       pad(each === selected ? theme.bold(about) : about, room),
       theme.dim(time),
     ];
     return (each === selected ? theme.accent(`${glyphs.prompt} `) : INDENT) + cells.join(INDENT);
   });
+}
+
+/** Adds the vendor where the handle does not give it. */
+function nameOf({ id, agent }: Work): string {
+  return oneLine(id, 24) + (agent && !id.startsWith(`${agent}#`) ? ` (${oneLine(agent, 12)})` : '');
 }
 
 function timeOf({ state, startedAt, endedAt }: Work, now: number): string {

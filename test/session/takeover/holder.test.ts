@@ -7,7 +7,7 @@ import { lockSession } from '../../../src/store/session-lock.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 
 const id = crypto.randomUUID();
-const holder = (agent, { env }) => findHolder({ agent, session: { id } }, { env, paths: locatePaths(env) });
+const holder = (agent, { env }) => findHolder({ agent, id }, { env, paths: locatePaths(env) });
 
 async function running(sandbox, name, args) {
   const child = execa(sandbox.standIn(name, 'console.log(); process.stdin.resume()'), args, {

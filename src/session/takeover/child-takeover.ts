@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { selfCommand } from '../../config/program.ts';
+import { type HistoryAgent, parseAgentName } from '../../protocol/agent-names.ts';
+import type { ChildRef, OpenForUser, Visited, Where } from '../../protocol/child-sessions.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
+import type { Launch } from '../../protocol/history.ts';
+import type { Item } from '../../protocol/transcript.ts';
+import { type Ending, execResume } from './exec-resume.ts';
+import { findHolder, isAlive } from './holder.ts';
+import { launchers } from '../../config/launchers.ts';
+import { openInNewTerminal } from './new-terminal.ts';
+import { missingFolder, missingProgram } from './obstacles.ts';
+import { PLAIN_ID } from './plan.ts';
+import type { TakeoverContext } from './takeover.ts';
+import { describeAdded, readAdded, summarise } from './visit.ts';
+
+const POLL_MS = 200;
+
+/** A child's session, as its own agent knows it. */
+interface Native {
+  agent: HistoryAgent;
+  id: string;
+}
+
+export async function prepareTakeover(
+  child: ChildRef,
+  where: Where,
+  context: TakeoverContext,
+): Promise<OpenForUser> {
+  const { host, terminal, env } = context;
+  if (!terminal) throw new UserError(`${child.handle} cannot be taken over: no interface is attached.`);
+  const session = nativeOf(child, context);
+  const launch = launchOf(session, child.workspace);
+  const obstacle = (await missingProgram(session, context)) ?? (await missingFolder(launch));
+  if (obstacle) throw new UserError(obstacle.message);
+
+  return async (opened, signal) => {
+    const holder = await findHolder(session, context);
+    if (holder) throw new UserError(`Its session is open in process ${holder}. Quit that first.`);
+    const since = Date.now();
+    if (where === 'terminal') {
+      const { place, pid } = await openInNewTerminal(launch, env);
+      opened(place);
+      await endOf(pid, signal);
+      return account(child, since, context);
+    }
+    opened('this terminal');
+    host.emit({ type: 'takeover', session, launch });
+    return account(child, since, context, await execResume(launch, terminal, env, signal));
+  };
+}
+
+export async function awaitReturn(
+  child: ChildRef,
+  since: number,
+  context: TakeoverContext,
+  signal: AbortSignal,
+): Promise<Visited> {
+  const holder = await findHolder(nativeOf(child, context), context);
+  if (holder) await endOf(holder, signal);
+  return account(child, since, context);
+}
+
+function nativeOf(
+  { handle, sessionId, vendorSession, agent: name = 'baton' }: ChildRef,
+  context: TakeoverContext,
+): Native {
+  const agent = parseAgentName(name);
+  if (!agent) throw new UserError(`baton does not know how to open the interface of ${name}.`);
+  const id = agent === 'baton' ? context.store().has(sessionId) && sessionId : vendorSession;
+  if (!id) throw new UserError(`${handle} has no session yet. Take it over once it has started.`);
+  if (!PLAIN_ID.test(id)) throw new UserError(`${handle} has a session id that cannot be passed to ${name}.`);
+  return { agent, id };
+}
+
+function launchOf({ agent, id }: Native, cwd: string): Launch {
+  const { command, resumeArgs, soleWriterArgs = [] } = launchers[agent];
+  const program = agent === 'baton' ? selfCommand() : { command, args: [] };
+  return { command: program.command, args: [...program.args, ...resumeArgs(id), ...soleWriterArgs], cwd };
+}
+
+async function endOf(pid: number, signal: AbortSignal): Promise<void> {
+  while (isAlive(pid)) await sleep(POLL_MS, undefined, { signal });
+}
+
+async function account(
+  child: ChildRef,
+  since: number,
+  context: TakeoverContext,
+  ending: Ending = { exitCode: 0, signal: undefined },
+): Promise<Visited> {
+  const session = nativeOf(child, context);
+  const found = await addedTo(child, session, since, context).then(
+    (added) => ({ added }),
+    (error: unknown) => ({ added: [], problem: messageOf(error) }),
+  );
+  const report = { ...ending, ...found, session };
+  const line = `Took over ${child.handle} · ${summarise(report, launchers[session.agent].command)}`;
+  return { line, added: describeAdded(report) };
+}
+
+/** Another vendor's turns are copied into baton's own record of the child, which the panel shows. */
+async function addedTo(
+  child: ChildRef,
+  session: Native,
+  since: number,
+  context: TakeoverContext,
+): Promise<Item[]> {
+  const store = context.store();
+  if (session.agent === 'baton')
+    return store
+      .peek(session.id)
+      .items.from()
+      .filter(({ at }) => at >= since);
+  const { added } = await readAdded(session, since, context.history);
+  const record = store.open(child.sessionId);
+  try {
+    record.atomically(() => {
+      for (const item of added) record.items.append({ ...item, id: randomUUID(), imported: true });
+    });
+  } finally {
+    record.close();
+  }
+  return added;
+}
