@@ -30,13 +30,16 @@ export function historyFeature(host: SessionHost, { history, autoRecall }: Histo
     await (refreshed ??= unlessAborted(AbortSignal.timeout(REFRESH_WAIT_MS), index.refresh()).catch(
       () => {},
     ));
-    const found = await recall(index, { text: clip(prompt, MAX_QUERY), limit: AUTOMATIC_HITS, current });
+    const text = clip(prompt, MAX_QUERY);
+    const found = await recall(index, { text, limit: AUTOMATIC_HITS, here: host.info.workspace, current });
     const known = recalled.get() ?? [];
     const hits = found.filter((hit) => !known.includes(formatSessionRef(hit)));
     if (hits.length === 0 || signal.aborted) return undefined;
     recalled.set([...known, ...hits.map(formatSessionRef)]);
-    const text = asBackground(hits.map(describeHit).join('\n\n'));
-    return { title: `Recalled ${plural(hits.length, 'past session')}`, text };
+    return {
+      title: `Recalled ${plural(hits.length, 'past session')}`,
+      text: asBackground(hits.map(describeHit).join('\n\n')),
+    };
   }
 
   return {

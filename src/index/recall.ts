@@ -11,6 +11,8 @@ export interface RecallQuery {
   text: string;
   agent?: string;
   limit: number;
+  /** The workspace that wins a tie. */
+  here: string;
   /** The session that is asking, which is never a hit. */
   current?: SessionRef;
 }

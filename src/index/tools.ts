@@ -53,7 +53,7 @@ async function findSessions(
   access: HistoryAccess,
   query: string,
   agentName: string | undefined,
-  { progress }: ToolContext,
+  { progress, workspace }: ToolContext,
 ): Promise<Summarised> {
   const agent = agentName ? parseAgentName(agentName) : undefined;
   if (agentName && !agent) throw new UserError(unknownAgentMessage(oneLine(agentName)));
@@ -67,7 +67,7 @@ async function findSessions(
     });
   const skipped = problems.length > 0 ? `\n${plural(problems.length, 'source')} could not be read.` : '';
   const search = (text: string): Promise<SessionHit[]> =>
-    recall(history, { text, agent, limit: MAX_HITS, current: access.current });
+    recall(history, { text, agent, limit: MAX_HITS, here: workspace, current: access.current });
 
   const latest = asksForLatest(query);
   const hits = await search(latest ? '' : query);

@@ -29,6 +29,13 @@ test('recall gives five bounded hits with ids, as background data, without the a
   expect(output.length).toBeLessThan(4000);
 });
 
+test('recall lets the current workspace break a tie', async () => {
+  const { writeClaude, workspace, call } = setUp();
+  writeClaude('here', claudeChat(['apples'], { cwd: workspace, timestamp: '2026-01-01T00:00:00Z' }));
+  writeClaude('there', claudeChat(['apples'], { cwd: '/there', timestamp: '2026-01-02T00:00:00Z' }));
+  expect((await call('session_recall', { query: 'apples' })).output).toMatch(/claude:here[^]*claude:there/);
+});
+
 test('the latest session is the one last spoken in, not the one last indexed', async () => {
   const { writeClaude, refresh, call } = setUp();
   writeClaude('new', claudeChat([...'abcdefgh'], { timestamp: '2026-05-01T10:00:00Z' }));

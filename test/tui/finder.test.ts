@@ -131,6 +131,11 @@ test('a deleted transcript is marked, and Enter offers to continue it', async ()
   await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'baton' }]);
 });
 
+test('a hit that lacks some of the words is marked', async () => {
+  const tui = await find('', historyOf([{ ...SESSIONS[0], partial: true }], settled));
+  await tui.shows('partial · me/shop');
+});
+
 test('the current session is marked, and picking it only closes the finder', async () => {
   const tui = await find('', historyOf([{ ...SESSIONS[0], agent: 'baton', id: 's' }], settled));
   await tui.shows('current · me/shop');

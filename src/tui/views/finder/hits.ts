@@ -24,7 +24,11 @@ export function hitRows(
     const isNarrow = columns < NARROW;
     const folders = entry.workspace.split('/').slice(isNarrow ? -1 : -2);
     const place = fit(oneLine(folders.filter(Boolean).join('/'), 200), Math.floor(columns / 4));
-    const mark = dotted(isCurrentSession(state, entry) && 'current', !entry.resumable && 'deleted');
+    const mark = dotted(
+      isCurrentSession(state, entry) && 'current',
+      !entry.resumable && 'deleted',
+      entry.partial && 'partial',
+    );
     const when = theme.dim(dotted(!isNarrow && place, age(now - entry.updatedAt)));
     const facts = dotted(!isNarrow && theme.warning(mark), when);
     const room = Math.max(1, columns - agentWidth - widthOf(facts) - 3 * INDENT.length);
