@@ -9,7 +9,7 @@ import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inb
 import { clipMiddle, oneLine } from '../protocol/text.ts';
 import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
 import { QuestionRelay } from './question-relay.ts';
-import { type ChildRecord, type Ending, recordSlot, type Report } from './record.ts';
+import { type ChildRecord, type Ending, noticeOf, recordSlot, type Report } from './record.ts';
 import type { Seats } from './seats.ts';
 import { Stint } from './stint.ts';
 
@@ -25,7 +25,10 @@ export interface ChildOptions {
 }
 
 /** What the model is told after a takeover, and the notice that tells it. */
-export type Return = Pick<Report, 'text' | 'noticeId'>;
+export interface Return {
+  text: string;
+  noticeId?: string;
+}
 
 interface Assignment {
   /** A takeover ends one stint and begins another. */
@@ -142,9 +145,12 @@ export class Child {
     return this.#agentClosed
       .then(() => visit(signal))
       .catch((error: unknown) => ({ line: `${this.handle} was not taken over. ${messageOf(error)}` }))
-      .then((visited) =>
-        signal.aborted ? { text: visited.line, noticeId: randomUUID() } : this.#takeBack(visited),
-      );
+      .then((visited) => (signal.aborted ? { text: visited.line } : this.#takeBack(visited)))
+      .catch((error: unknown) => {
+        this.#cutShort('failed', messageOf(error));
+        this.#host.tell(messageOf(error), { level: 'error', passing: true });
+        return { text: messageOf(error) };
+      });
   }
 
   /** A pane that the user had it in outlives baton. */
@@ -254,22 +260,8 @@ export class Child {
   }
 
   #file(report: Report): void {
-    const { handle, title } = this.#record;
-    const { state, text, noticeId } = report;
-    const headline = `${handle} ${state === 'done' ? 'finished' : state}`;
-    this.#save({ report }, () =>
-      this.#host.work.end(
-        handle,
-        { state, activity: oneLine(text) },
-        {
-          id: noticeId,
-          kind: 'notice',
-          from: handle,
-          title: `${headline} · ${oneLine(title, 60)}`,
-          text: `${headline}.\n\n${text}`,
-        },
-      ),
-    );
+    const ending = { state: report.state, activity: oneLine(report.text) };
+    this.#save({ report }, () => this.#host.work.end(this.handle, ending, noticeOf(this.#record, report)));
   }
 
   /** Whatever `alongside` stores is in the same transaction. */

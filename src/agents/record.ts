@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { roleSchema } from '../protocol/child.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
-import { messageSchema } from '../protocol/inbox.ts';
+import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
+import { oneLine } from '../protocol/text.ts';
 
 const reportSchema = z.object({
   state: z.enum(['done', 'failed', 'stopped']),
@@ -35,6 +36,17 @@ const childRecordSchema = z.object({
   report: reportSchema.optional(),
 });
 export type ChildRecord = z.infer<typeof childRecordSchema>;
+
+export function noticeOf({ handle, title }: ChildRecord, { state, text, noticeId }: Report): NewMessage {
+  const headline = `${handle} ${state === 'done' ? 'finished' : state}`;
+  return {
+    id: noticeId,
+    kind: 'notice',
+    from: handle,
+    title: `${headline} · ${oneLine(title, 60)}`,
+    text: `${headline}.\n\n${text}`,
+  };
+}
 
 export function recordSlot(host: SessionHost, handle: string): Slot<ChildRecord> {
   return host.slot(`agent:${handle}`, childRecordSchema);

@@ -56,7 +56,8 @@ export class Takeovers {
     const { opened, back } = begin();
     const outcome = await (where === 'terminal' ? Promise.race([opened, back]) : back);
     if (typeof outcome !== 'string') {
-      return { output: outcome.text, summary: 'the user is back', consumes: [outcome.noticeId] };
+      const { text: output, noticeId } = outcome;
+      return { output, summary: 'the user is back', consumes: noticeId ? [noticeId] : [] };
     }
     const output = `${child.handle} is open in ${outcome}. Messages wait, and you will be told what the user added.`;
     return { output, summary: 'opened' };

@@ -20,8 +20,8 @@ export async function family(scripts: Record<string, Script>) {
     requestsOf: (task: string) => model.requests.filter((request) => firstText(request) === task),
     configure: (path: string, text: string) => sandbox.write(join(sandbox.home, '.config/baton', path), text),
 
-    async start(flags: SessionFlags = { yolo: true }, text = 'go') {
-      const session = await openSession(sandbox, flags);
+    async start(flags: SessionFlags = { yolo: true }, text = 'go', more = {}) {
+      const session = await openSession(sandbox, flags, more);
       session.say(text);
       const states = () =>
         Object.fromEntries(

@@ -13,6 +13,7 @@ import { openInNewTerminal } from './new-terminal.ts';
 import { missingFolder, missingProgram } from './obstacles.ts';
 import { PLAIN_ID } from './plan.ts';
 import type { TakeoverContext } from './takeover.ts';
+import { findOpener } from './terminal-programs.ts';
 import { describeAdded, readAdded, summarise } from './visit.ts';
 
 const POLL_MS = 200;
@@ -34,6 +35,7 @@ export async function prepareTakeover(
   const launch = launchOf(session, child.workspace);
   const obstacle = (await missingProgram(session, context)) ?? (await missingFolder(launch));
   if (obstacle) throw new UserError(obstacle.message);
+  if (where === 'terminal') await findOpener(env);
 
   return async (opened, signal) => {
     const holder = await findHolder(session, context);
