@@ -24,8 +24,8 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('claude', {
     asks: true,
     takesMcpServers: true,
-    login: 'Run claude and type /login.',
-    load: unwritten,
+    login: typeLogin('claude'),
+    load: async () => (await import('./claude/driver.ts')).claudeDriver(typeLogin('claude')),
   }),
   known('codex', {
     asks: true,
@@ -48,8 +48,8 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('pi', {
     asks: true,
     takesMcpServers: false,
-    login: 'Run pi and type /login.',
-    load: unwritten,
+    login: typeLogin('pi'),
+    load: async () => (await import('./pi/driver.ts')).piDriver(typeLogin('pi')),
   }),
   known('hermes', {
     asks: true,
@@ -63,6 +63,10 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
 export async function installedAmong(agents: DrivenAgent[], env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
   const found = await Promise.all(agents.map(({ command }) => isOnPath(command, env)));
   return agents.filter((_, at) => found[at]);
+}
+
+function typeLogin(command: string): string {
+  return `To log in, run \`${command}\` and type /login.`;
 }
 
 function known(

@@ -1,0 +1,94 @@
+import { homedir } from 'node:os';
+import { callSubjects } from '../../index/call-subjects.ts';
+import { type Fields, stringOf } from '../../index/sources/fields.ts';
+import type { DriverTerms } from '../../protocol/driver.ts';
+import type { Access } from '../../protocol/tool.ts';
+import type { ToolCall } from '../../protocol/transcript.ts';
+import { type Diff, diffTexts } from '../../tools/files/diff.ts';
+import { loadFile } from '../../tools/files/disk.ts';
+import { locate, type Place } from '../../tools/paths.ts';
+import { titled } from '../../tools/title.ts';
+
+type Site = Pick<DriverTerms, 'workspace' | 'env'>;
+
+/** Another agent's call, under the name of baton's own tool of that kind where there is one. */
+export interface ToolUse {
+  id: string;
+  name: string;
+  args: Fields;
+  /** The file or folder that it acts on, as the model named it. */
+  path?: string;
+  replacements?: Replacement[];
+  /** It changes only the agent's own state. */
+  internal?: boolean;
+}
+
+export interface Replacement {
+  before: string;
+  after: string;
+  everywhere?: boolean;
+}
+
+const READERS = ['read', 'grep', 'glob', 'ls'];
+const WRITERS = ['write', 'edit'];
+const DESCRIPTIONS = ['description', 'query', 'subject', 'skill'];
+
+export function callOf(use: ToolUse, site: Site): ToolCall {
+  const { id, name, args } = use;
+  return { id, name, args, title: titled(subjectOf(use, site)) };
+}
+
+/** A tool that baton does not know may do anything. */
+export function accessOf(use: ToolUse, site: Site): Access {
+  const { name, args } = use;
+  if (use.internal) return { effect: 'internal' };
+  if (READERS.includes(name)) return { effect: 'read', paths: [placeOf(use, site).absolute] };
+  if (WRITERS.includes(name)) return { effect: 'write', paths: [placeOf(use, site).absolute] };
+  if (name === 'bash') return { effect: 'execute', command: stringOf(args.command) };
+  if (name === 'web_search') return { effect: 'read' };
+  const url = stringOf(args.url) ?? '';
+  if (name === 'web_fetch' && URL.canParse(url)) return { effect: 'read', host: new URL(url).hostname };
+  return { effect: 'execute' };
+}
+
+/** The diff that a call would make, if that can be told from the file as it is now. */
+export async function foresee(use: ToolUse, site: Site): Promise<Diff | undefined> {
+  if (!WRITERS.includes(use.name)) return undefined;
+  const bytes = await loadFile(placeOf(use, site)).catch(() => null);
+  if (bytes === null) return undefined;
+  const text = bytes?.toString() ?? '';
+  if (use.name === 'write') return diffTexts(text, stringOf(use.args.content) ?? '');
+  const { replacements = [] } = use;
+  if (replacements.length === 0) return undefined;
+  if (replacements.every(({ before }) => text.includes(before))) {
+    return diffTexts(text, replacements.reduce(replace, text));
+  }
+  // The agent may match more loosely than this, so the user still sees what it asked for.
+  const side = (key: 'before' | 'after'): string => replacements.map((each) => `${each[key]}\n`).join('');
+  return diffTexts(side('before'), side('after'));
+}
+
+function replace(text: string, { before, after, everywhere }: Replacement): string {
+  return everywhere ? text.replaceAll(before, () => after) : text.replace(before, () => after);
+}
+
+function subjectOf(use: ToolUse, site: Site): string {
+  const { name, args, path } = use;
+  const { shown } = placeOf(use, site);
+  const pattern = stringOf(args.pattern);
+  if (pattern) return shown === '.' ? pattern : `${pattern} in ${shown}`;
+  if (path || name === 'ls') return shown;
+  if (Array.isArray(args.todos)) return 'checklist';
+  const candidates = [
+    ...Object.values(callSubjects(args)),
+    ...DESCRIPTIONS.map((key) => args[key]),
+    ...Object.values(args),
+  ];
+  return (
+    candidates.map(stringOf).find((text) => text && /^\s*[^\s[{]/.test(text)) ?? name.replace(/_+/g, ' ')
+  );
+}
+
+function placeOf({ path = '.' }: ToolUse, { workspace, env }: Site): Place {
+  return locate(path, workspace, env.HOME ?? homedir());
+}
