@@ -1,17 +1,21 @@
+import { type LiveSettings, openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
-import { openSettings } from '../config/live-settings.ts';
 import { trustNeeds } from '../config/trust-needs.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
-import { UsageError } from '../protocol/errors.ts';
+import type { Command } from '../protocol/command.ts';
+import { messageOf, UsageError } from '../protocol/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
 import { howToSetModel } from '../session/model-choice/model-choice.ts';
-import { Session } from '../session/session.ts';
+import { Session, type SessionOptions } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
-import { equip } from './equip.ts';
+import { childRecord, earlierRecord } from './chosen-record.ts';
+import { findAgent } from './driven-agents.ts';
+import { equipNative } from './equip/native.ts';
+import type { Surroundings } from './equip/surroundings.ts';
 import type { SessionFlags } from './options.ts';
 
 export interface AgentOptions {
@@ -22,40 +26,66 @@ export interface AgentOptions {
   history(): Promise<History>;
   /** Present when there is an interface. */
   terminal?: Terminal;
-  /** Present when another baton started this one. */
+  /** Present in a sub-agent. */
   child?: ChildSpec;
 }
 
 /** Opens the session that the flags ask for, with everything plugged in. */
 export async function openAgent(options: AgentOptions): Promise<Agent> {
-  const { flags, env, cwd, emit, child } = options;
+  const { flags, env, cwd, emit, child, terminal } = options;
   const paths = locatePaths(env);
   const trustedProject = flags.trust ? await projectOf(cwd) : child?.trustedProject;
   const store = new Store(paths.sessionsDb);
+  const approval = flags.yolo ? 'auto' : flags.approval;
+  const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
+    openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
+  let firstAgent: string | undefined;
 
-  const manager: SessionManager = new SessionManager(async (record) => {
-    const given = { ...flags, approval: flags.yolo ? 'auto' : flags.approval };
-    const { workspace } = record.header;
-    const live = await openSettings({ flags: given, env, paths, workspace, trustedProject, child });
+  async function createSession(record: SessionRecord): Promise<Session> {
+    const { workspace, agent } = record.header;
+    // A model's name means something only to the agent that it was given for.
+    const model = agent === (firstAgent ??= agent) ? flags.model : undefined;
+    const live = await loadSettings(workspace, agent === 'baton' ? model : undefined);
     const { settings } = live;
     const asksTrust =
-      options.terminal !== undefined &&
+      terminal !== undefined &&
       !live.trustDecided &&
       (await trustNeeds({ paths, workspace, settings })).length > 0;
-    // Only in the interface is there anything to do without a model.
-    if (!settings.endpoint && !options.terminal) {
-      throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
-    }
+    const equip = await equipmentFor(agent, {
+      ...options,
+      flags: { ...flags, model },
+      store,
+      manager,
+      paths,
+      live,
+      asksTrust,
+      openVendorChild: (spec, sink) => openVendorChild(spec, sink, options),
+    });
     return new Session({
       record,
       emit,
       approval: settings.approval,
-      model: settings.endpoint?.model,
+      model: agent === 'baton' ? settings.endpoint?.model : undefined,
       keys: () => settings.keys,
-      equip: (parts) => equip(parts, { ...options, store, manager, paths, live, asksTrust }),
+      equip,
     });
-  });
-  await manager.switchTo(child ? childRecord(store, child) : chosenRecord(store, flags, cwd));
+  }
+
+  async function newRecord(): Promise<SessionRecord> {
+    // A server on the command line can only be meant for baton itself.
+    const named = flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(cwd)).settings.agent);
+    return store.create({ workspace: cwd, agent: named.trim().toLowerCase() });
+  }
+
+  const manager: SessionManager = new SessionManager(createSession);
+  try {
+    await manager.switchTo(
+      child ? childRecord(store, child) : (earlierRecord(store, flags, cwd) ?? (await newRecord())),
+    );
+  } catch (error) {
+    store.close();
+    throw error;
+  }
 
   return {
     send: (command) => manager.send(command),
@@ -66,22 +96,36 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   };
 }
 
-function childRecord(store: Store, { sessionId: id, parentId, workspace }: ChildSpec): SessionRecord {
-  return store.has(id) ? store.open(id) : store.create({ id, parentId, workspace, agent: 'baton' });
+async function equipmentFor(name: string, surroundings: Surroundings): Promise<SessionOptions['equip']> {
+  const { live, env, paths, terminal } = surroundings;
+  const { settings } = live;
+  const agent = await findAgent(name, settings, env);
+  if (agent) {
+    const { equipVendor } = await import('./equip/vendor.ts');
+    return (parts) => equipVendor(parts, surroundings, agent);
+  }
+  // Only in the interface is there anything to do without a model.
+  if (!settings.endpoint && !terminal)
+    throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
+  return (parts) => equipNative(parts, surroundings);
 }
 
-function chosenRecord(store: Store, flags: SessionFlags, workspace: string): SessionRecord {
-  const id = chosenId(store, flags, workspace);
-  if (id !== undefined) return flags.fork ? store.fork(id) : store.open(id);
-  if (flags.fork)
-    throw new UsageError('--fork needs a session to copy. Add --continue, or --resume with an id.');
-  return store.create({ workspace, agent: 'baton' });
-}
-
-function chosenId(store: Store, flags: SessionFlags, workspace: string): string | undefined {
-  if (typeof flags.resume === 'string') return flags.resume.replace(/^baton:/, '');
-  if (!flags.continue) return undefined;
-  const [latest] = store.recent(workspace, 1);
-  if (latest) return latest.id;
-  throw new UsageError(`There is no session to continue in ${workspace}. Leave out --continue.`);
+/**
+ * Another vendor's agent as a sub-agent: a stored session in this process. Its `session-info` names the agent's own
+ * session, which is free for a takeover once `close` resolves. Opening the same spec again resumes it.
+ */
+export function openVendorChild(
+  child: ChildSpec,
+  emit: EventSink,
+  { env, history }: Pick<AgentOptions, 'env' | 'history'>,
+): Agent {
+  const opened = openAgent({ flags: {}, env, cwd: child.workspace, emit, history, child }).catch(
+    (error: unknown) => {
+      emit({ type: 'run-end', outcome: 'failed', error: messageOf(error) });
+    },
+  );
+  return {
+    send: (command: Command) => void opened.then((agent) => agent?.send(command)),
+    close: async () => (await opened)?.close(),
+  };
 }

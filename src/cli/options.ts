@@ -5,6 +5,8 @@ export interface SessionFlags {
   resume?: string | true;
   /** Go on in a copy of the session that `continue` or `resume` names. */
   fork?: boolean;
+  /** Who answers: baton, or another vendor's agent. */
+  agent?: string;
   model?: string;
   baseUrl?: string;
   approval?: string;

@@ -108,6 +108,7 @@ function withSessionFlags(command: Command): Command {
     .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
     .option('-r, --resume [id]', 'resume a session')
     .option('--fork', 'with --continue or --resume, go on in a copy of the session')
+    .option('--agent <name>', 'who answers: baton, claude, codex, opencode, gemini, pi or hermes')
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: strict, prompt, edits or auto')

@@ -79,6 +79,7 @@ export const configSchema = z
   .strictObject({
     ...endpointKeys,
     profiles: z.record(z.string(), profileSchema, 'must be a name, then its settings indented below it'),
+    agent: text,
     approval: oneOf(approvalModeSchema.options),
     permissions: z
       .strictObject({ allow: ruleList, deny: ruleList }, 'must hold the lists allow and deny')

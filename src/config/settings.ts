@@ -23,6 +23,8 @@ export interface Settings {
   profiles: Map<string, Endpoint>;
   /** Every API key that is known, for keeping out of sight. */
   keys: string[];
+  /** Who answers in a new session. */
+  agent: string;
   approval: ApprovalMode;
   /** The rules of all sources together. */
   permissions: Rules;
@@ -59,6 +61,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     endpoint: endpointOf(forEndpoint, env),
     profiles: profileEndpoints(layers, env),
     keys: keysOf(layers, env),
+    agent: strongest(layers, 'agent') ?? 'baton',
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
     permissions: {
       allow: layers.flatMap(({ config }) => config.permissions?.allow ?? []),

@@ -17,7 +17,7 @@ export class SessionManager implements Agent {
   }
 
   /** Takes charge of the record. If its session cannot be made, the present one stays. */
-  async switchTo(record: SessionRecord, greeting?: string): Promise<void> {
+  async switchTo(record: SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
     while (this.#exchange) await this.#exchange.done;
     const commands: Command[] = [];
     const exchanged = this.#exchangeFor(record, greeting).finally(() => {
@@ -38,7 +38,8 @@ export class SessionManager implements Agent {
     await this.#session?.close();
   }
 
-  async #exchangeFor(record: SessionRecord, greeting?: string): Promise<void> {
+  async #exchangeFor(opening: SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
+    const record = await opening;
     const next = await this.#create(record).catch((error: unknown) => {
       record.close();
       throw error;

@@ -23,6 +23,9 @@ export class SessionBusyError extends UserError {
   }
 }
 
+/** The slot that names where a conversation can be read in full. A fork inherits it. */
+export const ORIGIN_SLOT = 'origin';
+
 const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
 
 /** baton's own sessions. */
@@ -55,6 +58,8 @@ export class Store {
         INSERT INTO items (session_id, id, type, body)
         SELECT ?, id, type, body FROM items WHERE session_id = ? ORDER BY seq`;
       this.#connection.run(sql, copy, original.id);
+      const origin = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
+      this.#connection.run(origin, copy, original.id, ORIGIN_SLOT);
       const record = this.open(copy);
       record.forked = true;
       return record;
@@ -79,6 +84,14 @@ export class Store {
     }
     if (another) throw new UsageError(`Several sessions start with "${oneLine(id)}". Give more of the id.`);
     return header;
+  }
+
+  /** The user's session in which baton drove this session of another agent's. */
+  driving({ agent, id }: { agent: string; id: string }): SessionHeader | undefined {
+    const sql = `
+      ${HEADERS} JOIN slots ON session_id = id AND key = 'vendor-session'
+      WHERE agent = ? AND value = ? AND parent_id IS NULL`;
+    return this.#connection.get<SessionHeader>(sql, agent, JSON.stringify(id));
   }
 
   /** The user's own conversations in a workspace, latest first. */

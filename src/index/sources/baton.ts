@@ -1,13 +1,17 @@
+import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
 import { plural } from '../../protocol/text.ts';
 import { type Item, itemSchema } from '../../protocol/transcript.ts';
 import { type Fields, parseFields, stringOf } from './fields.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { databaseSources, type StoreDatabase } from './store-database.ts';
 
+/** A conversation that another agent keeps in a history of its own is listed from there alone. */
 const SESSIONS = `
   SELECT id, parent_id, workspace, title, updated_at,
     (SELECT max(seq) FROM items WHERE session_id = sessions.id) AS last_seq
-  FROM sessions WHERE last_seq IS NOT NULL`;
+  FROM sessions WHERE last_seq IS NOT NULL AND NOT (
+    agent IN (${HISTORY_AGENTS.map((agent) => `'${agent}'`).join(', ')})
+    AND EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key = 'vendor-session'))`;
 const ITEMS = 'SELECT body FROM items WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq';
 
 export const batonReader: Reader = {

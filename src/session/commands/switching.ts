@@ -58,23 +58,23 @@ export class SessionSwitching implements Feature {
     const { id } = this.#store.header(wanted);
     if (id === this.#host.info.id) throw new UserError('You are already in that session.');
     try {
-      await this.#leaveFor(() => this.#store.open(id));
+      await this.leaveFor(() => this.#store.open(id));
     } catch (error) {
       if (!(error instanceof SessionBusyError)) throw error;
       const fork = await this.#confirm('That session is open in another baton.', 'Go on in a copy of it');
-      if (fork) await this.#leaveFor(() => this.#store.fork(id), forkedFrom(id));
+      if (fork) await this.leaveFor(() => this.#store.fork(id), forkedFrom(id));
     }
   }
 
   #startNew(): Promise<void> {
     const { workspace, agent } = this.#host.info;
-    return this.#leaveFor(() => this.#store.create({ workspace, agent }));
+    return this.leaveFor(() => this.#store.create({ workspace, agent }));
   }
 
   #fork(title: string): Promise<void> {
     const { info } = this.#host;
     if (info.title === '') throw new UserError('There is nothing to fork yet.');
-    return this.#leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined), forkedFrom(info.id));
+    return this.leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined), forkedFrom(info.id));
   }
 
   #rename(given: string): void {
@@ -97,7 +97,7 @@ export class SessionSwitching implements Feature {
     return answer.type === 'choice' ? answer.id : undefined;
   }
 
-  async #leaveFor(open: () => SessionRecord, greeting?: string): Promise<void> {
+  async leaveFor(open: () => SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
     // With nothing to ask, the switch starts in this tick, so that the next command reaches the new session.
     if (this.#losses() && !(await this.#mayLeave())) return;
     await this.#manager.switchTo(open(), greeting);

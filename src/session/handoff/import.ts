@@ -23,10 +23,18 @@ export interface ImportOptions {
   items: Items;
   /** The window of the model that will continue it, in tokens. */
   window: number;
+  /** Who answers in the new session, if not baton. */
+  agent?: string;
 }
 
 /** Copies as much of a conversation as fits into a new baton session, and returns its id. It is left closed. */
-export async function importSession({ store, source, items, window }: ImportOptions): Promise<string> {
+export async function importSession({
+  store,
+  source,
+  items,
+  window,
+  agent = 'baton',
+}: ImportOptions): Promise<string> {
   const tokens = Math.max((window * COMPACT_AT - PREAMBLE_TOKENS) * FILL, FEWEST_TOKENS);
   const kept = await digest(items, tokens, Math.min(tokens / 10, MAX_CALL_TOKENS));
   const name = formatSessionRef(source);
@@ -34,7 +42,7 @@ export async function importSession({ store, source, items, window }: ImportOpti
   const [first] = copied;
   if (!first) throw new UserError(`Nothing was said in ${name}, so there is nothing to continue.`);
 
-  const record = store.create({ agent: 'baton', workspace: source.workspace });
+  const record = store.create({ agent, workspace: source.workspace });
   try {
     record.atomically(() => {
       for (const item of [{ ...introduction(source, kept), at: first.at }, ...copied]) {

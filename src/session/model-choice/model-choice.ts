@@ -9,6 +9,7 @@ import type { AgentEvent } from '../../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand, Slot } from '../../protocol/feature.ts';
 import type { Model } from '../../protocol/model.ts';
 import { oneLine } from '../../protocol/text.ts';
+import type { AgentChoice } from '../commands/agent-choice.ts';
 import type { Errand } from './dialogue.ts';
 
 /** Holds no key: that is looked up again in the settings. */
@@ -88,18 +89,19 @@ export class ModelChoice implements Feature {
     if (model !== host.info.model) host.update({ model });
   }
 
-  /** Takes the user through adding a server, saves it as a profile and switches to it. */
-  async setUp(errand: Errand): Promise<void> {
+  /** Takes the user through adding a server, saves it as a profile and switches to it. Or to one of `others`. */
+  async setUp(errand: Errand, others?: AgentChoice): Promise<void> {
     const { host, live, paths, env } = this.#options;
     const [{ pickProfile }, { saveProfile }] = await Promise.all([
       import('./picker.ts'),
       import('./save-profile.ts'),
     ]);
-    const picked = await pickProfile({ host, env, ...errand });
+    const picked = await pickProfile({ host, env, agents: await others?.installed(), ...errand });
     if (!picked) {
       const text = 'No model is set. /model chooses one; /find-sessions works without.';
       return this.endpoint ? undefined : host.tell(text, { passing: true });
     }
+    if (!('profile' in picked)) return others?.startWith(picked, errand.signal);
     const name = await saveProfile(paths.configFile, picked);
     await live.reload();
     host.tell(`Saved as the profile "${name}" in ${paths.configFile.replace(`${paths.home}/`, '~/')}`, {
@@ -150,5 +152,6 @@ export function howToSetModel(paths: Paths): string {
     'No model is set. Start baton in a terminal to choose one, or name one and its server:',
     '  baton --base-url http://localhost:11434/v1 --model qwen3-coder',
     `or set base_url, model and api_key in ${paths.configFile}`,
+    'An installed agent can answer instead, as in: --agent claude',
   ].join('\n');
 }

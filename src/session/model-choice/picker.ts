@@ -5,6 +5,7 @@ import { testCall } from '../../model/test-call.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Choice } from '../../protocol/question.ts';
+import type { NamedAgent } from '../commands/agent-choice.ts';
 import { attempt, choose, type Dialogue } from './dialogue.ts';
 
 export interface Picked {
@@ -21,12 +22,17 @@ interface Draft extends Preset {
 }
 
 /** Each step asks or tries one thing, and names the step after it. */
-type Step = (dialogue: Dialogue) => Promise<Step | Picked | undefined>;
+type Step = (dialogue: PickerDialogue) => Promise<Step | Picked | NamedAgent | undefined>;
+
+interface PickerDialogue extends Dialogue {
+  /** Installed agents that can answer in a model's place. */
+  agents?: NamedAgent[];
+}
 
 const CUSTOM: Preset = { id: 'custom', label: 'the server', provider: 'openai-compatible', baseUrl: '' };
 
 /** From nothing to a model that has answered. Contacts only the server that the user picks. */
-export async function pickProfile(dialogue: Dialogue): Promise<Picked | undefined> {
+export async function pickProfile(dialogue: PickerDialogue): Promise<Picked | NamedAgent | undefined> {
   let next: Awaited<ReturnType<Step>> = start;
   while (typeof next === 'function') next = dialogue.signal.aborted ? undefined : await next(dialogue);
   return next;
@@ -35,7 +41,14 @@ export async function pickProfile(dialogue: Dialogue): Promise<Picked | undefine
 const start: Step = async (dialogue) => {
   const hasKey = ({ keyVariable }: Preset): boolean =>
     Boolean(keyVariable && dialogue.env[keyVariable]?.trim());
+  const { agents = [] } = dialogue;
   const ways: (Choice & { next: Step })[] = [
+    ...agents.map((agent) => ({
+      id: `agent:${agent.name}`,
+      label: agent.label,
+      detail: 'installed · uses its own login',
+      next: async () => agent,
+    })),
     ...PRESETS.toSorted((a, b) => Number(hasKey(b)) - Number(hasKey(a))).map((preset) => ({
       id: preset.id,
       label: preset.label,
@@ -45,7 +58,10 @@ const start: Step = async (dialogue) => {
     { id: 'url', label: 'Another server', detail: 'any OpenAI-compatible URL', next: askUrl(CUSTOM) },
   ];
   const choices = ways.map(({ id, label, detail }) => ({ id, label, detail }));
-  const answer = await choose(dialogue, { title: 'Where does your model run?', choices });
+  const answer = await choose(dialogue, {
+    title: agents.length > 0 ? 'Which agent or model should answer?' : 'Where does your model run?',
+    choices,
+  });
   return ways.find(({ id }) => id === answer?.id)?.next;
 };
 

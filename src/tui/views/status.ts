@@ -27,7 +27,7 @@ export function statusRow(state: State): string {
   const parked = status.state === 'parked' ? theme.accent(oneLine(status.detail ?? 'parked')) : undefined;
   const facts = dotted(
     session && session.agent !== 'baton' && oneLine(session.agent),
-    session && oneLine(session.model ?? 'no model'),
+    session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : '')),
     usage && contextUse(usage),
     session && APPROVAL_LABELS[session.approval],
     workHint(state) ?? dotted(session && oneLine(session.workspace.split('/').at(-1) ?? ''), '/help'),

@@ -1,0 +1,76 @@
+import { permits } from '../../agents/role.ts';
+import { shellEnvironment } from '../../config/environment.ts';
+import { proxyAgent } from '../../model/proxy.ts';
+import { contextFeature } from '../../session/context/feature.ts';
+import { workRecap } from '../../session/context/recap.ts';
+import type { SessionParts } from '../../session/engine.ts';
+import { FolderTrust } from '../../session/folder-trust.ts';
+import { instructionsFeature } from '../../session/instructions.ts';
+import { ModelChoice } from '../../session/model-choice/model-choice.ts';
+import { NativeEngine } from '../../session/native/native-engine.ts';
+import type { Equipment } from '../../session/session.ts';
+import { wakeupFeature } from '../../session/wakeups.ts';
+import { welcomeFeature } from '../../session/welcome.ts';
+import { askUserFeature } from '../../tools/ask-user.ts';
+import { checklistFeature } from '../../tools/checklist.ts';
+import { fileFeature } from '../../tools/files/feature.ts';
+import { searchFeature } from '../../tools/search/feature.ts';
+import { shellFeature } from '../../tools/shell/feature.ts';
+import { webFeature } from '../../tools/web/feature.ts';
+import { equipCommon } from './common.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** The list of what a session can do when baton itself answers. */
+export function equipNative(parts: SessionParts, surroundings: Surroundings): Equipment {
+  const { host } = parts;
+  const { env, flags, paths, live, child } = surroundings;
+  const { settings } = live;
+  const models = new ModelChoice({ host, live, paths, env, flags, release: () => parts.inbox.release() });
+  const trust = new FolderTrust({
+    host,
+    live,
+    paths,
+    onChange() {
+      models.show();
+      engine.refreshPrompt();
+    },
+  });
+  const { gate, agentChoice, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(
+    parts,
+    surroundings,
+    {
+      endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
+      contextWindow: async () => models.endpoint && models.model().contextWindow(),
+    },
+  );
+  const features = [
+    gate,
+    models,
+    trust,
+    welcomeFeature({
+      host,
+      warnings: () => settings.warnings,
+      trust: surroundings.asksTrust ? trust : undefined,
+      setUp: { isDue: () => !models.endpoint, run: (errand) => models.setUp(errand, agentChoice) },
+    }),
+    instructionsFeature(paths, host.info.workspace),
+    ...navigation,
+    fileFeature(host, paths.home),
+    searchFeature(paths.home),
+    shellFeature(host, shellEnvironment(env, settings)),
+    webFeature((url) => proxyAgent(url, env)),
+    // A sub-agent answers to its parent, and nobody sees its checklist.
+    ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
+    ...mainOnly,
+    wakeupFeature(host),
+    workRecap(host.work),
+    agents,
+  ];
+  const engine = new NativeEngine(parts, {
+    features,
+    model: () => models.model(),
+    gate,
+    offers: (tool) => permits(child?.role, tool),
+  });
+  return { features: [...features, contextFeature(host, engine.context)], engine, inherit, takeOver };
+}

@@ -1,0 +1,49 @@
+import { describeRole } from '../../agents/role.ts';
+import { withModel } from '../../config/endpoints.ts';
+import { VARIABLES } from '../../config/environment.ts';
+import { createModel } from '../../model/model.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import type { SessionParts } from '../../session/engine.ts';
+import { FolderTrust } from '../../session/folder-trust.ts';
+import type { Equipment } from '../../session/session.ts';
+import { VendorEngine, type VendorOptions } from '../../session/vendor/vendor-engine.ts';
+import { welcomeFeature } from '../../session/welcome.ts';
+import { equipCommon } from './common.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** The list of what a session can do when another vendor's agent answers, with its own tools and context. */
+export function equipVendor(
+  parts: SessionParts,
+  surroundings: Surroundings,
+  agent: VendorOptions['agent'],
+): Equipment {
+  const { host } = parts;
+  const { env, flags, paths, live, child } = surroundings;
+  const { settings } = live;
+  const { gate, undo, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(parts, surroundings, {
+    endpoint: (name) =>
+      name
+        ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
+        : settings.endpoint,
+    contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
+  });
+  const trust = new FolderTrust({ host, live, paths, onChange() {} });
+  const welcome = welcomeFeature({
+    host,
+    warnings: () => settings.warnings,
+    trust: surroundings.asksTrust ? trust : undefined,
+  });
+  const features: Feature[] = child ? [gate] : [gate, trust, welcome, ...navigation, ...mainOnly, agents];
+  const { [VARIABLES.api_key]: _batonKey, ...inherited } = env;
+  const engine = new VendorEngine(parts, {
+    agent,
+    features,
+    gate,
+    undo,
+    env: inherited,
+    model: child ? child.model : flags.model,
+    readOnly: child?.role.readOnly,
+    instructions: child && describeRole(child.role),
+  });
+  return { features: [engine, ...features], engine, inherit, takeOver };
+}
