@@ -1,5 +1,6 @@
 import { launchers } from '../../config/launchers.ts';
 import { isOnPath } from '../../config/preflight.ts';
+import type { AcpAgent } from '../../config/schema.ts';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import type { Driver } from '../../protocol/driver.ts';
 
@@ -37,13 +38,13 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
     asks: true,
     takesMcpServers: true,
     login: 'Run opencode auth login.',
-    load: unwritten,
+    load: async () => (await import('./acp/opencode.ts')).opencodeDriver,
   }),
   known('gemini', {
     asks: true,
     takesMcpServers: true,
     login: 'Run gemini and sign in.',
-    load: unwritten,
+    load: async () => (await import('./acp/gemini.ts')).geminiDriver,
   }),
   known('pi', {
     asks: true,
@@ -52,12 +53,24 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
     load: async () => (await import('./pi/driver.ts')).piDriver(typeLogin('pi')),
   }),
   known('hermes', {
-    asks: true,
+    args: ['acp'],
+    // Only about the commands that it takes to be dangerous.
+    asks: false,
     takesMcpServers: true,
     login: 'Run hermes model.',
-    load: unwritten,
+    load: () => loadPlainAcp('Hermes', 'Run hermes model.'),
   }),
 ];
+
+/** The built-in agents, then those that the user added. */
+export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
+  const own = [...added].map(([name, { command, args }]): DrivenAgent => {
+    const login = `Run ${command} by itself and log in.`;
+    const load = (): Promise<Driver> => loadPlainAcp(name, login);
+    return { name, label: name, command, args, asks: false, takesMcpServers: true, login, load };
+  });
+  return [...DRIVEN_AGENTS, ...own];
+}
 
 /** Looks along `PATH` and starts nothing. */
 export async function installedAmong(agents: DrivenAgent[], env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
@@ -79,4 +92,8 @@ function known(
 
 function unwritten(): Promise<Driver> {
   return Promise.reject(new Error('baton has no driver for this agent.'));
+}
+
+async function loadPlainAcp(name: string, login: string): Promise<Driver> {
+  return (await import('./acp/plain.ts')).plainAcpDriver(name, login);
 }

@@ -1,0 +1,108 @@
+import { EventEmitter, once } from 'node:events';
+import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import { type Fields, stringOf } from '../../../index/sources/fields.ts';
+import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { AcpCall } from './call.ts';
+import type { Dialect } from './dialect.ts';
+
+/** How long a question waits for the input of the call that it is about. */
+const INPUT_MS = 2000;
+
+export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+
+interface Tracked {
+  call: AcpCall;
+  /** `asked` is known only from a question, which some agents give an id of its own. */
+  stage: 'asked' | 'announced' | 'started' | 'ended';
+  /** What was last approved. OpenCode asks twice about a call that leaves the workspace. */
+  approved?: string;
+  refusal?: string;
+}
+
+/** The tool calls of one turn, and the agent's questions about them. */
+export class Calls {
+  readonly #dialect: Dialect;
+  readonly #terms: DriverTerms;
+  readonly #listener: DriverListener;
+  readonly #tracked = new Map<string, Tracked>();
+  readonly #starts = new EventEmitter();
+
+  constructor(dialect: Dialect, terms: DriverTerms, listener: DriverListener) {
+    this.#dialect = dialect;
+    this.#terms = terms;
+    this.#listener = listener;
+  }
+
+  update(update: Fields): void {
+    const id = stringOf(update.toolCallId);
+    if (!id) return;
+    const tracked = this.#track(id);
+    if (tracked.stage === 'ended') return;
+    if (tracked.stage === 'asked') tracked.stage = 'announced';
+    tracked.call.absorb(update);
+    // A pending call may have no input yet, and so nothing to be titled by.
+    if (update.status !== 'pending') this.#start(tracked);
+    if (update.status === 'completed') this.#end(tracked, 'ok');
+    if (update.status === 'failed') this.#end(tracked, 'error');
+  }
+
+  /** Only ever picks "once": a standing permission would let later calls past baton. */
+  async answer(
+    { toolCall, options }: RequestPermissionRequest,
+    approve: (request: ApprovalRequest) => Promise<Approval>,
+  ): Promise<RequestPermissionResponse> {
+    const tracked = this.#track(toolCall.toolCallId);
+    if (this.#dialect.asksEarly && tracked.stage === 'announced') {
+      const signal = AbortSignal.timeout(INPUT_MS);
+      await once(this.#starts, `start ${tracked.call.id}`, { signal }).catch(() => {});
+    }
+    tracked.call.absorb(toolCall);
+    this.#start(tracked);
+
+    const { request } = tracked.call;
+    const subject = JSON.stringify([request.access, request.diff]);
+    if (tracked.approved !== subject) {
+      const approval = await approve(request);
+      tracked.approved = approval.allowed ? subject : undefined;
+      tracked.refusal = approval.allowed ? undefined : approval.reason;
+    }
+    const option = options.find(({ kind }) => kind === (tracked.approved ? 'allow_once' : 'reject_once'));
+    return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
+  }
+
+  /** The turn is over, so no call is running any more. */
+  settle(): void {
+    for (const tracked of this.#tracked.values()) this.#end(tracked, 'interrupted');
+    this.#tracked.clear();
+  }
+
+  #track(id: string): Tracked {
+    const tracked = this.#tracked.get(id) ?? {
+      call: new AcpCall(id, this.#dialect, this.#terms),
+      stage: 'asked',
+    };
+    this.#tracked.set(id, tracked);
+    return tracked;
+  }
+
+  #start(tracked: Tracked): void {
+    if (tracked.stage !== 'announced') return;
+    tracked.stage = 'started';
+    this.#listener.callStart(tracked.call.call);
+    this.#starts.emit(`start ${tracked.call.id}`);
+  }
+
+  #end(tracked: Tracked, outcome: 'ok' | 'error' | 'interrupted'): void {
+    const { call, stage, refusal } = tracked;
+    tracked.stage = 'ended';
+    if (stage !== 'started') return;
+    const isDenied = refusal !== undefined && outcome !== 'ok';
+    this.#listener.callEnd({
+      callId: call.id,
+      status: isDenied ? 'denied' : outcome,
+      title: call.call.title,
+      output: isDenied ? refusal : call.output,
+      diff: outcome === 'ok' ? call.diff : undefined,
+    });
+  }
+}

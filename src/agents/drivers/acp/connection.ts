@@ -1,0 +1,137 @@
+import { type Fields, fieldsOf } from '../../../index/sources/fields.ts';
+import type { Connection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { AgentProcess } from '../agent-process.ts';
+import { Calls, CANCELLED } from './calls.ts';
+import type { AcpLaunch, Dialect } from './dialect.ts';
+import { type Link, openLink, reasonOf } from './link.ts';
+import { openSession } from './session.ts';
+import { Updates } from './updates.ts';
+
+const CUT_SHORT = new Map<unknown, string>([
+  ['max_tokens', 'reached the limit of one reply'],
+  ['max_turn_requests', 'reached its limit of steps for one turn'],
+  ['refusal', 'declined to go on'],
+  ['cancelled', 'cancelled the turn'],
+]);
+
+interface Running {
+  /** Unanswered: the turn's own, and any that were steered into it. */
+  prompts: number;
+  failure?: string;
+  /** Unset once called. */
+  taken?(): void;
+}
+
+/** One ACP session in one process. */
+export class AcpConnection implements Connection {
+  readonly steer: Connection['steer'];
+  readonly #dialect: Dialect;
+  readonly #terms: DriverTerms;
+  readonly #listener: DriverListener;
+  readonly #launch: AcpLaunch;
+  readonly #process: AgentProcess;
+  readonly #link: Link;
+  readonly #calls: Calls;
+  readonly #updates: Updates;
+  #sessionId = '';
+  #running: Running | undefined;
+
+  constructor(dialect: Dialect, launch: AcpLaunch, terms: DriverTerms, listener: DriverListener) {
+    const { name, loginHint } = dialect;
+    this.#dialect = dialect;
+    this.#terms = terms;
+    this.#listener = listener;
+    this.#launch = launch;
+    this.#calls = new Calls(dialect, terms, listener);
+    this.#updates = new Updates(listener, this.#calls);
+    this.#process = new AgentProcess(
+      { name, loginHint, args: launch.args, onMessage: (message) => this.#link.receive(message) },
+      { ...terms, env: { ...terms.env, ...launch.env } },
+      listener,
+    );
+    this.#link = openLink(
+      {
+        write: (message) => this.#process.write(message),
+        onUpdate: (update, sessionId) => this.#onUpdate(update, sessionId),
+        onPermission: async (request, signal) => {
+          if (!this.#process.working) return CANCELLED;
+          const answer = await this.#calls.answer(request, (each) => this.#process.approve(each, signal));
+          return this.#process.working ? answer : CANCELLED;
+        },
+      },
+      dialect.echoesEdits,
+    );
+    if (dialect.steers) this.steer = (text) => Promise.resolve(this.#join(text));
+  }
+
+  async open(signal: AbortSignal): Promise<void> {
+    const { agent } = this.#link;
+    const opening = { agent, dialect: this.#dialect, terms: this.#terms, listener: this.#listener };
+    this.#sessionId = await this.#process.open(signal, () =>
+      openSession(opening).catch((error: unknown) => Promise.reject(this.#process.failure(reasonOf(error)))),
+    );
+  }
+
+  async turn(text: string, taken: () => void, signal: AbortSignal): Promise<void> {
+    const running = { prompts: 0, taken };
+    this.#running = running;
+    try {
+      await this.#process.turn(
+        {
+          start: () => this.#prompt(text, running),
+          interrupt: () => this.#link.agent.notify('session/cancel', { sessionId: this.#sessionId }),
+        },
+        signal,
+      );
+    } finally {
+      this.#running = undefined;
+      this.#calls.settle();
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#process.close();
+    await this.#launch.cleanUp?.();
+  }
+
+  #join(text: string): boolean {
+    if (!this.#running || !this.#process.working) return false;
+    void this.#prompt(text, this.#running);
+    return true;
+  }
+
+  async #prompt(text: string, running: Running): Promise<void> {
+    running.prompts++;
+    const response = await this.#link.agent
+      .request('session/prompt', { sessionId: this.#sessionId, prompt: [{ type: 'text', text }] })
+      .then(fieldsOf, (error: unknown): Fields => {
+        running.failure = reasonOf(error);
+        return {};
+      });
+    if (--running.prompts > 0 || running !== this.#running) return;
+
+    this.#updates.reportUsage(response);
+    if (this.#process.working && running.failure === undefined) {
+      take(running);
+      const cutShort = CUT_SHORT.get(response.stopReason);
+      if (cutShort) this.#listener.warn(`${this.#dialect.name} ${cutShort}.`);
+    }
+    this.#process.endTurn(running.failure);
+  }
+
+  /** What comes outside a turn is the history that `session/load` replays, which baton has already. */
+  #onUpdate(update: Fields, sessionId: unknown): void {
+    if (!this.#running || sessionId !== this.#sessionId) return;
+    if (showsWork(update)) take(this.#running);
+    this.#updates.report(update);
+  }
+}
+
+function take(running: Running): void {
+  running.taken?.();
+  running.taken = undefined;
+}
+
+function showsWork({ sessionUpdate }: Fields): boolean {
+  return /^(agent_|tool_call|plan)/.test(String(sessionUpdate));
+}

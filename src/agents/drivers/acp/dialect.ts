@@ -1,0 +1,38 @@
+import type { DriverTerms } from '../../../protocol/driver.ts';
+import type { Fields } from '../../../index/sources/fields.ts';
+
+/** How one agent differs from plain ACP. */
+export interface Dialect {
+  name: string;
+  loginHint: string;
+  launch(terms: DriverTerms): AcpLaunch | Promise<AcpLaunch>;
+  /** Whether `launch` takes away the tools that write and run, when the terms say so. */
+  enforcesReadOnly?: boolean;
+  /** The session mode in which it asks. A resumed session may have been left in another. */
+  mode?: string;
+  /** A prompt sent during a turn joins that turn. */
+  steers?: boolean;
+  /** It may ask about a call before it has reported the call's input. */
+  asksEarly?: boolean;
+  /** It asks the client to write what it writes itself, and fills its stderr if refused. */
+  echoesEdits?: boolean;
+  /** Matches its refusal to load a session that it never saved. */
+  neverSaved?: RegExp;
+  /** What it says about a call in ways of its own. */
+  identify?(call: { id: string; firstTitle: string; title: string; note: string }): Identity;
+}
+
+export interface AcpLaunch {
+  args: string[];
+  env?: Record<string, string>;
+  /** Called once the process has ended. */
+  cleanUp?(): Promise<void>;
+}
+
+export interface Identity {
+  /** baton's name for the tool if it has one like it, else the agent's own. */
+  name?: string;
+  args?: Fields;
+  /** It changes only the agent's own state. */
+  internal?: boolean;
+}

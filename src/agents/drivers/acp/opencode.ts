@@ -1,0 +1,65 @@
+import { type Fields, fieldsOf } from '../../../index/sources/fields.ts';
+import type { DriverTerms } from '../../../protocol/driver.ts';
+import { UserError } from '../../../protocol/errors.ts';
+import type { Dialect } from './dialect.ts';
+import { acpDriver } from './driver.ts';
+
+const NAMES = new Map([
+  ['apply_patch', 'edit'],
+  ['list', 'ls'],
+  ['todowrite', 'todo_write'],
+  ['webfetch', 'web_fetch'],
+  ['websearch', 'web_search'],
+]);
+const INTERNAL = ['todowrite', 'skill', 'invalid'];
+
+const dialect: Dialect = {
+  name: 'OpenCode',
+  loginHint: 'Run opencode auth login.',
+  launch: (terms) => ({ args: ['acp'], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(terms)) } }),
+  enforcesReadOnly: true,
+  mode: 'build',
+  steers: true,
+  asksEarly: true,
+  echoesEdits: true,
+  identify: ({ firstTitle: tool }) =>
+    /^[\w-]+$/.test(tool) ? { name: NAMES.get(tool) ?? tool, internal: INTERNAL.includes(tool) } : {},
+};
+
+export const opencodeDriver = acpDriver(dialect);
+
+function configFor(terms: DriverTerms): Fields {
+  const given = inheritedConfig(terms.env.OPENCODE_CONFIG_CONTENT);
+  const agent = fieldsOf(given.agent);
+  const build = { ...fieldsOf(agent.build), disable: false, permission: permissionsFor(terms) };
+  return {
+    ...given,
+    agent: { ...agent, build },
+    // Otherwise one refusal ends the turn without a word.
+    experimental: { ...fieldsOf(given.experimental), continue_loop_on_deny: true },
+  };
+}
+
+/**
+ * OpenCode allows everything by default, and its plan mode still runs commands that write. The last matching rule
+ * wins, and a key that the user's settings also have keeps its place there: the doubled stars put these at the end.
+ */
+function permissionsFor({ readOnly, mcpServers }: DriverTerms): Fields {
+  // Its sub-agents have permissions of their own.
+  const withheld = ['task', ...(readOnly ? ['edit', 'bash'] : [])];
+  return Object.fromEntries([
+    ['**', 'ask'],
+    ...mcpServers.map(({ name }) => [`${name}_**`, 'allow']),
+    ...withheld.map((tool) => [`${tool}**`, 'deny']),
+  ]);
+}
+
+function inheritedConfig(text: string | undefined): Fields {
+  try {
+    return fieldsOf(JSON.parse(text || '{}'));
+  } catch {
+    throw new UserError(
+      'OPENCODE_CONFIG_CONTENT is not plain JSON, so baton cannot add its permissions to it. Correct or unset it.',
+    );
+  }
+}

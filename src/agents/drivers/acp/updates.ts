@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../index/sources/fields.ts';
+import { progressOf, todoSchema } from '../../../protocol/checklist.ts';
+import type { DriverListener } from '../../../protocol/driver.ts';
+import type { Calls } from './calls.ts';
+import { optionOf } from './session.ts';
+
+/** Passes on what the agent reports during a turn. */
+export class Updates {
+  readonly #listener: DriverListener;
+  readonly #calls: Calls;
+  #messageId: unknown;
+
+  constructor(listener: DriverListener, calls: Calls) {
+    this.#listener = listener;
+    this.#calls = calls;
+  }
+
+  /** Skips the kinds that it does not know. */
+  report(update: Fields): void {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        this.#chunk('text', update);
+        break;
+      case 'agent_thought_chunk':
+        this.#chunk('reasoning', update);
+        break;
+      case 'tool_call':
+      case 'tool_call_update':
+        this.#calls.update(update);
+        break;
+      case 'plan':
+        this.#plan(listOf(update.entries));
+        break;
+      case 'usage_update':
+        this.#listener.usage({ contextTokens: numberOf(update.used), contextWindow: numberOf(update.size) });
+        break;
+      case 'config_option_update': {
+        const model = optionOf(update, 'model')?.current;
+        if (model) this.#listener.model(model);
+        break;
+      }
+    }
+  }
+
+  /** The response to a prompt says what the turn used. */
+  reportUsage({ usage }: Fields): void {
+    if (!usage) return;
+    const { inputTokens, outputTokens, cachedReadTokens } = fieldsOf(usage);
+    this.#listener.usage({
+      inputTokens: numberOf(inputTokens),
+      outputTokens: numberOf(outputTokens),
+      cachedTokens: numberOf(cachedReadTokens),
+    });
+  }
+
+  #chunk(channel: 'text' | 'reasoning', { content, messageId }: Fields): void {
+    const text = stringOf(fieldsOf(content).text);
+    if (!text) return;
+    // Reasoning may have an id of its own, and still belongs with the text that follows it.
+    if (this.#messageId !== undefined && messageId !== this.#messageId) this.#listener.messageEnd();
+    this.#messageId = channel === 'text' ? messageId : undefined;
+    this.#listener.delta(channel, text);
+  }
+
+  #plan(entries: Fields[]): void {
+    const todos = entries.flatMap(
+      ({ content, status }) => todoSchema.safeParse({ text: content, status }).data ?? [],
+    );
+    if (todos.length === 0) return;
+    const id = randomUUID();
+    const output = todos
+      .map(({ text, status }) => `[${status === 'completed' ? 'x' : ' '}] ${text}`)
+      .join('\n');
+    this.#listener.callStart({ id, name: 'todo_write', args: { todos }, title: progressOf(todos) });
+    this.#listener.callEnd({ callId: id, status: 'ok', output });
+  }
+}
