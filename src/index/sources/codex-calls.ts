@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf, parseFields, stringOf, textsOf } from './fields.ts';
 import { withPatchedPaths } from './patched-paths.ts';
+import { wrappedScript } from './shell-wrapper.ts';
 import type { TranscriptBuilder } from './transcript-builder.ts';
 
 const EXIT_CODE = /^(?:Process exited with code|Exit code:) (\d+)/m;
@@ -53,7 +54,8 @@ export class CodexCalls {
 
   #call(id: string, name: string, args: Fields): void {
     this.#seen.add(id);
-    this.#transcript.call(id, name, withPatchedPaths(args));
+    const command = wrappedScript(args.command);
+    this.#transcript.call(id, name, withPatchedPaths(command ? { ...args, command } : args));
   }
 
   /** Older versions wrap a command's output in JSON, and newer ones put its exit code in a heading. */

@@ -1,0 +1,57 @@
+import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { AgentProcess } from '../agent-process.ts';
+
+const METHOD_NOT_FOUND = -32601;
+
+export interface AppServerHandlers {
+  onNotification(method: string, params: Fields): void;
+  /** Resolves with the result, or with nothing for a method that baton does not serve. */
+  onRequest(method: string, params: Fields, withdrawn: AbortSignal): Promise<Fields | undefined>;
+}
+
+/** JSON-RPC with `codex app-server`. Every request that it makes gets an answer. */
+export class AppServer {
+  readonly process: AgentProcess;
+  readonly #handlers: AppServerHandlers;
+  readonly #unanswered = new Map<unknown, AbortController>();
+
+  constructor(terms: DriverTerms, listener: DriverListener, handlers: AppServerHandlers) {
+    this.#handlers = handlers;
+    this.process = new AgentProcess(
+      {
+        name: 'Codex',
+        loginHint: 'Run `codex login`, then try again.',
+        args: ['app-server'],
+        onMessage: (message) => this.#receive(message),
+      },
+      terms,
+      listener,
+    );
+  }
+
+  async call(method: string, params: Fields): Promise<Fields> {
+    const { result, error } = await this.process.request((id) => ({ id, method, params }));
+    if (error) throw new Error(stringOf(fieldsOf(error).message) ?? `It refused ${method}.`);
+    return fieldsOf(result);
+  }
+
+  #receive(message: Fields): void {
+    const method = stringOf(message.method);
+    const params = fieldsOf(message.params);
+    if (!method) this.process.reply(message.id, message);
+    else if (message.id !== undefined) void this.#answer(message.id, method, params);
+    else if (method === 'serverRequest/resolved') this.#unanswered.get(params.requestId)?.abort();
+    else this.#handlers.onNotification(method, params);
+  }
+
+  async #answer(id: unknown, method: string, params: Fields): Promise<void> {
+    const withdrawal = new AbortController();
+    this.#unanswered.set(id, withdrawal);
+    const result = await this.#handlers.onRequest(method, params, withdrawal.signal).catch(() => undefined);
+    this.#unanswered.delete(id);
+    if (withdrawal.signal.aborted) return;
+    const error = { code: METHOD_NOT_FOUND, message: `baton cannot answer ${method}.` };
+    this.process.write(result ? { id, result } : { id, error });
+  }
+}

@@ -1,0 +1,130 @@
+import { type Fields, fieldsOf, stringOf, textsOf } from '../../../index/sources/fields.ts';
+import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import { AppServer } from './app-server.ts';
+import { describeError, Feed } from './feed.ts';
+import { Questions } from './questions.ts';
+import { openThread } from './thread.ts';
+
+export const codexDriver: Driver = {
+  async connect(terms, listener, signal) {
+    const connection = new CodexConnection(terms, listener);
+    await connection.open(signal);
+    return connection;
+  },
+};
+
+class CodexConnection implements Connection {
+  readonly #terms: DriverTerms;
+  readonly #listener: DriverListener;
+  readonly #server: AppServer;
+  readonly #feed: Feed;
+  #threadId: string | undefined;
+  /** The running turn's id, which is known a moment after the turn is asked for. */
+  #turnId: PromiseWithResolvers<unknown> | undefined;
+  /** Follow-ups that were sent and have not yet appeared in the thread. */
+  #unread: { text: string; accepted: Promise<boolean> }[] = [];
+
+  constructor(terms: DriverTerms, listener: DriverListener) {
+    this.#terms = terms;
+    this.#listener = listener;
+    this.#feed = new Feed(terms, listener);
+    const questions = new Questions(terms, (request, withdrawn) =>
+      this.#server.process.approve(request, withdrawn),
+    );
+    this.#server = new AppServer(terms, listener, {
+      onRequest: (method, params, withdrawn) => questions.answer(method, params, withdrawn),
+      onNotification: (method, params) => {
+        questions.observe(method, params);
+        // Its own sub-agents report here too, under their own threads.
+        if (!this.#threadId || (params.threadId ?? this.#threadId) === this.#threadId)
+          this.#notice(method, params);
+      },
+    });
+  }
+
+  async open(signal: AbortSignal): Promise<void> {
+    const { id, model } = await this.#server.process.open(signal, () =>
+      openThread(this.#server, this.#terms),
+    );
+    this.#threadId = id;
+    this.#listener.session(id);
+    if (model) this.#listener.model(model);
+  }
+
+  async turn(text: string, taken: () => void, signal: AbortSignal): Promise<void> {
+    const interrupt = async (): Promise<void> => {
+      const turnId = await this.#turnId?.promise;
+      if (turnId) await this.#server.call('turn/interrupt', { threadId: this.#threadId, turnId });
+    };
+    try {
+      await this.#server.process.turn({ start: () => this.#start([text]).then(taken), interrupt }, signal);
+    } finally {
+      this.#forgetTurn();
+      this.#unread = [];
+    }
+  }
+
+  steer(text: string): Promise<boolean> {
+    const accepted = this.#offer(text);
+    this.#unread.push({ text, accepted });
+    return accepted;
+  }
+
+  close(): Promise<void> {
+    return this.#server.process.close();
+  }
+
+  async #start(texts: string[]): Promise<void> {
+    this.#turnId = Promise.withResolvers();
+    await this.#server.call('turn/start', { threadId: this.#threadId, input: inputOf(texts) });
+  }
+
+  /** Codex refuses if that turn has ended, so a late follow-up never starts one of its own. */
+  async #offer(text: string): Promise<boolean> {
+    const expectedTurnId = await this.#turnId?.promise;
+    if (!expectedTurnId || !this.#server.process.working) return false;
+    const params = { threadId: this.#threadId, expectedTurnId, input: inputOf([text]) };
+    return this.#server.call('turn/steer', params).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  #notice(method: string, params: Fields): void {
+    const item = fieldsOf(params.item);
+    if (method === 'turn/started') this.#turnId?.resolve(fieldsOf(params.turn).id);
+    else if (method === 'turn/completed') void this.#finish(fieldsOf(params.turn));
+    else if (method === 'item/started' && item.type === 'userMessage') this.#markRead(textsOf(item.content));
+    else this.#feed.take(method, params, this.#turnId !== undefined);
+  }
+
+  #markRead(texts: string[]): void {
+    for (const text of texts) {
+      const at = this.#unread.findIndex((each) => each.text === text);
+      if (at >= 0) this.#unread.splice(at, 1);
+    }
+  }
+
+  /** A follow-up that was accepted as the turn ended gets a turn of its own, before the agent counts as at rest. */
+  async #finish({ status, error }: Fields): Promise<void> {
+    const { process } = this.#server;
+    this.#forgetTurn();
+    const missed: string[] = [];
+    for (const { text, accepted } of this.#unread.splice(0)) if (await accepted) missed.push(text);
+
+    if (status === 'failed') process.endTurn(describeError(error));
+    else if (status !== 'completed') process.endTurn(`The turn was ${stringOf(status) ?? 'cut short'}.`);
+    else if (missed.length === 0 || !process.working) process.endTurn();
+    else await this.#start(missed).catch((refusal: unknown) => process.endTurn(messageOf(refusal)));
+  }
+
+  #forgetTurn(): void {
+    this.#turnId?.resolve(undefined);
+    this.#turnId = undefined;
+  }
+}
+
+function inputOf(texts: string[]): Fields[] {
+  return texts.map((text) => ({ type: 'text', text }));
+}

@@ -1,0 +1,108 @@
+import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../index/sources/fields.ts';
+import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { oneLine, plural } from '../../../protocol/text.ts';
+import type { ToolCall } from '../../../protocol/transcript.ts';
+import { callOf } from '../tool-use.ts';
+import { resultOf, useOf } from './items.ts';
+
+/** Turns the notifications of one thread into what baton shows. */
+export class Feed {
+  readonly #terms: DriverTerms;
+  readonly #listener: DriverListener;
+  readonly #streamed = new Set<unknown>();
+  readonly #started = new Set<string>();
+  readonly #warned = new Set<string>();
+  #totalTokens: unknown;
+
+  constructor(terms: DriverTerms, listener: DriverListener) {
+    this.#terms = terms;
+    this.#listener = listener;
+  }
+
+  /** Outside a turn Codex repeats the usage of a resumed thread, which is already counted. */
+  take(method: string, params: Fields, inTurn: boolean): void {
+    const text = stringOf(params.delta) ?? '';
+    switch (method) {
+      case 'item/agentMessage/delta':
+        this.#streamed.add(params.itemId);
+        return this.#listener.delta('text', text);
+      case 'item/reasoning/summaryTextDelta':
+      case 'item/reasoning/textDelta':
+        return this.#listener.delta('reasoning', text);
+      case 'item/reasoning/summaryPartAdded':
+        return params.summaryIndex ? this.#listener.delta('reasoning', '\n\n') : undefined;
+      case 'item/started':
+        return this.#start(fieldsOf(params.item));
+      case 'item/completed':
+        return inTurn ? this.#complete(fieldsOf(params.item)) : undefined;
+      case 'thread/tokenUsage/updated':
+        return this.#count(fieldsOf(params.tokenUsage), inTurn);
+      case 'error':
+        return params.willRetry ? this.#listener.waiting(oneLine(describeError(params.error))) : undefined;
+      case 'model/rerouted':
+        return this.#listener.model(String(params.toModel));
+      case 'warning':
+        return this.#warn(stringOf(params.message));
+      case 'mcpServer/startupStatus/updated':
+        return this.#warn(stringOf(params.error));
+    }
+  }
+
+  #start(item: Fields): void {
+    this.#listener.waiting(item.type === 'contextCompaction' ? 'Compacting' : undefined);
+    const call = callOfItem(item, this.#terms);
+    if (!call || this.#started.has(call.id)) return;
+    this.#started.add(call.id);
+    this.#listener.callStart(call);
+  }
+
+  #complete(item: Fields): void {
+    if (item.type === 'agentMessage' || item.type === 'plan') {
+      if (!this.#streamed.delete(item.id)) this.#listener.delta('text', stringOf(item.text) ?? '');
+      return this.#listener.messageEnd();
+    }
+    const call = callOfItem(item, this.#terms);
+    if (!call || !this.#started.delete(call.id)) return;
+    this.#listener.callEnd({ ...resultOf(item), title: call.title });
+  }
+
+  /** An interrupt makes Codex report the last request again. */
+  #count(usage: Fields, inTurn: boolean): void {
+    const { totalTokens } = fieldsOf(usage.total);
+    const last = fieldsOf(usage.last);
+    const isNew = inTurn && totalTokens !== this.#totalTokens;
+    this.#totalTokens = totalTokens;
+    this.#listener.usage({
+      ...(isNew && {
+        inputTokens: numberOf(last.inputTokens),
+        outputTokens: numberOf(last.outputTokens),
+        cachedTokens: numberOf(last.cachedInputTokens),
+      }),
+      contextTokens: numberOf(last.totalTokens),
+      contextWindow: numberOf(usage.modelContextWindow),
+    });
+  }
+
+  /** Codex repeats some warnings at every turn. */
+  #warn(text: string | undefined): void {
+    if (!text || this.#warned.has(text)) return;
+    this.#warned.add(text);
+    this.#listener.warn(`Codex: ${text}`);
+  }
+}
+
+export function callOfItem(item: Fields, terms: DriverTerms): ToolCall | undefined {
+  const use = useOf(item);
+  if (!use) return undefined;
+  const call = callOf(use, terms);
+  const others = Array.isArray(item.changes) ? item.changes.length - 1 : 0;
+  return others > 0 ? { ...call, title: `${call.title} and ${plural(others, 'other file')}` } : call;
+}
+
+/** Codex passes on some of the API's errors as their JSON bodies. */
+export function describeError(error: unknown): string {
+  const { message, additionalDetails } = fieldsOf(error);
+  const said = stringOf(message) ?? 'The turn failed.';
+  const inner = stringOf(fieldsOf(parseFields(said)?.error).message);
+  return [inner ?? said, stringOf(additionalDetails)].filter(Boolean).join(': ');
+}

@@ -1,0 +1,83 @@
+import { resolve } from 'node:path';
+import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import type { Approval, ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
+import { accessOf, callOf } from '../tool-use.ts';
+import { callOfItem } from './feed.ts';
+import { changedPaths, commandUse, diffOf } from './items.ts';
+
+type Approve = (request: ApprovalRequest, withdrawn: AbortSignal) => Promise<Approval>;
+
+/** Answers what Codex asks, for its own sub-agents too. An approval is for one call, never for the session. */
+export class Questions {
+  readonly #terms: DriverTerms;
+  readonly #approve: Approve;
+  /** A question names its item, which holds the details. */
+  readonly #running = new Map<unknown, Fields>();
+
+  constructor(terms: DriverTerms, approve: Approve) {
+    this.#terms = terms;
+    this.#approve = approve;
+  }
+
+  observe(method: string, params: Fields): void {
+    const item = fieldsOf(params.item);
+    if (method === 'item/started') this.#running.set(item.id, item);
+    if (method === 'item/completed') this.#running.delete(item.id);
+  }
+
+  async answer(method: string, params: Fields, withdrawn: AbortSignal): Promise<Fields | undefined> {
+    const decide = async (request: ApprovalRequest | undefined): Promise<string> =>
+      request && !this.#terms.readOnly && (await this.#approve(request, withdrawn)).allowed
+        ? 'accept'
+        : 'decline';
+    switch (method) {
+      case 'item/commandExecution/requestApproval':
+        return { decision: await decide(this.#command(params)) };
+      case 'item/fileChange/requestApproval':
+        return { decision: await decide(this.#change(params)) };
+      case 'mcpServer/elicitation/request':
+        return { action: await decide(this.#mcpCall(params)), content: null, _meta: null };
+      // A standing grant would let later calls past baton.
+      case 'item/permissions/requestApproval':
+        return { permissions: {}, scope: 'turn' };
+      case 'item/tool/requestUserInput':
+        return { answers: {} };
+      default:
+        return undefined;
+    }
+  }
+
+  #command({ itemId, command, cwd, networkApprovalContext }: Fields): ApprovalRequest | undefined {
+    const line = stringOf(command) ?? stringOf(this.#running.get(itemId)?.command);
+    if (!line) return undefined;
+    const use = commandUse(String(itemId), line);
+    const access = { ...accessOf(use, this.#terms), host: stringOf(fieldsOf(networkApprovalContext).host) };
+    // baton judges a command's paths from the workspace, so it must see where this one runs.
+    const folder = resolve(this.#terms.workspace, stringOf(cwd) ?? '.');
+    if (folder !== this.#terms.workspace) {
+      access.command = `cd '${folder.replaceAll("'", `'\\''`)}' && ${access.command}`;
+    }
+    return { call: callOf({ ...use, args: { command: access.command } }, this.#terms), access };
+  }
+
+  #change({ itemId }: Fields): ApprovalRequest | undefined {
+    const item = this.#running.get(itemId) ?? {};
+    const call = callOfItem(item, this.#terms);
+    const paths = changedPaths(item).map((path) => resolve(this.#terms.workspace, path));
+    return call && paths.length > 0
+      ? { call, access: { effect: 'write', paths }, diff: diffOf(item) }
+      : undefined;
+  }
+
+  /** Codex asks about an MCP call as if the server were asking. A server's own forms are declined. */
+  #mcpCall({ serverName, message, _meta: meta }: Fields): ApprovalRequest | undefined {
+    if (fieldsOf(meta).codex_approval_kind !== 'mcp_tool_call') return undefined;
+    const candidates = [...this.#running.values()].filter(({ server }) => server === serverName);
+    const item =
+      candidates.length === 1
+        ? candidates[0]
+        : candidates.find(({ tool }) => String(message).includes(`"${tool}"`));
+    const call = item && callOfItem(item, this.#terms);
+    return call && { call, access: { effect: 'execute' } };
+  }
+}

@@ -1,0 +1,48 @@
+import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import type { DriverTerms } from '../../../protocol/driver.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import type { AppServer } from './app-server.ts';
+
+const LOCKED =
+  'This session is open in another Codex. Quit that one and try again; its lock can last a minute longer.';
+
+/** Starts or resumes a thread on baton's terms. */
+export async function openThread(
+  server: AppServer,
+  terms: DriverTerms,
+): Promise<{ id: string; model?: string }> {
+  await server.call('initialize', { clientInfo: { name: 'baton', version: '0' } });
+  server.process.write({ method: 'initialized' });
+  // Without a login it would retry for a long while before saying so.
+  const login = await server.call('account/read', {}).catch((): Fields => ({}));
+  if (login.requiresOpenaiAuth && !login.account) throw new Error('It is not logged in.');
+
+  const settings = settingsOf(terms);
+  const opening = terms.resume
+    ? server.call('thread/resume', { ...settings, threadId: terms.resume, excludeTurns: true })
+    : server.call('thread/start', settings);
+  const { thread, model } = await opening.catch((error: unknown) => {
+    throw messageOf(error).includes('active writer') ? new Error(LOCKED) : error;
+  });
+  const id = stringOf(fieldsOf(thread).id);
+  if (!id)
+    throw new Error('It opened a session without an id. This version may be too old or too new for baton.');
+  return { id, model: stringOf(model) };
+}
+
+/** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */
+function settingsOf({ workspace, model, readOnly, mcpServers }: DriverTerms): Fields {
+  const servers = mcpServers.map(({ name, ...launch }) => [
+    `mcp_servers.${name}`,
+    { ...launch, default_tools_approval_mode: 'approve' },
+  ]);
+  return {
+    cwd: workspace,
+    model,
+    sandbox: readOnly ? 'read-only' : 'workspace-write',
+    approvalPolicy: readOnly ? 'never' : 'untrusted',
+    // The user's settings may name a model as the reviewer, which would answer in baton's place.
+    approvalsReviewer: 'user',
+    config: Object.fromEntries(servers),
+  };
+}
