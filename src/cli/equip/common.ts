@@ -12,7 +12,7 @@ import { exportCommand } from '../../session/commands/export.ts';
 import { SessionSwitching } from '../../session/commands/switching.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { Equipment } from '../../session/session.ts';
-import { takeoverFeature } from '../../session/takeover/feature.ts';
+import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../session/undo/feature.ts';
 import { findAgent, installedAgents } from '../driven-agents.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -35,7 +35,12 @@ interface Common extends Pick<Equipment, 'takeOver' | 'inherit'> {
 }
 
 /** What a session has whichever agent answers in it. */
-export function equipCommon(parts: SessionParts, surroundings: Surroundings, model: OwnModel): Common {
+export function equipCommon(
+  parts: SessionParts,
+  surroundings: Surroundings,
+  model: OwnModel,
+  lendOwn?: TakeoverOptions['lendOwn'],
+): Common {
   const { host } = parts;
   const { env, paths, live, store, manager, history, terminal, child } = surroundings;
   const { settings } = live;
@@ -69,6 +74,8 @@ export function equipCommon(parts: SessionParts, surroundings: Surroundings, mod
     env,
     history,
     terminal,
+    transcript: parts.transcript,
+    lendOwn,
     store: () => store,
     contextWindow,
     switchTo: (id) => switching.resume(id),

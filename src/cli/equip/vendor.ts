@@ -20,13 +20,18 @@ export function equipVendor(
   const { host } = parts;
   const { env, flags, paths, live, child } = surroundings;
   const { settings } = live;
-  const { gate, undo, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(parts, surroundings, {
-    endpoint: (name) =>
-      name
-        ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
-        : settings.endpoint,
-    contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
-  });
+  const { gate, undo, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(
+    parts,
+    surroundings,
+    {
+      endpoint: (name) =>
+        name
+          ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
+          : settings.endpoint,
+      contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
+    },
+    (use): Promise<void> => engine.lend(use),
+  );
   const trust = new FolderTrust({ host, live, paths, onChange() {} });
   const welcome = welcomeFeature({
     host,

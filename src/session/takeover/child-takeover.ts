@@ -102,27 +102,32 @@ async function account(
   return { line, added: describeAdded(report) };
 }
 
-/** Another vendor's turns are copied into baton's own record of the child, which the panel shows. */
 async function addedTo(
   child: ChildRef,
   session: Native,
   since: number,
   context: TakeoverContext,
 ): Promise<Item[]> {
-  const store = context.store();
   if (session.agent === 'baton')
-    return store
+    return context
+      .store()
       .peek(session.id)
       .items.from()
       .filter(({ at }) => at >= since);
   const { added } = await readAdded(session, since, context.history);
-  const record = store.open(child.sessionId);
+  copyTurns(added, child.sessionId, context);
+  return added;
+}
+
+/** Into baton's own record of a conversation that another vendor's agent has, so that the screen shows them. */
+function copyTurns(items: Item[], sessionId: string, { host, store, transcript }: TakeoverContext): void {
+  const copies = items.map((item) => ({ ...item, id: randomUUID(), imported: true }));
+  if (sessionId === host.info.id)
+    return host.atomically(() => copies.forEach((item) => transcript.append(item)));
+  const record = store().open(sessionId);
   try {
-    record.atomically(() => {
-      for (const item of added) record.items.append({ ...item, id: randomUUID(), imported: true });
-    });
+    record.atomically(() => copies.forEach((item) => record.items.append(item)));
   } finally {
     record.close();
   }
-  return added;
 }

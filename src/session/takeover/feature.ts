@@ -15,6 +15,8 @@ const CHILD = /^(\S+#\d+)(\s+terminal)?$/;
 export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
   history(): Promise<History>;
   takeOverChild(handle: string, where: Where): Promise<void>;
+  /** Frees the session of the other vendor's agent that answers here. Absent when baton itself does. */
+  lendOwn?(use: (signal: AbortSignal) => Promise<void>): Promise<void>;
 }
 
 export interface TakeoverFeature extends Feature {
@@ -56,6 +58,17 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
       (await import('./child-takeover.ts')).awaitReturn(child, since, await context(), signal),
   };
 
+  async function takeOverOwn(): Promise<void> {
+    const { host, lendOwn } = options;
+    if (!lendOwn) throw new UserError('This session is already in its own interface.');
+    const { id: sessionId, agent, vendorSession, workspace } = host.info;
+    const open = await children.prepareTakeover(
+      { handle: agent, sessionId, agent, vendorSession, workspace },
+      'in_app',
+    );
+    await lendOwn(async (signal) => host.tell((await open(() => {}, signal)).line));
+  }
+
   const tool = defineTool({
     name: 'session_takeover',
     description: 'Open a past session in its own agent for the user, if they ask. Returns what they added.',
@@ -83,6 +96,7 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
         summary: 'Resume a sub-agent or a past session here',
         argument: '[handle|agent:id]',
         async run(name) {
+          if (name === 'here') return takeOverOwn();
           const [, handle, elsewhere] = CHILD.exec(name) ?? [];
           if (handle) return options.takeOverChild(handle, elsewhere ? 'terminal' : 'in_app');
           const { agent, id } = await resolveSession(await options.history(), name);

@@ -5,6 +5,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine } from '../../protocol/text.ts';
+import type { Transcript } from '../transcript.ts';
 import type { Machine } from './holder.ts';
 import { launchers } from '../../config/launchers.ts';
 import { openInNewTerminal } from './new-terminal.ts';
@@ -17,6 +18,7 @@ import { askWayOn } from './ways-on.ts';
 
 export interface TakeoverContext extends Machine, HandOffSources {
   host: SessionHost;
+  transcript: Transcript;
   /** Absent when no interface is attached. */
   terminal?: Terminal;
   /** Exchanges the session on screen for another of baton's own. */

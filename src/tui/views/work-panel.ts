@@ -61,5 +61,15 @@ function footer(state: State): string {
   const question = state.dialogs[0]?.question;
   const asking = question && `${oneLine(question.from ?? 'baton', 24)} is asking: ctrl+o to answer`;
   const news = state.hint ?? asking;
-  return INDENT + dotted(news && theme.warning(news), theme.dim(keyHints(WORK_BINDINGS, state)));
+  return INDENT + dotted(news && theme.warning(news), theme.dim(fittingHints(state)));
+}
+
+/** The arrows need explaining least. */
+function fittingHints(state: State): string {
+  const all = keyHints(WORK_BINDINGS, state);
+  if (INDENT.length + all.length <= state.size.columns) return all;
+  return keyHints(
+    WORK_BINDINGS.filter(({ keys }) => !keys.includes('up') && !keys.includes('down')),
+    state,
+  );
 }
