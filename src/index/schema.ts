@@ -37,9 +37,9 @@ const MIGRATIONS = [
     text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
   );
 
-  -- The first letters of the same rows' words. A short prefix takes long to look up in words, and FTS5's own
-  -- prefix indexes, which keep every position, would multiply its size.
-  CREATE VIRTUAL TABLE starts USING fts5 (
+  -- The same rows' word starts and repeated words (see cues.ts). A short prefix takes long to look up in words,
+  -- and FTS5's own prefix indexes, which keep every position, would multiply its size.
+  CREATE VIRTUAL TABLE cues USING fts5 (
     text, content = '', contentless_delete = 1, detail = none, tokenize = 'unicode61 remove_diacritics 2'
   );
 
@@ -58,6 +58,10 @@ export function passageId(session: number, number: number): number {
 
 export function lastPassageId(session: number): number {
   return passageId(session + 1, 0) - 1;
+}
+
+export function sessionOf(passage: number): number {
+  return Math.floor(passage / PASSAGES_PER_SESSION);
 }
 
 export function openIndex(file: string): Database {

@@ -25,5 +25,8 @@ export function toStored(item: Item): StoredItem | undefined {
 /** The text by which an item is found. */
 export function textOf(item: StoredItem): string {
   if (item.type === 'user') return item.text;
-  return [item.text, ...item.calls.flatMap((call) => Object.values(call.args))].join('\n');
+  let { text } = item;
+  for (const call of item.calls)
+    for (const subject of Object.values(call.args)) text += `\n${String(subject)}`;
+  return text;
 }

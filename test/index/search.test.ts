@@ -198,3 +198,57 @@ test('bounds the work that a query can ask for', () => {
   expect(parseQuery(Array.from({ length: 300 }, (_, n) => `w${n}`).join(' ')).terms).toHaveLength(24);
   expect(parseQuery('a.'.repeat(900)).terms[0].words).toHaveLength(24);
 });
+
+test('a half-typed path finds the parts in that order, joined or else spaced', () => {
+  const { ids } = indexed({
+    a: ['shop/src/cart.ts'],
+    b: ['src/bag.ts and cart'],
+    c: ['lib/src/cart.ts rate limit'],
+  });
+  const typed = (text) => ids(text, { asYouType: true }).toSorted();
+  expect([typed('src/c'), typed('shop/src/ca'), typed('src/bag'), typed('rate-li'), typed('src/x')]).toEqual([
+    ['a', 'c'],
+    ['a'],
+    ['b'],
+    ['c'],
+    [],
+  ]);
+});
+
+test('an old session is found for a word that every session has, and for an exact phrase of such words', () => {
+  const { writeClaude, refresh, ids } = createStores();
+  const timestamp = '2020-01-01T00:00:00Z';
+  writeClaude('about', claudeChat(['hi', 'the cache '.repeat(20)], { timestamp }));
+  writeClaude('phrase', claudeChat(['hi', 'cache error'], { timestamp }));
+  for (let n = 0; n < 1050; n++) writeClaude(`s${n}`, claudeChat([`hi ${n}`, 'an error in a cache']));
+  refresh();
+  expect([ids('cache', { limit: 1 }), ids('"cache error"')]).toEqual([['about'], ['phrase']]);
+});
+
+test('a question is answered from every passage of every long session', () => {
+  const filler = 'filler '.repeat(3500);
+  const scattered = (n) => [`hi ${n}`, 'staging', 'ok', 'certificate', 'ok', 'expired', filler];
+  const chats = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`s${n}`, scattered(n)]));
+  const answer = ['staging', 'ok', 'ok', 'certificate', 'ok', 'ok', 'expired', filler];
+  const { search } = indexed({ ...chats, answer: [...answer, `the staging certificate expired`, filler] });
+  expect(search('when had the staging certificate expired?', { limit: 1 })).toMatchObject([
+    { id: 'answer', snippet: 'the staging certificate expired' },
+  ]);
+});
+
+test.each([
+  'why was the webhook signature rejected again?',
+  'the time that a webhook signature was rejected again',
+])('for "%s", a close partial match beats a session that merely has every word', (text) => {
+  const everything = ['why', 'webhook', 'time', 'signature', 'again', 'rejected'].flatMap((word) => [
+    word,
+    'filler '.repeat(3500),
+  ]);
+  const { search } = indexed({
+    everything,
+    close: ['webhook signature rejected'],
+    a: ['time again'],
+    b: ['why again, this time'],
+  });
+  expect(search(text)[0]).toMatchObject({ id: 'close', partial: true });
+});

@@ -1,18 +1,11 @@
 import type { Database, Statement } from 'better-sqlite3';
-import { PASSAGES_PER_SESSION } from '../schema.ts';
-import { isLetter, START_LENGTH } from '../words.ts';
+import { PASSAGES_PER_SESSION, sessionOf } from '../schema.ts';
+import { rarity } from './bm25.ts';
+import { ALL_PASSAGES, Postings, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
 
-/** FTS5 scores a row many times slower than it lists one, so a query scores this many, rarest terms first. */
-const SCORED_ROWS = 2000;
-/** How strong a match counts, out of 1, when all that is known is that it is there. */
-const UNSCORED = 0.6;
-const INFLECTED = 0.5;
+/** What a word in the title adds, as a share of its rarity. */
 const TITLE = 0.3;
-
-export type IdRange = [first: number, last: number];
-const ALL_PASSAGES: IdRange = [0, Number.MAX_SAFE_INTEGER];
-const IN_RANGE = 'rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)';
 
 /** What the full-text index alone can tell of a session. */
 export interface Candidate {
@@ -21,101 +14,123 @@ export interface Candidate {
   complete: boolean;
   /** The passage that matches best. Absent when only the title does. */
   passage: number | undefined;
-  /** What the title and the other passages add to that one. */
-  elsewhere: number;
+  /** The part of the score that is for the title. */
+  titled: number;
+}
+
+/** The rows that hold a term. */
+export interface TermRows {
+  term: Term;
+  /** In order, and so by session. */
+  ids: number[];
+  /** For each row, out of 1, if the term was scored. */
+  strengths: number[] | undefined;
+  /** How much the term tells sessions apart. */
+  rarity: number;
 }
 
 export interface Candidates {
   /** By session key. Each has every quoted phrase. */
   sessions: Map<number, Candidate>;
-  /** For each term, how much it tells sessions apart. */
-  rarities: number[];
+  lists: TermRows[];
+  /** How many sessions the index has. */
+  total: number;
 }
 
-/** The rows that hold a term, in order of id, and so of session. */
-interface Postings {
-  term: Term;
-  ids: number[];
-  /** Where the term was scored, by id. */
-  strengths: Map<number, number> | undefined;
-  rarity: number;
+interface Cursor extends TermRows {
   next: number;
 }
 
 /** The first stage of a search. Each term is looked up alone, which finds sessions whose words are far apart. */
 export class CandidateFinder {
-  readonly #words: Statement<[string, ...IdRange], string>;
-  readonly #starts: Statement<[string, ...IdRange], string>;
-  readonly #scores: Statement<[string, ...IdRange], [number, number]>;
+  readonly #postings: Postings;
   readonly #total: Statement<[], number>;
-  /** Scores by passage number. Every session reuses it, and leaves it zeroed. */
-  readonly #together = new Float64Array(PASSAGES_PER_SESSION);
 
   constructor(db: Database) {
-    // One JSON array crosses into JavaScript much faster than its rows would.
-    const ids = (table: string): Statement<[string, ...IdRange], string> =>
-      db
-        .prepare<[string, ...IdRange], string>(
-          `SELECT json_group_array(rowid) FROM ${table} WHERE ${table} MATCH ? AND ${IN_RANGE}`,
-        )
-        .pluck();
-    this.#words = ids('words');
-    this.#starts = ids('starts');
-    this.#scores = db
-      .prepare<[string, ...IdRange], [number, number]>(
-        `SELECT rowid, -bm25(words) FROM words WHERE words MATCH ? AND ${IN_RANGE}`,
-      )
-      .raw();
+    this.#postings = new Postings(db);
     this.#total = db.prepare<[], number>('SELECT count(*) FROM sessions').pluck();
   }
 
-  find(terms: Term[], range = ALL_PASSAGES): Candidates {
+  /** FTS5 scores a row many times slower than it lists one, so only `scoredRows` are scored, rarest terms first. */
+  find(terms: Term[], scoredRows: number, range = ALL_PASSAGES): Candidates {
     const total = this.#total.get() ?? 0;
-    const lists = terms.map((term) => this.#postings(term, range, total));
-    let budget = range === ALL_PASSAGES ? SCORED_ROWS : 0;
-    for (const list of lists.toSorted((a, b) => a.ids.length - b.ids.length)) {
-      budget -= list.ids.length;
-      if (budget >= 0 && list.ids.length > 1 && !isStart(list.term))
-        list.strengths = this.#score(list.term, range);
-    }
+    const lists = terms.map((term): Cursor => {
+      const ids = this.#postings.rows(term, range);
+      return { term, ids, strengths: undefined, rarity: rarity(countSessions(ids), total), next: 0 };
+    });
+    if (scoredRows > 0) this.#weigh(lists, scoredRows);
 
     const sessions = new Map<number, Candidate>();
     for (let first = nextId(lists); first < Infinity; first = nextId(lists)) {
-      const candidate = takeSession(lists, sessionOf(first), this.#together);
+      const candidate = takeSession(lists, sessionOf(first));
       if (candidate) sessions.set(sessionOf(first), candidate);
     }
-    return { sessions, rarities: lists.map((list) => list.rarity) };
+    return { sessions, lists, total };
   }
 
-  #postings(term: Term, range: IdRange, total: number): Postings {
-    const json = isStart(term)
-      ? this.#starts.get(toMatch({ ...term, open: false }), ...range)
-      : this.#words.get([toMatch(term), ...term.forms.map((form) => `"${form}"`)].join(' OR '), ...range);
-    const ids = JSON.parse(json ?? '[]') as number[];
-    let holders = 0;
-    let last = -1;
-    for (const id of ids) if (last !== (last = sessionOf(id))) holders++;
-    // By sessions, and never zero: FTS5's own figure ignores a word that half of a small index has.
-    const rarity = Math.log(1 + (Math.max(0, total - holders) + 1) / (holders + 0.5));
-    return { term, ids, strengths: undefined, rarity, next: 0 };
-  }
-
-  /** BM25 of the form that was typed, with the best passage at 1. */
-  #score(term: Term, range: IdRange): Map<number, number> {
-    const rows = this.#scores.all(toMatch(term), ...range);
-    const top = Math.max(...rows.map((row) => row[1]));
-    return new Map(rows.map(([id, score]) => [id, INFLECTED + ((1 - INFLECTED) * score) / top]));
+  #weigh(lists: TermRows[], scoredRows: number): void {
+    const found = lists.filter(({ ids }) => ids.length > 0).toSorted((a, b) => a.ids.length - b.ids.length);
+    let budget = scoredRows;
+    for (const list of found) {
+      budget -= list.ids.length;
+      if (budget >= 0 && list.ids.length > 1) list.strengths = this.#postings.scores(list.term, list.ids);
+    }
+    // With no rare word to go by, sessions would tie, and only the latest would be read.
+    if (found.every(({ ids }) => ids.length > scoredRows))
+      for (const list of found.slice(0, 2)) list.strengths = this.#postings.repeats(list.term, list.ids);
   }
 }
 
-function nextId(lists: Postings[]): number {
+/** The ids of all the passages that match, the most promising first. */
+export function passagesByPromise({ lists }: Candidates): number[] {
+  const scores = new Map<number, number>();
+  for (const list of lists)
+    for (const [at, id] of list.ids.entries()) scores.set(id, (scores.get(id) ?? 0) + scoreAt(list, at));
+  return [...scores]
+    .filter(([id]) => id % PASSAGES_PER_SESSION > 0)
+    .toSorted((a, b) => b[1] - a[1])
+    .map(([id]) => id);
+}
+
+/** How many of a session's rows hold the term. */
+export function rowsIn({ ids }: TermRows, key: number): number {
+  const firstOf = (session: number): number => {
+    let [low, high] = [0, ids.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (sessionOf(ids[middle] ?? 0) < session) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return firstOf(key + 1) - firstOf(key);
+}
+
+function countSessions(ids: number[]): number {
+  let count = 0;
+  let last = -1;
+  for (let at = 0; at < ids.length; at++) if (last !== (last = sessionOf(ids[at] ?? 0))) count++;
+  return count;
+}
+
+function scoreAt(list: TermRows, at: number): number {
+  return list.rarity * (list.strengths?.[at] ?? UNSCORED);
+}
+
+function nextId(lists: Cursor[]): number {
   let id = Infinity;
-  for (const { ids, next } of lists) if (next < ids.length) id = Math.min(id, ids[next] ?? id);
+  for (let n = 0; n < lists.length; n++) {
+    const list = lists[n];
+    if (list && list.next < list.ids.length) id = Math.min(id, list.ids[list.next] ?? id);
+  }
   return id;
 }
 
+/** Scores by passage number. Every session reuses it, and leaves it zeroed. */
+const together = new Float64Array(PASSAGES_PER_SESSION);
+
 /** Moves every list past the session. It scores each term's best passage, plus the best for all terms together. */
-function takeSession(lists: Postings[], key: number, together: Float64Array): Candidate | undefined {
+function takeSession(lists: Cursor[], key: number): Candidate | undefined {
   const title = key * PASSAGES_PER_SESSION;
   let highest = 0;
   let apart = 0;
@@ -123,17 +138,18 @@ function takeSession(lists: Postings[], key: number, together: Float64Array): Ca
   let complete = true;
   let admitted = true;
   for (const list of lists) {
-    const { ids, term, rarity, strengths } = list;
+    const { ids, term } = list;
     let best = 0;
     let count = 0;
     for (; list.next < ids.length; list.next++, count++) {
-      const id = ids[list.next] ?? 0;
-      if (id >= title + PASSAGES_PER_SESSION) break;
-      const score = rarity * (strengths ? (strengths.get(id) ?? INFLECTED) : UNSCORED);
-      best = Math.max(best, score);
-      if (id === title) titled += TITLE * rarity;
-      together[id - title] = (together[id - title] ?? 0) + score;
-      highest = Math.max(highest, id - title);
+      const offset = (ids[list.next] ?? 0) - title;
+      if (offset >= PASSAGES_PER_SESSION) break;
+      const number = offset | 0;
+      const score = scoreAt(list, list.next);
+      if (score > best) best = score;
+      if (number > highest) highest = number;
+      if (number === 0) titled += TITLE * list.rarity;
+      else together[number] = (together[number] ?? 0) + score;
     }
     // A session that keeps coming back to a word is more likely to be about it.
     if (count > 0) apart += best * (1.2 - 0.2 / count);
@@ -145,25 +161,10 @@ function takeSession(lists: Postings[], key: number, together: Float64Array): Ca
   let most = 0;
   for (let number = 1; number <= highest; number++) {
     const score = together[number] ?? 0;
+    together[number] = 0;
     if (score <= most) continue;
     most = score;
     passage = title + number;
   }
-  together.fill(0, 0, highest + 1);
-  if (!admitted) return undefined;
-  return { score: apart + most + titled, complete, passage, elsewhere: apart - most + titled };
-}
-
-function isStart({ words, open }: Term): boolean {
-  const letters = words.join(' ').split('');
-  return open && letters.length <= START_LENGTH && letters.every((letter) => isLetter(letter.charCodeAt(0)));
-}
-
-/** The term as typed, in FTS5's syntax. Words hold only letters and digits, so nothing can end the quotes. */
-function toMatch({ words, open }: Term): string {
-  return `"${words.join(' ')}"${open ? '*' : ''}`;
-}
-
-function sessionOf(id: number): number {
-  return Math.floor(id / PASSAGES_PER_SESSION);
+  return admitted ? { score: apart + most + titled, complete, passage, titled } : undefined;
 }

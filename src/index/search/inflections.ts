@@ -32,7 +32,7 @@ export function inflections(word: string): string[] {
   const family = IRREGULAR.find((each) => each.some((form) => form === word || stems.includes(form))) ?? [];
   // The word itself may be a stem, whatever it ends in: `string`, `comment`.
   const bases = [word, ...stems, ...family.slice(0, 1).filter((base) => base.length >= 3)];
-  const forms = new Set([...bases.flatMap(formsOf), ...family]);
+  const forms = new Set([...bases.flatMap(formsOf), ...bases.flatMap(nounsOf), ...family]);
   forms.delete(word);
   return [...forms];
 }
@@ -47,4 +47,10 @@ function formsOf(stem: string): string[] {
   // Stress decides whether a longer word doubles its last letter: `committed`, `edited`.
   const doubled = /[^aeiou][aeiou][^aeiouswxy]$/.test(stem) ? stem + stem.slice(-1) : base;
   return [stem, plural, `${base}ed`, `${base}ing`, `${doubled}ed`, `${doubled}ing`];
+}
+
+/** The reverse of the last `ENDINGS`, so that `deploy` finds `deployment` as that finds `deploy`. */
+function nounsOf(stem: string): string[] {
+  if (/.{3}[cp]t$/.test(stem)) return [`${stem}ion`];
+  return stem.length >= 4 && !/(?:s|ed|ing|ment|ion)$/.test(stem) ? [`${stem}ment`] : [];
 }

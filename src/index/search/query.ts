@@ -68,6 +68,7 @@ export function parseQuery(typed: string, asYouType = false, now = Date.now()): 
     throw new UsageError(`A search can quote ${MAX_QUOTED_WORDS} words at most. Quote a shorter part.`);
   }
 
+  const unquoted = text.replace(PART, (part, quoted) => (quoted === undefined ? part : '"'));
   const loose =
     quotes.length + subject.length > 0
       ? [...subject, ...dated.map((term): Term => ({ ...term, need: 'hint' }))]
@@ -76,7 +77,7 @@ export function parseQuery(typed: string, asYouType = false, now = Date.now()): 
     terms: [...distinct(quotes), ...longest(distinct(loose))],
     literal: text.trim(),
     period: date,
-    question: isQuestion(text),
+    question: isQuestion(unquoted),
   };
 }
 

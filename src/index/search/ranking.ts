@@ -1,121 +1,108 @@
-import { type StoredItem, textOf } from '../stored-item.ts';
-import { isLookUp } from './echoes.ts';
-import { fold, Matcher, type Span } from './matcher.ts';
-import type { Query } from './query.ts';
+import { rarity, strength } from './bm25.ts';
+import { type Candidates, rowsIn } from './candidates.ts';
+import type { Match, Passage } from './passage-reader.ts';
 
-/** BM25's k1 at its usual value. Its b is low, as long turns are seldom padding. */
-const SATURATION = 1.2;
-const LENGTH_EFFECT = 0.4;
-const TYPICAL_MESSAGE = 400;
-const TYPICAL_PASSAGE = 8000;
-/** More matches than this in one message no longer move its score. */
-const MAX_COUNT = 12;
-/** How much `retries` counts in a search for `retry`. */
-const INFLECTED = 0.7;
+/** BM25's b. It is low for a message, as long turns are seldom padding. */
+const MESSAGE_LENGTH_EFFECT = 0.4;
+const SESSION_LENGTH_EFFECT = 0.75;
+/** Among very short turns, a sentence should not pass for a long one. */
+const SHORT_MESSAGE = 200;
 /** How much a word counts for the turns before and after it: a reply seldom repeats the question. */
 const NEIGHBOUR = 0.6;
-/** The distance in characters at which two words earn half of what adjacent ones do. */
-const NEAR = 20;
-const LITERAL = 1.2;
-/** How much a turn counts that searches for sessions or reports on them. */
-const LOOK_UP = 0.3;
+/** What two adjacent words add, as a share of the commoner one. */
+const PROXIMITY = 0.5;
 
+/** What has been read of a session. */
 export interface Reading {
+  key: number;
+  /** Of all that is stored of it, read or not, in bytes and in passages. */
+  size: number;
+  passageCount: number;
+  passages: Passage[];
+}
+
+export interface Rating {
   score: number;
-  /** The positions of the best and the last message that match, or -1. */
+  /** Where the best message is. The position is -1 if none matches. */
+  passage: Passage | undefined;
   best: number;
-  last: number;
 }
 
-interface Message {
-  length: number;
-  /** For each term. */
-  counts: number[];
-  strengths: number[];
-  proximity: number;
-  weight: number;
-}
-
-/** The second stage of a search: scores a passage from its text, as a whole plus its best message. */
-export class PassageRanker {
-  readonly matchers: Matcher[];
-  readonly #literal: string;
+/**
+ * The second stage of a search: BM25 of a session's best message plus BM25 of the whole session. The index has no
+ * figures for messages, so they are estimated from all that was read.
+ */
+export class Ranking {
+  readonly #lists: Candidates['lists'];
+  readonly #typicalMessage: number;
+  readonly #typicalSession: number;
+  /** For each term, among messages: in long sessions, nearly every word is in every session. */
   readonly #rarities: number[];
 
-  constructor({ terms, literal }: Query, rarities: number[]) {
-    this.matchers = terms.map((term) => new Matcher(term));
-    this.#literal = fold(literal);
-    this.#rarities = rarities;
-  }
-
-  read(items: StoredItem[]): Reading {
-    const lookUps = items.map(isLookUp);
-    const messages = items.map((item, index) => {
-      const asksForOne = item.type === 'user' && lookUps[index + 1];
-      return this.#message(item, lookUps[index] || asksForOne ? LOOK_UP : 1);
+  constructor({ lists, total }: Candidates, readings: Reading[]) {
+    const passages = readings.flatMap((reading) => reading.passages);
+    const messages = sum(passages, ({ items }) => items.length);
+    const perSession = sum(readings, (reading) => reading.passageCount) / readings.length;
+    const allMessages = (total * perSession * messages) / passages.length;
+    this.#lists = lists;
+    this.#typicalMessage = Math.max(SHORT_MESSAGE, sum(passages, ({ length }) => length) / messages);
+    this.#typicalSession = sum(readings, ({ size }) => size) / readings.length || 1;
+    this.#rarities = lists.map(({ ids }, term) => {
+      const holding = passages.map(({ matches }) => sum(matches, ({ counts }) => (counts[term] ? 1 : 0)));
+      const perRow = sum(holding, Number) / sum(holding, Math.sign) || 1;
+      return rarity(ids.length * perRow, allMessages);
     });
-
-    const reading = { score: 0, best: -1, last: -1 };
-    for (const [index, { strengths, proximity, weight }] of messages.entries()) {
-      if (!strengths.some(Boolean)) continue;
-      const nearby = (term: number): number =>
-        Math.max(messages[index - 1]?.strengths[term] ?? 0, messages[index + 1]?.strengths[term] ?? 0);
-      const score = weight * (proximity + this.#sum((term) => strengths[term] || NEIGHBOUR * nearby(term)));
-      if (score > reading.score) Object.assign(reading, { score, best: index });
-      reading.last = index;
-    }
-
-    const length = messages.reduce((sum, message) => sum + message.length, 0);
-    const countOf = (term: number): number =>
-      messages.reduce((sum, { counts }) => sum + (counts[term] ?? 0), 0);
-    const whole = this.#sum((term) => bm25(countOf(term), length / TYPICAL_PASSAGE));
-    reading.score += whole * Math.min(1, messages[reading.best]?.weight ?? 1);
-    return reading;
   }
 
-  #message(item: StoredItem, weight: number): Message {
-    const text = fold(textOf(item).normalize());
-    const spans: Span[][] = [];
-    const counts = this.matchers.map((matcher) => {
-      const found = matcher.spans(text, MAX_COUNT);
-      spans.push(found);
-      return found.reduce((sum, span) => sum + (matcher.isInflected(text, span) ? INFLECTED : 1), 0);
+  rate(reading: Reading): Rating {
+    const rating: Rating = { score: 0, passage: reading.passages[0], best: -1 };
+    let weight = 1;
+    for (const passage of reading.passages) {
+      passage.matches.forEach((match, at, matches) => {
+        const score = this.#message(match, matches[at - 1], matches[at + 1]);
+        if (score <= rating.score) return;
+        Object.assign(rating, { score, passage, best: match.index });
+        weight = Math.min(1, match.weight);
+      });
+    }
+    rating.score += weight * this.#whole(reading);
+    return rating;
+  }
+
+  #message(match: Match, before: Match | undefined, after: Match | undefined): number {
+    const nearby = (other: Match | undefined, term: number): number =>
+      other && Math.abs(other.index - match.index) === 1 ? this.#strength(other, term) : 0;
+    const words = sum(
+      this.#rarities,
+      (worth, term) =>
+        worth *
+        (this.#strength(match, term) || NEIGHBOUR * Math.max(nearby(before, term), nearby(after, term))),
+    );
+    const pairs = sum(
+      match.pairs,
+      ([first, second, nearness]) =>
+        nearness * Math.min(this.#rarities[first] ?? 0, this.#rarities[second] ?? 0),
+    );
+    return match.weight * (words + PROXIMITY * pairs);
+  }
+
+  #strength({ counts, length }: Match, term: number): number {
+    return strength(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE_LENGTH_EFFECT);
+  }
+
+  /** A row that holds a term but was not read counts as holding it once. */
+  #whole({ key, size, passages }: Reading): number {
+    return sum(this.#lists, (list, term) => {
+      const counts = passages.map(({ matches }) => sum(matches, (match) => match.counts[term] ?? 0));
+      const unread = Math.max(0, rowsIn(list, key) - sum(counts, Math.sign));
+      return (
+        list.rarity *
+        strength(sum(counts, Number) + unread, size / this.#typicalSession, SESSION_LENGTH_EFFECT)
+      );
     });
-    return {
-      length: text.length,
-      counts,
-      strengths: counts.map((count) => bm25(count, text.length / TYPICAL_MESSAGE)),
-      proximity: this.#proximity(spans),
-      weight: counts.some(Boolean) && text.includes(this.#literal) ? weight * LITERAL : weight,
-    };
-  }
-
-  /** Each term found is paired with the one before it in the query, and the pair is worth its commoner half. */
-  #proximity(spans: Span[][]): number {
-    let score = 0;
-    let before: { found: Span[]; rarity: number } | undefined;
-    for (const [term, found] of spans.entries()) {
-      if (found.length === 0) continue;
-      const rarity = this.#rarities[term] ?? 0;
-      if (before) score += (Math.min(rarity, before.rarity) * NEAR) / (NEAR + gap(before.found, found));
-      before = { found, rarity };
-    }
-    return score;
-  }
-
-  #sum(strengthOf: (term: number) => number): number {
-    return this.#rarities.reduce((sum, rarity, term) => sum + rarity * strengthOf(term), 0);
   }
 }
 
-function bm25(count: number, relativeLength: number): number {
-  const damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * relativeLength);
-  return (count * (SATURATION + 1)) / (count + damping);
-}
-
-function gap(some: Span[], others: Span[]): number {
-  let least = Infinity;
-  for (const a of some)
-    for (const b of others) least = Math.min(least, Math.max(0, a[0] - b[1], b[0] - a[1]));
-  return least;
+function sum<Value>(values: Value[], of: (value: Value, index: number) => number): number {
+  return values.reduce((total, value, index) => total + of(value, index), 0);
 }

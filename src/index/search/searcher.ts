@@ -5,15 +5,20 @@ import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
 import { type Candidate, CandidateFinder } from './candidates.ts';
 import { closeness, widened } from './dates.ts';
-import { fingerprint } from './echoes.ts';
 import { excerpt } from './excerpt.ts';
+import { PassageReader } from './passage-reader.ts';
 import { parseQuery, type Query } from './query.ts';
-import { PassageRanker } from './ranking.ts';
+import { Ranking } from './ranking.ts';
+import { Readings } from './readings.ts';
 import { type Filters, SessionList } from './session-list.ts';
 
 const PREVIEW_ITEMS = 6;
 /** However few hits are asked for, this many candidates are read and ranked. */
 const MIN_READ = 24;
+/** The rows that the first stage scores, and the characters that the second reads. */
+const QUICK = { scoredRows: 1000, length: 400_000 };
+/** For a finished question, whose words say less about where its answer is. */
+const THOROUGH = { scoredRows: 20_000, length: 16_000_000 };
 const DAY = 86_400_000;
 
 /** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
@@ -26,7 +31,6 @@ interface Ranked {
   score: number;
   complete: boolean;
   quoted: StoredItem | undefined;
-  fingerprint: string | undefined;
 }
 
 /** Answers questions from the index as it stands. It only reads, so it never waits for a refresh. */
@@ -34,17 +38,13 @@ export class Searcher {
   readonly #db: Database;
   readonly #sessions: SessionList;
   readonly #candidates: CandidateFinder;
-  readonly #passageUpTo;
+  readonly #readings: Readings;
 
   constructor(db: Database) {
     this.#db = db;
     this.#sessions = new SessionList(db);
     this.#candidates = new CandidateFinder(db);
-    this.#passageUpTo = db
-      .prepare<[number, number], string>(
-        'SELECT items FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1',
-      )
-      .pluck();
+    this.#readings = new Readings(db);
   }
 
   search(request: HistoryQuery): SessionHit[] {
@@ -58,12 +58,12 @@ export class Searcher {
     const key = this.#sessions.keyOf(ref);
     if (key === undefined) return [];
     const query = parseQuery(text, true);
-    const { sessions, rarities } = this.#candidates.find(query.terms, [
-      passageId(key, 0),
-      lastPassageId(key),
-    ]);
-    const items = this.#passage(key, sessions.get(key)?.passage);
-    const { best } = new PassageRanker(query, rarities).read(items);
+    const candidates = this.#candidates.find(query.terms, 0, [passageId(key, 0), lastPassageId(key)]);
+    const plan = { keys: [key], sessions: 1, length: QUICK.length };
+    const [reading] = this.#readings.read(candidates, new PassageReader(query), plan);
+    if (!reading) return [];
+    const { passage, best } = new Ranking(candidates, [reading]).rate(reading);
+    const items = passage?.items ?? [];
     if (best < 0) return items.slice(-PREVIEW_ITEMS);
     const start = Math.max(0, best - 1);
     return items.slice(start, start + PREVIEW_ITEMS);
@@ -72,37 +72,39 @@ export class Searcher {
   #latest(request: HistoryQuery): SessionHit[] {
     return this.#sessions.latest(request, request.limit).flatMap((key) => {
       const session = this.#sessions.get(key);
-      const last = this.#passage(key).at(-1);
+      const last = this.#readings.items(key).at(-1);
       return session ? [{ ...session, ...excerpt(last ? textOf(last) : '', []) }] : [];
     });
   }
 
   #best(request: HistoryQuery): SessionHit[] {
     const query = parseQuery(request.text, request.asYouType);
-    const { sessions, rarities } = this.#candidates.find(query.terms);
-    const ranker = new PassageRanker(query, rarities);
-    const wanted = Math.max(request.limit, MIN_READ);
+    const effort = query.question && !request.asYouType ? THOROUGH : QUICK;
+    const candidates = this.#candidates.find(query.terms, effort.scoredRows);
+    const reader = new PassageReader(query);
+    const readings = this.#readings.read(candidates, reader, {
+      keys: this.#shortlist(candidates.sessions, query, request),
+      sessions: Math.max(request.limit, MIN_READ),
+      length: effort.length,
+    });
+    const ranking = new Ranking(candidates, readings);
 
     const originals = new Map<string | number, Ranked>();
-    // Copies take no place in the results, so more may be read, though not without end.
-    for (const key of this.#shortlist(sessions, query, request).slice(0, wanted * 4)) {
-      if (originals.size === wanted) break;
-      const session = this.#sessions.get(key);
-      const candidate = sessions.get(key);
+    for (const reading of readings) {
+      const session = this.#sessions.get(reading.key);
+      const candidate = candidates.sessions.get(reading.key);
       if (!session || !candidate) continue;
-      const items = this.#passage(key, candidate.passage);
-      const { score, best, last } = ranker.read(items);
+      const { score, passage, best } = ranking.rate(reading);
       // With no match in the conversation, its last words say where it stopped.
-      const quoted = items.at(best);
+      const quoted = passage?.items.at(best);
       const ranked: Ranked = {
         session,
-        score: (score + candidate.elsewhere) * bonus(session, quoted, query, request.here),
+        score: (score + candidate.titled) * bonus(session, quoted, query, request.here),
         complete: candidate.complete,
         quoted,
-        fingerprint: fingerprint(items, last),
       };
-      const twin = originals.get(ranked.fingerprint ?? key);
-      if (!twin || precedes(ranked, twin)) originals.set(ranked.fingerprint ?? key, ranked);
+      const twin = originals.get(reading.identity);
+      if (!twin || precedes(ranked, twin)) originals.set(reading.identity, ranked);
     }
 
     return [...originals.values()]
@@ -111,7 +113,7 @@ export class Searcher {
       .map(({ session, quoted, complete }) =>
         Object.assign(
           session,
-          excerpt(quoted ? textOf(quoted) : '', ranker.matchers),
+          excerpt(quoted ? textOf(quoted) : '', reader.matchers),
           !complete && { partial: true },
         ),
       );
@@ -129,11 +131,6 @@ export class Searcher {
       }))
       .toSorted((a, b) => b.score - a.score)
       .map(({ key }) => key);
-  }
-
-  /** That passage of the session, or its last. */
-  #passage(key: number, id = lastPassageId(key)): StoredItem[] {
-    return JSON.parse(this.#passageUpTo.get(passageId(key, 1), id) ?? '[]') as StoredItem[];
   }
 }
 

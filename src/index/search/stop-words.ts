@@ -12,7 +12,9 @@ export function isStopWord(word: string): boolean {
   return stopWords.has(word);
 }
 
+/** A question, or any sentence in plain words, as opposed to a list of keywords. */
 export function isQuestion(text: string): boolean {
   const words = text.trim().toLowerCase().split(/\s+/);
+  if (words.length > 4 && words.filter(isStopWord).length > 1) return true;
   return words.length > 3 && (questionWords.has(words[0] ?? '') || /\?\s*$/.test(text));
 }

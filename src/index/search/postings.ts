@@ -1,0 +1,94 @@
+import type { Database, Statement } from 'better-sqlite3';
+import { isLetter } from '../words.ts';
+import { jointCue, repeatCue, REPEATS, START_LENGTH } from './cues.ts';
+import type { Term } from './query.ts';
+
+/** How strong a match counts, out of 1, when all that is known is that it is there. */
+export const UNSCORED = 0.6;
+const INFLECTED = 0.5;
+const PER_REPEAT = (1 - UNSCORED) / REPEATS.length;
+
+export type IdRange = [first: number, last: number];
+export const ALL_PASSAGES: IdRange = [0, Number.MAX_SAFE_INTEGER];
+const IN_RANGE = 'rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)';
+
+type Lookup = Statement<[string, ...IdRange], string>;
+
+/** Asks the full-text tables about one term at a time. Row ids come in order, and so by session. */
+export class Postings {
+  readonly #words: Lookup;
+  readonly #cues: Lookup;
+  readonly #scores: Statement<[string], [number, number]>;
+
+  constructor(db: Database) {
+    // One JSON array crosses into JavaScript much faster than its rows would.
+    const lookup = (table: string): Lookup =>
+      db
+        .prepare<[string, ...IdRange], string>(
+          `SELECT json_group_array(rowid) FROM ${table} WHERE ${table} MATCH ? AND ${IN_RANGE}`,
+        )
+        .pluck();
+    this.#words = lookup('words');
+    this.#cues = lookup('cues');
+    this.#scores = db
+      .prepare<[string], [number, number]>('SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?')
+      .raw();
+  }
+
+  rows(term: Term, range: IdRange): number[] {
+    const start = startOf(term);
+    const head = term.words.slice(0, -1);
+    const before = head.at(-1);
+    if (start && before === undefined) return idsOf(this.#cues, quoted(start), range);
+    if (start && before) {
+      const joined = idsOf(this.#cues, quoted(jointCue(before, start)), range);
+      const heads = head.length > 1 && new Set(idsOf(this.#words, quoted(head.join(' ')), range));
+      const ids = heads ? joined.filter((id) => heads.has(id)) : joined;
+      // Otherwise the text may have a space where the query has punctuation.
+      if (ids.length > 0) return ids;
+    }
+    return idsOf(this.#words, [toMatch(term), ...term.forms.map(quoted)].join(' OR '), range);
+  }
+
+  /** For each of a term's rows, BM25 of the form that was typed, with the best at 1. It is slow for many rows. */
+  scores(term: Term, ids: number[]): number[] | undefined {
+    if (startOf(term)) return undefined;
+    const scores = new Map(this.#scores.all(toMatch(term)));
+    const top = Math.max(Number.MIN_VALUE, ...scores.values());
+    return ids.map((id) => INFLECTED + ((1 - INFLECTED) * (scores.get(id) ?? 0)) / top);
+  }
+
+  /** A rough and quick stand-in for `scores`, by how often each row repeats the word. */
+  repeats({ words: [word = '', ...rest] }: Term, ids: number[]): number[] | undefined {
+    if (rest.length > 0) return undefined;
+    const strengths = ids.map(() => UNSCORED);
+    for (const times of REPEATS) {
+      let at = 0;
+      for (const id of idsOf(this.#cues, quoted(repeatCue(word, times)), ALL_PASSAGES)) {
+        while (at < ids.length && (ids[at] ?? id) < id) at++;
+        if (ids[at] === id) strengths[at] = (strengths[at] ?? 0) + PER_REPEAT;
+      }
+    }
+    return strengths;
+  }
+}
+
+function idsOf(lookup: Lookup, match: string, range: IdRange): number[] {
+  return JSON.parse(lookup.get(match, ...range) ?? '[]') as number[];
+}
+
+/** The last word, if it is unfinished and short enough to have a cue. */
+function startOf({ words, open }: Term): string | undefined {
+  const last = words.at(-1) ?? '';
+  const isShort = open && last.length <= START_LENGTH;
+  return isShort && last.split('').every((letter) => isLetter(letter.charCodeAt(0))) ? last : undefined;
+}
+
+function toMatch({ words, open }: Term): string {
+  return quoted(words.join(' ')) + (open ? '*' : '');
+}
+
+/** Words hold only letters and digits, so nothing can end the quotes. */
+function quoted(words: string): string {
+  return `"${words}"`;
+}
