@@ -21,6 +21,10 @@ export interface DrivenAgent {
   load(): Promise<Driver>;
 }
 
+const OPENCODE_LOGIN = 'Run `opencode auth login`.';
+const GEMINI_LOGIN = 'Run `gemini` and sign in.';
+const HERMES_LOGIN = 'Run `hermes model`.';
+
 export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('claude', {
     asks: true,
@@ -37,14 +41,14 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('opencode', {
     asks: true,
     takesMcpServers: true,
-    login: 'Run opencode auth login.',
-    load: async () => (await import('./acp/opencode.ts')).opencodeDriver,
+    login: OPENCODE_LOGIN,
+    load: async () => (await import('./acp/opencode.ts')).opencodeDriver(OPENCODE_LOGIN),
   }),
   known('gemini', {
     asks: true,
     takesMcpServers: true,
-    login: 'Run gemini and sign in.',
-    load: async () => (await import('./acp/gemini.ts')).geminiDriver,
+    login: GEMINI_LOGIN,
+    load: async () => (await import('./acp/gemini.ts')).geminiDriver(GEMINI_LOGIN),
   }),
   known('pi', {
     asks: true,
@@ -57,15 +61,15 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
     // Only about the commands that it takes to be dangerous.
     asks: false,
     takesMcpServers: true,
-    login: 'Run hermes model.',
-    load: () => loadPlainAcp('Hermes', 'Run hermes model.'),
+    login: HERMES_LOGIN,
+    load: () => loadPlainAcp('Hermes', HERMES_LOGIN),
   }),
 ];
 
 /** The built-in agents, then those that the user added. */
 export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
   const own = [...added].map(([name, { command, args }]): DrivenAgent => {
-    const login = `Run ${command} by itself and log in.`;
+    const login = `Run \`${command}\` by itself and log in.`;
     const load = (): Promise<Driver> => loadPlainAcp(name, login);
     return { name, label: name, command, args, asks: false, takesMcpServers: true, login, load };
   });

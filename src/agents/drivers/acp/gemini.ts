@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { DriverTerms } from '../../../protocol/driver.ts';
+import type { Driver, DriverTerms } from '../../../protocol/driver.ts';
 import type { AcpLaunch, Dialect } from './dialect.ts';
 import { acpDriver } from './driver.ts';
 
@@ -21,9 +21,8 @@ const WITHHELD = ['invoke_agent', 'enter_plan_mode'];
 const CHANGING = ['run_shell_command', 'write_file', 'replace'];
 
 /** It cannot be steered: a second prompt cancels the turn and erases the first. */
-const dialect: Dialect = {
+const dialect: Omit<Dialect, 'loginHint'> = {
   name: 'Gemini CLI',
-  loginHint: 'Run gemini and sign in.',
   launch,
   enforcesReadOnly: true,
   mode: 'default',
@@ -38,7 +37,9 @@ const dialect: Dialect = {
   },
 };
 
-export const geminiDriver = acpDriver(dialect);
+export function geminiDriver(loginHint: string): Driver {
+  return acpDriver({ ...dialect, loginHint });
+}
 
 async function launch(terms: DriverTerms): Promise<AcpLaunch> {
   const folder = await mkdtemp(join(tmpdir(), 'baton-gemini-'));

@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf } from '../../../index/sources/fields.ts';
-import type { DriverTerms } from '../../../protocol/driver.ts';
+import type { Driver, DriverTerms } from '../../../protocol/driver.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import type { Dialect } from './dialect.ts';
 import { acpDriver } from './driver.ts';
@@ -13,9 +13,8 @@ const NAMES = new Map([
 ]);
 const INTERNAL = ['todowrite', 'skill', 'invalid'];
 
-const dialect: Dialect = {
+const dialect: Omit<Dialect, 'loginHint'> = {
   name: 'OpenCode',
-  loginHint: 'Run opencode auth login.',
   launch: (terms) => ({ args: ['acp'], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(terms)) } }),
   enforcesReadOnly: true,
   mode: 'build',
@@ -26,7 +25,9 @@ const dialect: Dialect = {
     /^[\w-]+$/.test(tool) ? { name: NAMES.get(tool) ?? tool, internal: INTERNAL.includes(tool) } : {},
 };
 
-export const opencodeDriver = acpDriver(dialect);
+export function opencodeDriver(loginHint: string): Driver {
+  return acpDriver({ ...dialect, loginHint });
+}
 
 function configFor(terms: DriverTerms): Fields {
   const given = inheritedConfig(terms.env.OPENCODE_CONFIG_CONTENT);
