@@ -3,7 +3,7 @@ import { type Fields, fieldsOf, listOf, stringOf } from '../../../index/sources/
 import type { ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
 import type { Access } from '../../../protocol/tool.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
-import { diffTexts } from '../../../tools/files/diff.ts';
+import { type Diff, diffTexts } from '../../../tools/files/diff.ts';
 import { titled } from '../../../tools/title.ts';
 import { accessOf, callOf, type ToolUse } from '../tool-use.ts';
 import type { Dialect } from './dialect.ts';
@@ -74,16 +74,21 @@ export class AcpCall {
     return speaksForItself || MEANINGLESS.test(this.#title) ? call : { ...call, title: titled(this.#title) };
   }
 
-  get diff(): string | undefined {
+  get diff(): Diff | undefined {
+    if (this.#changes.length === 0) return undefined;
     const diffs = this.#changes.map(({ path, oldText, newText }) => {
-      const { text } = diffTexts(stringOf(oldText) ?? '', stringOf(newText) ?? '');
-      return this.#changes.length > 1 ? `+++ ${String(path)}\n${text}` : text;
+      const diff = diffTexts(stringOf(oldText) ?? '', stringOf(newText) ?? '');
+      return this.#changes.length > 1 ? { ...diff, text: `${String(path)}\n${diff.text}` } : diff;
     });
-    return diffs.join('\n') || undefined;
+    return diffs.reduce((all, { text, added, removed }) => ({
+      text: `${all.text}\n${text}`,
+      added: all.added + added,
+      removed: all.removed + removed,
+    }));
   }
 
   get request(): ApprovalRequest {
-    return { call: this.call, access: this.#access(), diff: this.diff };
+    return { call: this.call, access: this.#access(), diff: this.diff?.text };
   }
 
   #access(): Access {

@@ -33,7 +33,7 @@ export class Calls {
     this.#listener = listener;
   }
 
-  update(update: Fields): void {
+  update(update: Fields, interrupted: boolean): void {
     const id = stringOf(update.toolCallId);
     if (!id) return;
     const tracked = this.#track(id);
@@ -43,7 +43,7 @@ export class Calls {
     // A pending call may have no input yet, and so nothing to be titled by.
     if (update.status !== 'pending') this.#start(tracked);
     if (update.status === 'completed') this.#end(tracked, 'ok');
-    if (update.status === 'failed') this.#end(tracked, 'error');
+    if (update.status === 'failed') this.#end(tracked, interrupted ? 'interrupted' : 'error');
   }
 
   /** Only ever picks "once": a standing permission would let later calls past baton. */
@@ -96,13 +96,15 @@ export class Calls {
     const { call, stage, refusal } = tracked;
     tracked.stage = 'ended';
     if (stage !== 'started') return;
-    const isDenied = refusal !== undefined && outcome !== 'ok';
+    const isDenied = refusal !== undefined && outcome === 'error';
+    const { title } = call.call;
+    const diff = outcome === 'ok' ? call.diff : undefined;
     this.#listener.callEnd({
       callId: call.id,
       status: isDenied ? 'denied' : outcome,
-      title: call.call.title,
+      title: diff ? `${title} · +${diff.added} −${diff.removed}` : title,
       output: isDenied ? refusal : call.output,
-      diff: outcome === 'ok' ? call.diff : undefined,
+      diff: diff?.text,
     });
   }
 }

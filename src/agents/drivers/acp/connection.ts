@@ -123,7 +123,7 @@ export class AcpConnection implements Connection {
   #onUpdate(update: Fields, sessionId: unknown): void {
     if (!this.#running || sessionId !== this.#sessionId) return;
     if (showsWork(update)) take(this.#running);
-    this.#updates.report(update);
+    this.#updates.report(update, !this.#process.working);
   }
 }
 

@@ -17,7 +17,7 @@ export class Updates {
   }
 
   /** Skips the kinds that it does not know. */
-  report(update: Fields): void {
+  report(update: Fields, interrupted: boolean): void {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         this.#chunk('text', update);
@@ -27,7 +27,7 @@ export class Updates {
         break;
       case 'tool_call':
       case 'tool_call_update':
-        this.#calls.update(update);
+        this.#calls.update(update, interrupted);
         break;
       case 'plan':
         this.#plan(listOf(update.entries));
