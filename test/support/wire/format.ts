@@ -19,7 +19,7 @@ export interface Answer {
   text: string;
   reasoning: string;
   /** `args` given as a string is sent as it is, so that a test can send broken JSON. */
-  calls: { name: string; args: unknown }[];
+  calls: { name: string; args: unknown; namespace?: string }[];
   inputTokens: number;
   /** Characters per streamed piece, and the pause before each. */
   chunk: number;

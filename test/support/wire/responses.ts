@@ -67,12 +67,13 @@ export const responses: WireFormat = {
         content: [{ type: 'output_text', text: answer.text, annotations: [] }],
       });
     }
-    for (const { name, args } of answer.calls) {
+    for (const { name, namespace, args } of answer.calls) {
       const item = {
         type: 'function_call',
         id: newId('fc'),
         call_id: newId('call'),
         name,
+        namespace,
         status: 'completed',
       };
       begin({ ...item, arguments: '' });

@@ -92,11 +92,11 @@ class CodexConnection implements Connection {
   }
 
   #notice(method: string, params: Fields): void {
+    this.#feed.take(method, params);
     const item = fieldsOf(params.item);
     if (method === 'turn/started') this.#turnId?.resolve(fieldsOf(params.turn).id);
     else if (method === 'turn/completed') void this.#finish(fieldsOf(params.turn));
     else if (method === 'item/started' && item.type === 'userMessage') this.#markRead(textsOf(item.content));
-    else this.#feed.take(method, params, this.#turnId !== undefined);
   }
 
   #markRead(texts: string[]): void {

@@ -12,6 +12,7 @@ export class Feed {
   readonly #streamed = new Set<unknown>();
   readonly #started = new Set<string>();
   readonly #warned = new Set<string>();
+  #turnId: unknown;
   #totalTokens: unknown;
 
   constructor(terms: DriverTerms, listener: DriverListener) {
@@ -19,10 +20,15 @@ export class Feed {
     this.#listener = listener;
   }
 
-  /** Outside a turn Codex repeats the usage of a resumed thread, which is already counted. */
-  take(method: string, params: Fields, inTurn: boolean): void {
+  take(method: string, params: Fields): void {
+    // Codex also reports on past turns: the usage of a resumed thread, and commands that outlived theirs.
+    const inTurn = params.turnId === this.#turnId;
     const text = stringOf(params.delta) ?? '';
     switch (method) {
+      case 'turn/started':
+      case 'turn/completed':
+        this.#turnId = method === 'turn/started' ? fieldsOf(params.turn).id : undefined;
+        return;
       case 'item/agentMessage/delta':
         this.#streamed.add(params.itemId);
         return this.#listener.delta('text', text);
