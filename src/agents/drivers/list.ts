@@ -36,7 +36,7 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
     asks: true,
     takesMcpServers: true,
     login: 'Run codex login.',
-    load: unwritten,
+    load: async () => (await import('./codex/driver.ts')).codexDriver,
   }),
   known('opencode', {
     asks: true,

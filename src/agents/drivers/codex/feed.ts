@@ -3,7 +3,7 @@ import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { oneLine, plural } from '../../../protocol/text.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
 import { callOf } from '../tool-use.ts';
-import { resultOf, useOf } from './items.ts';
+import { resultOf, toolUseOf } from './items.ts';
 
 /** Turns the notifications of one thread into what baton shows. */
 export class Feed {
@@ -98,7 +98,7 @@ export class Feed {
 }
 
 export function callOfItem(item: Fields, terms: DriverTerms): ToolCall | undefined {
-  const use = useOf(item);
+  const use = toolUseOf(item);
   if (!use) return undefined;
   const call = callOf(use, terms);
   const others = Array.isArray(item.changes) ? item.changes.length - 1 : 0;

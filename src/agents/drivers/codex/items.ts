@@ -14,7 +14,7 @@ const STATUSES = new Map<unknown, Result['status']>([
 ]);
 
 /** The call that an item of a thread stands for, if it is one. */
-export function useOf(item: Fields): ToolUse | undefined {
+export function toolUseOf(item: Fields): ToolUse | undefined {
   const id = stringOf(item.id) ?? '';
   switch (item.type) {
     case 'commandExecution':
@@ -73,7 +73,9 @@ function hunksOf({ kind, diff }: Fields): string {
   const text = stringOf(diff) ?? '';
   const { type } = fieldsOf(kind);
   if (type === 'add') return diffTexts('', text).text;
-  return type === 'delete' ? diffTexts(text, '').text : text.replace(/\n$/, '');
+  return type === 'delete'
+    ? diffTexts(text, '').text
+    : text.replace(/\n+(?=Moved to: .*$)/, '\n').replace(/\n$/, '');
 }
 
 /** Codex joins a command's words with shell quoting. Anything but one plain command has no words. */
