@@ -1,5 +1,5 @@
 import { openBatonChild } from '../../agents/drivers/baton.ts';
-import { DRIVEN_AGENTS } from '../../agents/drivers/list.ts';
+import { drivenAgents } from '../../agents/drivers/list.ts';
 import { agentsFeature } from '../../agents/feature.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { historyFeature } from '../../index/feature.ts';
@@ -87,7 +87,7 @@ export function equipCommon(
     settings,
     child,
     env,
-    vendors: () => DRIVEN_AGENTS,
+    vendors: () => drivenAgents(settings.acpAgents),
     sessions: takeover.children,
     endpoint: model.endpoint,
     grant: () => permissions.grant,
@@ -115,8 +115,9 @@ export function equipCommon(
     inherit: child && ((grant) => permissions.inherit(grant)),
     async takeOver(request) {
       // The finder lists a conversation that baton drove under its agent's name, but it goes on where it was had.
-      const { agent, id, ...wishes } = request;
-      const driven = Object.values(wishes).some(Boolean) ? undefined : store.driving({ agent, id });
+      const { where, with: other, fork, workspace } = request;
+      const asItIs = where !== 'terminal' && !other && !fork && !workspace;
+      const driven = asItIs && store.driving(request);
       await (driven ? switching.resume(driven.id) : takeover.takeOver(request));
     },
   };
