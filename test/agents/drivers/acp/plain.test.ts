@@ -1,0 +1,147 @@
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { drivenAgents } from '../../../../src/agents/drivers/list.ts';
+import { locatePaths } from '../../../../src/config/paths.ts';
+import { loadSettings } from '../../../../src/config/settings.ts';
+import type { DriverTerms } from '../../../../src/protocol/driver.ts';
+import { createSandbox } from '../../../support/sandbox.ts';
+import { createRig } from '../contract/rig.ts';
+import { answers } from '../contract/scripts.ts';
+
+const AGENT = join(import.meta.dirname, 'scripted-agent.mjs');
+const ALL_KINDS = ['allow_always', 'allow_once', 'reject_always', 'reject_once'];
+
+async function start(terms: Partial<DriverTerms> = {}, name = 'mine') {
+  const agents = drivenAgents(new Map([['mine', { command: 'mine', args: [] }]]));
+  const driver = await agents.find((agent) => agent.name === name)!.load();
+  const unused = () => ({ name: '', args: {} });
+  const subject = { command: name, driver, shell: unused, write: unused, asks: false };
+  const { connect, heard, sandbox } = await createRig(subject, 'none', answers, { fault: 'mute' });
+  const { ask } = await connect({ command: process.execPath, args: [AGENT], ...terms });
+  return { heard, sandbox, play: (...steps: object[]) => ask(JSON.stringify(steps)) };
+}
+
+const called = (toolCallId: string, fields: object) => ({
+  update: { sessionUpdate: 'tool_call', toolCallId, ...fields },
+});
+
+describe('an ACP agent that baton cannot configure', () => {
+  it.each(['mine', 'hermes'])('is refused read-only work: %s', async (name) => {
+    await expect(start({ readOnly: true }, name)).rejects.toThrow('cannot keep');
+  });
+
+  it("has Hermes's question judged by its command, without showing it as a second call", async () => {
+    const { play, heard } = await start({}, 'hermes');
+    const rawInput = { command: 'rm -r build', description: 'recursive delete' };
+    const toolCall = {
+      toolCallId: 'perm-check-1',
+      kind: 'execute',
+      title: 'recursive delete: rm -r build',
+      rawInput,
+    };
+    await play({ toolCall, kinds: ALL_KINDS });
+    expect(heard.questions).toMatchObject([{ call: { name: 'bash' }, access: { command: 'rm -r build' } }]);
+    expect(heard.text).toBe('allow_once');
+    expect(heard.calls).toEqual([]);
+  });
+
+  it.each([true, false])('is never given a standing answer (allowed: %s)', async (allow) => {
+    const { play, heard } = await start();
+    heard.allow = allow;
+    await play({ toolCall: { toolCallId: 'a' }, kinds: ['allow_always', 'reject_always'] });
+    expect(heard.text).toBe('cancelled');
+  });
+
+  it('asks about every path of a change, and takes an unnamed file for any file', async () => {
+    const { play, heard, sandbox } = await start();
+    const locations = [{ path: 'a.txt' }, { path: '../b.txt' }];
+    await play(
+      { toolCall: { toolCallId: 'a', kind: 'move', locations }, kinds: ALL_KINDS },
+      { toolCall: { toolCallId: 'b', kind: 'edit' }, kinds: ALL_KINDS },
+    );
+    expect(heard.questions.map(({ access }) => access)).toEqual([
+      { effect: 'write', paths: locations.map(({ path }) => join(sandbox.workspace, path)) },
+      { effect: 'execute' },
+    ]);
+  });
+
+  it('gets titles that mean something, and has no call left running', async () => {
+    const { play, heard } = await start();
+    await play(
+      called('a', { title: 'Unknown', kind: 'think' }),
+      called('b', { title: '{"query":"tax"}', rawInput: { query: 'tax' } }),
+      called('c', { title: 'Open the\nbrowser', status: 'completed' }),
+    );
+    expect(heard.calls.map(({ title }) => title)).toEqual(['think', 'tax', 'Open the browser']);
+    expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'interrupted', 'interrupted']);
+  });
+
+  it('shows thoughts, plans and a reply that was cut short', async () => {
+    const { play, heard } = await start();
+    const entries = [
+      { content: 'Read', status: 'completed' },
+      { content: 'Fix', status: 'pending' },
+    ];
+    await play(
+      { update: { sessionUpdate: 'agent_thought_chunk', content: { type: 'text', text: 'Hmm.' } } },
+      { update: { sessionUpdate: 'plan', entries }, stopReason: 'max_tokens' },
+    );
+    expect(heard.reasoning).toBe('Hmm.');
+    expect(heard.calls).toMatchObject([{ name: 'todo_write', title: '1/2 done' }]);
+    expect(heard.warnings).toEqual(['mine reached the limit of one reply.']);
+  });
+
+  it('has what baton does not know skipped, with nothing on the terminal', async () => {
+    const logged = vi.spyOn(console, 'error');
+    onTestFinished(() => logged.mockRestore());
+    const { play, heard } = await start();
+    await play(
+      { update: { sessionUpdate: 'novelty' } },
+      { update: { sessionUpdate: 'tool_call' } },
+      { raw: { id: 99, result: {} } },
+      { raw: {} },
+      { update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Still here.' } } },
+    );
+    expect(heard.text).toBe('Still here.');
+    expect(logged).not.toHaveBeenCalled();
+  });
+
+  it('says how to log in', async () => {
+    await expect(start({ args: [AGENT, 'logged-out'] })).rejects.toThrow(
+      /Authentication required\nRun `mine`/,
+    );
+  });
+
+  it('is given the model, and its refusal of one is explained', async () => {
+    await start({ model: 'small' });
+    await expect(start({ model: 'huge' })).rejects.toThrow('mine: No such model.');
+  });
+
+  it('starts afresh, and says so, if it cannot load sessions', async () => {
+    const { heard } = await start({ resume: 'earlier' });
+    expect(heard.warnings.join()).toContain('did not keep the earlier conversation');
+  });
+});
+
+describe('acp_agents', () => {
+  function project(name: string, trusted: boolean) {
+    const { env, workspace, write } = createSandbox();
+    write(
+      join(workspace, '.baton/config.yaml'),
+      `acp_agents:\n  ${name}:\n    command: goose\n    args: [acp]\n`,
+    );
+    return loadSettings({ flags: {}, env, paths: locatePaths(env), workspace, trusted });
+  }
+
+  it("counts in a project's settings only once it is trusted", async () => {
+    expect((await project('goose', false)).acpAgents.size).toBe(0);
+    expect((await project('goose', true)).acpAgents.get('goose')).toEqual({
+      command: 'goose',
+      args: ['acp'],
+    });
+  });
+
+  it.each(['gemini', 'My#Agent'])('refuses the name %s', async (name) => {
+    await expect(project(name, true)).rejects.toThrow('that no built-in agent has');
+  });
+});
