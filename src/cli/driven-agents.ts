@@ -1,10 +1,10 @@
-import { DRIVEN_AGENTS, type DrivenAgent, installedAmong } from '../agents/drivers/list.ts';
+import { type DrivenAgent, drivenAgents, installedAmong } from '../agents/drivers/list.ts';
 import type { Settings } from '../config/settings.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 
 export function installedAgents(settings: Settings, env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
-  return installedAmong(DRIVEN_AGENTS, env);
+  return installedAmong(drivenAgents(settings.acpAgents), env);
 }
 
 /** Nothing if the name is baton's own. Rejects with a `UsageError` if it is unknown or not installed. */
@@ -15,7 +15,7 @@ export async function findAgent(
 ): Promise<DrivenAgent | undefined> {
   const wanted = given.trim().toLowerCase();
   if (wanted === 'baton') return undefined;
-  const known = DRIVEN_AGENTS;
+  const known = drivenAgents(settings.acpAgents);
   const agent = known.find(({ name }) => name === wanted);
   if (!agent) {
     const names = ['baton', ...known.map(({ name }) => name)].join(', ');

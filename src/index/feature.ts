@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { Feature, SessionHost, TurnContext } from '../protocol/feature.ts';
-import type { History } from '../protocol/history.ts';
+import type { History, SessionRef } from '../protocol/history.ts';
 import { formatSessionRef } from '../protocol/session-ref.ts';
 import { clip, plural } from '../protocol/text.ts';
 import { asBackground, describeHit, recall } from './recall.ts';
@@ -20,6 +20,9 @@ export interface HistoryFeatureOptions {
 /** Gives the model every agent's past sessions: when it asks and, if the user has chosen so, with each turn. */
 export function historyFeature(host: SessionHost, { history, autoRecall }: HistoryFeatureOptions): Feature {
   const current = { agent: 'baton', id: host.info.id };
+  /** Another vendor's agent keeps the conversation in its own history. */
+  const listedAs = (): SessionRef =>
+    host.info.vendorSession ? { agent: host.info.agent, id: host.info.vendorSession } : current;
   const tools = historyTools({ history, current });
   const recalled = host.slot('recalled-sessions', z.array(z.string()));
   let refreshed: Promise<unknown> | undefined;
@@ -31,7 +34,12 @@ export function historyFeature(host: SessionHost, { history, autoRecall }: Histo
       () => {},
     ));
     const text = clip(prompt, MAX_QUERY);
-    const found = await recall(index, { text, limit: AUTOMATIC_HITS, here: host.info.workspace, current });
+    const found = await recall(index, {
+      text,
+      limit: AUTOMATIC_HITS,
+      here: host.info.workspace,
+      current: listedAs(),
+    });
     const known = recalled.get() ?? [];
     const hits = found.filter((hit) => !known.includes(formatSessionRef(hit)));
     if (hits.length === 0 || signal.aborted) return undefined;

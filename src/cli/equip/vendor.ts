@@ -39,7 +39,8 @@ export function equipVendor(
     trust: surroundings.asksTrust ? trust : undefined,
   });
   const features: Feature[] = child ? [gate] : [gate, trust, welcome, ...navigation, ...mainOnly, agents];
-  const { [VARIABLES.api_key]: _batonKey, ...inherited } = env;
+  const inherited = { ...env };
+  delete inherited[VARIABLES.api_key];
   const engine = new VendorEngine(parts, {
     agent,
     features,

@@ -69,9 +69,9 @@ export class AgentChoice implements Feature {
     manager
       .switchTo(record, `${label} answers here, on your own login. /handoff moves to another agent.`)
       .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
-    for (const { state: _state, ...message } of waiting) {
-      manager.send({ type: 'send', message });
-      inbox.drop(message.id);
+    for (const { id, text, when } of waiting) {
+      manager.send({ type: 'send', message: { id, text, when } });
+      inbox.drop(id);
     }
     // Untitled, the session that is left behind is not kept.
     if (this.#parts.transcript.all().length === 0) host.update({ title: '' });

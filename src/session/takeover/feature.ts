@@ -100,7 +100,8 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
           const [, handle, elsewhere] = CHILD.exec(name) ?? [];
           if (handle) return options.takeOverChild(handle, elsewhere ? 'terminal' : 'in_app');
           const { agent, id } = await resolveSession(await options.history(), name);
-          await takeOver({ agent, id });
+          const { info } = options.host;
+          await (agent === info.agent && id === info.vendorSession ? takeOverOwn() : takeOver({ agent, id }));
         },
       },
     ],

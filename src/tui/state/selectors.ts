@@ -87,7 +87,8 @@ export function finderPanel({ panel }: State): FinderPanel | undefined {
 }
 
 export function isCurrentSession({ session }: State, hit: SessionRef): boolean {
-  return hit.agent === 'baton' && hit.id === session?.id;
+  if (hit.agent === 'baton') return hit.id === session?.id;
+  return hit.agent === session?.agent && hit.id === session.vendorSession;
 }
 
 export function workPanel({ panel }: State): WorkPanel | undefined {
