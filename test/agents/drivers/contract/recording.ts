@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 const STREAMS = join(import.meta.dirname, '../../../fixtures/streams');
 const PROSE = /^(description|argumentHint|instructions|systemPrompt|summary)$/;
 const CATALOGUES = /^(commands|slash_commands|availableCommands|skills|agents|models)$/;
+const UNREAD = /^(partial|messaging_socket_path)$/;
 const LONGEST_TEXT = 400;
 
 export const recordingOf = (agent: string, name: string) => join(STREAMS, agent, `${name}.jsonl`);
@@ -24,7 +25,9 @@ export function keepRecording(tapped: string, target: string, root: string, mode
   writeFileSync(target, `${lines.join('\n')}\n`);
 }
 
-function withoutProse(key: string, value: unknown) {
+function withoutProse(this: { type?: string }, key: string, value: unknown) {
+  // With each delta pi repeats the whole reply, which may be ahead of the delta.
+  if (UNREAD.test(key) || (key === 'message' && this.type === 'message_update')) return undefined;
   if (Array.isArray(value) && CATALOGUES.test(key)) return [];
   if (typeof value !== 'string') return value;
   return PROSE.test(key) || value.length > LONGEST_TEXT ? '[vendor text removed]' : value;
