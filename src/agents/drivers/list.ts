@@ -94,10 +94,6 @@ function known(
   return { name, label, command, install, ...traits };
 }
 
-function unwritten(): Promise<Driver> {
-  return Promise.reject(new Error('baton has no driver for this agent.'));
-}
-
 async function loadPlainAcp(name: string, login: string): Promise<Driver> {
   return (await import('./acp/plain.ts')).plainAcpDriver(name, login);
 }

@@ -29,6 +29,7 @@ function withoutProse(this: { type?: string }, key: string, value: unknown) {
   // With each delta pi repeats the whole reply, which may be ahead of the delta.
   if (UNREAD.test(key) || (key === 'message' && this.type === 'message_update')) return undefined;
   if (Array.isArray(value) && CATALOGUES.test(key)) return [];
-  if (typeof value !== 'string') return value;
+  // A description beside a prompt is the scripted model's, in a call for a sub-agent.
+  if (typeof value !== 'string' || (key === 'description' && 'prompt' in this)) return value;
   return PROSE.test(key) || value.length > LONGEST_TEXT ? '[vendor text removed]' : value;
 }
