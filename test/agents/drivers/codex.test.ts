@@ -56,6 +56,20 @@ driverContract(codex, () => {
     await expect(connect()).rejects.toThrow(/not logged in[^]*codex login/);
   });
 
+  it("stays read-only for a command that the user's Codex rules allow", async () => {
+    const script = makesCalls(
+      () => [shell('touch a.txt')],
+      ({ text }) => (text.includes('code 0') ? 'Wrote.' : 'Blocked.'),
+    );
+    const { connect, heard, sandbox } = await createRig(codex, 'rules', script);
+    sandbox.write(
+      join(sandbox.home, '.codex/rules/default.rules'),
+      'prefix_rule(pattern=["touch"], decision="allow")',
+    );
+    await (await connect({ readOnly: true })).ask('Touch it.');
+    expect(heard.text).toBe('Blocked.');
+  });
+
   it('shows a retry while it waits', async () => {
     let requests = 0;
     const { connect, heard } = await createRig(codex, 'retry', () =>
@@ -98,6 +112,48 @@ driverContract(codex, () => {
     expect(heard.results.map(({ output }) => output)).toEqual(['pong team', 'pong own']);
     expect(heard.questions.map(({ call }) => call.name)).toEqual(['mcp__own__ping']);
   });
+});
+
+/** Timing that the real program cannot be made to show. `onSteer` runs in a stand-in when a follow-up reaches it. */
+async function steerInto(onSteer: string) {
+  const { connect, heard, sandbox } = await createRig(codex, 'unused', answers, { fault: 'mute' });
+  sandbox.standIn(
+    'codex',
+    `const say = (message) => console.log(JSON.stringify(message));
+    const text = (delta, threadId = 't') => say({ method: 'item/agentMessage/delta', params: { threadId, delta } });
+    const end = (threadId = 't') => say({ method: 'turn/completed', params: { threadId, turn: { status: 'completed' } } });
+    let turns = 0;
+    require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+      const { id, method, params, error } = JSON.parse(line);
+      if (method === 'turn/steer') return void (() => { ${onSteer} })();
+      if (error) return text('refused ' + id), end();
+      if (id) say({ id, result: { thread: { id: 't' } } });
+      if (method !== 'turn/start') return;
+      say({ method: 'turn/started', params: { threadId: 't', turn: { id: 'turn' + ++turns } } });
+      text(params.input[0].text + ' ');
+      if (turns > 1) end();
+    });`,
+  );
+  const { connection, ask } = await connect();
+  const [, steered] = await Promise.all([ask('first'), connection.steer?.('second')]);
+  return { steered, text: heard.text.trim() };
+}
+
+const REFUSE = `say({ id, error: { message: 'no active turn' } });`;
+
+it('hands back a follow-up that lost the race with the end of the turn', async () => {
+  expect(await steerInto(`end(); ${REFUSE}`)).toEqual({ steered: false, text: 'first' });
+});
+
+it('gives a turn to a follow-up that was accepted but never read', async () => {
+  expect(await steerInto('end(); say({ id, result: {} });')).toEqual({ steered: true, text: 'first second' });
+});
+
+it("ignores the threads of Codex's own sub-agents, and refuses a request that it does not know", async () => {
+  const { text } = await steerInto(
+    `${REFUSE} text('aside', 'sub'); end('sub'); say({ id: 7, method: 'novelty' });`,
+  );
+  expect(text).toBe('first refused 7');
 });
 
 it.each([

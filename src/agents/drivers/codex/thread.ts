@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
 import { messageOf } from '../../../protocol/errors.ts';
@@ -21,9 +23,14 @@ export async function openThread(
   const opening = terms.resume
     ? server.call('thread/resume', { ...settings, threadId: terms.resume, excludeTurns: true })
     : server.call('thread/start', settings);
-  const { thread, model } = await opening.catch((error: unknown) => {
+  const { thread, model, sandbox } = await opening.catch((error: unknown) => {
     throw messageOf(error).includes('active writer') ? new Error(LOCKED) : error;
   });
+  if (terms.readOnly && fieldsOf(sandbox).type !== 'readOnly') {
+    throw new Error(
+      'It did not take the read-only sandbox that baton asked for. Update Codex and try again.',
+    );
+  }
   const id = stringOf(fieldsOf(thread).id);
   if (!id)
     throw new Error('It opened a session without an id. This version may be too old or too new for baton.');
@@ -31,7 +38,8 @@ export async function openThread(
 }
 
 /** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */
-function settingsOf({ workspace, model, readOnly, mcpServers }: DriverTerms): Fields {
+function settingsOf(terms: DriverTerms): Fields {
+  const { workspace, model, readOnly, mcpServers } = terms;
   const servers = mcpServers.map(({ name, ...launch }) => [
     `mcp_servers.${name}`,
     { ...launch, default_tools_approval_mode: 'approve' },
@@ -39,10 +47,19 @@ function settingsOf({ workspace, model, readOnly, mcpServers }: DriverTerms): Fi
   return {
     cwd: workspace,
     model,
-    sandbox: readOnly ? 'read-only' : 'workspace-write',
-    approvalPolicy: readOnly ? 'never' : 'untrusted',
+    ...(readOnly ? { approvalPolicy: 'never' } : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     // The user's settings may name a model as the reviewer, which would answer in baton's place.
     approvalsReviewer: 'user',
-    config: Object.fromEntries(servers),
+    config: { ...Object.fromEntries(servers), ...(readOnly && sealedProfile(terms)) },
   };
+}
+
+/**
+ * A command that the user's Codex rules allow runs outside the plain read-only sandbox, and can write.
+ * Codex never lifts a sandbox that hides a file, so this one hides its login.
+ */
+function sealedProfile({ env, workspace }: DriverTerms): Fields {
+  const folder = env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex');
+  const filesystem = { ':root': 'read', [resolve(workspace, folder, 'auth.json')]: 'deny' };
+  return { default_permissions: 'baton-read-only', 'permissions.baton-read-only': { filesystem } };
 }

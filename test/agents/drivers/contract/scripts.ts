@@ -1,4 +1,5 @@
 import type { ModelRequest, Reply, Script } from '../../../support/model-server.ts';
+import type { Message } from '../../../support/wire/format.ts';
 
 export const ANSWER = 'The cart total is computed in cents, then rounded once.';
 export const FOLLOW_UP = 'Also mention the pelican.';
@@ -34,8 +35,11 @@ export const recalls = script((request) => ({ text: `Walruses: ${timesSaid(reque
 export const failsWith = (status: number, text: string) => script(() => ({ status, text }));
 
 /** Makes the calls one after another, whatever comes of them. */
-export const makesCalls = (calls: () => NonNullable<Reply['calls']>) =>
+export const makesCalls = (
+  calls: () => NonNullable<Reply['calls']>,
+  conclude = (_result: Message) => 'Done.',
+) =>
   script(({ messages }) => {
     const call = calls()[messages.filter(({ role }) => role === 'tool').length];
-    return call ? { calls: [call] } : { text: 'Done.' };
+    return call ? { calls: [call] } : { text: conclude(messages[messages.length - 1]) };
   });
