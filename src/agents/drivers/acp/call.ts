@@ -6,7 +6,7 @@ import type { ToolCall } from '../../../protocol/transcript.ts';
 import { type Diff, diffTexts } from '../../../tools/files/diff.ts';
 import { titled } from '../../../tools/title.ts';
 import { accessOf, callOf, type ToolUse } from '../tool-use.ts';
-import type { Dialect } from './dialect.ts';
+import type { Dialect, Identity } from './dialect.ts';
 
 const NAME_OF_KIND = new Map([
   ['read', 'read'],
@@ -87,6 +87,10 @@ export class AcpCall {
     }));
   }
 
+  get hasFailed(): boolean {
+    return this.#identity()?.failed ?? false;
+  }
+
   get request(): ApprovalRequest {
     return { call: this.call, access: this.#access(), diff: this.diff?.text };
   }
@@ -107,14 +111,18 @@ export class AcpCall {
     return folder === resolve(workspace) ? command : `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
   }
 
-  #use(): ToolUse {
-    const { id } = this;
-    const own = this.#dialect.identify?.({
-      id,
+  #identity(): Identity | undefined {
+    return this.#dialect.identify?.({
+      id: this.id,
       firstTitle: this.#firstTitle,
       title: this.#title,
       note: this.#note,
     });
+  }
+
+  #use(): ToolUse {
+    const { id } = this;
+    const own = this.#identity();
     const name = own?.name ?? NAME_OF_KIND.get(this.#kind ?? '') ?? 'tool';
     const [path] = ON_FILES.includes(name) ? this.#paths : [];
     return { id, name, args: { ...this.#args, ...own?.args }, path, internal: own?.internal };

@@ -42,7 +42,7 @@ export class Calls {
     tracked.call.absorb(update);
     // A pending call may have no input yet, and so nothing to be titled by.
     if (update.status !== 'pending') this.#start(tracked);
-    if (update.status === 'completed') this.#end(tracked, 'ok');
+    if (update.status === 'completed') this.#end(tracked, tracked.call.hasFailed ? 'error' : 'ok');
     if (update.status === 'failed') this.#end(tracked, interrupted ? 'interrupted' : 'error');
   }
 

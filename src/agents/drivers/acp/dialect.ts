@@ -35,4 +35,6 @@ export interface Identity {
   args?: Fields;
   /** It changes only the agent's own state. */
   internal?: boolean;
+  /** It failed, whatever its status says. */
+  failed?: boolean;
 }

@@ -11,7 +11,7 @@ const NAMES = new Map([
   ['webfetch', 'web_fetch'],
   ['websearch', 'web_search'],
 ]);
-const INTERNAL = ['todowrite', 'skill', 'invalid'];
+const INTERNAL = ['todowrite', 'skill'];
 
 const dialect: Omit<Dialect, 'loginHint'> = {
   name: 'OpenCode',
@@ -21,8 +21,12 @@ const dialect: Omit<Dialect, 'loginHint'> = {
   steers: true,
   asksEarly: true,
   echoesEdits: true,
-  identify: ({ firstTitle: tool }) =>
-    /^[\w-]+$/.test(tool) ? { name: NAMES.get(tool) ?? tool, internal: INTERNAL.includes(tool) } : {},
+  identify({ firstTitle: tool, title }) {
+    if (!/^[\w-]+$/.test(tool)) return {};
+    // A call to a tool that it lacks is passed to one that succeeds in saying so.
+    const failed = title === 'Invalid Tool';
+    return { name: NAMES.get(tool) ?? tool, internal: INTERNAL.includes(tool), failed };
+  },
 };
 
 export function opencodeDriver(loginHint: string): Driver {

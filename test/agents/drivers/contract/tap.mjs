@@ -3,10 +3,12 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { splitLines } from './lines.mjs';
 
-const { program, stream, pids } = JSON.parse(process.env.STAND_IN);
+const { program, stream, pids, root } = JSON.parse(process.env.STAND_IN);
 const args = process.argv.slice(2);
+// A path outside the test's folder, such as a temporary file's, differs from run to run.
+const lasting = args.filter((arg) => !arg.startsWith('/') || arg.startsWith(root));
 appendFileSync(pids, `${process.pid}\n`);
-writeFileSync(stream, `${JSON.stringify({ from: 'launch', message: args })}\n`);
+writeFileSync(stream, `${JSON.stringify({ from: 'launch', message: lasting })}\n`);
 
 const agent = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] });
 agent.stdin.on('error', () => {});
