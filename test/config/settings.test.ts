@@ -23,6 +23,9 @@ test('paths follow XDG, except for a relative one', () => {
 });
 
 const DEFAULTS = {
+  agent: 'baton',
+  acpAgents: new Map(),
+  autoRecall: false,
   approval: 'prompt',
   agentLimits: { concurrent: 4, depth: 2 },
   profiles: new Map(),
