@@ -24,8 +24,7 @@ interface Job {
 }
 
 interface KnownSource {
-  key: number;
-  source: string;
+  name: string;
   stamp: string;
   resumable: number;
 }
@@ -93,22 +92,30 @@ function reconcile(
   commit: (change: () => void) => void,
 ): Job[] {
   const { agent } = reader;
-  const known = db
-    .prepare<[string], KnownSource>('SELECT key, source, stamp, resumable FROM sessions WHERE agent = ?')
-    .all(agent);
+  // One JSON array crosses into JavaScript much faster than its rows would.
+  const json = db
+    .prepare<
+      [string],
+      string
+    >(`SELECT json_group_array(json_object('name', source, 'stamp', stamp, 'resumable', resumable))
+       FROM sessions WHERE agent = ?`)
+    .pluck()
+    .get(agent);
   const sources = listSources(reader, context);
   if (!sources) return [];
 
-  const flipped = known.filter((row) => sources.has(row.source) !== Boolean(row.resumable));
+  const flipped: KnownSource[] = [];
+  (JSON.parse(json ?? '[]') as KnownSource[]).forEach((known) => {
+    const source = sources.get(known.name);
+    if (Boolean(source) !== Boolean(known.resumable)) flipped.push(known);
+    if (source?.stamp === known.stamp) sources.delete(known.name);
+  });
   if (flipped.length > 0) {
-    const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE key = ?');
-    commit(() => flipped.forEach((row) => mark.run(Number(!row.resumable), row.key)));
+    const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE agent = ? AND source = ?');
+    commit(() => flipped.forEach(({ name, resumable }) => mark.run(Number(!resumable), agent, name)));
   }
 
-  const stamps = new Map(known.map((row) => [row.source, row.stamp]));
   const forgotten = db.prepare<[string], string>('SELECT source FROM forgotten WHERE agent = ?').pluck();
   for (const name of forgotten.all(agent)) sources.delete(name);
-  return [...sources.values()]
-    .filter((source) => stamps.get(source.name) !== source.stamp)
-    .map((source) => ({ agent, source }));
+  return [...sources.values()].map((source) => ({ agent, source }));
 }

@@ -48,8 +48,11 @@ const MIGRATIONS = [
   `,
 ];
 
-/** A passage's id is its session's key times this, plus its number, so that ranking needs no join. */
-export const PASSAGES_PER_SESSION = 2 ** 20;
+/**
+ * A passage's id is its session's key times this, plus its number, so that ranking needs no join. It allows about
+ * 400 MB of conversation in a session, and keeps ids within the small integers that JavaScript handles fastest.
+ */
+export const PASSAGES_PER_SESSION = 2 ** 14;
 
 /** Number 0 is the title, which is in `words` alone. */
 export function passageId(session: number, number: number): number {

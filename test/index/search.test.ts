@@ -223,6 +223,9 @@ test('an old session is found for a word that every session has, and for an exac
   for (let n = 0; n < 1050; n++) writeClaude(`s${n}`, claudeChat([`hi ${n}`, 'an error in a cache']));
   refresh();
   expect([ids('cache', { limit: 1 }), ids('"cache error"')]).toEqual([['about'], ['phrase']]);
+  writeClaude('new', claudeChat(['hi', 'cache '.repeat(70)]));
+  refresh();
+  expect(ids('cache', { limit: 2 })).toContain('new');
 });
 
 test('a question is answered from every passage of every long session', () => {

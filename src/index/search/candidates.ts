@@ -1,7 +1,7 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { PASSAGES_PER_SESSION, sessionOf } from '../schema.ts';
 import { rarity } from './bm25.ts';
-import { ALL_PASSAGES, Postings, UNSCORED } from './postings.ts';
+import { ALL_PASSAGES, Postings, STRONGEST, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
 
 /** What a word in the title adds, as a share of its rarity. */
@@ -23,8 +23,8 @@ export interface TermRows {
   term: Term;
   /** In order, and so by session. */
   ids: number[];
-  /** For each row, out of 1, if the term was scored. */
-  strengths: number[] | undefined;
+  /** For each row, out of 100, if the term was scored. */
+  strengths: Uint8Array | undefined;
   /** How much the term tells sessions apart. */
   rarity: number;
 }
@@ -61,9 +61,9 @@ export class CandidateFinder {
     if (scoredRows > 0) this.#weigh(lists, scoredRows);
 
     const sessions = new Map<number, Candidate>();
-    for (let first = nextId(lists); first < Infinity; first = nextId(lists)) {
-      const candidate = takeSession(lists, sessionOf(first));
-      if (candidate) sessions.set(sessionOf(first), candidate);
+    for (let key = nextSession(lists); key >= 0; key = nextSession(lists)) {
+      const candidate = takeSession(lists, key);
+      if (candidate) sessions.set(key, candidate);
     }
     return { sessions, lists, total };
   }
@@ -114,16 +114,17 @@ function countSessions(ids: number[]): number {
 }
 
 function scoreAt(list: TermRows, at: number): number {
-  return list.rarity * (list.strengths?.[at] ?? UNSCORED);
+  return (list.rarity * (list.strengths?.[at] ?? UNSCORED)) / STRONGEST;
 }
 
-function nextId(lists: Cursor[]): number {
-  let id = Infinity;
-  for (let n = 0; n < lists.length; n++) {
-    const list = lists[n];
-    if (list && list.next < list.ids.length) id = Math.min(id, list.ids[list.next] ?? id);
+/** The first session that some list has yet to pass, or -1. */
+function nextSession(lists: Cursor[]): number {
+  let least = -1;
+  for (let n = 0, list; (list = lists[n]); n++) {
+    const id = list.ids[list.next];
+    if (id !== undefined && (least < 0 || id < least)) least = id;
   }
-  return id;
+  return sessionOf(least);
 }
 
 /** Scores by passage number. Every session reuses it, and leaves it zeroed. */
@@ -137,14 +138,14 @@ function takeSession(lists: Cursor[], key: number): Candidate | undefined {
   let titled = 0;
   let complete = true;
   let admitted = true;
-  for (const list of lists) {
+  // This runs for every session before it has been compiled, and an iterator would double its cost.
+  for (let n = 0, list; (list = lists[n]); n++) {
     const { ids, term } = list;
     let best = 0;
     let count = 0;
     for (; list.next < ids.length; list.next++, count++) {
-      const offset = (ids[list.next] ?? 0) - title;
-      if (offset >= PASSAGES_PER_SESSION) break;
-      const number = offset | 0;
+      const number = (ids[list.next] ?? 0) - title;
+      if (number >= PASSAGES_PER_SESSION) break;
       const score = scoreAt(list, list.next);
       if (score > best) best = score;
       if (number > highest) highest = number;

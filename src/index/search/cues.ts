@@ -4,7 +4,7 @@ import { isLetter } from '../words.ts';
 
 /** A word's first two letters are kept, and its first three. */
 export const START_LENGTH = 3;
-/** A word gets a cue as its count in a passage reaches each of these. */
+/** A word gets a cue for the highest of these that its count in a passage reaches. */
 export const REPEATS = [4, 16, 64];
 
 /** The tokenizer takes these private-use characters for letters, and no text has them. */
@@ -29,6 +29,7 @@ export function repeatCue(word: string, times: number): string {
 /** The cues of a searchable text, each once. */
 export function cuesOf(text: string): string {
   const cues = new Set<string>();
+  const repeats = new Map<number, string>();
   counts.fill(0);
   starts.fill(0);
   /** Where the word before began and ended, unless a space has come since. */
@@ -54,11 +55,11 @@ export function cuesOf(text: string): string {
 
     const slot = hash >>> 15;
     const count = (counts[slot] = (counts[slot] ?? 0) + 1);
-    if (count % 4 === 0 && REPEATS.includes(count)) cues.add(repeatCue(text.slice(from, at), count));
+    if (count % 4 === 0 && REPEATS.includes(count)) repeats.set(slot, repeatCue(text.slice(from, at), count));
     before = from;
     beforeEnd = at--;
   }
-  return [...cues].join(' ');
+  return [...cues, ...repeats.values()].join(' ');
 }
 
 function isNewStart(packed: number): boolean {

@@ -3,10 +3,11 @@ import { isLetter } from '../words.ts';
 import { jointCue, repeatCue, REPEATS, START_LENGTH } from './cues.ts';
 import type { Term } from './query.ts';
 
-/** How strong a match counts, out of 1, when all that is known is that it is there. */
-export const UNSCORED = 0.6;
-const INFLECTED = 0.5;
-const PER_REPEAT = (1 - UNSCORED) / REPEATS.length;
+/** How strongly a row matches, out of 100: when all that is known is that it does, and when only another form does. */
+export const UNSCORED = 60;
+const INFLECTED = 50;
+export const STRONGEST = 100;
+const PER_REPEAT = (STRONGEST - UNSCORED) / REPEATS.length;
 
 export type IdRange = [first: number, last: number];
 export const ALL_PASSAGES: IdRange = [0, Number.MAX_SAFE_INTEGER];
@@ -50,24 +51,25 @@ export class Postings {
     return idsOf(this.#words, [toMatch(term), ...term.forms.map(quoted)].join(' OR '), range);
   }
 
-  /** For each of a term's rows, BM25 of the form that was typed, with the best at 1. It is slow for many rows. */
-  scores(term: Term, ids: number[]): number[] | undefined {
+  /** For each of a term's rows, BM25 of the form that was typed, with the best at 100. It is slow for many rows. */
+  scores(term: Term, ids: number[]): Uint8Array | undefined {
     if (startOf(term)) return undefined;
     const scores = new Map(this.#scores.all(toMatch(term)));
     const top = Math.max(Number.MIN_VALUE, ...scores.values());
-    return ids.map((id) => INFLECTED + ((1 - INFLECTED) * (scores.get(id) ?? 0)) / top);
+    return Uint8Array.from(ids, (id) => INFLECTED + ((STRONGEST - INFLECTED) * (scores.get(id) ?? 0)) / top);
   }
 
   /** A rough and quick stand-in for `scores`, by how often each row repeats the word. */
-  repeats({ words: [word = '', ...rest] }: Term, ids: number[]): number[] | undefined {
+  repeats({ words: [word = '', ...rest] }: Term, ids: number[]): Uint8Array | undefined {
     if (rest.length > 0) return undefined;
-    const strengths = ids.map(() => UNSCORED);
-    for (const times of REPEATS) {
-      let at = 0;
-      for (const id of idsOf(this.#cues, quoted(repeatCue(word, times)), ALL_PASSAGES)) {
-        while (at < ids.length && (ids[at] ?? id) < id) at++;
-        if (ids[at] === id) strengths[at] = (strengths[at] ?? 0) + PER_REPEAT;
-      }
+    const strengths = new Uint8Array(ids.length).fill(UNSCORED);
+    for (const [level, times] of REPEATS.entries()) {
+      const strength = Math.round(UNSCORED + (level + 1) * PER_REPEAT);
+      let from = 0;
+      idsOf(this.#cues, quoted(repeatCue(word, times)), ALL_PASSAGES).forEach((id) => {
+        const at = ids.indexOf(id, from);
+        if (at >= 0) strengths[(from = at)] = strength;
+      });
     }
     return strengths;
   }

@@ -62,8 +62,7 @@ export class Readings {
       readings.set(key, { key, size, passageCount, passages: [passage], identity });
     };
 
-    // Copies take no place in the results, so more may be read, though not without end.
-    for (const key of plan.keys.slice(0, plan.sessions * 4)) {
+    for (const key of plan.keys) {
       if (identities.size === plan.sessions) break;
       read(key, candidates.sessions.get(key)?.passage);
     }

@@ -15,10 +15,10 @@ import { type Filters, SessionList } from './session-list.ts';
 const PREVIEW_ITEMS = 6;
 /** However few hits are asked for, this many candidates are read and ranked. */
 const MIN_READ = 24;
-/** The rows that the first stage scores, and the characters that the second reads. */
-const QUICK = { scoredRows: 1000, length: 400_000 };
+/** The rows that the first stage scores, and the sessions and characters that the second may read. */
+const QUICK = { scoredRows: 1000, sessions: 100, length: 400_000 };
 /** For a finished question, whose words say less about where its answer is. */
-const THOROUGH = { scoredRows: 20_000, length: 16_000_000 };
+const THOROUGH = { scoredRows: 20_000, sessions: 2000, length: 16_000_000 };
 const DAY = 86_400_000;
 
 /** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
@@ -82,9 +82,12 @@ export class Searcher {
     const effort = query.question && !request.asYouType ? THOROUGH : QUICK;
     const candidates = this.#candidates.find(query.terms, effort.scoredRows);
     const reader = new PassageReader(query);
+    const sessions = Math.max(request.limit, MIN_READ);
+    // Copies take no place in the results, so more may be read, though not without end.
+    const count = Math.max(sessions * 4, effort.sessions);
     const readings = this.#readings.read(candidates, reader, {
-      keys: this.#shortlist(candidates.sessions, query, request),
-      sessions: Math.max(request.limit, MIN_READ),
+      keys: this.#shortlist(candidates.sessions, query, request, count),
+      sessions,
       length: effort.length,
     });
     const ranking = new Ranking(candidates, readings);
@@ -120,17 +123,18 @@ export class Searcher {
   }
 
   /** The keys of the candidates worth reading, best first, and latest first among equals. */
-  #shortlist(candidates: Map<number, Candidate>, query: Query, filters: Filters): number[] {
+  #shortlist(candidates: Map<number, Candidate>, query: Query, filters: Filters, count: number): number[] {
     const allowed = this.#sessions.among(candidates, filters);
     const complete = query.question ? [] : allowed.filter((key) => candidates.get(key)?.complete);
-    const dated = new Set(query.period && this.#sessions.endedIn(widened(query.period)));
-    return (complete.length > 0 ? complete : allowed)
-      .map((key) => ({
-        key,
-        score: (candidates.get(key)?.score ?? 0) * (dated.has(key) ? 1 + DATE_BONUS : 1),
-      }))
-      .toSorted((a, b) => b.score - a.score)
-      .map(({ key }) => key);
+    const keys = complete.length > 0 ? complete : allowed;
+    const dated = query.period && new Set(this.#sessions.endedIn(widened(query.period)));
+    const scoreOf = (key: number): number =>
+      (candidates.get(key)?.score ?? 0) * (dated?.has(key) ? 1 + DATE_BONUS : 1);
+    // Sorting bare numbers to find the cut is much quicker than sorting every candidate.
+    const scores = new Float64Array(keys.map(scoreOf));
+    const cut = scores.toSorted().at(-count) ?? -1;
+    const above = keys.filter((_, at) => (scores[at] ?? 0) > cut).toSorted((a, b) => scoreOf(b) - scoreOf(a));
+    return above.concat(keys.filter((_, at) => scores[at] === cut)).slice(0, count);
   }
 }
 

@@ -16,9 +16,12 @@ const FILTERS = `listed AND updated_at >= @since AND (@agent IS NULL OR agent = 
 export class SessionList {
   readonly #db: Database;
   readonly #byKey;
+  readonly #version;
+  #kept: { state: string; keys: number[] } | undefined;
 
   constructor(db: Database) {
     this.#db = db;
+    this.#version = db.prepare('SELECT data_version, total_changes() FROM pragma_data_version');
     this.#byKey = db.prepare<[number], Row>(`SELECT ${COLUMNS} FROM sessions WHERE key = ?`);
   }
 
@@ -40,13 +43,21 @@ export class SessionList {
 
   /** Those of the keys that pass the filters, latest first. */
   among(keys: ReadonlyMap<number, unknown>, filters: Filters): number[] {
-    if (keys.size > FEW) return this.#keys(filters, '1', {}).filter((key) => keys.has(key));
+    if (keys.size > FEW) return this.#all(filters).filter((key) => keys.has(key));
     const values = { keys: JSON.stringify([...keys.keys()]) };
     return this.#keys(filters, 'key IN (SELECT value FROM json_each(@keys))', values);
   }
 
   endedIn({ from, to }: Period): number[] {
     return this.#keys({ since: from }, 'updated_at <= @to', { to });
+  }
+
+  /** Kept from one keystroke to the next, until the index or the filters change. */
+  #all({ agent, workspace, since }: Filters): number[] {
+    const state = JSON.stringify([this.#version.get(), agent, workspace, since]);
+    if (this.#kept?.state !== state)
+      this.#kept = { state, keys: this.#keys({ agent, workspace, since }, '1', {}) };
+    return this.#kept.keys;
   }
 
   #keys({ agent, workspace, since }: Filters, condition: string, values: object): number[] {

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
 import type { ReaderContext } from './reader.ts';
 
@@ -13,8 +13,10 @@ export interface StoreFile {
 /** The files whose names match, in `folder` and up to `depth` levels of folders beneath it. */
 export function findFiles(folder: string, depth: number, name: RegExp, context: ReaderContext): StoreFile[] {
   const entries = attempt(folder, context, () => readdirSync(folder, { withFileTypes: true })) ?? [];
+  // Joined once, as there can be thousands of entries.
+  const prefix = join(folder, sep);
   return entries.flatMap((entry) => {
-    const path = join(folder, entry.name);
+    const path = prefix + entry.name;
     if (name.test(entry.name)) return describeFile(path, context) ?? [];
     return depth > 0 && !entry.isFile() ? findFiles(path, depth - 1, name, context) : [];
   });
