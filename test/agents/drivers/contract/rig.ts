@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import type {
   ApprovalRequest,
   Connection,
@@ -66,8 +66,9 @@ export async function createRig(subject: Subject, recording: string, script: Scr
   onTestFinished(async ({ task }) => {
     await Promise.all(connections.map((connection) => connection.close()));
     model.stop();
+    // An orphan that has ended still counts until the system collects it.
     for (const pid of readFileSync(pids, 'utf8').split('\n').filter(Boolean))
-      expect(await anyLeft(Number(pid)), 'a process is left').toBe(false);
+      await vi.waitFor(async () => expect(await anyLeft(Number(pid)), 'a process is left').toBe(false), 5000);
     if (!real || MODE !== 'record' || task.result?.state === 'fail') return;
     for (const name of names)
       keepRecording(join(root, name), recordingOf(subject.command, name), root, model.url);
