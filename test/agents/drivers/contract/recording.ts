@@ -14,6 +14,7 @@ export const recordingOf = (agent: string, name: string) => join(STREAMS, agent,
 export function keepRecording(tapped: string, target: string, root: string, modelUrl: string) {
   const lines = readFileSync(tapped, 'utf8')
     .replaceAll(root, () => '$ROOT')
+    .replaceAll(root.slice(1), 'root')
     .replaceAll(root.replaceAll('/', '-'), '-root')
     .replaceAll(modelUrl, 'http://127.0.0.1')
     .replaceAll(JSON.stringify(hostname()), '"host"')
