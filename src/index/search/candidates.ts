@@ -1,22 +1,12 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { PASSAGES_PER_SESSION, sessionOf } from '../schema.ts';
 import { rarity } from './bm25.ts';
+import { CandidateTable } from './candidate-table.ts';
 import { ALL_PASSAGES, Postings, STRONGEST, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
 
 /** What a word in the title adds, as a share of its rarity. */
 const TITLE = 0.3;
-
-/** What the full-text index alone can tell of a session. */
-export interface Candidate {
-  score: number;
-  /** Has every term but the hints. */
-  complete: boolean;
-  /** The passage that matches best. Absent when only the title does. */
-  passage: number | undefined;
-  /** The part of the score that is for the title. */
-  titled: number;
-}
 
 /** The rows that hold a term. */
 export interface TermRows {
@@ -30,8 +20,7 @@ export interface TermRows {
 }
 
 export interface Candidates {
-  /** By session key. Each has every quoted phrase. */
-  sessions: Map<number, Candidate>;
+  sessions: CandidateTable;
   lists: TermRows[];
   /** How many sessions the index has. */
   total: number;
@@ -60,11 +49,8 @@ export class CandidateFinder {
     });
     if (scoredRows > 0) this.#weigh(lists, scoredRows);
 
-    const sessions = new Map<number, Candidate>();
-    for (let key = nextSession(lists); key >= 0; key = nextSession(lists)) {
-      const candidate = takeSession(lists, key);
-      if (candidate) sessions.set(key, candidate);
-    }
+    const sessions = new CandidateTable(sessionOf(Math.max(0, ...lists.map(({ ids }) => ids.at(-1) ?? 0))));
+    for (let key = nextSession(lists); key >= 0; key = nextSession(lists)) takeSession(lists, key, sessions);
     return { sessions, lists, total };
   }
 
@@ -131,7 +117,7 @@ function nextSession(lists: Cursor[]): number {
 const together = new Float64Array(PASSAGES_PER_SESSION);
 
 /** Moves every list past the session. It scores each term's best passage, plus the best for all terms together. */
-function takeSession(lists: Cursor[], key: number): Candidate | undefined {
+function takeSession(lists: Cursor[], key: number, table: CandidateTable): void {
   const title = key * PASSAGES_PER_SESSION;
   let highest = 0;
   let apart = 0;
@@ -158,14 +144,19 @@ function takeSession(lists: Cursor[], key: number): Candidate | undefined {
     else if (term.need === 'wanted') complete = false;
   }
 
-  let passage: number | undefined;
+  let passage = 0;
   let most = 0;
   for (let number = 1; number <= highest; number++) {
     const score = together[number] ?? 0;
     together[number] = 0;
     if (score <= most) continue;
     most = score;
-    passage = title + number;
+    passage = number;
   }
-  return admitted ? { score: apart + most + titled, complete, passage, titled } : undefined;
+  if (!admitted) return;
+  table.keys.push(key);
+  table.scores[key] = apart + most + titled;
+  table.titled[key] = titled;
+  table.complete[key] = Number(complete);
+  table.passages[key] = passage;
 }

@@ -64,7 +64,7 @@ export class Readings {
 
     for (const key of plan.keys) {
       if (identities.size === plan.sessions) break;
-      read(key, candidates.sessions.get(key)?.passage);
+      read(key, candidates.sessions.bestPassageId(key));
     }
     if (left > 0) {
       const allowed = new Set(plan.keys);

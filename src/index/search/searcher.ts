@@ -3,7 +3,8 @@ import type { HistoryQuery, IndexedSession, SessionHit, SessionRef } from '../..
 import type { Item } from '../../protocol/transcript.ts';
 import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import { type Candidate, CandidateFinder } from './candidates.ts';
+import type { CandidateTable } from './candidate-table.ts';
+import { CandidateFinder } from './candidates.ts';
 import { closeness, widened } from './dates.ts';
 import { excerpt } from './excerpt.ts';
 import { PassageReader } from './passage-reader.ts';
@@ -95,15 +96,16 @@ export class Searcher {
     const originals = new Map<string | number, Ranked>();
     for (const reading of readings) {
       const session = this.#sessions.get(reading.key);
-      const candidate = candidates.sessions.get(reading.key);
-      if (!session || !candidate) continue;
+      if (!session) continue;
       const { score, passage, best } = ranking.rate(reading);
       // With no match in the conversation, its last words say where it stopped.
       const quoted = passage?.items.at(best);
       const ranked: Ranked = {
         session,
-        score: (score + candidate.titled) * bonus(session, quoted, query, request.here),
-        complete: candidate.complete,
+        score:
+          (score + (candidates.sessions.titled[reading.key] ?? 0)) *
+          bonus(session, quoted, query, request.here),
+        complete: candidates.sessions.complete[reading.key] === 1,
         quoted,
       };
       const twin = originals.get(reading.identity);
@@ -123,13 +125,13 @@ export class Searcher {
   }
 
   /** The keys of the candidates worth reading, best first, and latest first among equals. */
-  #shortlist(candidates: Map<number, Candidate>, query: Query, filters: Filters, count: number): number[] {
+  #shortlist(candidates: CandidateTable, query: Query, filters: Filters, count: number): number[] {
     const allowed = this.#sessions.among(candidates, filters);
-    const complete = query.question ? [] : allowed.filter((key) => candidates.get(key)?.complete);
+    const complete = query.question ? [] : allowed.filter((key) => candidates.complete[key]);
     const keys = complete.length > 0 ? complete : allowed;
     const dated = query.period && new Set(this.#sessions.endedIn(widened(query.period)));
     const scoreOf = (key: number): number =>
-      (candidates.get(key)?.score ?? 0) * (dated?.has(key) ? 1 + DATE_BONUS : 1);
+      (candidates.scores[key] ?? 0) * (dated?.has(key) ? 1 + DATE_BONUS : 1);
     // Sorting bare numbers to find the cut is much quicker than sorting every candidate.
     const scores = new Float64Array(keys.map(scoreOf));
     const cut = scores.toSorted().at(-count) ?? -1;

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
+import type { CandidateTable } from './candidate-table.ts';
 import type { Period } from './dates.ts';
 
 /** Up to this many sessions are quicker to fetch one by one than to pick from the list of all. */
@@ -41,10 +42,10 @@ export class SessionList {
     return this.#keys(filters, '1', { limit });
   }
 
-  /** Those of the keys that pass the filters, latest first. */
-  among(keys: ReadonlyMap<number, unknown>, filters: Filters): number[] {
-    if (keys.size > FEW) return this.#all(filters).filter((key) => keys.has(key));
-    const values = { keys: JSON.stringify([...keys.keys()]) };
+  /** The candidates that pass the filters, latest first. */
+  among({ keys, scores }: CandidateTable, filters: Filters): number[] {
+    if (keys.length > FEW) return this.#all(filters).filter((key) => scores[key]);
+    const values = { keys: JSON.stringify(keys) };
     return this.#keys(filters, 'key IN (SELECT value FROM json_each(@keys))', values);
   }
 
