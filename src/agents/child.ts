@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { ChildRef, ChildSessions, Visited } from '../protocol/child-sessions.ts';
+import type { ChildRef, ChildSessions } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
@@ -8,6 +8,7 @@ import type { SessionHost } from '../protocol/feature.ts';
 import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inbox.ts';
 import { clipMiddle, oneLine } from '../protocol/text.ts';
 import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
+import { Loan } from './loan.ts';
 import { QuestionRelay } from './question-relay.ts';
 import { type ChildRecord, type Ending, noticeOf, recordSlot, type Report } from './record.ts';
 import type { Seats } from './seats.ts';
@@ -24,12 +25,6 @@ export interface ChildOptions {
   open(emit: EventSink): Agent;
 }
 
-/** What the model is told after a takeover, and the notice that tells it. */
-export interface Return {
-  text: string;
-  noticeId?: string;
-}
-
 interface Assignment {
   /** A takeover ends one stint and begins another. */
   stint: Stint;
@@ -40,6 +35,7 @@ interface Assignment {
 
 /** One sub-agent, as its parent sees it. It knows the agent only by commands and events. */
 export class Child {
+  readonly loan: Loan;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
   readonly #view = new ChildView();
@@ -49,14 +45,19 @@ export class Child {
   #assignment: Assignment | undefined;
   #agent: Agent | undefined;
   #agentClosed: Promise<void> = Promise.resolve();
-  /** Present while the user has it. */
-  #loan: AbortController | undefined;
 
   constructor(record: ChildRecord, options: ChildOptions) {
     this.#options = options;
     this.#host = options.host;
     this.#record = record;
     this.#questions = new QuestionRelay(this.#host, record.handle);
+    this.loan = new Loan(this.#host, record.handle, {
+      release: () => this.#release(),
+      reclaim: () => this.#reclaim(),
+      carryOn: () => this.#assignment && this.#startWhenReady(this.#assignment),
+      rest: (ending) => this.#rest(ending),
+      fail: (reason) => this.#cutShort('failed', reason),
+    });
     this.#host.work.control(record.handle, {
       stop: () => this.stop(),
       view: () => this.view,
@@ -134,53 +135,24 @@ export class Child {
     await this.#agentClosed;
   }
 
-  /** Ends its process, and starts none until `visit` has settled. Whoever waits for its answer goes on waiting. */
-  lend(visit: (signal: AbortSignal) => Promise<Visited>): Promise<Return> {
-    if (this.#loan) throw new UserError(`${this.handle} is already taken over. Quit it there first.`);
-    this.#save({ lentAt: this.#record.lentAt ?? Date.now() });
-    const { signal } = (this.#loan = new AbortController());
-    if (this.#assignment) this.#assignment.stint = new Stint();
-    this.#closeAgent();
-    this.#host.work.update(this.handle, { activity: 'taken over' });
-    return this.#agentClosed
-      .then(() => visit(signal))
-      .catch((error: unknown) => ({ line: `${this.handle} was not taken over. ${messageOf(error)}` }))
-      .then((visited) => (signal.aborted ? { text: visited.line } : this.#takeBack(visited)))
-      .catch((error: unknown) => {
-        this.#cutShort('failed', messageOf(error));
-        this.#host.tell(messageOf(error), { level: 'error', passing: true });
-        return { text: messageOf(error) };
-      });
-  }
-
   /** A pane that the user had it in outlives baton. */
   resumeLoan(): void {
     const { lentAt } = this.#record;
-    if (lentAt) void this.lend((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
+    if (lentAt)
+      void this.loan.begin((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
   }
 
-  /** For when baton ends. The next one picks the loan up. */
-  abandonLoan(): void {
-    this.#loan?.abort();
+  #release(): Promise<void> {
+    this.#save({ lentAt: this.#record.lentAt ?? Date.now() });
+    if (this.#assignment) this.#assignment.stint = new Stint();
+    this.#closeAgent();
+    return this.#agentClosed;
   }
 
-  #takeBack({ line, added }: Visited): Return {
-    const assignment = this.#assignment;
-    const cutOff = assignment && this.#record.outbox.length === 0;
-    this.#loan = undefined;
+  #reclaim(): { cutOff: boolean } {
     this.#loadView();
     this.#save({ lentAt: undefined });
-    if (cutOff) {
-      const text = `${line}\n${added ?? 'It had not finished. agent_message continues it.'}`;
-      return this.#rest({ state: added ? 'done' : 'stopped', text });
-    }
-    const news = { text: `${line}\n${added ?? ''}`.trim(), noticeId: randomUUID() };
-    if (added)
-      this.#host.post({ id: news.noticeId, kind: 'notice', title: line, text: news.text }, { quiet: true });
-    else this.#host.tell(line);
-    this.#host.work.update(this.handle, { activity: line });
-    if (assignment) this.#startWhenReady(assignment);
-    return news;
+    return { cutOff: this.active && this.#record.outbox.length === 0 };
   }
 
   #loadView(): void {
@@ -192,7 +164,7 @@ export class Child {
   #assign(): void {
     const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
     this.#assignment = { stint: new Stint(), ended: Promise.withResolvers(), seated, leaveSeat };
-    if (this.#loan) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
+    if (this.loan.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
     else this.#startWhenReady(this.#assignment);
   }
 

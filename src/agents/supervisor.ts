@@ -91,7 +91,7 @@ export class Supervisor {
   }
 
   async close(): Promise<void> {
-    for (const child of this.children) child.abandonLoan();
+    for (const child of this.children) child.loan.abandon();
     await Promise.all(this.children.map((child) => child.stop()));
   }
 

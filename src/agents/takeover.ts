@@ -6,7 +6,8 @@ import type { SessionHost } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
 import { defineTool } from '../tools/define-tool.ts';
 import { titled } from '../tools/title.ts';
-import type { Child, Return } from './child.ts';
+import type { Child } from './child.ts';
+import type { Return } from './loan.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** Hands a child to the user, at their request or the model's. */
@@ -79,7 +80,7 @@ export class Takeovers {
           this.#host.tell(`Opened ${child.handle} in ${place}. Quit it to hand it back.`);
         opened.resolve(place);
       };
-      return { opened: opened.promise, back: child.lend((signal) => open(onOpened, signal)) };
+      return { opened: opened.promise, back: child.loan.begin((signal) => open(onOpened, signal)) };
     };
   }
 
