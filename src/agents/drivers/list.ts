@@ -21,6 +21,7 @@ export interface DrivenAgent {
   load(): Promise<Driver>;
 }
 
+const CODEX_LOGIN = 'Run `codex login`.';
 const OPENCODE_LOGIN = 'Run `opencode auth login`.';
 const GEMINI_LOGIN = 'Run `gemini` and sign in.';
 const HERMES_LOGIN = 'Run `hermes model`.';
@@ -35,8 +36,8 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('codex', {
     asks: true,
     takesMcpServers: true,
-    login: 'Run codex login.',
-    load: async () => (await import('./codex/driver.ts')).codexDriver,
+    login: CODEX_LOGIN,
+    load: async () => (await import('./codex/driver.ts')).codexDriver(CODEX_LOGIN),
   }),
   known('opencode', {
     asks: true,

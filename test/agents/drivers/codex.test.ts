@@ -11,7 +11,7 @@ const patch = (body: string) => shell(`apply_patch <<'END'\n*** Begin Patch\n${b
 
 const codex: Subject = {
   command: 'codex',
-  driver: codexDriver,
+  driver: codexDriver('Run `codex login`.'),
   asks: true,
   shell,
   write: (path, content) => patch(`*** Add File: ${path}\n+${content.trimEnd()}`),

@@ -16,12 +16,12 @@ export class AppServer {
   readonly #handlers: AppServerHandlers;
   readonly #unanswered = new Map<unknown, AbortController>();
 
-  constructor(terms: DriverTerms, listener: DriverListener, handlers: AppServerHandlers) {
+  constructor(terms: DriverTerms, listener: DriverListener, loginHint: string, handlers: AppServerHandlers) {
     this.#handlers = handlers;
     this.process = new AgentProcess(
       {
         name: 'Codex',
-        loginHint: 'Run `codex login`, then try again.',
+        loginHint,
         args: ['app-server'],
         onMessage: (message) => this.#receive(message),
       },

@@ -6,13 +6,15 @@ import { describeError, Feed } from './feed.ts';
 import { Questions } from './questions.ts';
 import { openThread } from './thread.ts';
 
-export const codexDriver: Driver = {
-  async connect(terms, listener, signal) {
-    const connection = new CodexConnection(terms, listener);
-    await connection.open(signal);
-    return connection;
-  },
-};
+export function codexDriver(loginHint: string): Driver {
+  return {
+    async connect(terms, listener, signal) {
+      const connection = new CodexConnection(terms, listener, loginHint);
+      await connection.open(signal);
+      return connection;
+    },
+  };
+}
 
 class CodexConnection implements Connection {
   readonly #terms: DriverTerms;
@@ -25,14 +27,14 @@ class CodexConnection implements Connection {
   /** Follow-ups that were sent and have not yet appeared in the thread. */
   #unread: { text: string; accepted: Promise<boolean> }[] = [];
 
-  constructor(terms: DriverTerms, listener: DriverListener) {
+  constructor(terms: DriverTerms, listener: DriverListener, loginHint: string) {
     this.#terms = terms;
     this.#listener = listener;
     this.#feed = new Feed(terms, listener);
     const questions = new Questions(terms, (request, withdrawn) =>
       this.#server.process.approve(request, withdrawn),
     );
-    this.#server = new AppServer(terms, listener, {
+    this.#server = new AppServer(terms, listener, loginHint, {
       onRequest: (method, params, withdrawn) => questions.answer(method, params, withdrawn),
       onNotification: (method, params) => {
         questions.observe(method, params);
