@@ -122,16 +122,14 @@ async function steerInto(onSteer: string) {
     `const say = (message) => console.log(JSON.stringify(message));
     const text = (delta, threadId = 't') => say({ method: 'item/agentMessage/delta', params: { threadId, delta } });
     const end = (threadId = 't') => say({ method: 'turn/completed', params: { threadId, turn: { status: 'completed' } } });
-    let turns = 0;
     require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
       const { id, method, params, error } = JSON.parse(line);
       if (method === 'turn/steer') return void (() => { ${onSteer} })();
       if (error) return text('refused ' + id), end();
       if (id) say({ id, result: { thread: { id: 't' } } });
       if (method !== 'turn/start') return;
-      say({ method: 'turn/started', params: { threadId: 't', turn: { id: 'turn' + ++turns } } });
+      say({ method: 'turn/started', params: { threadId: 't', turn: { id: 'turn' } } });
       text(params.input[0].text + ' ');
-      if (turns > 1) end();
     });`,
   );
   const { connection, ask } = await connect();
@@ -145,8 +143,8 @@ it('hands back a follow-up that lost the race with the end of the turn', async (
   expect(await steerInto(`end(); ${REFUSE}`)).toEqual({ steered: false, text: 'first' });
 });
 
-it('gives a turn to a follow-up that was accepted but never read', async () => {
-  expect(await steerInto('end(); say({ id, result: {} });')).toEqual({ steered: true, text: 'first second' });
+it('hands back a follow-up that was accepted but never read', async () => {
+  expect(await steerInto('end(); say({ id, result: {} });')).toEqual({ steered: false, text: 'first' });
 });
 
 it("ignores the threads of Codex's own sub-agents, and refuses a request that it does not know", async () => {

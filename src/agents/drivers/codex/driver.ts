@@ -1,6 +1,6 @@
 import { type Fields, fieldsOf, stringOf, textsOf } from '../../../index/sources/fields.ts';
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
-import { messageOf } from '../../../protocol/errors.ts';
+import { allowRulesWarning } from './allow-rules.ts';
 import { AppServer } from './app-server.ts';
 import { describeError, Feed } from './feed.ts';
 import { Questions } from './questions.ts';
@@ -25,7 +25,7 @@ class CodexConnection implements Connection {
   /** The running turn's id, which is known a moment after the turn is asked for. */
   #turnId: PromiseWithResolvers<unknown> | undefined;
   /** Follow-ups that were sent and have not yet appeared in the thread. */
-  #unread: { text: string; accepted: Promise<boolean> }[] = [];
+  #unread: { text: string; read: PromiseWithResolvers<boolean> }[] = [];
 
   constructor(terms: DriverTerms, listener: DriverListener, loginHint: string) {
     this.#terms = terms;
@@ -52,6 +52,8 @@ class CodexConnection implements Connection {
     this.#threadId = id;
     this.#listener.session(id);
     if (model) this.#listener.model(model);
+    const warning = await allowRulesWarning(this.#terms);
+    if (warning) this.#listener.warn(warning);
   }
 
   async turn(text: string, taken: () => void, signal: AbortSignal): Promise<void> {
@@ -60,33 +62,39 @@ class CodexConnection implements Connection {
       if (turnId) await this.#server.call('turn/interrupt', { threadId: this.#threadId, turnId });
     };
     try {
-      await this.#server.process.turn({ start: () => this.#start([text]).then(taken), interrupt }, signal);
+      await this.#server.process.turn({ start: () => this.#start(text).then(taken), interrupt }, signal);
     } finally {
       this.#forgetTurn();
-      this.#unread = [];
+      for (const { read } of this.#unread.splice(0)) read.reject(new Error('The turn was cut short.'));
     }
   }
 
+  /** Codex keeps a follow-up only in memory until its next step, so it counts as taken once it is in the thread. */
   steer(text: string): Promise<boolean> {
-    const accepted = this.#offer(text);
-    this.#unread.push({ text, accepted });
-    return accepted;
+    const followUp = { text, read: Promise.withResolvers<boolean>() };
+    this.#unread.push(followUp);
+    void this.#offer(text).then((accepted) => {
+      if (accepted) return;
+      this.#unread = this.#unread.filter((each) => each !== followUp);
+      followUp.read.resolve(false);
+    });
+    return followUp.read.promise;
   }
 
   close(): Promise<void> {
     return this.#server.process.close();
   }
 
-  async #start(texts: string[]): Promise<void> {
+  async #start(text: string): Promise<void> {
     this.#turnId = Promise.withResolvers();
-    await this.#server.call('turn/start', { threadId: this.#threadId, input: inputOf(texts) });
+    await this.#server.call('turn/start', { threadId: this.#threadId, input: inputOf(text) });
   }
 
   /** Codex refuses if that turn has ended, so a late follow-up never starts one of its own. */
   async #offer(text: string): Promise<boolean> {
     const expectedTurnId = await this.#turnId?.promise;
     if (!expectedTurnId || !this.#server.process.working) return false;
-    const params = { threadId: this.#threadId, expectedTurnId, input: inputOf([text]) };
+    const params = { threadId: this.#threadId, expectedTurnId, input: inputOf(text) };
     return this.#server.call('turn/steer', params).then(
       () => true,
       () => false,
@@ -97,28 +105,25 @@ class CodexConnection implements Connection {
     this.#feed.take(method, params);
     const item = fieldsOf(params.item);
     if (method === 'turn/started') this.#turnId?.resolve(fieldsOf(params.turn).id);
-    else if (method === 'turn/completed') void this.#finish(fieldsOf(params.turn));
+    else if (method === 'turn/completed') this.#finish(fieldsOf(params.turn));
     else if (method === 'item/started' && item.type === 'userMessage') this.#markRead(textsOf(item.content));
   }
 
   #markRead(texts: string[]): void {
     for (const text of texts) {
       const at = this.#unread.findIndex((each) => each.text === text);
-      if (at >= 0) this.#unread.splice(at, 1);
+      if (at >= 0) this.#unread.splice(at, 1)[0]?.read.resolve(true);
     }
   }
 
-  /** A follow-up that was accepted as the turn ended gets a turn of its own, before the agent counts as at rest. */
-  async #finish({ status, error }: Fields): Promise<void> {
+  #finish({ status, error }: Fields): void {
     const { process } = this.#server;
     this.#forgetTurn();
-    const missed: string[] = [];
-    for (const { text, accepted } of this.#unread.splice(0)) if (await accepted) missed.push(text);
+    if (status === 'completed') for (const { read } of this.#unread.splice(0)) read.resolve(false);
 
     if (status === 'failed') process.endTurn(describeError(error));
     else if (status !== 'completed') process.endTurn(`The turn was ${stringOf(status) ?? 'cut short'}.`);
-    else if (missed.length === 0 || !process.working) process.endTurn();
-    else await this.#start(missed).catch((refusal: unknown) => process.endTurn(messageOf(refusal)));
+    else process.endTurn();
   }
 
   #forgetTurn(): void {
@@ -127,6 +132,6 @@ class CodexConnection implements Connection {
   }
 }
 
-function inputOf(texts: string[]): Fields[] {
-  return texts.map((text) => ({ type: 'text', text }));
+function inputOf(text: string): Fields[] {
+  return [{ type: 'text', text }];
 }

@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
 import { messageOf } from '../../../protocol/errors.ts';
+import { codexHome } from './allow-rules.ts';
 import type { AppServer } from './app-server.ts';
 
 const LOCKED =
@@ -58,8 +58,7 @@ function settingsOf(terms: DriverTerms): Fields {
  * A command that the user's Codex rules allow runs outside the plain read-only sandbox, and can write.
  * Codex never lifts a sandbox that hides a file, so this one hides its login.
  */
-function sealedProfile({ env, workspace }: DriverTerms): Fields {
-  const folder = env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex');
-  const filesystem = { ':root': 'read', [resolve(workspace, folder, 'auth.json')]: 'deny' };
+function sealedProfile(terms: DriverTerms): Fields {
+  const filesystem = { ':root': 'read', [join(codexHome(terms), 'auth.json')]: 'deny' };
   return { default_permissions: 'baton-read-only', 'permissions.baton-read-only': { filesystem } };
 }
