@@ -9,9 +9,11 @@ const KEPT_ITEMS = 60;
 export class ChildView {
   #items: Item[] = [];
   #text = '';
+  /** Sent to it, and not yet in its transcript. */
+  #waiting: Item[] = [];
 
   get view(): WorkView {
-    return { items: this.#items, text: this.#text };
+    return { items: [...this.#items, ...this.#waiting], text: this.#text };
   }
 
   get empty(): boolean {
@@ -25,6 +27,7 @@ export class ChildView {
       ...items,
       ...unconfirmed.map((each) => ({ ...warning, id: each.id, text: describeUnconfirmed(each) })),
     ];
+    this.#waiting = [];
     this.#text = '';
   }
 
@@ -32,10 +35,17 @@ export class ChildView {
     if (event.type === 'session') this.#items = event.items;
     if (event.type === 'delta' && event.channel === 'text') this.#text += event.text;
     if (event.type === 'delta-reset') this.#text = '';
+    if (event.type === 'inbox')
+      this.#waiting = event.messages.filter(({ kind }) => kind === 'user').map(asWaiting);
     if (event.type !== 'item') return;
+    this.#waiting = this.#waiting.filter(({ id }) => id !== event.item.id);
     this.#items = [...this.#items.slice(1 - KEPT_ITEMS), event.item];
     if (event.item.type === 'assistant') this.#text = '';
   }
+}
+
+function asWaiting({ id, text }: Message): Item {
+  return { type: 'info', level: 'info', id, at: Date.now(), text: `Not read yet: ${clipMiddle(text, 2000)}` };
 }
 
 export function describeUnconfirmed({ text }: Message): string {
