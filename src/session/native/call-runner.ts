@@ -8,6 +8,13 @@ import { inBatches, type PlannedCall } from './planned-call.ts';
 
 type Outcome = Omit<ToolResult, 'status' | 'title'> & { status: ItemOf<'tool'>['status']; title?: string };
 
+/** A call's place in its batch. Reviews end in any order, but calls start in the order in which they were made. */
+interface Place {
+  /** Resolves when every earlier call has started, or ended without starting. */
+  reached: Promise<unknown>;
+  leave(): void;
+}
+
 const NOT_RUN = 'The user interrupted before this call ran.';
 
 /** Takes a step's calls through approval and runs them. Every call gets exactly one result. */
@@ -30,7 +37,7 @@ export class CallRunner {
     for (const batch of inBatches(calls)) {
       if (signal.aborted) break;
       // Settled, so that a result that cannot be stored does not leave its neighbours running unseen.
-      const endings = await Promise.allSettled(batch.map((planned) => this.#runAndRecord(planned, signal)));
+      const endings = await Promise.allSettled(this.#startInOrder(batch, signal));
       for (const ending of endings) {
         if (ending.status === 'rejected') throw ending.reason;
         outputs.push(ending.value);
@@ -45,10 +52,20 @@ export class CallRunner {
     for (const sendToBackground of this.#running) sendToBackground();
   }
 
-  async #runAndRecord(planned: PlannedCall, signal: AbortSignal): Promise<string> {
+  #startInOrder(batch: readonly PlannedCall[], signal: AbortSignal): Promise<string>[] {
+    const earlier: Promise<void>[] = [];
+    return batch.map((planned) => {
+      const reached = Promise.all(earlier);
+      const { promise: left, resolve: leave } = Promise.withResolvers<void>();
+      earlier.push(left);
+      return this.#runAndRecord(planned, { reached, leave }, signal).finally(leave);
+    });
+  }
+
+  async #runAndRecord(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<string> {
     const { call } = planned;
     this.#parts.host.emit({ type: 'tool-start', call });
-    const { consumes = [], ...outcome } = await this.#run(planned, signal).catch(
+    const { consumes = [], ...outcome } = await this.#run(planned, place, signal).catch(
       (error: unknown): Outcome => ({ status: 'error', output: messageOf(error) }),
     );
     if (signal.aborted && outcome.status !== 'ok') outcome.status = 'interrupted';
@@ -62,7 +79,7 @@ export class CallRunner {
     return outcome.output;
   }
 
-  async #run(planned: PlannedCall, signal: AbortSignal): Promise<Outcome> {
+  async #run(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
     const verdict = await this.#gate.review(planned, signal);
     if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
@@ -75,7 +92,11 @@ export class CallRunner {
       if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
       if (objection) return { status: 'denied', output: objection.refusal };
     }
-    const result = await this.#execute(call.id, prepared, restraints, signal);
+    await place.reached;
+    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+    const running = this.#execute(call.id, prepared, restraints, signal);
+    place.leave();
+    const result = await running;
     return this.#annotate(call, note ? { ...result, output: `${note}\n${result.output}` } : result, signal);
   }
 
