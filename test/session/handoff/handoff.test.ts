@@ -156,3 +156,8 @@ test('search finds the original of an imported turn, and not the copy', async ()
   expect(setup.ids('pears')).toEqual(['abc']);
   expect(setup.ids('quinces')).toEqual([id]);
 });
+
+test('a brief opens with the first request, which becomes the title of the new session', async () => {
+  const items = ['fix the cart', 'go on'].map((text, at) => ({ type: 'user', id: `${at}`, at, text }));
+  expect(await handoffBrief({ agent: 'claude', id: 'a' }, items)).toMatch(/^Continue "fix the cart",/);
+});
