@@ -3,6 +3,7 @@ import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
+import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
 import { workSchema } from './work.ts';
 
@@ -102,6 +103,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('checklist'), todos: z.array(todoSchema) }),
   z.object({ type: z.literal('work'), work: z.array(workSchema) }),
   z.object({ type: z.literal('work-view'), id: z.string(), view: workViewSchema }),
+  /** Without `team`, it has been deleted. */
+  z.object({ type: z.literal('team'), team: teamSnapshotSchema.optional() }),
 
   /** The terminal is about to be lent to this command. */
   z.object({ type: z.literal('takeover'), session: sessionRefSchema, launch: launchSchema }),

@@ -17,6 +17,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
         tools: [],
         todos: [],
         work: [],
+        team: undefined,
         workDrafts: {},
         inbox: [],
         picked: undefined,
@@ -73,6 +74,8 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return { work: event.work };
     case 'work-view':
       return showView(state, event);
+    case 'team':
+      return { team: event.team };
     case 'reply':
     case 'takeover':
       return {};

@@ -3,6 +3,7 @@ import type { Todo } from '../../protocol/checklist.ts';
 import type { SessionInfo, SlashInfo, Status, Usage, WorkView } from '../../protocol/event.ts';
 import type { Message, PendingMessage } from '../../protocol/inbox.ts';
 import type { Question } from '../../protocol/question.ts';
+import type { TeamSnapshot } from '../../protocol/team.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
 import type { Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft } from '../input/draft.ts';
@@ -72,6 +73,7 @@ export interface State {
   usage: Usage | undefined;
   todos: Todo[];
   work: Work[];
+  team: TeamSnapshot | undefined;
   /** What has been typed to each agent, by handle. It outlasts the panel. */
   workDrafts: Record<string, Draft>;
   /** Sent to an agent but not yet accepted. */
@@ -111,6 +113,7 @@ export function createTuiStore(size: Size): Store {
     usage: undefined,
     todos: [],
     work: [],
+    team: undefined,
     workDrafts: {},
     workOutbox: [],
     inbox: [],
