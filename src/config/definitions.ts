@@ -12,15 +12,24 @@ import { NOT_TRUSTED } from './trust.ts';
 const BRANDS = ['.baton', '.agents', '.claude'];
 const MAX_BYTES = 256 * 1024;
 
-/** Something that users define in Markdown files, one to a file. */
+export type DefinitionScope = 'project' | 'user';
+
+/** Something that users define in text files, one to a file. */
 export interface DefinitionKind<Value extends { name: string }> {
   /** The folder that holds them: `agents`. */
   folder: string;
   /** For a kind with a folder to each definition, the file to read in it: `SKILL.md`. */
   file?: string;
+  /** Where other agents use that folder for something else, the brands that may hold it: `.baton`. */
+  brands?: string[];
   /** `name` is that of the file or its folder. What this throws is reported, and the file skipped. */
-  parse(file: FrontMatter & { name: string; path: string }): Value;
+  parse(file: FrontMatter & { name: string; path: string; scope: DefinitionScope }): Value;
 }
+
+export type DefinitionPlace = Omit<DefinitionKind<never>, 'parse'>;
+
+/** Claude Code keeps the state of its running teams under the same names, so only baton's folders count. */
+export const TEAM_SPECS: DefinitionPlace = { folder: 'teams', file: 'config.json', brands: ['.baton'] };
 
 export interface DefinitionSources {
   paths: Paths;
@@ -44,14 +53,14 @@ export async function loadDefinitions<Value extends { name: string }>(
   const skipping = (path: string) => (error: unknown) =>
     void warnings.push(oneLine(`Skipped ${path}: ${problemOf(error)}`, 1000));
 
-  for (const { folder, trusted } of await foldersOf(kind.folder, sources)) {
+  for (const { folder, scope } of await foldersOf(kind, sources)) {
     const files = (await filesIn(folder, kind.file).catch(skipping(folder))) ?? [];
-    if (!trusted) {
+    if (scope === 'project' && !sources.trusted) {
       if (files.length > 0) warnings.push(`Ignored ${folder}: ${NOT_TRUSTED}`);
       continue;
     }
     for (const file of files) {
-      const value = await readDefinition(kind, file).catch(skipping(file.path));
+      const value = await readDefinition(kind, { ...file, scope }).catch(skipping(file.path));
       if (value && !found.has(value.name)) found.set(value.name, value);
     }
   }
@@ -60,30 +69,30 @@ export async function loadDefinitions<Value extends { name: string }>(
 
 /** The project's own folders that hold such definitions, with the files' names. Reads none of the files. */
 export async function projectDefinitionFolders(
-  kind: { folder: string; file?: string },
+  kind: DefinitionPlace,
   { paths, workspace }: Omit<DefinitionSources, 'trusted'>,
 ): Promise<{ folder: string; names: string[] }[]> {
   const found = [];
-  for (const { folder, trusted } of await foldersOf(kind.folder, { paths, workspace, trusted: false })) {
-    const files = trusted ? [] : await filesIn(folder, kind.file).catch(() => []);
+  for (const { folder, scope } of await foldersOf(kind, { paths, workspace })) {
+    const files = scope === 'user' ? [] : await filesIn(folder, kind.file).catch(() => []);
     if (files.length > 0) found.push({ folder, names: files.map(({ name }) => name) });
   }
   return found;
 }
 
 async function foldersOf(
-  name: string,
-  { paths, workspace, trusted }: DefinitionSources,
-): Promise<{ folder: string; trusted: boolean }[]> {
-  const under = (base: string): string[] => BRANDS.map((brand) => join(base, brand, name));
+  { folder: name, brands = BRANDS }: DefinitionPlace,
+  { paths, workspace }: Omit<DefinitionSources, 'trusted'>,
+): Promise<{ folder: string; scope: DefinitionScope }[]> {
+  const under = (base: string): string[] => brands.map((brand) => join(base, brand, name));
   const own = new Set([join(paths.configDir, name), ...under(paths.home)]);
   const project = foldersDownTo(workspace, await findRepositoryRoot(workspace))
     .toReversed()
     .flatMap(under)
     .filter((folder) => !own.has(folder));
   return [
-    ...project.map((folder) => ({ folder, trusted })),
-    ...[...own].map((folder) => ({ folder, trusted: true })),
+    ...project.map((folder) => ({ folder, scope: 'project' as const })),
+    ...[...own].map((folder) => ({ folder, scope: 'user' as const })),
   ];
 }
 
@@ -101,13 +110,13 @@ async function filesIn(folder: string, file?: string): Promise<{ name: string; p
 
 async function readDefinition<Value extends { name: string }>(
   kind: DefinitionKind<Value>,
-  { name, path }: { name: string; path: string },
+  { name, path, scope }: { name: string; path: string; scope: DefinitionScope },
 ): Promise<Value | undefined> {
   const file = await readText(path, MAX_BYTES);
   if (!file) return undefined;
   if (file.cut) throw new UserError(`it is over the limit of ${MAX_BYTES / 1024} KB`);
   if (file.text.includes('\0')) throw new UserError('it is not UTF-8 text');
-  return kind.parse({ ...(await parseFrontMatter(file.text)), name, path });
+  return kind.parse({ ...(await parseFrontMatter(file.text)), name, path, scope });
 }
 
 function problemOf(error: unknown): string {

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { projectDefinitionFolders } from './definitions.ts';
+import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
 import type { Paths } from './paths.ts';
 import type { Settings } from './settings.ts';
 
@@ -16,13 +16,17 @@ const settingsFile: Need = ({ workspace, settings: { withheld } }) =>
   withheld ? [`Settings in ${relative(workspace, withheld.path)}: ${withheld.keys.join(', ')}`] : [];
 
 const definitions =
-  (label: string, name: string, file?: string): Need =>
+  (label: string, place: DefinitionPlace): Need =>
   async (project) =>
-    (await projectDefinitionFolders({ folder: name, file }, project)).map(
+    (await projectDefinitionFolders(place, project)).map(
       ({ folder, names }) => `${label} in ${relative(project.workspace, folder)}: ${names.join(', ')}`,
     );
 
-const NEEDS: Need[] = [settingsFile, definitions('Agent types', 'agents')];
+const NEEDS: Need[] = [
+  settingsFile,
+  definitions('Agent types', { folder: 'agents' }),
+  definitions('Teams', TEAM_SPECS),
+];
 
 /** What trusting this project would switch on. */
 export async function trustNeeds(project: Project): Promise<string[]> {
