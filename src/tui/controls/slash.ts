@@ -2,6 +2,7 @@ import type { SlashInfo } from '../../protocol/event.ts';
 import { textOf } from '../input/draft.ts';
 import type { State } from '../state/store.ts';
 import type { Context } from './context.ts';
+import { openPage } from './team-pages.ts';
 
 interface LocalCommand extends SlashInfo {
   run(context: Context, argument: string): void;
@@ -17,6 +18,11 @@ const LOCAL_COMMANDS: LocalCommand[] = [
   },
   { name: 'help', summary: 'Show keys and commands', run: (context) => context.showHelp() },
   { name: 'quit', summary: 'Leave baton', run: (context) => context.quit() },
+  {
+    name: 'team',
+    summary: "Show the team's members, tasks and mail",
+    run: (context) => openPage(context, 'team'),
+  },
 ];
 
 /** What people type out of habit from other agents. */

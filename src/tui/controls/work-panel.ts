@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { isActive } from '../../protocol/work.ts';
 import { emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
-import { listedWork, selectedWork, workDraft, workPanel } from '../state/selectors.ts';
+import { activeWork, listedWork, selectedWork, workDraft, workPanel } from '../state/selectors.ts';
 import type { State, WorkPanel } from '../state/store.ts';
+import { isAlive, memberOf } from '../state/team.ts';
 import { logHeight, logRows } from '../views/work-log.ts';
 import { type Binding, listBindings } from './binding.ts';
 import type { Context } from './context.ts';
 import { editField } from './field.ts';
 import { moveSelection } from './selection.ts';
+import { openPage, PAGE_BINDINGS } from './team-pages.ts';
 
 const isOpen = (state: State): boolean => workPanel(state) !== undefined;
 const isListing = (state: State): boolean => workPanel(state)?.watch === undefined && !!selectedWork(state);
@@ -17,10 +19,12 @@ const isOnAgent = (state: State): boolean => isOpen(state) && selectedWork(state
 const canMessage = (state: State): boolean => isWatching(state) && isOnAgent(state);
 const canStop = (state: State): boolean => {
   const work = selectedWork(state);
-  return work !== undefined && isActive(work);
+  if (!work) return false;
+  const member = memberOf(state, work.id);
+  return member ? isAlive(member) : isActive(work);
 };
 
-/** The panel of agents and jobs: a list, and from it one of them watched live. */
+/** The panel of agents, jobs and team members: a list, and from it one of them watched live. */
 export const WORK_BINDINGS: Binding[] = [
   ...listBindings(isListing, select, 'to choose'),
   { keys: ['enter'], hint: 'to watch', when: isListing, run: watch },
@@ -30,6 +34,7 @@ export const WORK_BINDINGS: Binding[] = [
   ...listBindings(isWatching, scroll, 'to scroll'),
   { keys: ['enter'], hint: 'to send', when: canMessage, run: sendMessage },
 
+  ...PAGE_BINDINGS,
   { keys: ['ctrl+t'], hint: 'to take over', when: isOnAgent, run: takeOver },
   { keys: ['ctrl+x'], hint: 'to stop', when: canStop, run: stop },
   { keys: ['esc'], hint: 'to go back', when: isWatching, run: unwatch },
@@ -55,10 +60,11 @@ function update({ store }: Context, change: (panel: WorkPanel) => Partial<WorkPa
   if (panel) store.setState({ panel: { ...panel, ...change(panel) } });
 }
 
-function open({ store }: Context): void {
-  store.setState((state) => ({
-    panel: { type: 'work', selected: listedWork(state)[0]?.id, watch: undefined },
-  }));
+function open(context: Context): void {
+  const state = context.store.getState();
+  openPage(context, state.team && activeWork(state).length === 0 ? 'team' : 'work');
+  // Pinned, so that the selection stays put when the order changes.
+  update(context, () => ({ selected: selectedWork(context.store.getState())?.id }));
 }
 
 function close(context: Context): void {
@@ -69,7 +75,8 @@ function close(context: Context): void {
 function select(context: Context, by: number): void {
   const state = context.store.getState();
   const work = listedWork(state);
-  const at = work.findIndex((each) => each === selectedWork(state));
+  const selected = selectedWork(state);
+  const at = work.findIndex(({ id }) => id === selected?.id);
   update(context, () => ({ selected: work[moveSelection(at, by, work.length)]?.id }));
 }
 

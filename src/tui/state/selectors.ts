@@ -5,6 +5,7 @@ import { isActive, type Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft, textOf } from '../input/draft.ts';
 import type { FinderPanel } from './finder.ts';
 import type { Dialog, State, WorkPanel } from './store.ts';
+import { asWork, memberOf } from './team.ts';
 
 /** The tools that can go on in the background. */
 const DETACHABLE = new Set(['bash', 'agent_spawn']);
@@ -73,13 +74,26 @@ export function pickedMessage(state: State): PendingMessage | undefined {
   return listedMessages(state).find(({ id }) => id === state.picked);
 }
 
-export function activeWork(state: State): Work[] {
-  return state.work.filter(isActive);
+/** Work that is not a team member, since those are shown with their team. */
+export function separateWork(state: State): Work[] {
+  return state.work.filter(({ id }) => !memberOf(state, id));
 }
 
-/** What is under way, then what has ended, latest first. */
+export function activeWork(state: State): Work[] {
+  return separateWork(state).filter(isActive);
+}
+
+/** What can be chosen on the panel's page: the members, or what is under way and then what has ended, latest first. */
 export function listedWork(state: State): Work[] {
-  return [...activeWork(state), ...state.work.filter((work) => !isActive(work)).toReversed()];
+  const page = workPanel(state)?.page;
+  if (page === 'team') return state.team?.members.map(asWork) ?? [];
+  if (page !== 'work') return [];
+  return [
+    ...activeWork(state),
+    ...separateWork(state)
+      .filter((work) => !isActive(work))
+      .toReversed(),
+  ];
 }
 
 export function finderPanel({ panel }: State): FinderPanel | undefined {
@@ -96,8 +110,8 @@ export function workPanel({ panel }: State): WorkPanel | undefined {
 }
 
 export function selectedWork(state: State): Work | undefined {
-  const panel = workPanel(state);
-  return panel && (state.work.find(({ id }) => id === panel.selected) ?? listedWork(state)[0]);
+  const work = listedWork(state);
+  return work.find(({ id }) => id === workPanel(state)?.selected) ?? work[0];
 }
 
 export function workDraft(state: State, id: string): Draft {

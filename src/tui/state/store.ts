@@ -40,8 +40,14 @@ export interface Watch {
   scrolled: { view: WorkView; back: number } | undefined;
 }
 
+/** Sub-agents and jobs, or one of the team's pages. */
+export type Page = 'work' | 'team' | 'tasks' | 'mail';
+
 export interface WorkPanel {
   type: 'work';
+  page: Page;
+  /** How many rows the tasks or the mail are scrolled from where they open. */
+  offset: number;
   /** An id, since the list changes order as work ends. */
   selected: string | undefined;
   /** Present while the selected work is shown in place of the list. */

@@ -1,6 +1,7 @@
 import { oneLine } from '../../protocol/text.ts';
 import { activeWork, canBackground, isComposing } from '../state/selectors.ts';
 import type { RunningTool, State } from '../state/store.ts';
+import { isBusy } from '../state/team.ts';
 import { INDENT, outputLines } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { dotted, firstRows, lastRows } from './rows.ts';
@@ -12,7 +13,10 @@ const MAX_TAIL_ROWS = 4;
 /** How often the live region changes by itself. Never, with nothing to wait for. */
 export function tickInterval(state: State): number | undefined {
   if (isSpinning(state)) return SPINNER_MS;
-  const isCounting = activeWork(state).length > 0 || state.inbox.some(({ dueAt }) => dueAt !== undefined);
+  const isCounting =
+    activeWork(state).length > 0 ||
+    state.team?.members.some(isBusy) ||
+    state.inbox.some(({ dueAt }) => dueAt !== undefined);
   return isCounting ? 1000 : undefined;
 }
 

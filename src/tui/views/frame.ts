@@ -6,11 +6,14 @@ import { composerView } from './composer.ts';
 import { dialogView } from './dialog.ts';
 import { finderView } from './finder/finder.ts';
 import { firstRows, lastRows, stack, type View } from './rows.ts';
+import { teamRows } from './team/summary.ts';
 import { waitingRows } from './waiting.ts';
 import { workRows } from './work.ts';
 import { workPanelView } from './work-panel.ts';
 
 const MAX_LIST_ROWS = 6;
+/** The heading and a full team, which only a tall window has room for. */
+const MAX_TEAM_ROWS = 8;
 /** Enough for a one-line draft, so that an approval above it gets the rest. */
 const COMPACT_COMPOSER_ROWS = 7;
 
@@ -31,13 +34,16 @@ export function composeFrame(state: State, now: number): View {
   const gap = claim(lastRows([''], spare));
   const progress = claim(lastRows(progressRows(state, now), spare));
   const waiting = claim(waitingRows(state, listLimit(), now));
-  const background = state.panel?.type === 'work' ? [] : activeWork(state);
+  const isListed = state.panel?.type === 'work';
+  const teamLimit = isListed ? 0 : Math.min(MAX_TEAM_ROWS, Math.round(spare / 3));
+  const team = claim(teamRows(state.team, state.size.columns, teamLimit, now));
+  const background = isListed ? [] : activeWork(state);
   const work = claim(firstRows(workRows(background, state.size.columns, now), listLimit()));
   const checklist = claim(checklistRows(state, listLimit()));
   const tools = claim(toolRows(state, spare));
   const reply = lastRows(state.replyTail, spare);
 
-  return cropped(stack(reply, tools, gap, progress, checklist, work, waiting, controls), height);
+  return cropped(stack(reply, tools, gap, progress, checklist, team, work, waiting, controls), height);
 }
 
 function controlsView(state: State, height: number, now: number): View {

@@ -75,6 +75,11 @@ export function scrolled<Entry>(
     .map((entry, at) => ({ entry, isSelected: start + at === selected }));
 }
 
+/** The margin of a row, which points at it if it is selected. */
+export function selectionMark(isSelected: boolean): string {
+  return isSelected ? theme.accent(`${glyphs.prompt} `) : INDENT;
+}
+
 export function listRow(text: string, isSelected: boolean): string {
   return isSelected ? theme.accent(`${glyphs.prompt} ${text}`) : INDENT + text;
 }

@@ -9,6 +9,7 @@ import type { State } from '../state/store.ts';
 import { INDENT } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { dotted } from './rows.ts';
+import { tokenCount } from './tokens.ts';
 
 const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
   strict: 'asks for everything',
@@ -38,12 +39,12 @@ export function statusRow(state: State): string {
 
 function workHint(state: State): string | undefined {
   const work = activeWork(state);
-  if (work.length === 0) return undefined;
+  if (work.length === 0) return state.team && 'ctrl+o team';
   return `ctrl+o ${work.some(({ kind }) => kind === 'agent') ? 'agents' : 'jobs'}`;
 }
 
 function contextUse({ contextTokens, contextWindow }: Usage): string | undefined {
   if (contextTokens === 0) return undefined;
   if (contextWindow) return `${Math.ceil((100 * contextTokens) / contextWindow)}% of context`;
-  return contextTokens < 1000 ? `${contextTokens} tokens` : `${Math.round(contextTokens / 1000)}k tokens`;
+  return `${tokenCount(contextTokens)} tokens`;
 }

@@ -4,10 +4,13 @@ import { keyHints } from '../controls/binding.ts';
 import { WORK_BINDINGS } from '../controls/work-panel.ts';
 import { listedWork, selectedWork, workDraft } from '../state/selectors.ts';
 import type { State, Watch, WorkPanel } from '../state/store.ts';
+import { memberOf } from '../state/team.ts';
 import { INDENT } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
 import { dotted, rule, scrolled, stack, type View } from './rows.ts';
+import { memberRows } from './team/members.ts';
+import { teamPageRows } from './team/pages.ts';
 import { workRows } from './work.ts';
 import { logHeight, logRows } from './work-log.ts';
 
@@ -18,12 +21,16 @@ const FRAME_ROWS = 4;
 export function workPanelView(state: State, panel: WorkPanel, height: number, now: number): View {
   const width = state.size.columns;
   const work = selectedWork(state);
-  if (!work || !panel.watch)
-    return stack([rule(width)], listRows(state, height - FRAME_ROWS, now), [rule(width), footer(state)]);
+  if (!work || !panel.watch) {
+    const rows =
+      panel.page === 'work' ? listRows(state, height - FRAME_ROWS, now) : teamPageRows(state, panel, now);
+    return stack([rule(width)], rows, [rule(width), footer(state)]);
+  }
 
-  const placeholder = `Message ${oneLine(work.id, 24)}`;
+  const member = memberOf(state, work.id);
+  const placeholder = `Message ${oneLine(member?.name ?? work.id, 24)}`;
   return stack(
-    [rule(width), ...workRows([work], width, now)],
+    [rule(width), ...(member ? memberRows([member], width, now) : workRows([work], width, now))],
     watchedRows(state, work, panel.watch),
     [panel.watch.scrolled ? pausedRule(panel.watch.scrolled.back, width) : rule(width)],
     work.kind === 'agent' ? fieldView(workDraft(state, work.id), { width, maxRows: 1, placeholder }) : [],
@@ -64,12 +71,13 @@ function footer(state: State): string {
   return INDENT + dotted(news && theme.warning(news), theme.dim(fittingHints(state)));
 }
 
-/** The arrows need explaining least. */
+/** The arrows need explaining least, and then the small words go. */
 function fittingHints(state: State): string {
   const all = keyHints(WORK_BINDINGS, state);
-  if (INDENT.length + all.length <= state.size.columns) return all;
-  return keyHints(
+  const withoutArrows = keyHints(
     WORK_BINDINGS.filter(({ keys }) => !keys.includes('up') && !keys.includes('down')),
     state,
   );
+  const fits = (hints: string): boolean => INDENT.length + hints.length <= state.size.columns;
+  return [all, withoutArrows].find(fits) ?? withoutArrows.replaceAll(/ (?:to|for) /g, ' ');
 }

@@ -1,8 +1,8 @@
 import { oneLine } from '../../protocol/text.ts';
 import type { Work } from '../../protocol/work.ts';
 import { fit, INDENT, widthOf } from '../text/layout.ts';
-import { glyphs, theme } from '../theme.ts';
-import { pad, widest } from './rows.ts';
+import { theme } from '../theme.ts';
+import { pad, selectionMark, widest } from './rows.ts';
 import { duration } from './time.ts';
 
 const STATE_WIDTH = 'running'.length;
@@ -23,7 +23,7 @@ export function workRows(work: Work[], width: number, now: number, selected?: Wo
       pad(each === selected ? theme.bold(about) : about, room),
       theme.dim(time),
     ];
-    return (each === selected ? theme.accent(`${glyphs.prompt} `) : INDENT) + cells.join(INDENT);
+    return selectionMark(each === selected) + cells.join(INDENT);
   });
 }
 
