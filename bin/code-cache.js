@@ -17,7 +17,9 @@ function cacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
   return HOME ? join(HOME, '.cache', 'baton', 'code') : undefined;
 }
 
-const cacheFile = (chunk) => join(folder, `${chunk}.${process.version}-${process.arch}`);
+// V8 rejects code that was compiled under other flags, so a child and its parent must not share an entry.
+const flags = process.execArgv.includes('--optimize-for-size') ? '-lean' : '';
+const cacheFile = (chunk) => join(folder, `${chunk}.${process.version}-${process.arch}${flags}`);
 
 exports.readCodeCache = function readCodeCache(chunk) {
   try {

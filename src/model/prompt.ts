@@ -138,10 +138,18 @@ function outputOf(
 /** One lone surrogate anywhere makes a strict server refuse this request and every later one. */
 function wellFormed<Value>(value: Value): Value;
 function wellFormed(value: unknown): unknown {
+  if (isWellFormed(value)) return value;
   if (typeof value === 'string') return value.toWellFormed();
   if (Array.isArray(value)) return value.map((each) => wellFormed(each));
-  if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, each]) => [key.toWellFormed(), wellFormed(each)]),
+    Object.entries(value ?? {}).map(([key, each]) => [key.toWellFormed(), wellFormed(each)]),
   );
+}
+
+/** Nearly every request is, and looking costs far less than copying. */
+function isWellFormed(value: unknown): boolean {
+  if (typeof value === 'string') return value.isWellFormed();
+  if (typeof value !== 'object' || value === null) return true;
+  if (Array.isArray(value)) return value.every(isWellFormed);
+  return Object.keys(value).every(isWellFormed) && Object.values(value).every(isWellFormed);
 }

@@ -11,8 +11,17 @@ export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }
 
+/** An item never changes, and each step weighs them all several times. */
+const weighed = new WeakMap<Item, number>();
+
 /** What the item adds to a request. */
 export function estimateItemTokens(item: Item): number {
+  const tokens = weighed.get(item) ?? weigh(item);
+  weighed.set(item, tokens);
+  return tokens;
+}
+
+function weigh(item: Item): number {
   switch (item.type) {
     case 'info':
       return 0;

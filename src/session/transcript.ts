@@ -7,11 +7,20 @@ import type { SessionRecord } from '../store/session-record.ts';
 /** Another vendor's agent may go on speaking while earlier calls still run. */
 const OPEN_CALL_REACH = 60;
 
+interface KnownContext {
+  context: readonly Item[];
+  /** The newest item there was when it was read. */
+  upTo: string | undefined;
+}
+
+const isSent = ({ type }: Item): boolean => type !== 'summary' && type !== 'info';
+
 /** The session's history. An item is announced only once it is on disk. */
 export class Transcript {
   readonly #record: SessionRecord;
   readonly #emit: EventSink;
   readonly #keys: () => readonly string[];
+  #known: KnownContext | undefined;
 
   constructor(record: SessionRecord, emit: EventSink, keys: () => readonly string[] = () => []) {
     this.#record = record;
@@ -32,12 +41,9 @@ export class Transcript {
   }
 
   /** What the model is sent: the latest summary, if any, then the items that it does not stand in for. */
-  context(): Item[] {
-    const summary = this.#record.items.latestOf('summary');
-    const items = this.#record.items
-      .from(summary?.type === 'summary' ? (summary.keptFrom ?? summary.id) : undefined)
-      .filter((item) => item.type !== 'summary' && item.type !== 'info');
-    return summary ? [summary, ...items] : items;
+  context(): readonly Item[] {
+    this.#known = this.#extendContext() ?? this.#readContext();
+    return this.#known.context;
   }
 
   /** Gives a result to each call that has none, so that it is never run again nor left dangling. */
@@ -45,6 +51,22 @@ export class Transcript {
     for (const { id, name, title } of this.#openCalls()) {
       this.append({ type: 'tool', callId: id, name, title, status: 'interrupted', output });
     }
+  }
+
+  /** Every step asks several times, so only what is new is read. A summary or a rollback means starting over. */
+  #extendContext(): KnownContext | undefined {
+    if (!this.#known?.upTo) return undefined;
+    const { context, upTo } = this.#known;
+    const [newestKnown, ...added] = this.#record.items.from(upTo);
+    if (newestKnown?.id !== upTo || added.some(({ type }) => type === 'summary')) return undefined;
+    return { context: [...context, ...added.filter(isSent)], upTo: added.at(-1)?.id ?? upTo };
+  }
+
+  #readContext(): KnownContext {
+    const { items } = this.#record;
+    const summary = items.latestOf('summary');
+    const read = items.from(summary?.type === 'summary' ? (summary.keptFrom ?? summary.id) : undefined);
+    return { context: [...(summary ? [summary] : []), ...read.filter(isSent)], upTo: read.at(-1)?.id };
   }
 
   #openCalls(): ToolCall[] {

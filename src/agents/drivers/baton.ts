@@ -7,6 +7,11 @@ import type { Environment } from '../../tools/process/group.ts';
 import { JsonProcess } from './json-process.ts';
 
 const RPC = ['rpc', '--child'];
+/**
+ * A child mostly waits, and there may be many. With a small heap and no optimising compiler it holds about 50 MB
+ * less. Node takes these only on its command line, so a child behind a launcher goes without.
+ */
+const LEAN = ['--optimize-for-size', '--no-opt'];
 
 /** Another baton, in a process of its own. Commands and events cross its stdio unchanged. */
 export function openBatonChild(
@@ -31,5 +36,5 @@ function launchOf({ launcher = [], workspace }: ChildSpec, cwd: string): Launch 
   const [command, ...args] = launcher;
   if (command) return { command, args: [...args, 'baton', ...RPC], cwd };
   const self = selfCommand();
-  return { command: self.command, args: [...self.args, ...RPC], cwd: workspace };
+  return { command: self.command, args: [...LEAN, ...self.args, ...RPC], cwd: workspace };
 }

@@ -43,7 +43,7 @@ export class CallRunner {
         outputs.push(ending.value);
       }
     }
-    this.#parts.transcript.closeOpenCalls(NOT_RUN);
+    if (outputs.length < calls.length) this.#parts.transcript.closeOpenCalls(NOT_RUN);
     signal.throwIfAborted();
     return outputs;
   }
