@@ -3,8 +3,8 @@ import { fileURLToPath } from 'node:url';
 // The bundle's chunks sit in dist/chunks, as deep as this file does, so one relative path serves both.
 const packageFile = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-/** A file that `new Worker()` can start. */
-export function entryPath(entry: 'worker' | 'undo-worker'): string {
+/** A file that `new Worker()` or Node can start. */
+export function entryPath(entry: 'worker' | 'undo-worker' | 'relay'): string {
   return packageFile(`bin/${entry}.js`);
 }
 

@@ -11,6 +11,8 @@ import type { Work } from './work.ts';
 export interface Feature {
   /** The tools that can apply now. Asked before each model call. */
   tools?(): Tool[];
+  /** The tools for another vendor's agent. It lists them once, so these are all that may ever apply. */
+  lentTools?(): Tool[];
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;

@@ -48,6 +48,11 @@ export class CallRunner {
     return outputs;
   }
 
+  /** Runs a call that belongs to no step. Storing its outcome is left to the caller. */
+  runAlone(planned: PlannedCall, signal: AbortSignal): Promise<Outcome> {
+    return this.#outcomeOf(planned, { reached: Promise.resolve(), leave() {} }, signal);
+  }
+
   background(): void {
     for (const sendToBackground of this.#running) sendToBackground();
   }
@@ -64,11 +69,7 @@ export class CallRunner {
 
   async #runAndRecord(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<string> {
     const { call } = planned;
-    this.#parts.host.emit({ type: 'tool-start', call });
-    const { consumes = [], ...outcome } = await this.#run(planned, place, signal).catch(
-      (error: unknown): Outcome => ({ status: 'error', output: messageOf(error) }),
-    );
-    if (signal.aborted && outcome.status !== 'ok') outcome.status = 'interrupted';
+    const { consumes = [], ...outcome } = await this.#outcomeOf(planned, place, signal);
     this.#parts.inbox.consume(consumes, {
       type: 'tool',
       callId: call.id,
@@ -77,6 +78,15 @@ export class CallRunner {
       ...outcome,
     });
     return outcome.output;
+  }
+
+  async #outcomeOf(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
+    this.#parts.host.emit({ type: 'tool-start', call: planned.call });
+    const outcome = await this.#run(planned, place, signal).catch((error: unknown): Outcome => ({
+      status: 'error',
+      output: messageOf(error),
+    }));
+    return signal.aborted && outcome.status !== 'ok' ? { ...outcome, status: 'interrupted' } : outcome;
   }
 
   async #run(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
