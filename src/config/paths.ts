@@ -12,6 +12,9 @@ export interface Paths {
   indexDb: string;
 }
 
+/** The folder in `dataDir` for team members' checkouts. They are projects, not baton's own files. */
+export const WORKTREES = 'worktrees';
+
 /** Where baton keeps its files: the XDG folders, or all in `BATON_HOME`. Creates nothing. */
 export function locatePaths(env: NodeJS.ProcessEnv): Paths {
   const home = env.HOME || homedir();

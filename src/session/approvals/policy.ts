@@ -115,19 +115,24 @@ export class Policy {
     const { mode, folders } = this.#terms;
     if (this.#allow.forPath('read', path)) return [];
     if (!isWithin(folders.workspace, path)) return [{ kind: 'read', path, why: outside(path) }];
-    const isOwn = folders.own.some((folder) => isWithin(folder, path));
-    return mode === 'strict' || isOwn ? [{ kind: 'read', path }] : [];
+    return mode === 'strict' || this.#isOwn(path) ? [{ kind: 'read', path }] : [];
   }
 
   #toEdit({ named, real: path }: Target): Need[] {
     const { mode, folders } = this.#terms;
     const guarded = [named, path].some((each) => GUARDED_FOLDER.test(relative(folders.workspace, each)));
-    if (guarded || folders.own.some((folder) => isWithin(folder, path))) {
+    if (guarded || this.#isOwn(path)) {
       return [{ kind: 'consent', why: "This is one of git's or baton's own files, which decide what runs." }];
     }
     if (this.#allow.forPath('edit', path)) return [];
     if (!isWithin(folders.workspace, path)) return [{ kind: 'edit', path, why: outside(path) }];
     return mode === 'edits' ? [] : [{ kind: 'edit', path }];
+  }
+
+  #isOwn(path: string): boolean {
+    return this.#terms.folders.own.some(
+      (folder) => isWithin(folder, path) && !isWithin(join(folder, WORKTREES), path),
+    );
   }
 }
 
