@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { WORKTREES } from '../../config/paths.ts';
 import type { ApprovalMode } from '../../protocol/event.ts';
 import type { Rules } from '../../protocol/rules.ts';
 import type { Facts, Folders, Script, Step, Target } from './facts.ts';
@@ -39,7 +40,9 @@ export class Policy {
     const { rules, folders } = terms;
     const base = rules.base ?? folders.workspace;
     this.#terms = terms;
-    this.#allow = new RuleList(rules.allow, [base], folders.home);
+    // A member's worktree stands for the project, so what is allowed in one is allowed in the other.
+    const inWorktree = folders.own.some((folder) => isWithin(join(folder, WORKTREES), folders.workspace));
+    this.#allow = new RuleList(rules.allow, inWorktree ? [base, folders.workspace] : [base], folders.home);
     this.#deny = new RuleList(rules.deny, [base, folders.workspace], folders.home);
   }
 
