@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { DefinitionSources } from '../../../config/definitions.ts';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
 import { findNamedSpec } from './named.ts';
-import { isBlank, parseSpec, type TeamSpec } from './spec.ts';
+import { fromJson, isBlank, parseSpec, type TeamSpec } from './spec.ts';
 
 const EXAMPLE =
   'For example: team_create {"name": "audit", "members": [{"name": "api", "prompt": "Review src/api."}]}\n' +
@@ -63,7 +63,8 @@ export function inlineSpecOf({
     if (holds(inline_spec) && holds(members)) throw new UserError('give members or inline_spec, not both');
     if (holds(inline_spec)) return parseSpec(inline_spec);
     // Beside members, teamName can only be meant as the new team's name.
-    if (holds(members)) return parseSpec({ name: holds(name) ? name : teamName, description, members });
+    if (holds(members))
+      return parseSpec({ name: holds(name) ? name : teamName, description, members: fromJson(members) });
     if (holds(teamName)) return undefined;
     throw new UserError('give members, inline_spec or teamName');
   } catch (error) {

@@ -68,7 +68,7 @@ const specSchema = z.object(
 
 /** Reads a spec from an object or JSON text. Throws a `UserError` that names the field at fault. */
 export function parseSpec(given: unknown): TeamSpec {
-  const parsed = specSchema.safeParse(typeof given === 'string' ? parseJson(given) : given);
+  const parsed = specSchema.safeParse(fromJson(given));
   if (!parsed.success) {
     const problems = parsed.error.issues
       .slice(0, MAX_PROBLEMS)
@@ -93,9 +93,11 @@ export function parseSpec(given: unknown): TeamSpec {
   return { name: kebabCase(name) || 'team', description, members };
 }
 
-function parseJson(json: string): unknown {
+/** Small models send nested arguments as JSON text. */
+export function fromJson(given: unknown): unknown {
+  if (typeof given !== 'string') return given;
   try {
-    return JSON.parse(json);
+    return JSON.parse(given);
   } catch (error) {
     throw new UserError(`the spec is not valid JSON (${oneLine(messageOf(error), 200)})`);
   }

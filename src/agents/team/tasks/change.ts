@@ -22,7 +22,7 @@ export function moved(task: Task, { status, owner }: Move, caller: string, tasks
     throw alreadyClaimed(task, 'Take another task.');
 
   if (status === 'deleted') return { ...task, status };
-  if (status === 'pending' && !owner) return { ...task, status, owner: undefined };
+  if (status === 'pending' && !newOwner) return { ...task, status, owner: undefined };
   if (!status && !newOwner) return task;
 
   const ends = status === 'completed' || status === 'failed';

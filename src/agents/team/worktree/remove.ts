@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../../protocol/errors.ts';
@@ -53,7 +54,7 @@ async function requireNoWork({ root, mark }: Worktree, git: Git): Promise<void> 
   if (found !== mark || (await lstat(root)).isSymbolicLink()) {
     throw new UserError('the folder is not the worktree that baton created.');
   }
-  const files = await uncommitted(git);
+  const files = await uncommitted(root, git);
   if (files.length > 0) {
     const named = files.slice(0, MAX_NAMED).map((file) => oneLine(file));
     const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
@@ -64,7 +65,7 @@ async function requireNoWork({ root, mark }: Worktree, git: Git): Promise<void> 
   });
 }
 
-async function uncommitted(git: Git): Promise<string[]> {
+async function uncommitted(root: string, git: Git): Promise<string[]> {
   // Each flag overrides a setting that would hide something.
   const flags = [
     '--untracked-files=normal',
@@ -73,8 +74,10 @@ async function uncommitted(git: Git): Promise<string[]> {
     '--no-renames',
   ];
   const changed = (await git('status', '--porcelain', '-z', ...flags)).split('\0');
-  // Status does not look at a file that is marked assume-unchanged.
-  const unwatched = (await git('ls-files', '-v', '-z')).split('\0').filter((entry) => /^[a-z] /.test(entry));
+  // Status does not look at a file that is marked assume-unchanged or skip-worktree.
+  const unwatched = (await git('ls-files', '-v', '-z'))
+    .split('\0')
+    .filter((entry) => /^[a-zS] /.test(entry) && existsSync(join(root, entry.slice(2))));
   return [
     ...changed.filter((entry) => entry && !CACHE.test(entry)).map((entry) => entry.slice(3)),
     ...unwatched.map((entry) => entry.slice(2)),
