@@ -22,8 +22,9 @@ export function moved(task: Task, { status, owner }: Move, caller: string, tasks
     throw alreadyClaimed(task, 'Take another task.');
 
   if (status === 'deleted') return { ...task, status };
-  if (status === 'pending' && !newOwner) return { ...task, status, owner: undefined };
-  if (!status && !newOwner) return task;
+  const givesBack = status === 'pending' && (!owner || (owner === caller && !newOwner));
+  if (givesBack) return { ...task, status, owner: undefined };
+  if (!status && !owner) return task;
 
   const ends = status === 'completed' || status === 'failed';
   if (owner && owner !== caller) {
@@ -36,6 +37,7 @@ export function moved(task: Task, { status, owner }: Move, caller: string, tasks
   if (task.owner && task.owner !== caller && !newOwner) {
     throw alreadyClaimed(task, `To take it over, give owner "${LEAD}".`);
   }
+  if (!status && !newOwner && task.status !== 'failed') return task;
   if (!status || status === 'pending') return assigned(task, caller, tasks);
   if (status !== 'failed') requireUnblocked(task, tasks);
   if (status === 'claimed' && task.status === 'in_progress' && !newOwner) return task;
