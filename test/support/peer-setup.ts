@@ -40,6 +40,8 @@ ${trusted.map((path) => `${JSON.stringify(path)} = { trust_level = "trusted" }`)
   );
 
   writeJson('.config/opencode/opencode.json', {
+    // OpenCode writes this into a file that lacks it.
+    $schema: 'https://opencode.ai/config.json',
     model: 'loopback/scripted',
     autoupdate: false,
     share: 'disabled',
