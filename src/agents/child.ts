@@ -11,6 +11,7 @@ import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
 import { Loan } from './loan.ts';
 import { QuestionRelay } from './question-relay.ts';
 import { type ChildRecord, type Ending, noticeOf, recordSlot, type Report } from './record.ts';
+import type { Resident } from './resident.ts';
 import type { Seats } from './seats.ts';
 import { Stint } from './stint.ts';
 
@@ -21,6 +22,7 @@ export interface ChildOptions {
   host: SessionHost;
   seats: Seats;
   sessions: ChildSessions;
+  resident?: Resident;
   beforeWriting?(): Promise<void>;
   open(emit: EventSink): Agent;
 }
@@ -40,6 +42,8 @@ export class Child {
   readonly #host: SessionHost;
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
+  /** The resident's messages that its process has yet to acknowledge. */
+  readonly #forwarded = new Set<string>();
   #record: ChildRecord;
   /** Present while it is queued or working. */
   #assignment: Assignment | undefined;
@@ -105,20 +109,18 @@ export class Child {
       throw new UserError(`A message must have 1 to ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters.`);
     }
     const message = messageSchema.parse({ id: randomUUID(), text });
-    const { handle: id, title, outbox } = this.#record;
-    this.#save({ outbox: [...outbox, message], report: undefined }, () => {
-      if (this.active) return;
-      this.#host.work.begin({
-        id,
-        kind: 'agent',
-        agent: this.#record.agent,
-        ...(this.#record.role.readOnly && { readOnly: true }),
-        title,
-        ...(this.#options.seats.full && { state: 'queued' }),
-      });
-    });
-    if (this.active) this.#agent?.send({ type: 'send', message });
-    else this.#assign();
+    this.#save({ outbox: [...this.#record.outbox, message], report: undefined }, () => this.#list());
+    this.#assign();
+    this.#agent?.send({ type: 'send', message });
+  }
+
+  /** Sets a resident to work. It stores the message itself, and a new process gets that in its backlog. */
+  forward(message?: Message): void {
+    this.#list();
+    this.#assign();
+    if (!message || !this.#agent) return;
+    this.#forwarded.add(message.id);
+    this.#agent.send({ type: 'send', message });
   }
 
   inherit(grant: Grant): void {
@@ -152,7 +154,7 @@ export class Child {
   #reclaim(): { cutOff: boolean } {
     this.#loadView();
     this.#save({ lentAt: undefined });
-    return { cutOff: this.active && this.#record.outbox.length === 0 };
+    return { cutOff: this.active && this.#record.outbox.length === 0 && !this.#options.resident };
   }
 
   #loadView(): void {
@@ -161,7 +163,22 @@ export class Child {
     this.#view.load(items, this.#agent ? [] : unconfirmed);
   }
 
+  #list(): void {
+    if (this.active) return;
+    const { handle: id, agent, role, title } = this.#record;
+    this.#host.work.begin({
+      id,
+      kind: 'agent',
+      agent,
+      title,
+      ...(role.readOnly && { readOnly: true }),
+      ...(this.#options.resident && { member: true }),
+      ...(this.#options.seats.full && { state: 'queued' }),
+    });
+  }
+
   #assign(): void {
+    if (this.active) return;
     const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
     this.#assignment = { stint: new Stint(), ended: Promise.withResolvers(), seated, leaveSeat };
     if (this.loan.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
@@ -172,15 +189,15 @@ export class Child {
     const mayStart = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
     Promise.all([seated, this.#agentClosed, mayStart])
-      .then(() => this.#assignment?.stint === stint && this.#start(stint))
+      .then(() => this.#assignment?.stint === stint && !this.#agent && this.#start())
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
   }
 
-  #start(stint: Stint): void {
+  #start(): void {
     this.#host.work.update(this.handle, { state: 'running', activity: 'starting' });
     const { unconfirmed } = this;
     const agent = this.#options.open((event) => {
-      if (this.#assignment?.stint === stint) this.#apply(event, stint);
+      if (this.#agent === agent) this.#apply(event, agent);
     });
     this.#agent = agent;
     // A new message would take them along, and the agent might do their work twice.
@@ -189,34 +206,50 @@ export class Child {
       agent.send({ type: 'drop', id: message.id });
     }
     for (const message of this.#record.outbox) agent.send({ type: 'send', message });
+    const { resident } = this.#options;
+    for (const message of resident?.backlog(unconfirmed) ?? []) this.forward(message);
+    if (resident) agent.send({ type: 'release' });
   }
 
-  #apply(event: AgentEvent, stint: Stint): void {
+  #apply(event: AgentEvent, agent: Agent): void {
+    // An idle resident may wake by itself, or die.
+    if (
+      event.type === 'status'
+        ? event.status.state !== 'idle'
+        : event.type === 'run-end' && event.outcome === 'failed'
+    )
+      this.forward();
     this.#view.apply(event);
-    if (this.#agent) this.#questions.apply(event, this.#agent);
+    this.#questions.apply(event, agent);
     const activity = activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
-    if (event.type === 'accepted' || event.type === 'rejected') {
+    if ((event.type === 'accepted' || event.type === 'rejected') && !this.#forwarded.delete(event.id)) {
       this.#save({ outbox: this.#record.outbox.filter(({ id }) => id !== event.id) });
     }
     const vendorSession = event.type === 'session-info' && event.info.vendorSession;
     if (vendorSession && vendorSession !== this.#record.vendorSession) this.#save({ vendorSession });
-    const ending = stint.apply(event, this.#record.outbox.length);
-    if (ending) this.#rest(ending);
+    const { resident } = this.#options;
+    resident?.observe(event, agent);
+    const ending = this.#assignment?.stint.apply(event, this.#record.outbox.length + this.#forwarded.size);
+    if (ending?.state === 'done') resident?.resting(ending);
+    if (ending && (ending.state !== 'done' || this.#forwarded.size === 0)) this.#rest(ending);
   }
 
   #cutShort(state: Ending['state'], reason: string): void {
     if (this.#assignment) this.#rest(this.#assignment.stint.cutShort(state, reason));
+    else if (this.#options.resident) this.#rest({ state, text: reason });
   }
 
   #rest({ state, text }: Ending): Report {
     const assignment = this.#assignment;
     this.#assignment = undefined;
-    this.#closeAgent();
+    const { resident } = this.#options;
+    if (!resident || state !== 'done') this.#closeAgent();
     const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
     assignment?.leaveSeat();
     assignment?.ended.resolve(report);
     try {
+      if (state !== 'done') resident?.resting(report);
       this.#file(report);
     } catch (error) {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
@@ -227,13 +260,15 @@ export class Child {
 
   #closeAgent(): void {
     this.#questions.withdrawAll();
+    this.#forwarded.clear();
     if (this.#agent) this.#agentClosed = this.#agent.close();
     this.#agent = undefined;
   }
 
   #file(report: Report): void {
     const ending = { state: report.state, activity: oneLine(report.text) };
-    this.#save({ report }, () => this.#host.work.end(this.handle, ending, noticeOf(this.#record, report)));
+    const notice = this.#options.resident ? undefined : noticeOf(this.#record, report);
+    this.#save({ report }, () => this.#host.work.end(this.handle, ending, notice));
   }
 
   /** Whatever `alongside` stores is in the same transaction. */

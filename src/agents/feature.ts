@@ -27,6 +27,8 @@ export interface AgentsOptions extends Pick<
 }
 
 export interface AgentsFeature extends Feature {
+  supervisor: Supervisor;
+  catalogue(): Promise<Catalogue>;
   takeOver(handle: string, where: Where): Promise<void>;
 }
 
@@ -65,13 +67,15 @@ export function agentsFeature({
   /** Made with the prompt, so that it starts just the types that the model was told of. */
   let spawn: Tool | undefined;
   return {
+    supervisor,
+    catalogue,
     takeOver: (handle, where) => takeovers.forUser(handle, where),
     tools: () => [...(spawn ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
     commands: () => (delegates ? [spawnCommand(host, supervisor, catalogue)] : []),
     async prompt() {
       const types = delegates ? await catalogue() : undefined;
       spawn = types && spawnTool(supervisor, types, paths.home);
-      return [child && describeRole(child.role), types?.describe()].filter(Boolean).join('\n\n') || undefined;
+      return [child && describeRole(child), types?.describe()].filter(Boolean).join('\n\n') || undefined;
     },
     open() {
       for (const each of supervisor.children) each.resumeLoan();

@@ -1,4 +1,4 @@
-import type { Role } from '../protocol/child.ts';
+import type { ChildSpec, Role } from '../protocol/child.ts';
 import type { Tool } from '../protocol/tool.ts';
 
 const SUB_AGENT =
@@ -8,7 +8,8 @@ const READ_ONLY = 'You cannot change files. bash runs only commands that read, s
 
 /** Whether an agent in this role has the tool at all. No approval mode overrides it. */
 export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'name' | 'effect'>): boolean {
-  if (!role) return true;
+  // Only a member is given team tools, and it cannot report without them.
+  if (!role || name.startsWith('team_')) return true;
   // The gate holds a read-only agent's shell to commands that only read.
   if (role.readOnly && effect !== 'read' && effect !== 'internal' && name !== 'bash') return false;
   // The tools that manage work come with the tool that starts it.
@@ -33,6 +34,6 @@ export function within(parent: Role | undefined, role: Role): Role {
   };
 }
 
-export function describeRole({ readOnly, prompt }: Role): string {
-  return [SUB_AGENT, readOnly && READ_ONLY, prompt].filter(Boolean).join('\n');
+export function describeRole({ role: { readOnly, prompt }, member }: ChildSpec): string {
+  return [member?.briefing ?? SUB_AGENT, readOnly && READ_ONLY, prompt].filter(Boolean).join('\n');
 }

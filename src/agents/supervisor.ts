@@ -9,6 +9,7 @@ import { oneLine } from '../protocol/text.ts';
 import { Child } from './child.ts';
 import { FollowUpWatch } from './follow-up-watch.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
+import type { Resident } from './resident.ts';
 import { Seats } from './seats.ts';
 
 /** Stops a model that spawns without end. */
@@ -34,18 +35,24 @@ export type ChildSetup = { name: string } & Pick<
   'agent' | 'workspace' | 'role' | 'model' | 'launcher'
 >;
 
+export function newRecord(handle: string, task: string, { name: _name, ...setup }: ChildSetup): ChildRecord {
+  return { ...setup, handle, sessionId: randomUUID(), title: oneLine(task), outbox: [] };
+}
+
 /** A session's sub-agents, those from before a restart included. */
 export class Supervisor {
   readonly followUp = new FollowUpWatch();
   readonly #options: SupervisorOptions;
   readonly #seats: Seats;
   readonly #children = new Map<string, Child>();
+  /** A team's members, which take no seat and answer to the team's tools. */
+  readonly #residents = new Map<string, Child>();
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
     this.#seats = new Seats(options.limits.concurrent);
-    for (const { id, kind } of options.host.work.list()) {
-      const record = kind === 'agent' && recordSlot(options.host, id).get();
+    for (const { id, kind, member } of options.host.work.list()) {
+      const record = kind === 'agent' && !member && recordSlot(options.host, id).get();
       if (record) this.#children.set(id, this.#childOf(record));
     }
   }
@@ -54,28 +61,43 @@ export class Supervisor {
     return [...this.#children.values()];
   }
 
-  spawn(task: string, { name, ...setup }: ChildSetup): Child {
+  spawn(task: string, setup: ChildSetup): Child {
+    const { name } = setup;
     if (this.children.filter((child) => child.active).length >= MAX_ACTIVE) {
       throw new UserError(`${MAX_ACTIVE} agents are working or queued, which is the limit. Wait for some.`);
     }
     const namesakes = this.children.filter(({ handle }) => handle.startsWith(`${name}#`));
     const handle = `${name}#${namesakes.length + 1}`;
-    const child = this.#childOf({
-      ...setup,
-      handle,
-      sessionId: randomUUID(),
-      title: oneLine(task),
-      outbox: [],
-    });
+    const child = this.#childOf(newRecord(handle, task, setup));
     child.send(task);
     this.#children.set(handle, child);
     return child;
   }
 
+  lodge(record: ChildRecord, resident: Resident): Child {
+    const child = this.#childOf(record, resident);
+    this.#residents.set(record.handle, child);
+    return child;
+  }
+
+  /** Stops a resident for good. It can still be viewed. */
+  async evict(child: Child): Promise<void> {
+    this.#residents.delete(child.handle);
+    this.#options.host.work.control(child.handle, {
+      stop: async () => {},
+      view: () => child.view,
+      message() {
+        throw new UserError(`${child.handle} ended with its team.`);
+      },
+    });
+    child.loan.abandon();
+    await child.stop();
+  }
+
   named(handle: string): Child {
-    const child = this.#children.get(handle.trim().toLowerCase());
+    const child = this.#all.find((each) => each.handle === handle.trim().toLowerCase());
     if (child) return child;
-    const known = [...this.#children.keys()].join(', ') || 'none yet';
+    const known = this.#all.map((each) => each.handle).join(', ') || 'none yet';
     throw new UserError(`There is no agent ${JSON.stringify(oneLine(handle))}. The handles are: ${known}.`);
   }
 
@@ -87,22 +109,27 @@ export class Supervisor {
 
   /** Tells the working children what the parent may do now. */
   passDown(): void {
-    for (const child of this.children) child.inherit(this.#options.grant());
+    for (const child of this.#all) child.inherit(this.#options.grant());
   }
 
   async close(): Promise<void> {
-    for (const child of this.children) child.loan.abandon();
-    await Promise.all(this.children.map((child) => child.stop()));
+    for (const child of this.#all) child.loan.abandon();
+    await Promise.all(this.#all.map((child) => child.stop()));
   }
 
-  #childOf(record: ChildRecord): Child {
+  get #all(): Child[] {
+    return [...this.children, ...this.#residents.values()];
+  }
+
+  #childOf(record: ChildRecord, resident?: Resident): Child {
     const { host, openChild, sessions, beforeWriting } = this.#options;
     return new Child(record, {
       host,
-      seats: this.#seats,
+      seats: resident ? new Seats(1) : this.#seats,
+      resident,
       sessions,
       beforeWriting,
-      open: (emit) => openChild(this.#specOf(record), emit),
+      open: (emit) => openChild({ ...this.#specOf(record), member: resident?.membership }, emit),
     });
   }
 

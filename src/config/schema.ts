@@ -86,6 +86,18 @@ export const configSchema = z
       .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
+    team_mode: z
+      .strictObject(
+        {
+          enabled: z.boolean('must be true or false'),
+          max_members: countFrom(2, 64),
+          max_messages: countFrom(1, 10_000_000),
+          max_turns: countFrom(1, 10_000_000),
+          max_minutes: countFrom(1, 10_080),
+        },
+        'must hold settings such as enabled and max_members',
+      )
+      .partial(),
     acp_agents: z.record(acpAgentName, acpAgentSchema, {
       error: ({ code }) =>
         code === 'invalid_key'

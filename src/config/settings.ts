@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
+import type { TeamAllowances } from '../protocol/team.ts';
 import type { Rules } from '../protocol/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
@@ -29,6 +30,8 @@ export interface Settings {
   /** The rules of all sources together. */
   permissions: Rules;
   agentLimits: AgentLimits;
+  /** Absent when team mode is off. */
+  teamLimits?: TeamAllowances;
   /** The agents that the user added, by name. */
   acpAgents: Map<string, AcpAgent>;
   /** Whether each turn brings matching past sessions with it. */
@@ -71,6 +74,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,
     },
+    teamLimits: teamLimitsOf(layers),
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     trusted: sources.trusted ?? false,
@@ -79,6 +83,20 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
       ...halfConfigured(forEndpoint, paths.configFile),
     ],
+  };
+}
+
+function teamLimitsOf(layers: Layer[]): TeamAllowances | undefined {
+  const given = layers.reduce<Config['team_mode']>(
+    (stronger, { config }) => ({ ...config.team_mode, ...stronger }),
+    {},
+  );
+  if (given?.enabled === false) return undefined;
+  return {
+    members: given?.max_members ?? 8,
+    messages: given?.max_messages ?? 10_000,
+    turns: given?.max_turns ?? 500,
+    minutes: given?.max_minutes ?? 120,
   };
 }
 

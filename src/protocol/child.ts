@@ -37,6 +37,8 @@ export const childSpecSchema = z.object({
   workspace: z.string(),
   launcher: z.array(z.string()).optional(),
   role: roleSchema,
+  /** Present in a member of a team. */
+  member: z.object({ briefing: z.string() }).optional(),
   limits: agentLimitsSchema,
   /** 1 for a child of the user's own session. */
   depth: z.number(),

@@ -21,6 +21,17 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('takeover'), request: takeoverRequestSchema }),
   /** From a parent whose mode or rules have changed. */
   z.object({ type: z.literal('grant'), grant: grantSchema }),
+  /** From a lead, to the member that sent the `team-request`. */
+  z.object({
+    type: z.literal('team-response'),
+    id: z.string(),
+    result: z.object({
+      status: z.enum(['ok', 'error']),
+      title: z.string(),
+      output: z.string(),
+      metadata: z.record(z.string(), z.unknown()).optional(),
+    }),
+  }),
   z.object({ type: z.literal('stop-work'), id: z.string() }),
   /** Answered by `accepted` or `rejected`, under `messageId`. */
   z.object({

@@ -105,6 +105,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('work-view'), id: z.string(), view: workViewSchema }),
   /** Without `team`, it has been deleted. */
   z.object({ type: z.literal('team'), team: teamSnapshotSchema.optional() }),
+  /** A member's call of a team tool, for its lead to run. Answered by `team-response`. */
+  z.object({ type: z.literal('team-request'), id: z.string(), name: z.string(), args: z.unknown() }),
 
   /** The terminal is about to be lent to this command. */
   z.object({ type: z.literal('takeover'), session: sessionRefSchema, launch: launchSchema }),

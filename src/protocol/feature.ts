@@ -97,7 +97,9 @@ export interface WorkControls {
 export interface WorkRegistry {
   list(): Work[];
   /** Lists new work, or makes ended work with that id active again. */
-  begin(work: Pick<Work, 'id' | 'kind' | 'agent' | 'title' | 'readOnly'> & { state?: 'queued' }): void;
+  begin(
+    work: Pick<Work, 'id' | 'kind' | 'agent' | 'title' | 'readOnly' | 'member'> & { state?: 'queued' },
+  ): void;
   control(id: string, controls: WorkControls): void;
   /** With no change, only tells a watcher that the view is new. */
   update(id: string, change?: { state?: 'running'; activity?: string }): void;

@@ -63,6 +63,9 @@ export const teamLimitsSchema = z.object({
 });
 export type TeamLimits = z.infer<typeof teamLimitsSchema>;
 
+/** The most that the settings allow of each. */
+export type TeamAllowances = Record<keyof TeamLimits, number>;
+
 export const teamSnapshotSchema = z.object({
   id: z.string(),
   name: z.string(),

@@ -11,6 +11,8 @@ export const workSchema = z.object({
   title: z.string(),
   /** Whether it is unable to change files. */
   readOnly: z.boolean().optional(),
+  /** A team's member, which is `done` while it is idle, and which a restart resumes. */
+  member: z.boolean().optional(),
   state: z.enum(['queued', 'running', 'done', 'failed', 'stopped']),
   startedAt: z.number(),
   endedAt: z.number().optional(),

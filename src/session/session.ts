@@ -26,6 +26,8 @@ export interface Equipment {
   takeOver(request: TakeoverRequest): Promise<void>;
   /** Present in a sub-agent. */
   inherit?(grant: Grant): void;
+  /** Present in a member of a team. */
+  respond?(response: CommandOf<'team-response'>): void;
 }
 
 export interface SessionOptions extends Pick<SessionInfo, 'model' | 'approval'> {
@@ -155,6 +157,8 @@ export class Session implements Agent {
         return this.#equipment.takeOver(command.request);
       case 'grant':
         return this.#equipment.inherit?.(command.grant);
+      case 'team-response':
+        return this.#equipment.respond?.(command);
       case 'stop-work':
         return this.#work.controlsOf(command.id).stop();
       case 'watch-work':

@@ -85,7 +85,8 @@ export class WorkBoard implements WorkRegistry {
       for (const { id } of cutOff)
         this.#work = changed(this.#work, id, { state: 'stopped', activity: 'cut off' });
       this.#stored.set(this.#work);
-      this.#inbox.accept(cutOffNotice(cutOff), 'held');
+      const lost = cutOff.filter(({ member }) => !member);
+      if (lost.length > 0) this.#inbox.accept(cutOffNotice(lost), 'held');
     });
   }
 

@@ -32,6 +32,21 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX inbox_pending ON inbox (session_id, position) WHERE body IS NOT NULL;
 
+  CREATE TABLE mail (
+    seq        INTEGER PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE, -- the team's lead
+    id         TEXT NOT NULL UNIQUE,
+    at         INTEGER NOT NULL,
+    sender     TEXT NOT NULL,
+    recipient  TEXT NOT NULL,
+    text       TEXT NOT NULL,    -- one line, for the log
+    body       TEXT,             -- kept while it is queued
+    assigns    INTEGER NOT NULL,
+    state      TEXT NOT NULL CHECK (state IN ('queued', 'delivered', 'failed')),
+    reason     TEXT
+  ) STRICT;
+  CREATE INDEX mail_in_order ON mail (session_id, seq);
+
   CREATE TABLE slots (
     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
     key        TEXT NOT NULL,

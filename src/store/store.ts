@@ -4,6 +4,7 @@ import { oneLine } from '../protocol/text.ts';
 import { Connection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
+import { MailTable } from './mail-table.ts';
 import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
@@ -69,6 +70,11 @@ export class Store {
   /** Reads a session that another may be writing. One that does not exist is empty. */
   peek(id: string): { items: Pick<ItemTable, 'last' | 'from'>; inbox: Pick<InboxTable, 'pending'> } {
     return { items: new ItemTable(this.#connection, id), inbox: new InboxTable(this.#connection, id) };
+  }
+
+  /** Only the session's writer may change it. */
+  mailOf(id: string): MailTable {
+    return new MailTable(this.#connection, id);
   }
 
   has(id: string): boolean {

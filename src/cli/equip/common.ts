@@ -1,6 +1,6 @@
 import { openBatonChild } from '../../agents/drivers/baton.ts';
 import { drivenAgents } from '../../agents/drivers/list.ts';
-import { agentsFeature } from '../../agents/feature.ts';
+import { type AgentsFeature, agentsFeature } from '../../agents/feature.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { historyFeature } from '../../index/feature.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
@@ -31,7 +31,7 @@ interface Common extends Pick<Equipment, 'takeOver' | 'inherit'> {
   navigation: Feature[];
   /** What only the user's own session has. */
   mainOnly: Feature[];
-  agents: Feature;
+  agents: AgentsFeature;
 }
 
 /** What a session has whichever agent answers in it. */

@@ -1,4 +1,5 @@
 import { permits } from '../../agents/role.ts';
+import { membership } from '../../agents/team/membership.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { proxyAgent } from '../../model/proxy.ts';
 import { contextFeature } from '../../session/context/feature.ts';
@@ -19,6 +20,7 @@ import { shellFeature } from '../../tools/shell/feature.ts';
 import { webFeature } from '../../tools/web/feature.ts';
 import { equipCommon } from './common.ts';
 import type { Surroundings } from './surroundings.ts';
+import { leading } from './team.ts';
 
 /** The list of what a session can do when baton itself answers. */
 export function equipNative(parts: SessionParts, surroundings: Surroundings): Equipment {
@@ -43,6 +45,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
       contextWindow: async () => models.endpoint && models.model().contextWindow(),
     },
   );
+  const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const features = [
     gate,
     models,
@@ -64,6 +67,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     ...mainOnly,
     wakeupFeature(host),
     workRecap(host.work),
+    ...(member ? [member] : leading(parts, surroundings, agents)),
     agents,
   ];
   const engine = new NativeEngine(parts, {
@@ -72,5 +76,11 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     gate,
     offers: (tool) => permits(child?.role, tool),
   });
-  return { features: [...features, contextFeature(host, engine.context)], engine, inherit, takeOver };
+  return {
+    features: [...features, contextFeature(host, engine.context)],
+    engine,
+    inherit,
+    takeOver,
+    respond: member?.respond,
+  };
 }

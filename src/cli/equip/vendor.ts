@@ -49,7 +49,7 @@ export function equipVendor(
     env: inherited,
     model: child ? child.model : flags.model,
     readOnly: child?.role.readOnly,
-    instructions: child && describeRole(child.role),
+    instructions: child && describeRole(child),
   });
   return { features: [engine, ...features], engine, inherit, takeOver };
 }

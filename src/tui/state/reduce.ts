@@ -29,6 +29,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return { session: event.info };
     case 'commands':
       return { commands: event.commands };
+    case 'team-request':
     case 'accepted':
       return {
         outbox: state.outbox.filter(({ id }) => id !== event.id),

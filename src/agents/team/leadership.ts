@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import { UserError } from '../../protocol/errors.ts';
+import type { SessionHost } from '../../protocol/feature.ts';
+import type { TeamAllowances } from '../../protocol/team.ts';
+import { oneLine } from '../../protocol/text.ts';
+import type { Tool } from '../../protocol/tool.ts';
+import type { MailTable } from '../../store/mail-table.ts';
+import type { Catalogue } from '../catalogue.ts';
+import { recordSlot } from '../record.ts';
+import { type ChildSetup, newRecord, type Supervisor } from '../supervisor.ts';
+import { Member } from './member.ts';
+import { memberTools, shutdownAnswerTools, type TeamAccess } from './member-tools.ts';
+import { snapshotOf } from './overview.ts';
+import { type MemberRecord, memberSlot, type TeamRecord, teamSlot } from './record.ts';
+import { ASSIGNED } from './report-loop.ts';
+import { kebabCase } from './spec/names.ts';
+import type { MemberSpec, TeamSpec } from './spec/spec.ts';
+import { Team } from './team.ts';
+
+/** A busy team changes thousands of times a second. */
+const SNAPSHOT_INTERVAL_MS = 100;
+
+export interface LeadershipOptions {
+  host: SessionHost;
+  supervisor: Supervisor;
+  log: MailTable;
+  limits: TeamAllowances;
+}
+
+interface Recruit extends MemberSpec {
+  setup: ChildSetup;
+  place?: MemberRecord['worktree'];
+}
+
+/** Creates, restores and deletes the one team that a session may lead, and shows it to the client. */
+export class Leadership {
+  readonly #options: LeadershipOptions;
+  readonly #tools = new Map<string, Tool[]>();
+  #team: Team | undefined;
+  #snapshotTimer: NodeJS.Timeout | undefined;
+
+  constructor(options: LeadershipOptions) {
+    this.#options = options;
+  }
+
+  get team(): Team | undefined {
+    return this.#team;
+  }
+
+  require(teamRunId: string | undefined): Team {
+    const team = this.#team;
+    if (!team || team.closed) throw new UserError('You are in no team. team_create starts one.');
+    const { id, name } = team.record;
+    if (!teamRunId || teamRunId === id || kebabCase(teamRunId) === name) return team;
+    throw new UserError(
+      `You are not in the team "${oneLine(teamRunId)}". Leave out teamRunId to mean ${name}.`,
+    );
+  }
+
+  /** The tools that act as this participant. */
+  toolsOf(caller: string): Tool[] {
+    const access: TeamAccess = (teamRunId) => ({ team: this.require(teamRunId), caller });
+    const tools = this.#tools.get(caller) ?? [...memberTools(access), ...shutdownAnswerTools(access)];
+    this.#tools.set(caller, tools);
+    return tools;
+  }
+
+  restore(): void {
+    const { host, supervisor } = this.#options;
+    const record = teamSlot(host).get();
+    if (!record) return;
+    const team = this.#open(record);
+    for (const name of record.members) {
+      const stored = memberSlot(host, name).get();
+      const child = stored && recordSlot(host, stored.workId).get();
+      if (child)
+        team.members.set(name, new Member(team, stored, (resident) => supervisor.lodge(child, resident)));
+    }
+    for (const member of team.members.values()) member.resume();
+    this.show();
+  }
+
+  /** Nobody starts unless everyone can be set up. */
+  async create(spec: TeamSpec, catalogue: Catalogue, signal: AbortSignal): Promise<TeamRecord> {
+    const { host, limits } = this.#options;
+    if (this.#team)
+      throw new UserError(`You already lead ${this.#team.record.name}. Use it, or team_delete it first.`);
+    if (spec.members.length >= limits.members)
+      throw new UserError(
+        `A team has at most ${limits.members} members, the lead included (team_mode.max_members).`,
+      );
+    const { name, description, members } = spec;
+    const record = { id: randomUUID(), name, description, members: members.map((member) => member.name) };
+    const recruits: Recruit[] = await Promise.all(
+      members.map(async (member) => ({ ...member, setup: await catalogue.setUp(member) })),
+    );
+    signal.throwIfAborted();
+    host.atomically(() => {
+      teamSlot(host).set(record);
+      const team = this.#open(record);
+      for (const recruit of recruits) this.#enlist(team, recruit);
+    });
+    this.show();
+    return record;
+  }
+
+  async delete(team: Team): Promise<object> {
+    const { host, supervisor } = this.#options;
+    const members = [...team.members.values()];
+    team.closed = true;
+    host.atomically(() => {
+      teamSlot(host).set(null);
+      team.mail.clear();
+    });
+    this.#team = undefined;
+    this.show();
+    await Promise.all(members.map(({ child }) => supervisor.evict(child)));
+    return {};
+  }
+
+  show(): void {
+    clearTimeout(this.#snapshotTimer);
+    this.#snapshotTimer = undefined;
+    this.#options.host.emit({ type: 'team', team: this.#team && snapshotOf(this.#team) });
+  }
+
+  /** Call before the members are stopped, so that they stay as they were for the next baton. */
+  close(): void {
+    clearTimeout(this.#snapshotTimer);
+    if (this.#team) this.#team.closed = true;
+  }
+
+  #open(record: TeamRecord): Team {
+    const team: Team = new Team(record, {
+      ...this.#options,
+      toolsOf: (name) => this.toolsOf(name),
+      changed: () => {
+        if (!team.closed) this.#snapshotTimer ??= setTimeout(() => this.show(), SNAPSHOT_INTERVAL_MS);
+      },
+    });
+    return (this.#team = team);
+  }
+
+  #enlist(team: Team, { name, prompt, setup, place }: Recruit): void {
+    const { host, supervisor } = this.#options;
+    const workId = `${name}@${team.record.name}`;
+    const record: MemberRecord = {
+      name,
+      workId,
+      agent: setup.agent ?? 'baton',
+      state: 'working',
+      duty: ASSIGNED,
+      turns: 0,
+      tokens: 0,
+      workedMs: 0,
+      worktree: place,
+    };
+    memberSlot(host, name).set(record);
+    const child = newRecord(workId, prompt, { ...setup, workspace: place?.path ?? setup.workspace });
+    const member = new Member(team, record, (resident) => supervisor.lodge(child, resident));
+    team.members.set(name, member);
+    member.child.send(prompt);
+  }
+}

@@ -1,0 +1,207 @@
+import type { Agent } from '../../protocol/agent.ts';
+import type { ChildSpec } from '../../protocol/child.ts';
+import type { AgentEvent } from '../../protocol/event.ts';
+import type { Message } from '../../protocol/inbox.ts';
+import { LEAD } from '../../protocol/team.ts';
+import { clipMiddle, oneLine, plural } from '../../protocol/text.ts';
+import type { Child } from '../child.ts';
+import type { Ending } from '../record.ts';
+import type { Resident } from '../resident.ts';
+import { asMessage } from './mailroom.ts';
+import { type MemberRecord, memberSlot } from './record.ts';
+import { answerRequest } from './relay.ts';
+import { afterCall, afterReport, ASSIGNED, atStop, DISCHARGED } from './report-loop.ts';
+import type { Team } from './team.ts';
+import { briefing, hasTeamTools, reminder, restarted } from './wording.ts';
+
+const MAX_FORWARDED = 24_000;
+
+/** One worker, as the lead's process sees it: its mail, its duty to report, and what it has used. */
+export class Member implements Resident {
+  readonly child: Child;
+  readonly #team: Team;
+  #record: MemberRecord;
+  /** Mail that its process has stored. Once such mail has left its inbox, it has been read. */
+  readonly #stored = new Set<string>();
+  #inbox = new Set<string>();
+  #lastAnswer: string | undefined;
+  #stretch: { since: number; deadline: NodeJS.Timeout } | undefined;
+  /** Why baton itself is stopping it. */
+  #stopping: { note: string; tellLead: boolean } | undefined;
+
+  constructor(team: Team, record: MemberRecord, adopt: (resident: Resident) => Child) {
+    this.#team = team;
+    this.#record = record;
+    this.child = adopt(this);
+  }
+
+  get record(): MemberRecord {
+    return this.#record;
+  }
+
+  get membership(): ChildSpec['member'] {
+    return { briefing: briefing(this.#team.record, this.#record) };
+  }
+
+  get workedMs(): number {
+    return this.#record.workedMs + (this.#stretch ? Date.now() - this.#stretch.since : 0);
+  }
+
+  /** A failed member's mail waits, unless it is the lead who writes. */
+  receive(message: Message): void {
+    if (this.#record.state === 'failed' && message.from !== LEAD) return;
+    this.save({ state: 'working' });
+    this.child.forward(message);
+  }
+
+  /** Goes on with what the end of the last baton cut off. */
+  resume(): void {
+    const { name, state } = this.#record;
+    const hasMail = state === 'idle' && this.#team.mail.unread(name).length > 0;
+    if (state === 'working' || hasMail) this.child.forward();
+    this.child.resumeLoan();
+  }
+
+  reported(body: string): void {
+    this.save({ duty: afterReport(this.#record.duty, body) });
+  }
+
+  async stop(note: string, { tellLead = false } = {}): Promise<void> {
+    this.#stopping = { note, tellLead };
+    await this.child.stop();
+  }
+
+  save(change: Partial<MemberRecord>): void {
+    const record = { ...this.#record, ...change };
+    if (JSON.stringify(record) === JSON.stringify(this.#record)) return;
+    memberSlot(this.#team.host, record.name).set(record);
+    this.#record = record;
+    this.#team.changed();
+  }
+
+  backlog(unconfirmed: readonly Message[]): Message[] {
+    const { name, started } = this.#record;
+    const { mail } = this.#team;
+    this.#stored.clear();
+    this.#stopping = undefined;
+    this.#beginStretch();
+    this.#team.bounce(name, 'it was cut off as the mail arrived', (id) =>
+      unconfirmed.some((each) => each.id === id),
+    );
+    const unread = mail.unread(name).map(asMessage);
+    // A session holds what it finds in its inbox, until something new wakes it.
+    if (started) return [...unread, restarted(this.#team.log.lastFrom(name))];
+    this.save({ started: true });
+    return unread;
+  }
+
+  observe(event: AgentEvent, agent: Agent): void {
+    const { name, duty, turns } = this.#record;
+    this.#team.changed();
+    switch (event.type) {
+      case 'team-request':
+        return void answerRequest(event, this.#team.toolsOf(name), this.child.ref.workspace).then((answer) =>
+          agent.send(answer),
+        );
+      case 'accepted':
+        this.#stored.add(event.id);
+        return this.#noteRead();
+      case 'inbox':
+        this.#inbox = new Set(event.messages.map(({ id }) => id));
+        return this.#noteRead();
+      case 'status':
+        return event.status.state === 'idle' ? undefined : this.#beginStretch();
+      case 'tool-start':
+        return this.save({ duty: afterCall(duty, event.call) });
+      case 'reply':
+        this.#lastAnswer = event.text;
+        return;
+      case 'usage':
+        return this.save({ tokens: event.usage.inputTokens + event.usage.outputTokens });
+      case 'item':
+        if (event.item.type === 'user') this.save({ duty: ASSIGNED });
+        if (event.item.type !== 'assistant') return;
+        this.save({ turns: turns + 1 });
+        if (turns >= this.#team.limits.turns) this.#reachLimit(this.#team.limits.turns, 'turn');
+    }
+  }
+
+  resting({ state, text }: Ending): void {
+    this.#endStretch();
+    if (this.#team.closed) return;
+    if (state === 'done') return this.#finished(text);
+    const { name } = this.#record;
+    const { note, tellLead } = this.#stopping ?? {
+      note: state === 'failed' ? text : 'stopped by the user',
+      tellLead: true,
+    };
+    if (this.#record.state === 'stopped' && state === 'stopped') return;
+    this.save({ state, note: oneLine(note) });
+    if (state === 'stopped') this.#team.bounce(name, note);
+    const freed = this.#team.freeTasksOf(name);
+    if (!tellLead) return;
+    const advice =
+      state === 'failed'
+        ? 'A message from you restarts it, with its history and unread mail.'
+        : this.#lastAnswer && `Its last answer:\n${clipMiddle(this.#lastAnswer, MAX_FORWARDED)}`;
+    const headline = state === 'failed' ? `${name} failed: ${note}` : `${name} was ${note}.`;
+    this.#team.tellLead(oneLine(headline, 160), [headline, freed, advice].filter(Boolean).join('\n'));
+  }
+
+  #finished(text: string): void {
+    const { agent, duty: before } = this.#record;
+    const answer = clipMiddle(this.#lastAnswer ?? text, MAX_FORWARDED);
+    if (!hasTeamTools(agent)) {
+      this.#team.sendReport(this, answer);
+      return this.#idle('reported');
+    }
+    const { verdict, duty } = atStop(before);
+    if (verdict === 'rest') return this.#idle('reported');
+    if (verdict === 'remind' && this.#team.mayMail) {
+      this.save({ duty });
+      return this.child.forward(reminder());
+    }
+    this.#team.sendReport(
+      this,
+      `[Forwarded by baton: ${this.#record.name} did not report. Its last answer:]\n${answer}`,
+    );
+    this.#idle('answer forwarded');
+  }
+
+  #idle(note: string): void {
+    this.#lastAnswer = undefined;
+    this.save({ state: 'idle', note, duty: DISCHARGED });
+  }
+
+  /** Work is owed from when it is read, or a report on earlier work would settle it. */
+  #noteRead(): void {
+    const read = this.#team.mail.deliver(
+      this.#record.name,
+      (id) => this.#stored.has(id) && !this.#inbox.has(id),
+    );
+    for (const id of this.#stored) if (!this.#inbox.has(id)) this.#stored.delete(id);
+    if (read.some(({ assigns }) => assigns)) this.save({ duty: ASSIGNED });
+  }
+
+  #beginStretch(): void {
+    if (this.#stretch) return;
+    const { minutes } = this.#team.limits;
+    const left = minutes * 60_000 - this.#record.workedMs;
+    const deadline = setTimeout(() => this.#reachLimit(minutes, 'minute'), left).unref();
+    this.#stretch = { since: Date.now(), deadline };
+    this.save({ state: 'working' });
+  }
+
+  #endStretch(): void {
+    const { workedMs } = this;
+    clearTimeout(this.#stretch?.deadline);
+    this.#stretch = undefined;
+    this.save({ workedMs });
+  }
+
+  #reachLimit(limit: number, unit: 'turn' | 'minute'): void {
+    void this.stop(`stopped at its limit of ${plural(limit, unit)} (team_mode.max_${unit}s)`, {
+      tellLead: true,
+    });
+  }
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import type { SessionHost, Slot } from '../../protocol/feature.ts';
+import { dutySchema } from './report-loop.ts';
+
+const memberRecordSchema = z.object({
+  name: z.string(),
+  /** Its child's handle. */
+  workId: z.string(),
+  agent: z.string(),
+  state: z.enum(['working', 'idle', 'stopped', 'failed']),
+  /** How it last came to rest. */
+  note: z.string().optional(),
+  /** Whether it has had a process. */
+  started: z.boolean().optional(),
+  duty: dutySchema,
+  turns: z.number(),
+  tokens: z.number(),
+  workedMs: z.number(),
+  shutdown: z.enum(['requested', 'approved', 'rejected']).optional(),
+  worktree: z.object({ path: z.string(), branch: z.string() }).optional(),
+});
+export type MemberRecord = z.infer<typeof memberRecordSchema>;
+
+const teamRecordSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  description: z.string().optional(),
+  members: z.array(z.string()),
+  /** What the lead has been told, so that it is told once. */
+  stallTold: z.boolean().optional(),
+  limitTold: z.boolean().optional(),
+});
+export type TeamRecord = z.infer<typeof teamRecordSchema>;
+
+/** Null once the team has been deleted. */
+export function teamSlot(host: SessionHost): Slot<TeamRecord | null> {
+  return host.slot('team', teamRecordSchema.nullable());
+}
+
+export function memberSlot(host: SessionHost, name: string): Slot<MemberRecord> {
+  return host.slot(`team-member:${name}`, memberRecordSchema);
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import type { Message } from '../../protocol/inbox.ts';
+import { LEAD, type MailEntry } from '../../protocol/team.ts';
+import type { MemberRecord, TeamRecord } from './record.ts';
+
+/** pi cannot be given an MCP server. */
+export function hasTeamTools(agent: string | undefined): boolean {
+  return agent !== 'pi';
+}
+
+export function briefing(team: TeamRecord, { name, agent, worktree }: MemberRecord): string {
+  const others = [LEAD, ...team.members.filter((each) => each !== name)].join(', ');
+  return [
+    `You are ${name}, a member of the team ${team.name}, with ${others}.`,
+    team.description,
+    hasTeamTools(agent)
+      ? `Nobody sees your plain answers. When your work is done or stuck, report to ${LEAD} with team_send_message, ` +
+        'then end your turn. Mail wakes you, so never poll or sleep. Do not answer an acknowledgement.'
+      : `Your final answer goes to ${LEAD} as your report, so make it complete in itself.`,
+    `Mail from ${LEAD} directs your work. You cannot question the user.`,
+    worktree && `You work in your own git worktree, on the branch ${worktree.branch}. Commit there.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function notice(title: string, text: string): Message {
+  return { id: randomUUID(), kind: 'notice', when: 'next-step', title, text };
+}
+
+export function reminder(): Message {
+  return notice(
+    'reminded to report',
+    `Reminder: you have not reported your result, and ${LEAD} cannot see your plain answers. ` +
+      `Send it now with team_send_message {"to": "${LEAD}", "body": …}.`,
+  );
+}
+
+/** A call that was cut off may have gone through, and the member must not send its message twice. */
+export function restarted(last: Pick<MailEntry, 'to' | 'text'> | undefined): Message {
+  const sent = last
+    ? `The last message of yours that was sent went to ${last.to}: ${last.text}`
+    : 'No message of yours has been sent yet.';
+  return notice('restarted', `Your process was restarted. Carry on with what is unfinished.\n${sent}`);
+}

@@ -1,0 +1,25 @@
+import type { AgentsFeature } from '../../agents/feature.ts';
+import { leadFeature } from '../../agents/team/lead-feature.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import type { SessionParts } from '../../session/engine.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** Only the user's own session leads a team. */
+export function leading(
+  { host, inbox }: SessionParts,
+  { live: { settings }, paths, store, child }: Surroundings,
+  { supervisor, catalogue }: AgentsFeature,
+): Feature[] {
+  if (child || !settings.teamLimits) return [];
+  return [
+    leadFeature({
+      host,
+      supervisor,
+      catalogue,
+      limits: settings.teamLimits,
+      log: store.mailOf(host.info.id),
+      sources: () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
+      deliverable: () => inbox.deliverable(),
+    }),
+  ];
+}
