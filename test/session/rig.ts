@@ -13,8 +13,9 @@ import { locatePaths } from '../../src/config/paths.ts';
 import { Gate } from '../../src/session/approvals/gate.ts';
 import { Permissions } from '../../src/session/approvals/permissions.ts';
 import { contextFeature } from '../../src/session/context/feature.ts';
+import type { SessionParts } from '../../src/session/engine.ts';
 import { NativeEngine } from '../../src/session/native/native-engine.ts';
-import { Session } from '../../src/session/session.ts';
+import { type Equipment, Session } from '../../src/session/session.ts';
 import type { SessionRecord } from '../../src/store/session-record.ts';
 import { Store } from '../../src/store/store.ts';
 import { defineTool, type Outcome } from '../../src/tools/define-tool.ts';
@@ -36,6 +37,12 @@ class OpenCalls<Result> extends Array<PromiseWithResolvers<Result>> {
   }
 }
 
+export interface RigOptions {
+  /** More for the session to do, made anew at each start. */
+  equip?(parts: SessionParts, store: Store): Pick<Equipment, 'features' | 'respond'>;
+  emit?(event: AgentEvent): void;
+}
+
 /** A real session, engine and store, whose model and tools move only when the test says so. */
 export class Rig {
   session!: Session;
@@ -48,12 +55,14 @@ export class Rig {
   /** For a test to add hooks to. */
   readonly feature: Feature = {};
   readonly #folder: string;
+  readonly #options: RigOptions;
   #store!: Store;
   #id: string | undefined;
   #callCount = 0;
 
-  constructor(folder: string) {
+  constructor(folder: string, options: RigOptions = {}) {
     this.#folder = folder;
+    this.#options = options;
     this.#start();
   }
 
@@ -152,7 +161,8 @@ export class Rig {
     });
 
     const { feature } = this;
-    this.#store = new Store(join(workspace, 'baton.db'));
+    const { equip, emit } = this.#options;
+    const store = (this.#store = new Store(join(workspace, 'baton.db')));
     this.record =
       this.#id && this.#store.has(this.#id)
         ? this.#store.open(this.#id)
@@ -160,16 +170,21 @@ export class Rig {
     this.#id = this.record.header.id;
     this.session = new Session({
       record: this.record,
-      emit: (event) => events.push(event),
+      emit(event) {
+        events.push(event);
+        emit?.(event);
+      },
       approval: 'auto',
       equip(parts) {
-        const features = [{ tools: () => [tool] }, feature];
+        const added = equip?.(parts, store) ?? { features: [] };
+        const features = [{ tools: () => [tool] }, feature, ...added.features];
         const paths = locatePaths({ HOME: parts.host.info.workspace });
         const permissions = new Permissions(parts.host, { paths, rules: () => ({ allow: [], deny: [] }) });
         const gate = new Gate(parts.host, { permissions, env: {}, trusted: () => false });
         const engine = new NativeEngine(parts, { features, model: () => model, gate });
         return {
-          features: [contextFeature(parts.host, engine.context)],
+          ...added,
+          features: [...added.features, contextFeature(parts.host, engine.context)],
           engine,
           takeOver: () => Promise.reject(new Error('there is no terminal')),
         };

@@ -4,20 +4,20 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createSandbox } from '../../support/sandbox.ts';
 import { INVARIANTS } from './invariants.ts';
-import { anyOperation, finishWork, takeStep } from './operations.ts';
+import { anyOperation, finishWork, type Operation, takeStep } from './operations.ts';
+import { assertAllRead } from './team/invariants.ts';
+import { anyTeamOperation, drainTeam, foundTeam } from './team/operations.ts';
 import { World } from './world.ts';
 
 const seed = Number(process.env.MODEL_SEED ?? 1);
 const numRuns = Number(process.env.MODEL_RUNS ?? 120);
 
 /** An operation that does not wait is followed by the next in the same tick. */
-const scenarios = fc.array(fc.tuple(anyOperation, fc.constantFrom('wait', 'wait', 'race')), {
-  maxLength: 50,
-  size: 'max',
-});
+const scenariosOf = (operations: fc.Arbitrary<Operation>) =>
+  fc.array(fc.tuple(operations, fc.constantFrom('wait', 'wait', 'race')), { maxLength: 50, size: 'max' });
 
 async function check(world: World) {
-  await world.rig.settle();
+  await world.settle();
   for (const invariant of INVARIANTS) invariant(world);
 }
 
@@ -27,14 +27,16 @@ async function drain(world: World) {
   while (world.work.length > 0) finishWork(world, 0);
   await world.rig.send({ type: 'release' });
   while (world.rig.status.state === 'working') await takeStep(world, 0);
+  await drainTeam(world);
   await check(world);
 }
 
-test('no interleaving loses, doubles or reorders a message, or leaves a call or a run hanging', async () => {
+function holdsFor(operations: fc.Arbitrary<Operation>, { leads = false } = {}) {
   const { root } = createSandbox();
-  const holds = fc.asyncProperty(scenarios, async (scenario) => {
-    const world = new World(mkdtempSync(join(root, 'run-')));
+  return fc.asyncProperty(scenariosOf(operations), async (scenario) => {
+    const world = new World(mkdtempSync(join(root, 'run-')), { leads });
     try {
+      if (leads) await foundTeam(world);
       for (const [operation, pace] of scenario) {
         const running = operation.run(world);
         if (running) await running;
@@ -43,9 +45,17 @@ test('no interleaving loses, doubles or reorders a message, or leaves a call or 
       await drain(world);
       expect(world.undelivered()).toEqual([]);
       expect(world.rig.status.state).toBe('idle');
+      assertAllRead(world);
     } finally {
-      world.rig.kill();
+      world.end();
     }
   });
-  await fc.assert(holds, { seed, numRuns });
+}
+
+test('no interleaving loses, doubles or reorders a message, or leaves a call or a run hanging', async () => {
+  await fc.assert(holdsFor(anyOperation), { seed, numRuns });
+});
+
+test('in a team, none loses, doubles or reorders mail, gives a task two owners, or stalls a member', async () => {
+  await fc.assert(holdsFor(anyTeamOperation, { leads: true }), { seed, numRuns: Math.ceil(numRuns / 3) });
 });

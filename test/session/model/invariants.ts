@@ -1,9 +1,16 @@
 import assert from 'node:assert/strict';
 import type { Item } from '../../../src/protocol/transcript.ts';
+import { TEAM_INVARIANTS } from './team/invariants.ts';
 import type { World } from './world.ts';
 
 /** What must hold whenever the session is waiting for the outside. */
-export const INVARIANTS = [eachMessageIsInOnePlace, orderIsKept, callsHaveResults, nothingIsStuck];
+export const INVARIANTS = [
+  eachMessageIsInOnePlace,
+  orderIsKept,
+  callsHaveResults,
+  nothingIsStuck,
+  ...TEAM_INVARIANTS,
+];
 
 function messagesOf(world: World) {
   const delivered = world.history().filter((item) => item.type === 'user' || item.type === 'notice');
@@ -56,7 +63,8 @@ function assertAnswered(items: readonly Item[]) {
 function nothingIsStuck(world: World) {
   const { status, pending } = world.rig;
   if (status.state === 'working') return;
-  const awaited = world.work.filter(({ kind }) => kind !== 'service');
+  const members = world.crew?.working.map(() => ({ kind: 'agent' })) ?? [];
+  const awaited = [...world.work.filter(({ kind }) => kind !== 'service'), ...members];
   if (status.state === 'parked') assert(awaited.length > 0, 'parked with nothing to wait for');
   const queueWaits = status.state === 'parked' && awaited.some(({ kind }) => kind === 'agent');
   const overdue = pending.filter(

@@ -9,7 +9,7 @@ export interface Operation {
 }
 
 /** One kind of operation, from the values that it is drawn with. It does nothing where it cannot apply. */
-function operation<Value>(
+export function operation<Value>(
   name: string,
   values: fc.Arbitrary<Value>,
   run: (world: World, value: Value) => unknown,
@@ -21,8 +21,8 @@ function operation<Value>(
 }
 
 const nothing = fc.constant(undefined);
-const index = fc.nat(5);
-const nth = <Each>(list: Each[], position: number) => list[position % list.length];
+export const index = fc.nat(5);
+export const nth = <Each>(list: Each[], position: number) => list[position % list.length];
 
 const send = operation('send', fc.constantFrom('next-step', 'after-run'), (world, when) => {
   const id = world.fresh('message');

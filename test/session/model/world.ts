@@ -1,6 +1,7 @@
 import type { Message } from '../../../src/protocol/inbox.ts';
 import type { Work } from '../../../src/protocol/work.ts';
 import { Rig } from '../rig.ts';
+import { Crew } from './team/crew.ts';
 
 /** What the session has promised about one message. */
 export interface Promised extends Pick<Message, 'id' | 'kind' | 'text' | 'when'> {
@@ -14,10 +15,19 @@ export class World {
   readonly promised: Promised[] = [];
   /** What is really running, whatever the session believes. */
   work: Pick<Work, 'id' | 'kind'>[] = [];
+  /** Present if the session may lead a team. */
+  readonly crew: Crew | undefined;
   #count = 0;
 
-  constructor(folder: string) {
-    this.rig = new Rig(folder);
+  constructor(folder: string, { leads = false } = {}) {
+    this.crew = leads ? new Crew(folder) : undefined;
+    this.rig = new Rig(folder, { equip: this.crew?.equipLead });
+  }
+
+  /** Waits until nothing more can happen without the test. */
+  async settle() {
+    do await this.rig.settle();
+    while (this.crew?.carry());
   }
 
   fresh(prefix: string) {
@@ -35,6 +45,12 @@ export class World {
 
   crash() {
     this.work = [];
+    this.crew?.kill();
     this.rig.restart();
+  }
+
+  end() {
+    this.crew?.kill();
+    this.rig.kill();
   }
 }
