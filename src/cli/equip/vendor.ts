@@ -1,4 +1,5 @@
 import { describeRole } from '../../agents/role.ts';
+import { membership } from '../../agents/team/membership.ts';
 import { withModel } from '../../config/endpoints.ts';
 import { VARIABLES } from '../../config/environment.ts';
 import { createModel } from '../../model/model.ts';
@@ -38,7 +39,10 @@ export function equipVendor(
     warnings: () => settings.warnings,
     trust: surroundings.asksTrust ? trust : undefined,
   });
-  const features: Feature[] = child ? [gate] : [gate, trust, welcome, ...navigation, ...mainOnly, agents];
+  const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const features: Feature[] = child
+    ? [gate, ...(member ? [member] : [])]
+    : [gate, trust, welcome, ...navigation, ...mainOnly, agents];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
   const engine = new VendorEngine(parts, {
@@ -51,5 +55,5 @@ export function equipVendor(
     readOnly: child?.role.readOnly,
     instructions: child && describeRole(child),
   });
-  return { features: [engine, ...features], engine, inherit, takeOver };
+  return { features: [engine, ...features], engine, inherit, takeOver, respond: member?.respond };
 }
