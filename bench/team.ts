@@ -75,7 +75,9 @@ async function flood(lead: Lead): Promise<void> {
     if (victim && process.kill(victim, 'SIGKILL')) kills++;
   }
   // Only the lead's mail restarts a worker that has died.
-  const wakeAll = call('team_send_message', { to: '*', body: 'Thanks.' });
+  const wakeAll = {
+    calls: WORKERS.map((to) => ({ name: 'team_send_message', args: { to, body: 'Thanks.' } })),
+  };
   do await order(lead, () => wakeAll);
   while (lead.workerPids().length < WORKERS.length || lead.team?.members.some(({ unread }) => unread > 0));
   console.log(`${kills} kills in ${Math.round((performance.now() - began) / 1000)} s`);
