@@ -54,7 +54,14 @@ const teamOf = (more = {}) => ({
   limits: LIMITS,
   ...more,
 });
-const asWork = ({ workId }) => ({ id: workId, kind: 'agent', state: 'running', title: 'x', startedAt: 0 });
+const asWork = ({ workId }) => ({
+  id: workId,
+  kind: 'agent',
+  member: true,
+  state: 'running',
+  title: 'x',
+  startedAt: 0,
+});
 const SEVEN = [...'abcdef'].map((name) => member(name, 'working')).concat(member('last', 'failed'));
 
 async function withTeam(team = teamOf(), options = {}) {
@@ -99,7 +106,7 @@ test('/team shows the limits, the board and what became of each message', async 
   const tui = await withTeam();
   tui.type(`/team${KEYS.enter}`);
   await tui.shows('messages 3/100 · turns 1/50 · minutes 0/120 · members 3/8');
-  await tui.shows('✓ 1 task 1.\n  ● 2 task 2. · bisect\n  ○ 3 task 3. · waits for 2');
+  await tui.shows('✓ #1 task 1.\n  ● #2 task 2. · bisect\n  ○ #3 task 3. · waits for #2');
   await tui.shows('delivered  lead → bisect  mail 1.\n  queued     lead → bisect  mail 2.');
   await tui.shows('failed     lead → bisect  it has stopped · mail 3.');
   await tui.shows('esc close');
@@ -128,7 +135,7 @@ test('long boards scroll from the first task, and long logs from the latest mail
     teamOf({ tasks: numbers.map((n) => task(n, 'pending')), mail: numbers.map((n) => mail(n, 'delivered')) }),
   );
   tui.type(KEYS.ctrlO + KEYS.tab + KEYS.pageDown);
-  await tui.shows('5 above · 7 below\n  ○  6 task 6.');
+  await tui.shows('5 above · 7 below\n  ○ #6  task 6.');
   tui.type(KEYS.tab + KEYS.up + KEYS.ctrlX);
   await tui.shows('11 above · 1 below\n  delivered  lead → bisect  mail 12.');
   expect(tui.sent).toEqual([]);

@@ -5,7 +5,7 @@ import { isActive, type Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft, textOf } from '../input/draft.ts';
 import type { FinderPanel } from './finder.ts';
 import type { Dialog, State, WorkPanel } from './store.ts';
-import { asWork, memberOf } from './team.ts';
+import { asWork } from './team.ts';
 
 /** The tools that can go on in the background. */
 const DETACHABLE = new Set(['bash', 'agent_spawn']);
@@ -76,7 +76,7 @@ export function pickedMessage(state: State): PendingMessage | undefined {
 
 /** Work that is not a team member, since those are shown with their team. */
 export function separateWork(state: State): Work[] {
-  return state.work.filter(({ id }) => !memberOf(state, id));
+  return state.work.filter(({ member }) => !member);
 }
 
 export function activeWork(state: State): Work[] {

@@ -8,7 +8,7 @@ import { memberOf } from '../state/team.ts';
 import { INDENT } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, rule, scrolled, stack, type View } from './rows.ts';
+import { dotted, labelledRule, rule, scrolled, stack, type View } from './rows.ts';
 import { memberRows } from './team/members.ts';
 import { teamPageRows } from './team/pages.ts';
 import { workRows } from './work.ts';
@@ -30,7 +30,10 @@ export function workPanelView(state: State, panel: WorkPanel, height: number, no
   const member = memberOf(state, work.id);
   const placeholder = `Message ${oneLine(member?.name ?? work.id, 24)}`;
   return stack(
-    [rule(width), ...(member ? memberRows([member], width, now) : workRows([work], width, now))],
+    [
+      labelledRule('', theme.dim(oneLine(member?.branch ?? '', Math.ceil(width / 2))), width),
+      ...(member ? memberRows([member], width, now) : workRows([work], width, now)),
+    ],
     watchedRows(state, work, panel.watch),
     [panel.watch.scrolled ? pausedRule(panel.watch.scrolled.back, width) : rule(width)],
     work.kind === 'agent' ? fieldView(workDraft(state, work.id), { width, maxRows: 1, placeholder }) : [],
@@ -71,13 +74,18 @@ function footer(state: State): string {
   return INDENT + dotted(news && theme.warning(news), theme.dim(fittingHints(state)));
 }
 
-/** The arrows need explaining least, and then the small words go. */
+/** The arrows need explaining least. Then the small words go, and then the chords. */
 function fittingHints(state: State): string {
-  const all = keyHints(WORK_BINDINGS, state);
-  const withoutArrows = keyHints(
-    WORK_BINDINGS.filter(({ keys }) => !keys.includes('up') && !keys.includes('down')),
-    state,
-  );
+  const without = (unwanted: RegExp): string =>
+    keyHints(
+      WORK_BINDINGS.filter(({ keys }) => !unwanted.test(keys[0] ?? '')),
+      state,
+    );
+  const terse = (hints: string): string => hints.replaceAll(/ (?:to|for) /g, ' ');
+  const withoutArrows = without(/^(up|down)$/);
   const fits = (hints: string): boolean => INDENT.length + hints.length <= state.size.columns;
-  return [all, withoutArrows].find(fits) ?? withoutArrows.replaceAll(/ (?:to|for) /g, ' ');
+  return (
+    [keyHints(WORK_BINDINGS, state), withoutArrows, terse(withoutArrows)].find(fits) ??
+    terse(without(/^(up$|down$|ctrl)/))
+  );
 }

@@ -19,16 +19,19 @@ const MAIL_STYLES: Record<MailEntry['state'], Style> = {
 };
 /** With less room than this beside its sender, a message starts on a row of its own. */
 const MIN_TEXT_WIDTH = 30;
+/** A narrower window has no room to line the texts up. */
+const ALIGNED_FROM = 70;
 
 /** One row for each task. A long subject gives way to who has it and what it waits for. */
 export function taskRows(tasks: TeamTask[], width: number): string[] {
-  const idWidth = widest(tasks.map(({ id }) => oneLine(id)));
+  const labelOf = (id: string): string => `#${oneLine(id)}`;
+  const idWidth = widest(tasks.map(({ id }) => labelOf(id)));
   return tasks.map(({ id, subject, status, owner, blockedBy }) => {
-    const start = `${INDENT}${TASK_MARKS[status]} ${theme.dim(oneLine(id).padStart(idWidth))} `;
+    const start = `${INDENT}${TASK_MARKS[status]} ${theme.dim(pad(labelOf(id), idWidth))} `;
     const facts = dotted(
       owner,
       (status === 'claimed' || status === 'failed') && status,
-      status === 'pending' && blockedBy.length > 0 && `waits for ${blockedBy.join(', ')}`,
+      status === 'pending' && blockedBy.length > 0 && `waits for #${blockedBy.join(', #')}`,
     );
     const end = facts && theme.dim(fit(` · ${oneLine(facts)}`, Math.floor(width / 2)));
     const text = fit(oneLine(subject, width), width - widthOf(start) - widthOf(end));
@@ -39,7 +42,7 @@ export function taskRows(tasks: TeamTask[], width: number): string[] {
 /** The mail log, oldest first: a row for each message, or with `whole` as many as its text takes. */
 export function mailRows(mail: MailEntry[], width: number, { whole = false } = {}): string[] {
   const routeOf = ({ from, to }: MailEntry): string => `${oneLine(from, 12)} → ${oneLine(to, 12)}`;
-  const routeWidth = widest(mail.map(routeOf));
+  const routeWidth = width >= ALIGNED_FROM ? widest(mail.map(routeOf)) : 0;
   return mail.flatMap((entry) => {
     const standing = MAIL_STYLES[entry.state](pad(entry.state, 'delivered'.length));
     const start = `${INDENT}${standing}  ${theme.accent(pad(routeOf(entry), routeWidth))}  `;

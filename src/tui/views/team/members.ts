@@ -12,6 +12,9 @@ const SHOWN_FROM = { agent: 50, time: 50, tokens: 70 };
 /** Fixed, so that columns stay put as states change and clocks run. */
 const WIDTHS = { state: 'starting'.length, time: '59m59s'.length, tokens: '999k tok'.length };
 
+/** In a wider row, the eye loses its way from the name to the numbers. */
+const MAX_WIDTH = 110;
+
 const STATE_STYLES: Record<TeamMember['state'], Style> = {
   starting: theme.dim,
   working: theme.success,
@@ -38,7 +41,7 @@ export function memberRows(members: TeamMember[], width: number, now: number, se
       width >= SHOWN_FROM.time && timeOf(member, now).padStart(WIDTHS.time),
       width >= SHOWN_FROM.tokens && tokensOf(member).padStart(WIDTHS.tokens),
     );
-    const room = width - widthOf(start) - 1 - (end ? end.length + 1 : 0);
+    const room = Math.min(width, MAX_WIDTH) - widthOf(start) - 1 - (end ? end.length + 1 : 0);
     const doing = doingOf(member, room);
     return [start, pad(isSelected ? theme.bold(doing) : doing, room), theme.dim(end)].join(' ').trimEnd();
   });

@@ -1,9 +1,9 @@
 import type { TeamSnapshot } from '../../../protocol/team.ts';
 import { selectedWork } from '../../state/selectors.ts';
 import type { State, WorkPanel } from '../../state/store.ts';
-import { INDENT } from '../../text/layout.ts';
+import { INDENT, wrap } from '../../text/layout.ts';
 import { theme } from '../../theme.ts';
-import { dotted, lastRows, scrolled } from '../rows.ts';
+import { dotted, indent, lastRows, scrolled } from '../rows.ts';
 import { mailRows, taskRows } from './logs.ts';
 import { memberRows } from './members.ts';
 import { limitUse, taskProgress, titleOf } from './summary.ts';
@@ -44,10 +44,13 @@ export function scrollableRows({ team, size }: State, page: WorkPanel['page']): 
 /** The members get their rows first. The current tasks and the latest mail share the rest. */
 function overviewRows(state: State, team: TeamSnapshot, now: number): string[] {
   const width = state.size.columns;
+  const facts = dotted(theme.bold(titleOf(team)), theme.dim(dotted(...limitUse(team))));
+  const heading = indent(wrap(facts, width - INDENT.length));
+  const height = pageHeight(state) + 1 - heading.length;
   const selected = selectedWork(state)?.id;
   const at = team.members.findIndex(({ workId }) => workId === selected);
-  const members = part(memberRows(team.members, width, now, selected), at, pageHeight(state));
-  const spare = pageHeight(state) - members.length;
+  const members = part(memberRows(team.members, width, now, selected), at, height);
+  const spare = height - members.length;
 
   const mailShare = Math.min(Math.floor(spare / 2), team.mail.length && team.mail.length + 1);
   const firstOpen = team.tasks.findIndex(({ status }) => status !== 'completed');
@@ -55,8 +58,7 @@ function overviewRows(state: State, team: TeamSnapshot, now: number): string[] {
     part(taskRows(team.tasks, width), firstOpen, limit),
   );
   const mail = section('mail', spare - tasks.length, (limit) => lastRows(mailRows(team.mail, width), limit));
-  const heading = INDENT + dotted(theme.bold(titleOf(team)), theme.dim(dotted(...limitUse(team))));
-  return [heading, ...members, ...tasks, ...mail];
+  return [...heading, ...members, ...tasks, ...mail];
 }
 
 function section(title: string, height: number, rowsWithin: (limit: number) => string[]): string[] {
