@@ -1,14 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply } from '../test/support/model-server.ts';
-
-/** One reply of the model. A function is given what the last tool call returned. */
-type Step = Reply | ((toolOutput: string) => Reply | Promise<Reply>);
-
-export interface Scene {
-  /** Matches the message that starts the scene: something typed, a task or a notice. */
-  cue: RegExp;
-  steps: Step[];
-}
+import { call, next, type Scene, signal } from './scene.ts';
+import { TEAM_PROMPT, TEAM_SCENES } from './team-scenes.ts';
 
 export const FIRST_PROMPT = 'fix the cart total';
 
@@ -19,28 +12,23 @@ const sum = total([{ price: 4, quantity: 3 }]);
 console.log(sum === 12 ? 'the total is right' : \`expected 12, got \${sum}\`);
 `;
 
-const call = (name: string, args: object, text = ''): Reply => ({ text, calls: [{ name, args }] });
-const next = (prompt: string) => `**Next, type:** \`${prompt}\``;
-
 // The reviewer keeps working until the follow-up is answered, however slowly the newcomer types.
-let followUpAnswered = () => {};
-const followUp = new Promise<void>((resolve) => (followUpAnswered = resolve));
+const followUpAnswered = signal();
 const afterFollowUp = () =>
-  Promise.race([followUp.then(() => sleep(4000)), sleep(60_000, undefined, { ref: false })]);
+  Promise.race([followUpAnswered.given.then(() => sleep(4000)), sleep(60_000, undefined, { ref: false })]);
 
 /** The first scene whose cue matches is played. */
 export const SCENES: Scene[] = [
+  ...TEAM_SCENES,
   {
     cue: /<notice/,
     steps: [
       {
         text: `The reviewer is back, and its report woke me up: an order of exactly 50 pays for shipping, because \`>\` should be \`>=\`.
 
-baton also searches the past sessions of your other agents. This home holds samples from Claude Code and Codex.
+Agents can also work as a team, with a task board and mail.
 
-${next('/find-sessions voucher')}
-
-Press Enter on the Claude Code session to take it over in this terminal. When you are back, \`/quit\` leads to the last step.`,
+${next(TEAM_PROMPT)}`,
       },
     ],
   },
@@ -92,7 +80,7 @@ Press Enter on the Claude Code session to take it over in this terminal. When yo
     cue: /left|to ?do/i,
     steps: [
       () => {
-        followUpAnswered();
+        followUpAnswered.give();
         return {
           text: 'Only the shipping review. I can answer you while it runs, and its report reaches me by itself.',
         };
@@ -107,6 +95,7 @@ export const OFF_SCRIPT: Reply = {
 1. \`${FIRST_PROMPT}\`
 2. \`review shipping in the background\`
 3. \`what is left to do?\`
+4. \`${TEAM_PROMPT}\`
 
 Then try \`/find-sessions voucher\` and \`/quit\`.`,
 };

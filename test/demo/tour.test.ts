@@ -32,6 +32,10 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
   await terminal.waitFor('Fixed.');
   await follow('review shipping in the background');
   await follow('what is left to do?');
+  await follow('have a team look for edge cases');
+  await terminal.waitFor(/cart +baton +working/);
+  await terminal.waitFor('cart → lead: An item with no quantity');
+  await terminal.waitFor('team edges · tasks 2/2 · 2 idle');
   await follow('/find-sessions voucher');
   await terminal.waitFor('Why does the cart total');
   terminal.press('enter');
