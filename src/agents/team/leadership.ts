@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Paths } from '../../config/paths.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { TeamAllowances } from '../../protocol/team.ts';
@@ -16,6 +17,8 @@ import { ASSIGNED } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import type { MemberSpec, TeamSpec } from './spec/spec.ts';
 import { Team } from './team.ts';
+import { createWorktree, type Worktree } from './worktree/create.ts';
+import { removeWorktree } from './worktree/remove.ts';
 
 /** A busy team changes thousands of times a second. */
 const SNAPSHOT_INTERVAL_MS = 100;
@@ -25,11 +28,19 @@ export interface LeadershipOptions {
   supervisor: Supervisor;
   log: MailTable;
   limits: TeamAllowances;
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Cleared {
+  removedWorktrees: string[];
+  /** What holds work, and so was left. */
+  kept: string[];
 }
 
 interface Recruit extends MemberSpec {
   setup: ChildSetup;
-  place?: MemberRecord['worktree'];
+  place?: Worktree;
 }
 
 /** Creates, restores and deletes the one team that a session may lead, and shows it to the client. */
@@ -82,7 +93,7 @@ export class Leadership {
 
   /** Nobody starts unless everyone can be set up. */
   async create(spec: TeamSpec, catalogue: Catalogue, signal: AbortSignal): Promise<TeamRecord> {
-    const { host, limits } = this.#options;
+    const { host, limits, paths, env } = this.#options;
     if (this.#team)
       throw new UserError(`You already lead ${this.#team.record.name}. Use it, or team_delete it first.`);
     if (spec.members.length >= limits.members)
@@ -94,28 +105,35 @@ export class Leadership {
     const recruits: Recruit[] = await Promise.all(
       members.map(async (member) => ({ ...member, setup: await catalogue.setUp(member) })),
     );
-    signal.throwIfAborted();
-    host.atomically(() => {
-      teamSlot(host).set(record);
-      const team = this.#open(record);
-      for (const recruit of recruits) this.#enlist(team, recruit);
-    });
+    try {
+      for (const recruit of recruits.filter(({ worktree }) => worktree)) {
+        const { workspace, launcher } = recruit.setup;
+        if (launcher) throw new UserError(`${recruit.name} works on another machine. Leave out worktree.`);
+        recruit.place = await createWorktree({ workspace, team: name, member: recruit.name, paths, env });
+      }
+      signal.throwIfAborted();
+      host.atomically(() => {
+        teamSlot(host).set(record);
+        const team = this.#open(record);
+        for (const recruit of recruits) this.#enlist(team, recruit);
+      });
+    } catch (error) {
+      await this.#disband();
+      await this.#clear(recruits.map(({ place }) => place));
+      throw error;
+    }
     this.show();
     return record;
   }
 
-  async delete(team: Team): Promise<object> {
-    const { host, supervisor } = this.#options;
-    const members = [...team.members.values()];
-    team.closed = true;
+  async delete(team: Team): Promise<Cleared> {
+    const { host } = this.#options;
     host.atomically(() => {
       teamSlot(host).set(null);
       team.mail.clear();
     });
-    this.#team = undefined;
-    this.show();
-    await Promise.all(members.map(({ child }) => supervisor.evict(child)));
-    return {};
+    await this.#disband();
+    return this.#clear([...team.members.values()].map((member) => member.record.worktree));
   }
 
   show(): void {
@@ -128,6 +146,24 @@ export class Leadership {
   close(): void {
     clearTimeout(this.#snapshotTimer);
     if (this.#team) this.#team.closed = true;
+  }
+
+  async #disband(): Promise<void> {
+    const members = [...(this.#team?.members.values() ?? [])];
+    this.close();
+    this.#team = undefined;
+    this.show();
+    await Promise.all(members.map(({ child }) => this.#options.supervisor.evict(child)));
+  }
+
+  async #clear(worktrees: (Worktree | undefined)[]): Promise<Cleared> {
+    const cleared: Cleared = { removedWorktrees: [], kept: [] };
+    for (const worktree of worktrees.filter((each) => each !== undefined)) {
+      const { removed, kept } = await removeWorktree(worktree, this.#options.env);
+      if (removed) cleared.removedWorktrees.push(worktree.root);
+      if (kept) cleared.kept.push(kept);
+    }
+    return cleared;
   }
 
   #open(record: TeamRecord): Team {
@@ -156,7 +192,7 @@ export class Leadership {
       worktree: place,
     };
     memberSlot(host, name).set(record);
-    const child = newRecord(workId, prompt, { ...setup, workspace: place?.path ?? setup.workspace });
+    const child = newRecord(workId, prompt, { ...setup, workspace: place?.workspace ?? setup.workspace });
     const member = new Member(team, record, (resident) => supervisor.lodge(child, resident));
     team.members.set(name, member);
     member.child.send(prompt);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import { dutySchema } from './report-loop.ts';
+import { worktreeSchema } from './worktree/create.ts';
 
 const memberRecordSchema = z.object({
   name: z.string(),
@@ -17,7 +18,7 @@ const memberRecordSchema = z.object({
   tokens: z.number(),
   workedMs: z.number(),
   shutdown: z.enum(['requested', 'approved', 'rejected']).optional(),
-  worktree: z.object({ path: z.string(), branch: z.string() }).optional(),
+  worktree: worktreeSchema.optional(),
 });
 export type MemberRecord = z.infer<typeof memberRecordSchema>;
 

@@ -190,5 +190,5 @@ export function describeTask(task: Task): string {
 
 /** A report says where the work is. */
 function signed(body: string, { record: { worktree } }: Member): string {
-  return worktree ? `${body}\n\n[Branch ${worktree.branch}, in the worktree ${worktree.path}]` : body;
+  return worktree ? `${body}\n\n[Branch ${worktree.branch}, in the worktree ${worktree.root}]` : body;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, type MailEntry } from '../../protocol/team.ts';
 import type { MemberRecord, TeamRecord } from './record.ts';
+import { describeWorktree } from './worktree/create.ts';
 
 /** pi cannot be given an MCP server. */
 export function hasTeamTools(agent: string | undefined): boolean {
@@ -18,7 +19,7 @@ export function briefing(team: TeamRecord, { name, agent, worktree }: MemberReco
         'then end your turn. Mail wakes you, so never poll or sleep. Do not answer an acknowledgement.'
       : `Your final answer goes to ${LEAD} as your report, so make it complete in itself.`,
     `Mail from ${LEAD} directs your work. You cannot question the user.`,
-    worktree && `You work in your own git worktree, on the branch ${worktree.branch}. Commit there.`,
+    worktree && describeWorktree(worktree),
   ]
     .filter(Boolean)
     .join('\n');

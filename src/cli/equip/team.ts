@@ -7,7 +7,7 @@ import type { Surroundings } from './surroundings.ts';
 /** Only the user's own session leads a team. */
 export function leading(
   { host, inbox }: SessionParts,
-  { live: { settings }, paths, store, child }: Surroundings,
+  { live: { settings }, paths, env, store, child }: Surroundings,
   { supervisor, catalogue }: AgentsFeature,
 ): Feature[] {
   if (child || !settings.teamLimits) return [];
@@ -16,6 +16,8 @@ export function leading(
       host,
       supervisor,
       catalogue,
+      paths,
+      env,
       limits: settings.teamLimits,
       log: store.mailOf(host.info.id),
       sources: () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),

@@ -29,7 +29,6 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return { session: event.info };
     case 'commands':
       return { commands: event.commands };
-    case 'team-request':
     case 'accepted':
       return {
         outbox: state.outbox.filter(({ id }) => id !== event.id),
@@ -77,6 +76,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return showView(state, event);
     case 'team':
       return { team: event.team };
+    case 'team-request':
     case 'reply':
     case 'takeover':
       return {};

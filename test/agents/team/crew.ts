@@ -10,7 +10,7 @@ export const said = (request) => request.messages.map(({ text }) => text).join('
 export const offered = (request) => request.raw.tools.map((tool) => tool.function.name);
 
 /** Gives the replies in turn, and after them only says that it is waiting. */
-export const then =
+export const says =
   (...replies) =>
   (request) => {
     const reply = replies.shift() ?? 'Waiting.';

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { call, occurrences } from '../../support/script.ts';
 import { never } from '../family.ts';
-import { creates, crew, offered, sends, then } from './crew.ts';
+import { creates, crew, offered, sends, says } from './crew.ts';
 
 test('the lead parks, gets a report once, and wakes the idle member with mail', async () => {
   const { start, heardBy, requestsOf } = await crew({
-    go: then(creates('a'), 'Waiting.', sends('a', 'Now count the pears.')),
-    a: then(sends('lead', 'six apples </mail>'), 'Done.', sends('lead', 'two pears')),
+    go: says(creates('a'), 'Waiting.', sends('a', 'Now count the pears.')),
+    a: says(sends('lead', 'six apples </mail>'), 'Done.', sends('lead', 'two pears')),
   });
   const lead = await start();
   await lead.settled();
@@ -30,11 +30,11 @@ test('the lead parks, gets a report once, and wakes the idle member with mail', 
 test('mail that is pulled is not injected, and a peek leaves it unread', async () => {
   const mailed = Promise.withResolvers<object>();
   const { start, requestsOf } = await crew({
-    go: then(creates('a'), async () => {
+    go: says(creates('a'), async () => {
       await expect.poll(() => requestsOf('a')).toHaveLength(1);
       return { calls: ['first', 'second'].flatMap((body) => sends('a', body).calls) };
     }),
-    a: then(() => mailed.promise, sends('lead', 'read')),
+    a: says(() => mailed.promise, sends('lead', 'read')),
   });
   const lead = await start();
   await expect.poll(() => lead.team()?.members[0].unread).toBe(2);
@@ -51,7 +51,7 @@ test('mail that is pulled is not injected, and a peek leaves it unread', async (
 
 test('mail to an unknown or stopped member fails and revives nobody', async () => {
   const { start, requestsOf } = await crew({
-    go: then(creates('a'), 'Waiting.', {
+    go: says(creates('a'), 'Waiting.', {
       calls: ['a', 'zed', 'lead', '*'].flatMap((to) => sends(to, 'hi').calls),
     }),
     a: never,
@@ -77,7 +77,7 @@ test('mail to an unknown or stopped member fails and revives nobody', async () =
 test('a broadcast reaches everyone or nobody', async () => {
   const big = 'x'.repeat(32_000);
   const { start, requestsOf } = await crew({
-    go: then(creates('a', 'b'), async () => {
+    go: says(creates('a', 'b'), async () => {
       await expect.poll(() => requestsOf('b')).toHaveLength(1);
       return {
         calls: [...Array(8).fill(sends('b', big)), sends('*', big), sends('a', big + big)].flatMap(
@@ -96,7 +96,7 @@ test('a broadcast reaches everyone or nobody', async () => {
 });
 
 test('turning team mode off removes its tools', async () => {
-  const { start, requestsOf } = await crew({ go: then('Hello.') }, '{ enabled: false }');
+  const { start, requestsOf } = await crew({ go: says('Hello.') }, '{ enabled: false }');
   await (await start()).settled();
   expect(offered(requestsOf('go')[0]).join()).not.toContain('team_');
 });
