@@ -1,6 +1,5 @@
 import { describeRole } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
-import { membership } from '../../agents/team/membership.ts';
 import { withModel } from '../../config/endpoints.ts';
 import { VARIABLES } from '../../config/environment.ts';
 import { createModel } from '../../model/model.ts';
