@@ -68,7 +68,9 @@ export class WorkBoard implements WorkRegistry {
 
   end(id: string, ending: Parameters<WorkRegistry['end']>[1], notice?: NewMessage): void {
     if (this.#closed) return;
-    const change = { activity: undefined, ...ending, endedAt: Date.now() };
+    // An idle member that is stopped has not worked any longer for it.
+    const endedAt = this.#stored.get()?.find((work) => work.id === id)?.endedAt ?? Date.now();
+    const change = { activity: undefined, ...ending, endedAt };
     this.#record.atomically(() => {
       this.#stored.set(changed(this.#stored.get() ?? [], id, change));
       this.update(id, change);

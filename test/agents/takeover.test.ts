@@ -100,3 +100,26 @@ test('after a restart the panel shows the transcript of a child started by hand'
   const { view } = await again.seen('work-view');
   expect(view.items.map(({ text }) => text)).toEqual(['count\npears', 'seven']);
 });
+
+test('a team member is taken over by its work id, and stopping it while idle adds no time', async () => {
+  const id = 'a@crew';
+  const { parent, userSays } = await setUp({
+    go: inTurn(
+      call('team_create', { name: 'crew', members: [{ name: 'a', prompt: 'a' }] }),
+      'ok',
+      'ok',
+      'ok',
+    ),
+    a: inTurn(call('team_send_message', { to: 'lead', body: 'All sound.' }), 'done'),
+  });
+  const member = () => parent.all('team').at(-1)?.team?.members[0];
+  await expect.poll(member).toMatchObject({ state: 'idle', endedAt: expect.any(Number) });
+  parent.slash('takeover', id);
+  await userSays();
+  await expect.poll(() => JSON.stringify(parent.all('item'))).toContain(`Took over ${id}`);
+  await expect.poll(member).toMatchObject({ state: 'idle', endedAt: expect.any(Number) });
+
+  const { endedAt } = member();
+  parent.send({ type: 'stop-work', id });
+  await expect.poll(member).toMatchObject({ state: 'stopped', endedAt });
+});

@@ -9,8 +9,8 @@ import { titled } from '../../tools/title.ts';
 import type { TakeoverContext } from './takeover.ts';
 
 const SHOWN_ITEMS = 60;
-/** A sub-agent's handle, and perhaps where to open it. */
-const CHILD = /^(\S+#\d+)(\s+terminal)?$/;
+/** A sub-agent's handle or a member's `name@team`, and perhaps where to open it. */
+const CHILD = /^(\S+#\d+|[^\s:@]+@[^\s:@]+)(\s+terminal)?$/;
 
 export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
   history(): Promise<History>;
