@@ -21,6 +21,8 @@ test('the lead parks, gets a report once, and wakes the idle member with mail', 
 
   const teamTools = (request) => offered(request).filter((name) => name.startsWith('team_'));
   expect(teamTools(requestsOf('go')[0])).toEqual(['team_create', 'team_list']);
+  const standing = requestsOf('go')[0].raw.tools.filter((tool) => tool.function.name.startsWith('team_'));
+  expect(JSON.stringify(standing).length / 4).toBeLessThan(400);
   expect(teamTools(requestsOf('go')[1])).toHaveLength(13);
   expect(offered(requestsOf('a')[0]).filter((name) => /team_(create|delete)|ask_user/.test(name))).toEqual(
     [],
@@ -99,4 +101,24 @@ test('turning team mode off removes its tools', async () => {
   const { start, requestsOf } = await crew({ go: says('Hello.') }, '{ enabled: false }');
   await (await start()).settled();
   expect(offered(requestsOf('go')[0]).join()).not.toContain('team_');
+});
+
+test('mail from ten senders at once survives a restart before delivery, in order for each', async () => {
+  const names = [...'abcdefghij'];
+  const letters = (name) => [1, 2, 3].map((count) => `letter ${name}${count}`);
+  const writes = (name) => async () => {
+    await expect.poll(() => requestsOf('go')).toHaveLength(2);
+    return { calls: letters(name).flatMap((body) => sends('lead', body).calls) };
+  };
+  const members = Object.fromEntries(names.map((name) => [name, says(writes(name))]));
+  const { start, heardBy, requestsOf } = await crew(
+    { go: says(creates(...names), never), ...members },
+    '{ max_members: 11 }',
+  );
+  const first = await start();
+  await first.membersAre(Object.fromEntries(names.map((name) => [name, 'idle'])));
+  await first.close();
+  await (await start({ continue: true }, 'and now?')).settled();
+  for (const name of names)
+    expect(heardBy('go').match(new RegExp(`letter ${name}\\d`, 'g'))).toEqual(letters(name));
 });
