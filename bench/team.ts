@@ -71,8 +71,8 @@ async function flood(lead: Lead): Promise<void> {
     lead.say('Go on.');
     await sleep(randomInt(100));
     await lead.until('more mail was sent', () => traffic.budget <= Math.max(killAt, 0) || lead.atRest);
-    const victim = pick(lead.workerPids());
-    if (victim && process.kill(victim, 'SIGKILL')) kills++;
+    const alive = lead.workerPids();
+    if (alive.length > 0 && process.kill(pick(alive), 'SIGKILL')) kills++;
   }
   // Only the lead's mail restarts a worker that has died.
   const wakeAll = {

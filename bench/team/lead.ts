@@ -39,9 +39,10 @@ export class Lead {
     );
   }
 
-  /** The script runs no commands, so each of its processes is a worker. */
   workerPids(): number[] {
-    return descendantsOf(this.pid).map(({ pid }) => pid);
+    return descendantsOf(this.pid)
+      .filter(({ name }) => /^(node|baton|MainThread)/.test(name))
+      .map(({ pid }) => pid);
   }
 
   say(text: string): void {

@@ -12,6 +12,8 @@ export class Connection {
 
   constructor(file: string) {
     this.#database = openDatabase(file, MIGRATIONS);
+    // 512 kB, not 16 MB: every sub-agent has a connection, and each one's commit voids the others' caches.
+    this.#database.pragma('cache_size = -512');
   }
 
   /** Returns how many rows changed. */
