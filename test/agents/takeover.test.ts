@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { call, inTurn, lastText, occurrences } from '../support/script.ts';
 import { openSession } from '../support/session.ts';
 import { family, never, spawns } from './family.ts';
+import { creates, said, says, sends } from './team/crew.ts';
 
 const handle = 'baton#1';
 
@@ -32,6 +33,19 @@ async function setUp(scripts) {
 
 const stuckUntilTold = (request) =>
   /by hand|go on/.test(lastText(request)) ? { text: 'as you say' } : never();
+
+test('a team member that was taken over goes on, with what the user added', async () => {
+  const { parent, requestsOf, userSays } = await setUp({
+    go: says(creates('a')),
+    a: says(never, 'as you say', sends('lead', 'finished')),
+  });
+  await expect.poll(() => requestsOf('a').length).toBe(1);
+  parent.slash('takeover', 'a@crew');
+  await userSays('do it by hand');
+  await parent.runsEnded();
+  expect(said(requestsOf('a').at(-1))).toContain('do it by hand');
+  expect(said(requestsOf('go').at(-1))).toMatch(/do it by hand[^]*finished/);
+});
 
 test('what the user adds to a working child is its answer', async () => {
   const { parent, requestsOf, userSays } = await setUp({

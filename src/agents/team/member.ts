@@ -1,25 +1,44 @@
 import type { Agent } from '../../protocol/agent.ts';
 import type { ChildSpec } from '../../protocol/child.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
+import type { SessionHost } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
-import { LEAD } from '../../protocol/team.ts';
+import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
 import { clipMiddle, oneLine, plural } from '../../protocol/text.ts';
+import type { Tool } from '../../protocol/tool.ts';
+import type { MailTable } from '../../store/mail-table.ts';
 import type { Child } from '../child.ts';
 import type { Ending } from '../record.ts';
 import type { Resident } from '../resident.ts';
-import { asMessage } from './mailroom.ts';
-import { type MemberRecord, memberSlot } from './record.ts';
+import { asMessage, type Mailroom } from './mailroom.ts';
+import { type MemberRecord, memberSlot, type TeamRecord } from './record.ts';
 import { answerRequest } from './relay.ts';
 import { afterCall, afterReport, ASSIGNED, atStop, DISCHARGED } from './report-loop.ts';
-import type { Team } from './team.ts';
 import { briefing, hasTeamTools, reminder, restarted } from './wording.ts';
 
 const MAX_FORWARDED = 24_000;
 
+/** The team, as one of its members sees it. */
+export interface MemberHost {
+  readonly host: SessionHost;
+  readonly record: TeamRecord;
+  readonly limits: TeamAllowances;
+  readonly mail: Mailroom;
+  readonly log: MailTable;
+  readonly mayMail: boolean;
+  readonly closed: boolean;
+  toolsOf(name: string): Tool[];
+  changed(): void;
+  sendReport(member: Member, answer: string): void;
+  tellLead(title: string, text: string): void;
+  bounce(name: string, reason: string, which?: (id: string) => boolean): void;
+  freeTasksOf(name: string): string | undefined;
+}
+
 /** One worker, as the lead's process sees it: its mail, its duty to report, and what it has used. */
 export class Member implements Resident {
   readonly child: Child;
-  readonly #team: Team;
+  readonly #team: MemberHost;
   #record: MemberRecord;
   /** Mail that its process has stored. Once such mail has left its inbox, it has been read. */
   readonly #stored = new Set<string>();
@@ -29,7 +48,7 @@ export class Member implements Resident {
   /** Why baton itself is stopping it. */
   #stopping: { note: string; tellLead: boolean } | undefined;
 
-  constructor(team: Team, record: MemberRecord, adopt: (resident: Resident) => Child) {
+  constructor(team: MemberHost, record: MemberRecord, adopt: (resident: Resident) => Child) {
     this.#team = team;
     this.#record = record;
     this.child = adopt(this);

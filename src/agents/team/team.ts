@@ -5,7 +5,7 @@ import { oneLine } from '../../protocol/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 import { asMessage, type Letter, Mailroom } from './mailroom.ts';
-import type { Member } from './member.ts';
+import type { Member, MemberHost } from './member.ts';
 import { type TeamRecord, teamSlot } from './record.ts';
 import { givesWork } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
@@ -27,7 +27,7 @@ export interface TeamOptions {
 }
 
 /** A running team: who is in it, and how mail and tasks reach them. */
-export class Team {
+export class Team implements MemberHost {
   readonly members = new Map<string, Member>();
   readonly host: SessionHost;
   readonly log: MailTable;
