@@ -28,6 +28,7 @@ const DEFAULTS = {
   autoRecall: false,
   approval: 'prompt',
   agentLimits: { concurrent: 4, depth: 2 },
+  teamLimits: { members: 8, messages: 10_000, turns: 500, minutes: 120 },
   profiles: new Map(),
   keys: [],
   permissions: { allow: [], deny: [] },
