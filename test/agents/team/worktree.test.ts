@@ -45,7 +45,7 @@ test('a worktree is a checkout on its own branch, and an unused one leaves nothi
 
 test('names that are taken are numbered, and a member starts in the same subfolder as the lead', async () => {
   const { workspace, create } = await started();
-  const [second, third] = await Promise.all([create(), create('api', join(workspace, 'src'))]);
+  const [second, third] = [await create(), await create('api', join(workspace, 'src'))];
   expect([second.branch, third.branch]).toEqual(['baton/audit/api-2', 'baton/audit/api-3']);
   expect(third.workspace).toBe(join(third.root, 'src'));
 });
@@ -86,6 +86,19 @@ test('commits on a detached HEAD are kept', async () => {
   git(root, 'switch', '--detach');
   commitAll(root);
   expect(await remove()).toMatchObject({ removed: false, kept: expect.stringContaining('detached') });
+});
+
+test('a locked worktree is kept', async () => {
+  const { workspace, root, remove } = await started();
+  git(workspace, 'worktree', 'lock', root);
+  expect(await remove()).toMatchObject({ removed: false, kept: expect.stringContaining('locked') });
+});
+
+test('a checked-out submodule is kept, since its commits are stored with the worktree', async () => {
+  const { workspace, root, remove } = await started();
+  git(root, '-c', 'protocol.file.allow=always', 'submodule', 'add', workspace, 'vendor');
+  commitAll(root);
+  expect(await remove()).toMatchObject({ removed: false, kept: expect.stringContaining('submodules') });
 });
 
 test("the user's own clean worktree at the same path is left alone", async () => {

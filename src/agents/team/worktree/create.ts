@@ -34,21 +34,17 @@ export interface WorktreeRequest {
   env: NodeJS.ProcessEnv;
 }
 
-/** Git reads every worktree's records while it adds one, and trips over those that are half written. */
-let latest: Promise<unknown> = Promise.resolve();
-
-/** A new worktree on a new branch, at the lead's last commit. It is outside the project, whose tools would crawl it. */
+/**
+ * A new worktree on a new branch, at the lead's last commit. It is outside the project, whose tools would crawl it.
+ * Make one at a time: git trips over the half-written records of another.
+ */
 export function createWorktree(request: WorktreeRequest): Promise<Worktree> {
-  const created = latest
-    .then(() => add(request))
-    .catch((error: unknown) => {
-      throw new UserError(
-        `Cannot give ${request.member} a worktree: ${messageOf(error).replace(/\.?$/, '.')} ` +
-          'Put that right, or leave out worktree.',
-      );
-    });
-  latest = created.catch(() => {});
-  return created;
+  return add(request).catch((error: unknown) => {
+    throw new UserError(
+      `Cannot give ${request.member} a worktree: ${messageOf(error).replace(/\.?$/, '.')} ` +
+        'Put that right, or leave out worktree.',
+    );
+  });
 }
 
 async function add({ workspace, team, member, paths, env }: WorktreeRequest): Promise<Worktree> {
