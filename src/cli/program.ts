@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
@@ -14,9 +14,11 @@ export async function runProgram(argv: string[]): Promise<number> {
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.');
 
-  withSessionFlags(program.argument('[prompt...]', 'the first message')).action(async (words, flags) => {
-    code = await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
-  });
+  withSessionFlags(program.argument('[prompt...]', 'the first message'))
+    .option('--draft <text>', 'start with this in the composer, unsent')
+    .action(async (words, flags) => {
+      code = await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
+    });
 
   withSessionFlags(program.command('run').description('run one prompt with no interface'))
     .argument('[prompt...]', 'piped input is added to it')
@@ -98,6 +100,26 @@ export async function runProgram(argv: string[]): Promise<number> {
     .action(async (flags) => {
       code = await (await import('./commands/rpc.ts')).rpc(flags);
     });
+
+  program
+    .command('init')
+    .description('print a shell’s completions and Ctrl+Space widget')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .addHelpText(
+      'after',
+      '\nIn ~/.bashrc: eval "$(baton init bash)"\nIn ~/.zshrc: eval "$(baton init zsh)"\nIn config.fish: baton init fish | source',
+    )
+    .action(async (shell) => {
+      code = (await import('./commands/init.ts')).init(shell);
+    });
+
+  program.command('__complete [words...]', { hidden: true }).action(async (words) => {
+    code = await (await import('./commands/init.ts')).printCompletion(program, words);
+  });
+
+  program.command('__summon <line>', { hidden: true }).action(async (line) => {
+    code = await (await import('./shell/summon.ts')).summon(line);
+  });
 
   await program.parseAsync(argv, { from: 'user' });
   return code;

@@ -24,6 +24,8 @@ export interface TuiOptions {
   installedAgents: () => Promise<string[]>;
   /** Submitted as if it had been typed. */
   prompt?: string | undefined;
+  /** Waits in the composer. */
+  draft?: string | undefined;
   /** Starts in the finder. A prompt then waits in the composer for the session that is picked. */
   findsSession?: boolean;
   /** The process's own, unless given. */
@@ -36,6 +38,7 @@ export async function runTui({
   openHistory,
   installedAgents,
   prompt,
+  draft = '',
   findsSession = false,
   streams = process,
 }: TuiOptions): Promise<number> {
@@ -69,11 +72,12 @@ export async function runTui({
   const stopGuarding = guardApprovals(context);
   try {
     if (findsSession) {
-      store.setState({ draft: draftOf(prompt ?? '') });
+      store.setState({ draft: draftOf(prompt ?? draft) });
       context.finder.open('');
     }
     screen.open();
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
+    if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
     // Keys typed ahead are echoed before loading the engine takes the thread.
     agent.open(() => nextTurn().then(() => openAgent((event) => feed.push(event), screen))).catch(fail);
     return await ended;

@@ -1,7 +1,10 @@
 import { lazyHistory } from '../lazy-history.ts';
 import type { SessionFlags } from '../options.ts';
 
-export async function interactive(prompt: string, flags: SessionFlags): Promise<number> {
+export async function interactive(
+  prompt: string,
+  { draft, ...flags }: SessionFlags & { draft?: string },
+): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
     return (await import('./run.ts')).run(
       prompt,
@@ -14,6 +17,7 @@ export async function interactive(prompt: string, flags: SessionFlags): Promise<
   try {
     return await runTui({
       prompt: prompt || undefined,
+      draft,
       findsSession: flags.resume === true,
       openHistory: history.open,
       async installedAgents() {
