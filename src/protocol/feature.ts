@@ -35,6 +35,11 @@ export interface Feature {
     result: ToolResult,
     signal: AbortSignal,
   ): Promise<{ note: string } | undefined>;
+  /**
+   * The model has answered and the run would end. Context is sent to the model, and keeps the run going: the
+   * feature must bound how often. Not asked after an interrupt or a failure. Its own failure is only a warning.
+   */
+  beforeStop?(answer: string | undefined, signal: AbortSignal): Promise<TurnContext | undefined>;
   close?(): Promise<void>;
 }
 

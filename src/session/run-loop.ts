@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
+import type { Feature } from '../protocol/feature.ts';
 import { plural } from '../protocol/text.ts';
 import { type Decision, decide } from './decide.ts';
 import type { Engine, SessionParts, Step } from './engine.ts';
@@ -20,6 +22,8 @@ interface Run {
   parkedReply?: string;
   /** The first message that the latest step was to deliver. */
   calledBy?: string;
+  /** How the latest step ended, until the features have been asked whether the run may stop there. */
+  unreviewed?: { answer?: string };
 }
 
 /** Longer delays overflow `setTimeout`, and a timer stands still while the machine sleeps. */
@@ -35,6 +39,7 @@ export class RunLoop {
   readonly #parts: SessionParts;
   readonly #engine: Engine;
   readonly #work: WorkBoard;
+  readonly #objectors: readonly Feature[];
   readonly #chores: Chore[] = [];
   #busy: { controller: AbortController; done: Promise<void> } | undefined;
   #run: Run | undefined;
@@ -42,7 +47,8 @@ export class RunLoop {
   #dueTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(parts: SessionParts, engine: Engine, work: WorkBoard) {
+  constructor(parts: SessionParts, engine: Engine, work: WorkBoard, features: readonly Feature[]) {
+    this.#objectors = features.filter((feature) => feature.beforeStop);
     this.#parts = parts;
     this.#engine = engine;
     this.#work = work;
@@ -97,6 +103,7 @@ export class RunLoop {
     this.#wakeWhenDue();
     const decision = this.#decide();
     if (callsForStep(decision)) return this.#start((signal) => this.#step(signal));
+    if (decision === 'consult') return this.#start((signal) => this.#consult(signal));
     if (decision === 'park') return this.#show({ state: 'parked', detail: this.#parkedOn() });
     this.#endRun({ outcome: 'done' });
     if (!this.#busy) this.#show({ state: 'idle' });
@@ -111,6 +118,7 @@ export class RunLoop {
       // Work that was spared by an interrupt has no run waiting for it.
       agents: this.#run ? this.#work.countActive('agent') : 0,
       jobs: this.#run ? this.#work.countActive('job') : 0,
+      mayObject: this.#objectors.length > 0 && this.#run?.unreviewed !== undefined,
     });
   }
 
@@ -143,17 +151,34 @@ export class RunLoop {
     if (decision === 'dequeue') inbox.dequeue();
     if (inbox.deliverable().some((message) => message.kind === 'user')) run.parkedReply = undefined;
 
-    const { toolsCalled, answer } = await this.#engine.step({
+    const { toolsCalled, answer, refused } = await this.#engine.step({
       signal,
       parkedReply: run.parkedReply,
       resultsWaiting: run.toolsCalled,
       explain: (detail) => this.#show({ state: 'working', detail }),
     });
     run.toolsCalled = toolsCalled;
+    run.unreviewed = refused ? undefined : { answer };
     if (answer === undefined) return;
     const parked = this.#decide() === 'park';
     if (parked) run.parkedReply = answer;
     host.emit({ type: 'reply', text: answer, parked });
+  }
+
+  /** An objection goes through the inbox, so the next decision is made like any other. */
+  async #consult(signal: AbortSignal): Promise<void> {
+    const { host } = this.#parts;
+    const run = this.#run;
+    if (!run?.unreviewed) return;
+    const { answer } = run.unreviewed;
+    run.unreviewed = undefined;
+    for (const feature of this.#objectors) {
+      const objection = await feature.beforeStop?.(answer, signal).catch((error: unknown) => {
+        if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
+      });
+      signal.throwIfAborted();
+      if (objection) return host.post({ id: randomUUID(), kind: 'notice', ...objection });
+    }
   }
 
   #fail(error: unknown): void {

@@ -72,7 +72,7 @@ export class Session implements Agent {
 
     const parts = { host: this.host, inbox: this.#inbox, transcript: this.#transcript };
     this.#equipment = equip(parts);
-    this.#loop = new RunLoop(parts, this.#equipment.engine, this.#work);
+    this.#loop = new RunLoop(parts, this.#equipment.engine, this.#work, this.#equipment.features);
   }
 
   /** Tells the client where things stand, and starts whatever is due. */

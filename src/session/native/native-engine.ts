@@ -59,7 +59,7 @@ export class NativeEngine implements Engine {
     // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();
     const { blocked } = await this.#deliver(stream, step);
-    if (blocked && !step.resultsWaiting) return { toolsCalled: false };
+    if (blocked && !step.resultsWaiting) return { toolsCalled: false, refused: true };
     // Started now, because it may take a request of its own.
     void model.contextWindow();
     await this.context.makeRoom(step);
