@@ -12,6 +12,8 @@ export interface Delegator {
   role?: Role;
   workspace: string;
   home: string;
+  /** Whether a baton child would have a model. Another vendor's agent can delegate without one. */
+  hasModel(name?: string): boolean;
 }
 
 /** Another vendor's agent, which may or may not be on this machine. */
@@ -68,14 +70,24 @@ export class Catalogue {
   /** The call's settings beat the type's, which beat the parent's. */
   async setUp(request: SpawnRequest): Promise<ChildSetup> {
     const type = this.#named(request.agent);
+    const model = request.model || type.model;
+    // Another machine has settings of its own.
+    if (!type.agent && !type.launcher && !this.#parent.hasModel(model))
+      throw new UserError(this.#noModel(type));
     return {
       name: type.name === 'general' ? 'baton' : type.name,
       agent: type.agent,
       role: within(this.#parent.role, type.role),
-      model: request.model || type.model,
+      model,
       launcher: type.launcher,
       workspace: await this.#workspaceOf(type, request.workspace),
     };
+  }
+
+  #noModel({ name }: AgentType): string {
+    const others = this.#types.filter(({ agent }) => agent).map((type) => type.name);
+    const choose = others.length > 0 ? `Set agent to one of ${others.join(', ')}, or ask` : 'Ask';
+    return `The type ${name} runs on baton's own model, and none is set. ${choose} the user to set one up with \`baton --agent baton\`.`;
   }
 
   #find(given: string | undefined): AgentType | undefined {

@@ -45,6 +45,8 @@ export function agentsFeature({
   const limits = child?.limits ?? settings.agentLimits;
   const supervisor = new Supervisor({ ...options, depth, limits });
 
+  const hasModel = (name?: string): boolean => Boolean(options.endpoint() ?? options.endpoint(name));
+
   let loaded: { trusted: boolean; catalogue: Promise<Catalogue> } | undefined;
   function catalogue(): Promise<Catalogue> {
     const { trusted } = settings;
@@ -58,7 +60,7 @@ export function agentsFeature({
     const known = vendors();
     const installed = await installedAmong(known, env);
     const entries = known.map((each) => ({ ...each, installed: installed.includes(each) }));
-    return new Catalogue(found, entries, { role: child?.role, workspace, home: paths.home });
+    return new Catalogue(found, entries, { role: child?.role, workspace, home: paths.home, hasModel });
   }
 
   const delegates = depth < limits.depth && permits(child?.role, { name: 'agent_spawn', effect: 'internal' });
@@ -71,6 +73,13 @@ export function agentsFeature({
     catalogue,
     takeOver: (handle, where) => takeovers.forUser(handle, where),
     tools: () => [...(spawn ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
+    async lentTools() {
+      if (!delegates) return [];
+      const types = await catalogue();
+      const tool = spawnTool(supervisor, types, paths.home);
+      // Another vendor's agent has a system prompt of its own.
+      return [{ ...tool, description: `${tool.description}\n${types.describe()}` }, ...forHandles];
+    },
     commands: () => (delegates ? [spawnCommand(host, supervisor, catalogue)] : []),
     async prompt() {
       const types = delegates ? await catalogue() : undefined;

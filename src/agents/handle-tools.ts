@@ -48,7 +48,7 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       effect: 'internal',
       async run() {
         const lines = supervisor.children.map((child) => supervisor.describe(child));
-        return { output: lines.join('\n'), count: lines.length };
+        return { output: lines.join('\n') || 'You have no sub-agents.', count: lines.length };
       },
       title: (_, result) => (result ? plural(result.count, 'agent') : 'agents'),
     }),

@@ -23,7 +23,12 @@ export function historyFeature(host: SessionHost, { history, autoRecall }: Histo
   /** Another vendor's agent keeps the conversation in its own history. */
   const listedAs = (): SessionRef =>
     host.info.vendorSession ? { agent: host.info.agent, id: host.info.vendorSession } : current;
-  const tools = historyTools({ history, current });
+  const tools = historyTools({
+    history,
+    get current() {
+      return listedAs();
+    },
+  });
   const recalled = host.slot('recalled-sessions', z.array(z.string()));
   let refreshed: Promise<unknown> | undefined;
 
@@ -52,6 +57,7 @@ export function historyFeature(host: SessionHost, { history, autoRecall }: Histo
 
   return {
     tools: () => tools,
+    lentTools: () => tools,
     async beforeTurn(prompt, signal) {
       if (!autoRecall()) return undefined;
       return unlessAborted(signal, recallFor(prompt, signal)).catch((error: unknown) => {

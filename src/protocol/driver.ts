@@ -30,6 +30,8 @@ export interface StdioServer {
   command: string;
   args: string[];
   env: Record<string, string>;
+  /** How long a call may take, where the agent's own limit is too short. */
+  timeoutMs?: number;
 }
 
 export interface DriverListener {

@@ -12,7 +12,7 @@ export interface Feature {
   /** The tools that can apply now. Asked before each model call. */
   tools?(): Tool[];
   /** The tools for another vendor's agent. It lists them once, so these are all that may ever apply. */
-  lentTools?(): Tool[];
+  lentTools?(): Tool[] | Promise<Tool[]>;
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;

@@ -22,14 +22,18 @@ export function leadFeature(options: LeadOptions): Feature {
   const list = listTool(leadership, options.sources);
   let create: Tool | undefined;
   let leading: Tool[] | undefined;
+  const creating = async (): Promise<Tool> =>
+    createTool(leadership, await options.catalogue(), options.sources);
+  const forTeam = (): Tool[] =>
+    (leading ??= [...leadership.toolsOf(LEAD), readTool(options.deliverable), ...endingTools(leadership)]);
   return {
     tools() {
       if (!leadership.team) return create ? [create, list] : [];
-      leading ??= [...leadership.toolsOf(LEAD), readTool(options.deliverable), ...endingTools(leadership)];
-      return [...(create ? [create] : []), list, ...leading];
+      return [...(create ? [create] : []), list, ...forTeam()];
     },
+    lentTools: async () => [await creating(), list, ...forTeam()],
     async prompt() {
-      create = createTool(leadership, await options.catalogue(), options.sources);
+      create = await creating();
       return undefined;
     },
     recap: () => leadership.team && recapOf(leadership.team),

@@ -1,4 +1,4 @@
-import { describeRole } from '../../agents/role.ts';
+import { describeRole, permits } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
 import { withModel } from '../../config/endpoints.ts';
 import { VARIABLES } from '../../config/environment.ts';
@@ -11,6 +11,7 @@ import { VendorEngine, type VendorOptions } from '../../session/vendor/vendor-en
 import { welcomeFeature } from '../../session/welcome.ts';
 import { equipCommon } from './common.ts';
 import type { Surroundings } from './surroundings.ts';
+import { leading } from './team.ts';
 
 /** The list of what a session can do when another vendor's agent answers, with its own tools and context. */
 export function equipVendor(
@@ -42,12 +43,13 @@ export function equipVendor(
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const features: Feature[] = child
     ? [gate, ...(member ? [member] : [])]
-    : [gate, trust, welcome, ...navigation, ...mainOnly, agents];
+    : [gate, trust, welcome, ...navigation, ...mainOnly, ...leading(parts, surroundings, agents), agents];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
   const engine = new VendorEngine(parts, {
     agent,
     features,
+    offers: (tool) => permits(child?.role, tool),
     gate,
     undo,
     env: inherited,

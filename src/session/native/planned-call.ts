@@ -29,9 +29,12 @@ export function planCall(made: ModelCall, tools: readonly Tool[], workspace: str
   }
 }
 
+export function isParallel(planned: PlannedCall): boolean {
+  return 'problem' in planned || planned.tool.parallel;
+}
+
 /** Splits calls, in order, into the runs of them that may go at the same time. */
 export function inBatches(calls: readonly PlannedCall[]): PlannedCall[][] {
-  const isParallel = (planned: PlannedCall): boolean => 'problem' in planned || planned.tool.parallel;
   const batches: PlannedCall[][] = [];
   for (const planned of calls) {
     const open = batches.at(-1);

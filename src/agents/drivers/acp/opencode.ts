@@ -37,11 +37,17 @@ function configFor(terms: DriverTerms): Fields {
   const given = inheritedConfig(terms.env.OPENCODE_CONFIG_CONTENT);
   const agent = fieldsOf(given.agent);
   const build = { ...fieldsOf(agent.build), disable: false, permission: permissionsFor(terms) };
+  const timeoutMs = Math.max(0, ...terms.mcpServers.map((server) => server.timeoutMs ?? 0));
   return {
     ...given,
     agent: { ...agent, build },
-    // Otherwise one refusal ends the turn without a word.
-    experimental: { ...fieldsOf(given.experimental), continue_loop_on_deny: true },
+    experimental: {
+      ...fieldsOf(given.experimental),
+      // Otherwise one refusal ends the turn without a word.
+      continue_loop_on_deny: true,
+      // ACP has no field for it, so it holds for every server that sets none.
+      ...(timeoutMs > 0 && { mcp_timeout: timeoutMs }),
+    },
   };
 }
 

@@ -61,9 +61,11 @@ async function load({ agent, dialect, terms }: Opening, sessionId: string): Prom
 function placeOf({ workspace, mcpServers }: DriverTerms): NewSessionRequest {
   return {
     cwd: workspace,
-    mcpServers: mcpServers.map(({ env, ...server }) => ({
-      ...server,
-      env: Object.entries(env).map(([name, value]) => ({ name, value })),
+    mcpServers: mcpServers.map(({ name, command, args, env }) => ({
+      name,
+      command,
+      args,
+      env: Object.entries(env).map(([key, value]) => ({ name: key, value })),
     })),
   };
 }

@@ -29,7 +29,10 @@ export class ClaudeControl {
     if (this.#servers.length === 0) return;
     // On the command line, any user of this machine could read the servers' environment.
     const servers = Object.fromEntries(
-      this.#servers.map(({ name, ...rest }) => [name, { type: 'stdio', ...rest }]),
+      this.#servers.map(({ name, timeoutMs, ...rest }) => [
+        name,
+        { type: 'stdio', ...rest, timeout: timeoutMs },
+      ]),
     );
     const { errors } = await this.#request({ subtype: 'mcp_set_servers', servers });
     for (const [name, error] of Object.entries(fieldsOf(errors))) {

@@ -40,9 +40,9 @@ export async function openThread(
 /** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */
 function settingsOf(terms: DriverTerms): Fields {
   const { workspace, model, readOnly, mcpServers } = terms;
-  const servers = mcpServers.map(({ name, ...launch }) => [
+  const servers = mcpServers.map(({ name, timeoutMs, ...launch }) => [
     `mcp_servers.${name}`,
-    { ...launch, default_tools_approval_mode: 'approve' },
+    { ...launch, default_tools_approval_mode: 'approve', tool_timeout_sec: timeoutMs && timeoutMs / 1000 },
   ]);
   return {
     cwd: workspace,
