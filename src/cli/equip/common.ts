@@ -11,6 +11,8 @@ import { AgentChoice } from '../../session/commands/agent-choice.ts';
 import { exportCommand } from '../../session/commands/export.ts';
 import { SessionSwitching } from '../../session/commands/switching.ts';
 import type { SessionParts } from '../../session/engine.ts';
+import { goalFeature } from '../../session/goal.ts';
+import { loopsFeature } from '../../session/loops.ts';
 import type { Equipment } from '../../session/session.ts';
 import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../session/undo/feature.ts';
@@ -110,6 +112,8 @@ export function equipCommon(
           takeover,
           historyFeature(host, { history, autoRecall: () => settings.autoRecall }),
           undo,
+          goalFeature(host),
+          loopsFeature(parts),
         ]
       : [],
     inherit: child && ((grant) => permissions.inherit(grant)),

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { UserError } from '../protocol/errors.ts';
+import type { Feature, SessionHost } from '../protocol/feature.ts';
+import { oneLine, tagged } from '../protocol/text.ts';
+import { defineTool } from '../tools/define-tool.ts';
+import { titled } from '../tools/title.ts';
+
+/** How often the model is sent back to work before the user must ask for more. */
+const MAX_REMINDERS = 25;
+/** The goal is repeated in each reminder and each summary. */
+const MAX_LENGTH = 4000;
+
+const RULE =
+  'Keep working until the goal is met and you have checked that, then call goal_done. ' +
+  'If it cannot be met without the user, call goal_done with met: false.';
+
+const goalSchema = z.object({ text: z.string(), reminders: z.number(), paused: z.boolean() });
+type Goal = z.infer<typeof goalSchema>;
+
+const briefing = ({ text }: Goal): string => `${tagged('goal', text)}\n${RULE}`;
+
+/** `/goal`: a run that would end is sent back to work until the model calls `goal_done`. */
+export function goalFeature(host: SessionHost): Feature {
+  const slot = host.slot('goal', goalSchema.nullable());
+  let closing = false;
+
+  function pursued(): Goal | undefined {
+    const goal = slot.get();
+    return goal && !goal.paused ? goal : undefined;
+  }
+
+  function current(): Goal {
+    const goal = slot.get();
+    if (!goal) throw new UserError('There is no goal. Set one with /goal <text>.');
+    return goal;
+  }
+
+  const tool = defineTool({
+    name: 'goal_done',
+    description: 'End the goal that the user set with /goal.',
+    schema: z.object({
+      summary: z.string().describe('How you checked it, or what is in the way'),
+      met: z.boolean().optional().describe('false: it cannot be met without the user'),
+    }),
+    effect: 'internal',
+    async run({ met = true }) {
+      const goal = current();
+      if (met) slot.set(null);
+      else pause(goal, 'Goal paused: it needs you.');
+      return { output: `The goal is ${met ? 'closed' : 'paused'}. Give the user your final answer.` };
+    },
+    title: ({ summary, met = true }, result) =>
+      titled(summary.trim() || 'no summary', result && (met ? 'met' : 'not met')),
+  });
+
+  function pursue(text: string): void {
+    if (text.length > MAX_LENGTH) {
+      throw new UserError(
+        `A goal takes up to ${MAX_LENGTH} characters. Put the detail in a file and name it.`,
+      );
+    }
+    const goal = { text, reminders: 0, paused: false };
+    const title = `goal set · up to ${MAX_REMINDERS} reminders · Esc pauses it`;
+    host.atomically(() => {
+      slot.set(goal);
+      host.post({ id: randomUUID(), text });
+      host.post({ id: randomUUID(), kind: 'notice', title, text: briefing(goal) });
+    });
+  }
+
+  function pause(goal: Goal, why: string): void {
+    slot.set({ ...goal, paused: true });
+    host.tell(`${why} /goal resume goes on with it, and /goal clear drops it.`, { level: 'warning' });
+  }
+
+  function show({ text, reminders, paused }: Goal): void {
+    const state = paused ? 'Paused; /goal resume goes on.' : 'Active; /goal clear drops it.';
+    host.tell(`Goal: ${text}\n${reminders} of ${MAX_REMINDERS} reminders used. ${state}`, { passing: true });
+  }
+
+  function clear({ text }: Goal): void {
+    slot.set(null);
+    const title = `goal cleared: ${oneLine(text, 60)}`;
+    host.post(
+      { id: randomUUID(), kind: 'notice', title, text: 'The user dropped the goal.' },
+      { quiet: true },
+    );
+  }
+
+  function run(argument: string): void {
+    if (argument === '' || argument === 'show') return show(current());
+    if (argument === 'clear') return clear(current());
+    pursue(argument === 'resume' ? current().text : argument);
+  }
+
+  return {
+    tools: () => (slot.get() ? [tool] : []),
+    lentTools: () => [tool],
+    commands: () => [
+      { name: 'goal', summary: 'Work until it is met; also resume, clear', argument: '[text]', run },
+    ],
+    recap() {
+      const goal = pursued();
+      return goal && `## Goal\n${briefing(goal)}`;
+    },
+    open() {
+      const goal = slot.get();
+      if (goal) show(goal);
+    },
+    observe(event) {
+      // Leaving baton interrupts the run too, but is no verdict on the goal.
+      if (event.type !== 'run-end' || event.outcome !== 'interrupted' || closing) return;
+      const goal = pursued();
+      if (goal) pause(goal, 'Goal paused.');
+    },
+    async beforeStop() {
+      const goal = pursued();
+      if (!goal) return undefined;
+      if (goal.reminders >= MAX_REMINDERS) {
+        pause(goal, `Goal paused: not met after ${MAX_REMINDERS} reminders.`);
+        return undefined;
+      }
+      const reminders = goal.reminders + 1;
+      slot.set({ ...goal, reminders });
+      return {
+        title: titled(`goal: ${oneLine(goal.text, 40)}`, `reminder ${reminders} of ${MAX_REMINDERS}`),
+        text: `You stopped with the goal still open.\n${briefing(goal)}`,
+      };
+    },
+    async close() {
+      closing = true;
+    },
+  };
+}
