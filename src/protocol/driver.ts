@@ -55,7 +55,10 @@ export interface DriverListener {
   model(name: string): void;
   /** What is holding the turn up, such as a retry, for the status line. */
   waiting(detail: string | undefined): void;
-  warn(text: string): void;
+  /** With `once`, it is not given again in this session. */
+  warn(text: string, options?: { once?: boolean }): void;
+  /** Whether the agent is waiting for one of baton's tools, and so has reason to be silent. */
+  isBorrowing?(): boolean;
   /** The process ended between turns. The next turn needs a new connection. */
   lost(reason: string): void;
 }

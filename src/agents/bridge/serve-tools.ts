@@ -7,6 +7,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { entryPath } from '../../config/program.ts';
 import type { StdioServer } from '../../protocol/driver.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { FOLDER_PREFIX, removeDeadSockets, SOCKET_NAME } from './dead-sockets.ts';
 import { mcpServerFor, type ToolOffer } from './mcp-server.ts';
 
 /** A socket's path holds 103 bytes on macOS, and a longer one is cut short without an error. */
@@ -41,9 +42,11 @@ export async function serveTools(name: string, offer: ToolOffer, parent = tmpdir
   }
 
   try {
+    const base = Buffer.byteLength(parent) > MAX_PARENT_BYTES ? '/tmp' : parent;
+    await removeDeadSockets(base);
     // Only its owner can enter the folder, so the socket is private from its first moment.
-    folder = await mkdtemp(join(Buffer.byteLength(parent) > MAX_PARENT_BYTES ? '/tmp' : parent, 'baton-'));
-    const path = join(folder, 'mcp.sock');
+    folder = await mkdtemp(join(base, FOLDER_PREFIX));
+    const path = join(folder, SOCKET_NAME);
     await once(listener.listen(path), 'listening');
     await chmod(path, 0o600);
     return { launch: { name, command: process.execPath, args: [entryPath('relay'), path], env: {} }, close };

@@ -159,7 +159,7 @@ export class AgentProcess {
   }
 
   #warnOfSilence(): void {
-    if (this.#questions > 0) return;
+    if (this.#questions > 0 || this.#listener.isBorrowing?.()) return;
     const silence = `${this.#program.name} has said nothing for ${QUIET_MINUTES} minutes.`;
     this.#listener.warn(`${silence} It may still be working; interrupt it if it seems stuck.`);
   }

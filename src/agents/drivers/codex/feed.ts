@@ -93,7 +93,7 @@ export class Feed {
   #warn(text: string | undefined): void {
     if (!text || this.#warned.has(text)) return;
     this.#warned.add(text);
-    this.#listener.warn(`Codex: ${text}`);
+    this.#listener.warn(`Codex: ${text}`, { once: true });
   }
 }
 
