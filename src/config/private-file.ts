@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
 
 /** Replaces a file in one step, readable by its owner alone. A link, as into a dotfiles folder, stays a link. */
-export async function writePrivateFile(path: string, text: string): Promise<void> {
+export async function writePrivateFile(path: string, text: string | Uint8Array): Promise<void> {
   const target = await realpath(path).catch(() => path);
   const draft = `${target}.${randomUUID()}.tmp`;
   try {

@@ -104,7 +104,11 @@ export const configSchema = z
           ? 'must be a name of up to 32 small letters, digits and hyphens that no built-in agent has'
           : 'must be a name, then its command indented below it',
     }),
+    // Each is checked when it is used, so that a broken one does not stop baton.
+    mcp_servers: z.record(z.string(), z.unknown(), 'must be a name, then its command or url below it'),
     auto_recall: z.boolean('must be true or false'),
+    memory: z.boolean('must be true or false'),
+    memory_dir: text.regex(/^~?\//, 'must be a folder that starts with / or ~/'),
   })
   .partial();
 export type Config = z.infer<typeof configSchema>;

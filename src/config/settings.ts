@@ -36,6 +36,8 @@ export interface Settings {
   acpAgents: Map<string, AcpAgent>;
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
+  /** Absent when memory is off. `folder` is where the project's notes were moved to. */
+  memory?: { folder?: string };
   /** Whether the project's own files may define what runs. */
   trusted: boolean;
   /** The project's settings that wait for trust. */
@@ -77,6 +79,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     teamLimits: teamLimitsOf(layers),
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
     autoRecall: strongest(layers, 'auto_recall') ?? false,
+    memory: strongest(layers, 'memory') === false ? undefined : { folder: strongest(layers, 'memory_dir') },
     trusted: sources.trusted ?? false,
     withheld,
     warnings: [

@@ -18,6 +18,7 @@ export function withoutTrust(
     allowed.approval = project.approval;
   }
   if (project.auto_recall === false) allowed.auto_recall = false;
+  if (project.memory === false) allowed.memory = false;
   if (project.team_mode?.enabled === false) allowed.team_mode = { enabled: false };
   const keys = Object.keys(project) as ConfigKey[];
   const ignored = keys.filter((key) =>

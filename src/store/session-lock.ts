@@ -20,10 +20,10 @@ export function lockFileOf(sessionsDb: string, id: string): string {
  * Takes the lock, or returns nothing if someone has it. It is an open transaction on an empty database,
  * because that is a file lock: the system frees it however the process dies, so none is ever stale.
  */
-export function lockSession(file: string): SessionLock | undefined {
+export function lockSession(file: string, patienceMs = PATIENCE_MS): SessionLock | undefined {
   try {
     createPrivately(file);
-    return hold(new Sqlite(file, { timeout: PATIENCE_MS }));
+    return hold(new Sqlite(file, { timeout: patienceMs }));
   } catch (error) {
     if (codeOf(error) === 'SQLITE_BUSY') return undefined;
     throw explainStorageError(error, file);
