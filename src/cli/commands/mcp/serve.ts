@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { finished } from 'node:stream/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.ts';
+import { openSettings } from '../../../config/live-settings.ts';
+import { locatePaths } from '../../../config/paths.ts';
+import { openHistory } from '../../../index/history.ts';
+import { historyTools } from '../../../index/tools.ts';
+import { openMemory } from '../../../memory/memory.ts';
+import { memoryTools } from '../../../memory/tools.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import { oneLine } from '../../../protocol/text.ts';
+import { isParallel, type PlannedCall, planCall } from '../../../session/native/planned-call.ts';
+import { CallOrder } from '../../../session/vendor/call-order.ts';
+import { EXIT } from '../../options.ts';
+
+/** How long the calls that are running when stdin closes may take to answer. */
+const GRACE_MS = 5000;
+const AT_A_TERMINAL = `This is an MCP server, for another agent to start. Ctrl+D ends it. To add it:
+  claude mcp add --scope user baton -- baton mcp serve
+  codex mcp add baton -- baton mcp serve`;
+
+/** Serves history and memory on stdio, until stdin closes. Approval is the business of the agent that calls. */
+export async function serve(): Promise<number> {
+  const { env, stdin, stdout } = process;
+  const workspace = process.cwd();
+  const paths = locatePaths(env);
+  const place = { env, paths, workspace };
+  const { memory } = (await openSettings({ ...place, flags: {} })).settings;
+  const history = openHistory(paths, env);
+  const tools = [
+    ...historyTools({ history: async () => history }),
+    ...(memory ? memoryTools({ memory: () => openMemory({ ...place, ...memory }) }) : []),
+  ];
+  const order = new CallOrder();
+  const server = mcpServerFor({
+    tools,
+    call(name, args, signal) {
+      const planned = planCall({ id: randomUUID(), name, args }, tools, workspace);
+      return order.run(isParallel(planned), signal, () => run(planned, workspace, signal));
+    },
+  });
+  server.onerror = (error) => warn(`A message was not understood: ${oneLine(messageOf(error), 200)}`);
+  const closed = new Promise<void>((resolve) => (server.onclose = resolve));
+  if (stdin.isTTY) warn(AT_A_TERMINAL);
+
+  await server.connect(new StdioServerTransport(stdin, stdout));
+  await Promise.race([finished(stdin).catch(() => {}), closed]);
+  // The SDK hands on a request, and sends its answer, some promises later.
+  await setImmediate();
+  await Promise.race([order.settled(), setTimeout(GRACE_MS, undefined, { ref: false })]);
+  await setImmediate();
+  await server.close();
+  await history.close();
+  return EXIT.done;
+}
+
+async function run(planned: PlannedCall, workspace: string, signal: AbortSignal): Promise<CallReply> {
+  if ('problem' in planned) return { output: planned.problem, failed: true };
+  signal.throwIfAborted();
+  const { output, status } = await planned.prepared.run({
+    callId: planned.call.id,
+    workspace,
+    signal,
+    backgrounded: new Promise(() => {}),
+    progress() {},
+  });
+  return { output, failed: status !== 'ok' };
+}
+
+function warn(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
