@@ -1,4 +1,5 @@
 import type { ChildSpec, Role } from '../protocol/child.ts';
+import { covers } from '../protocol/rules.ts';
 import type { Tool } from '../protocol/tool.ts';
 
 const SUB_AGENT =
@@ -14,8 +15,15 @@ export function permits(role: Role | undefined, { name, effect }: Pick<Tool, 'na
   if (role.readOnly && effect !== 'read' && effect !== 'internal' && name !== 'bash') return false;
   // The tools that manage work come with the tool that starts it.
   const names = [name.toLowerCase(), name.replace(/^job_.*/, 'bash').replace(/^agent_.*/, 'agent_spawn')];
-  const listedIn = (list: string[]): boolean => names.some((each) => list.includes(each));
+  const listedIn = (list: string[]): boolean =>
+    names.some((each) => list.some((listed) => covers(listed, each)));
   return !listedIn(role.deniedTools ?? []) && (!role.tools || listedIn(role.tools));
+}
+
+/** Whether it may have any tool of the MCP server whose tools' names start with `prefix`. */
+export function permitsServer(role: Role | undefined, prefix: string): boolean {
+  const listed = role?.tools?.filter((name) => covers(prefix.toLowerCase(), name)) ?? [];
+  return [prefix, ...listed].some((name) => permits(role, { name, effect: 'execute' }));
 }
 
 /** Whether it lacks some tools by name, which only a baton can be held to. */
@@ -29,7 +37,8 @@ export function within(parent: Role | undefined, role: Role): Role {
   return {
     prompt: role.prompt,
     readOnly: role.readOnly || parent.readOnly,
-    tools: role.tools?.filter((name) => parent.tools?.includes(name) ?? true) ?? parent.tools,
+    tools:
+      role.tools?.filter((name) => parent.tools?.some((each) => covers(each, name)) ?? true) ?? parent.tools,
     deniedTools: [...(parent.deniedTools ?? []), ...(role.deniedTools ?? [])],
   };
 }

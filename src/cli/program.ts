@@ -1,5 +1,6 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addMcpCommands } from './commands/mcp/group.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
 /** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
@@ -94,6 +95,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     .action(async (flags) => {
       code = await (await import('./commands/doctor/doctor.ts')).doctor(flags);
     });
+
+  addMcpCommands(program, (exit) => (code = exit));
 
   withSessionFlags(program.command('rpc').description('take commands and give events as JSON lines on stdio'))
     .addOption(new Option('--child', 'read a parent’s terms from the first line').hideHelp())

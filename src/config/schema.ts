@@ -106,6 +106,8 @@ export const configSchema = z
     }),
     // Each is checked when it is used, so that a broken one does not stop baton.
     mcp_servers: z.record(z.string(), z.unknown(), 'must be a name, then its command or url below it'),
+    // Checked by `hooksOf`, so that a broken hook does not keep baton from starting.
+    hooks: z.unknown(),
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),
     memory_dir: text.regex(/^~?\//, 'must be a folder that starts with / or ~/'),

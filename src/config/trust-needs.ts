@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
 import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
+import { findMcpFile, readMcpFile } from './mcp-file.ts';
 import type { Paths } from './paths.ts';
 import type { Settings } from './settings.ts';
+import { COMMANDS, SKILLS } from './skills.ts';
 
 interface Project {
   paths: Paths;
@@ -22,9 +24,18 @@ const definitions =
       ({ folder, names }) => `${label} in ${relative(project.workspace, folder)}: ${names.join(', ')}`,
     );
 
+const mcpServers: Need = async ({ workspace }) => {
+  const path = await findMcpFile(workspace);
+  const names = Object.keys((await readMcpFile(path).catch(() => undefined))?.mcpServers ?? {});
+  return names.length > 0 ? [`MCP servers in ${relative(workspace, path)}: ${names.join(', ')}`] : [];
+};
+
 const NEEDS: Need[] = [
   settingsFile,
+  mcpServers,
   definitions('Agent types', { folder: 'agents' }),
+  definitions('Skills', SKILLS),
+  definitions('Commands', COMMANDS),
   definitions('Teams', TEAM_SPECS),
 ];
 

@@ -8,7 +8,8 @@ export const MAX_LISTING_BYTES = 8 * 1024 * 1024;
 
 export interface HttpRequest {
   headers: Record<string, string>;
-  /** Makes it a POST. */
+  method?: string;
+  /** Makes it a POST, unless `method` says otherwise. */
   body?: string;
   signal?: AbortSignal;
 }
@@ -35,11 +36,10 @@ export class IdleError extends Error {}
 function ignore(): void {}
 
 export function createHttp(env: NodeJS.ProcessEnv): Http {
-  return async (address, { headers, body, signal }) => {
+  return async (address, { headers, body, signal, method = body === undefined ? 'GET' : 'POST' }) => {
     const url = new URL(address);
     const request = url.protocol === 'https:' ? (await import('node:https')).request : plainRequest;
     const agent = await proxyAgent(url, env);
-    const method = body === undefined ? 'GET' : 'POST';
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       let begun: IncomingMessage | undefined;
       const outgoing = request(url, { method, headers, agent, signal, timeout: IDLE_MINUTES * 60_000 });

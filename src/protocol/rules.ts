@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { approvalModeSchema } from './event.ts';
 
-const RULE = /^([a-z][\w-]*)(?:\((\S.*)\))?$/i;
+const RULE = /^([a-z][\w-]*|mcp__(?:[\w-]+__)?\*)(?:\((\S.*)\))?$/i;
 const MALFORMED = 'must be a rule such as bash(npm test:*), edit(src/**) or web_fetch(example.com)';
 
 export const ruleSchema = z.string(MALFORMED).trim().max(1000, MALFORMED).regex(RULE, MALFORMED);
@@ -17,6 +17,14 @@ export type Rules = z.infer<typeof rulesSchema>;
 export function parseRule(rule: string): { tool: string; pattern?: string } {
   const [, tool = '', pattern] = RULE.exec(rule) ?? [];
   return { tool, pattern };
+}
+
+/** Whether a name in a rule or a role takes in a tool. `mcp__server` and `mcp__server__*` take in a server's. */
+export function covers(listed: string, tool: string): boolean {
+  if (listed === tool) return true;
+  if (!listed.startsWith('mcp__')) return false;
+  if (listed.endsWith('__*')) return tool.startsWith(listed.slice(0, -1));
+  return listed.split('__').length === 2 && tool.startsWith(`${listed}__`);
 }
 
 /** What a child may do without asking, and what it may not do at all. */

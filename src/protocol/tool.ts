@@ -11,6 +11,8 @@ export interface Access {
   paths?: string[];
   command?: string;
   host?: string;
+  /** What the user must see to approve it, where the title is too short for that. */
+  detail?: string;
 }
 
 /** The conditions on which a call was approved. */

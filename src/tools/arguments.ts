@@ -35,8 +35,9 @@ export function parseArguments<Schema extends z.ZodObject>(
   tool: string,
   schema: Schema,
   input: unknown,
+  keepsNulls = false,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(withoutNulls(input ?? {}), {
+  const parsed = schema.safeParse(keepsNulls ? (input ?? {}) : withoutNulls(input ?? {}), {
     error: (issue) => (issue.input === undefined ? 'is required' : undefined),
   });
   if (parsed.success) return parsed.data;

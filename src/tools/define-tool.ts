@@ -18,6 +18,8 @@ export interface ToolDefinition<Schema extends z.ZodObject, Result extends Outco
   effect: Effect;
   /** By default, only tools that read run beside their neighbours. */
   parallel?: boolean;
+  /** By default, an argument that is null counts as left out. */
+  keepsNulls?: boolean;
   access?(args: z.output<Schema>, workspace: string): Partial<Access>;
   /** The diff that the call would make. */
   preview?(args: z.output<Schema>, workspace: string): Promise<string | undefined>;
@@ -38,7 +40,7 @@ export function defineTool<Schema extends z.ZodObject, Result extends Outcome>(
   let inputSchema: Tool['inputSchema'] | undefined;
 
   function prepare(input: unknown, workspace: string): PreparedCall {
-    const args = parseArguments(name, schema, input);
+    const args = parseArguments(name, schema, input, definition.keepsNulls);
     const titleOf = (result?: Result): string =>
       oneLine(definition.title(args, result, workspace), MAX_TITLE).toWellFormed();
     const title = titleOf();

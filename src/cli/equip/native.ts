@@ -1,4 +1,4 @@
-import { permits } from '../../agents/role.ts';
+import { permits, permitsServer } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { proxyAgent } from '../../model/proxy.ts';
@@ -15,6 +15,7 @@ import { welcomeFeature } from '../../session/welcome.ts';
 import { askUserFeature } from '../../tools/ask-user.ts';
 import { checklistFeature } from '../../tools/checklist.ts';
 import { fileFeature } from '../../tools/files/feature.ts';
+import { McpFeature } from '../../tools/mcp/feature.ts';
 import { searchFeature } from '../../tools/search/feature.ts';
 import { shellFeature } from '../../tools/shell/feature.ts';
 import { webFeature } from '../../tools/web/feature.ts';
@@ -28,6 +29,13 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
   const { env, flags, paths, live, child } = surroundings;
   const { settings } = live;
   const models = new ModelChoice({ host, live, paths, env, flags, release: () => parts.inbox.release() });
+  const mcp = new McpFeature(host, {
+    paths,
+    env,
+    settings,
+    wants: (prefix) => permitsServer(child?.role, prefix),
+    quiet: surroundings.asksTrust || child !== undefined,
+  });
   const trust = new FolderTrust({
     host,
     live,
@@ -35,9 +43,10 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     onChange() {
       models.show();
       engine.refreshPrompt();
+      void mcp.sync({ quiet: true });
     },
   });
-  const { gate, agentChoice, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(
+  const { gate, agentChoice, navigation, mainOnly, agents, extensions, inherit, takeOver } = equipCommon(
     parts,
     surroundings,
     {
@@ -57,6 +66,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
       setUp: { isDue: () => !models.endpoint, run: (errand) => models.setUp(errand, agentChoice) },
     }),
     instructionsFeature(paths, host.info.workspace),
+    ...extensions,
     ...navigation,
     fileFeature(host, paths.home),
     searchFeature(paths.home),
@@ -69,6 +79,8 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     workRecap(host.work),
     ...(member ? [member] : leading(parts, surroundings, agents)),
     agents,
+    // Last, so that a server's coming and going leaves the other tools where they were in the request.
+    mcp,
   ];
   const engine = new NativeEngine(parts, {
     features,

@@ -20,12 +20,14 @@ export interface Terms {
   mode: ApprovalMode;
   rules: Rules;
   folders: Folders;
+  /** Folders that need no approval to read, wherever they are. */
+  readable?: string[];
   /** Refuses any command that is not known to only read, whatever the mode and the rules. */
   readOnly?: boolean;
 }
 
 /** What is written there runs later, or changes what is allowed. */
-const GUARDED_FOLDER = /(^|\/)\.(git|baton)(\/|$)/i;
+const GUARDED_FOLDER = /(^|\/)\.(git|baton|mcp\.json)(\/|$)/i;
 const CHANGES_FILES = /^(rm|mv|cp|tee|touch|truncate|chmod|ln)$/;
 const READ_ONLY =
   'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
@@ -117,6 +119,7 @@ export class Policy {
   #toRead({ real: path }: Target): Need[] {
     const { mode, folders } = this.#terms;
     if (this.#allow.forPath('read', path)) return [];
+    if (mode !== 'strict' && this.#terms.readable?.some((folder) => isWithin(folder, path))) return [];
     if (!isWithin(folders.workspace, path)) return [{ kind: 'read', path, why: outside(path) }];
     return mode === 'strict' || this.#isOwn(path) ? [{ kind: 'read', path }] : [];
   }

@@ -25,7 +25,9 @@ export async function approvalQuestion(
   return {
     kind: 'approval',
     title: command === undefined ? `Allow ${tool} ${prepared.title}?` : 'Run this command?',
-    body: [command, why, !fitsRow && `Rules: ${listed}`].filter(Boolean).join('\n\n') || undefined,
+    body:
+      [command, prepared.access.detail, why, !fitsRow && `Rules: ${listed}`].filter(Boolean).join('\n\n') ||
+      undefined,
     diff: await prepared.preview(),
     choices: [
       { id: 'once', label: 'Yes' },

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import picomatch from 'picomatch';
-import { parseRule } from '../../protocol/rules.ts';
+import { covers, parseRule } from '../../protocol/rules.ts';
 import { isWithin } from './real-path.ts';
 
 /** Names under which one kind of access is also known. */
@@ -10,6 +10,10 @@ const keyOf = (tool: string): string => {
   const key = tool.toLowerCase().replaceAll('_', '');
   return Object.hasOwn(SYNONYMS, key) ? (SYNONYMS[key] ?? key) : key;
 };
+
+/** MCP names are compared exactly: without underscores, `mcp__a__bc` would be `mcp__ab__c`. */
+const names = (listed: string, tool: string): boolean =>
+  tool.startsWith('mcp__') ? covers(listed, tool) : keyOf(listed) === keyOf(tool);
 
 /** Allow rules or deny rules. Each look-up returns the first rule that matches. */
 export class RuleList {
@@ -28,9 +32,7 @@ export class RuleList {
     name: string,
     matches: (pattern: string) => boolean = (pattern) => pattern === '*',
   ): string | undefined {
-    return this.#rules.find(
-      ({ tool, pattern }) => keyOf(tool) === keyOf(name) && (!pattern || matches(pattern)),
-    )?.text;
+    return this.#rules.find(({ tool, pattern }) => names(tool, name) && (!pattern || matches(pattern)))?.text;
   }
 
   forCommand(words: readonly string[]): string | undefined {

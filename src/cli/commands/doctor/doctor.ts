@@ -9,9 +9,10 @@ import { agentsCheck } from './agents.ts';
 import type { Check, Examination, Finding } from './check.ts';
 import { endpointCheck } from './endpoint.ts';
 import { historyCheck } from './history.ts';
+import { mcpCheck } from './mcp.ts';
 import { settingsCheck } from './settings.ts';
 
-const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, historyCheck];
+const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, mcpCheck, historyCheck];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
 

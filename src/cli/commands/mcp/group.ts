@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const TRUST = 'include this folder’s own servers';
+
+/** Adds `baton mcp`. `finish` is given the exit code. */
+export function addMcpCommands(program: Command, finish: (code: number) => void): void {
+  const mcp = program.command('mcp').description('manage MCP servers');
+
+  mcp
+    .command('add')
+    .description('add a server: a command after --, or a URL')
+    .argument('<name>')
+    .argument('<command-or-url...>')
+    .option('-s, --scope <scope>', 'user (the default), or project for .mcp.json')
+    .option('-t, --transport <kind>', 'stdio or http (default: http for a URL)')
+    .option('-e, --env <NAME=value>', 'a variable for the command; repeatable', repeated)
+    .option('-H, --header <header>', 'such as "Authorization: Bearer …"; repeatable', repeated)
+    .showHelpAfterError('Put -- before a command with options: baton mcp add <name> -- npx -y <package>')
+    .action(async (name, words, flags) =>
+      finish(await (await import('./manage.ts')).add(name, words, flags)),
+    );
+
+  mcp
+    .command('list')
+    .description('connect to each server and show its state')
+    .option('--trust', TRUST)
+    .action(async (flags) => finish(await (await import('./probe.ts')).list(flags)));
+
+  mcp
+    .command('test')
+    .alias('get')
+    .description('list a server’s tools, or fail with the reason')
+    .argument('[name]', 'without one, test them all')
+    .option('--trust', TRUST)
+    .action(async (name, flags) => finish(await (await import('./probe.ts')).test(name, flags)));
+
+  mcp
+    .command('remove')
+    .description('remove a server')
+    .argument('<name>')
+    .option('-s, --scope <scope>', 'user or project, if it is in both')
+    .action(async (name, flags) => finish(await (await import('./manage.ts')).remove(name, flags)));
+}

@@ -1,0 +1,77 @@
+import { conceal } from '../../config/conceal.ts';
+import { expandLaunch, type Launch, type McpEntry, parseLaunch } from '../../config/mcp-servers.ts';
+import { shellEnvironment } from '../../config/environment.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { plural } from '../../protocol/text.ts';
+import type { Tool } from '../../protocol/tool.ts';
+import type { Connection } from './connection.ts';
+
+export interface ServerOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** The model keys, which a server gets only if its own entry names them. */
+  keys: string[];
+  onFailure?(server: McpServer): void;
+}
+
+/** A configured server, which starts to connect when it is made. */
+export class McpServer {
+  readonly entry: McpEntry;
+  /** Resolves once it has connected or failed. */
+  readonly settled: Promise<void>;
+  state: 'connecting' | 'connected' | 'failed' | 'closed' = 'connecting';
+  tools: Tool[] = [];
+  failure: string | undefined;
+  readonly #options: ServerOptions;
+  #connection: Connection | undefined;
+
+  constructor(entry: McpEntry, options: ServerOptions) {
+    this.entry = entry;
+    this.#options = options;
+    this.settled = this.#connect().catch((error: unknown) => this.#fail(messageOf(error)));
+  }
+
+  get summary(): string {
+    return this.state === 'connected' ? plural(this.tools.length, 'tool') : this.state;
+  }
+
+  async close(): Promise<void> {
+    this.state = 'closed';
+    this.tools = [];
+    await this.#connection?.close();
+  }
+
+  async #connect(): Promise<void> {
+    const { cwd, env, keys } = this.#options;
+    const launch = expandLaunch(parseLaunch(this.entry), env);
+    const { Connection } = await import('./connection.ts');
+    if (this.state === 'closed') return;
+    this.#connection = new Connection({
+      name: this.entry.name,
+      launch,
+      cwd,
+      env: shellEnvironment(env, { keys }),
+      onTools: (tools) => {
+        this.state = 'connected';
+        this.tools = tools;
+      },
+      onFailure: (reason) => this.#fail(conceal({ reason }, secretsOf(launch)).reason),
+    });
+    await this.#connection.open();
+  }
+
+  #fail(reason: string): void {
+    if (this.state === 'closed') return;
+    this.state = 'failed';
+    this.tools = [];
+    this.failure = reason;
+    this.#options.onFailure?.(this);
+  }
+}
+
+/** A server that fails over its key often prints it. */
+function secretsOf(launch: Launch): string[] {
+  return Object.entries('command' in launch ? launch.env : launch.headers)
+    .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
+    .map(([, value]) => value.replace(/^Bearer /i, ''));
+}

@@ -1,0 +1,68 @@
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { z } from 'zod';
+import { clip, oneLine } from '../../protocol/text.ts';
+import type { Tool, ToolContext } from '../../protocol/tool.ts';
+import { defineTool } from '../define-tool.ts';
+import { titled } from '../title.ts';
+import { toolName } from './names.ts';
+import { outcomeOf } from './result.ts';
+
+const MAX_DESCRIPTION = 2048;
+const MAX_SHOWN_VALUE = 2000;
+
+const listedSchema = z.object({
+  name: z.string().min(1),
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  inputSchema: z.record(z.string(), z.unknown()).nullish(),
+});
+type Listed = z.infer<typeof listedSchema>;
+
+export type CallResult = CallToolResult;
+type Call = (tool: string, args: object, context: ToolContext) => Promise<CallResult>;
+
+/** Sorted, so that the request's prefix stays the same whatever order the server lists them in. */
+export function remoteTools(server: string, listed: unknown[], call: Call): Tool[] {
+  const valid = listed.flatMap((each) => listedSchema.safeParse(each).data ?? []);
+  return [...new Map(valid.map((each) => [each.name, each])).values()]
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map((each) => remoteTool(server, each, call));
+}
+
+function remoteTool(server: string, listed: Listed, call: Call): Tool {
+  const label = listed.title?.trim() || listed.name.replace(/[_-]+/g, ' ').trim() || server;
+  const tool = defineTool({
+    name: toolName(server, listed.name),
+    description: clip(listed.description || label, MAX_DESCRIPTION),
+    // The server checks the arguments against its own schema.
+    schema: z.looseObject({}),
+    keepsNulls: true,
+    // Its hint that a tool only reads is only its own word.
+    effect: 'execute',
+    access: (args) => ({ detail: describeAll(args) }),
+    run: async (args, context) => outcomeOf(await call(listed.name, args, context)),
+    title: (args, result) => titled(subjectOf(args) || label, result?.summary),
+  });
+  const { $schema: _, ...schema } = listed.inputSchema ?? {};
+  // Some providers refuse a whole request over a tool that lacks either.
+  return { ...tool, inputSchema: { properties: {}, ...schema, type: 'object' } };
+}
+
+/** The first few arguments that read as words. */
+function subjectOf(args: Record<string, unknown>): string {
+  const words = Object.entries(args).flatMap(([name, value]) => {
+    if (typeof value === 'number') return `${name} ${value}`;
+    return (typeof value === 'string' && !/^\s*[[{]/.test(value) && oneLine(value, 50)) || [];
+  });
+  return words.slice(0, 3).join(', ');
+}
+
+/** Whoever approves a call must see what the title leaves out. */
+function describeAll(args: Record<string, unknown>): string {
+  return Object.entries(args)
+    .map(([name, value]) => {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      return `${name}: ${clip(text, MAX_SHOWN_VALUE)}`;
+    })
+    .join('\n');
+}
