@@ -50,8 +50,7 @@ export function goalFeature(host: SessionHost): Feature {
       else pause(goal, 'Goal paused: it needs you.');
       return { output: `The goal is ${met ? 'closed' : 'paused'}. Give the user your final answer.` };
     },
-    title: ({ summary, met = true }, result) =>
-      titled(summary.trim() || 'no summary', result && (met ? 'met' : 'not met')),
+    title: ({ summary, met = true }, result) => titled(summary, result && (met ? 'met' : 'not met')),
   });
 
   function pursue(text: string): void {

@@ -20,7 +20,7 @@ function jobListTool(jobs: Jobs): Tool {
       const lines = jobs.list().map((work) => `${work.id} (${work.kind}, ${statusOf(work)}): ${work.title}`);
       return { output: lines.join('\n'), count: lines.length };
     },
-    title: (_args, result) => (result ? plural(result.count, 'job') : ''),
+    title: (_args, result) => (result ? plural(result.count, 'job') : 'jobs'),
   });
 }
 
