@@ -85,7 +85,8 @@ export class MemoryFolder {
       // Read last, to leave the least time for Claude Code, which takes no lock, to write in between.
       const old = await readDecoded(path);
       const text = edit(old?.text ?? '');
-      if (text !== (old?.text ?? '')) await writePrivateFile(path, old ? encode(text, old.encoding) : text);
+      if (text !== (old?.text ?? ''))
+        await writePrivateFile(path, old ? encodeIndex(text, old.encoding) : text);
     });
   }
 
@@ -126,6 +127,12 @@ async function readDecoded(path: string): Promise<{ text: string; encoding: Enco
   const encoding = detectEncoding(bytes);
   if (!encoding) throw new UserError(`${path} is not text. Save it as UTF-8, or move it away.`);
   return { text: decode(bytes, encoding), encoding };
+}
+
+/** An index that a Windows editor saved stays in its code page, where the dash is byte 97. */
+function encodeIndex(text: string, encoding: Encoding): Buffer {
+  if (encoding.charset !== 'latin1') return encode(text, encoding);
+  return encode(text.replaceAll('—', '\u0097').replace(/[\u0100-\u{10ffff}]/gu, '?'), encoding);
 }
 
 function unlessMissing(path: string): (error: unknown) => undefined {

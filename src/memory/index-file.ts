@@ -5,7 +5,7 @@ export const INDEX_FILE = 'MEMORY.md';
 
 const MAX_LINES = 200;
 const MAX_CHARACTERS = 25_000;
-const ENTRY = /^- \[(?:\\.|[^\]\\])*\]\((?:\.\/)?([^)]+)\)(?: — .*)?\s*$/;
+const ENTRY = /^- \[(?:\\.|[^\]\\])*\]\((?:\.\/)?([^)]+)\)(?: [—\u0097] .*)?\s*$/;
 
 /** The index with this note's line replaced in place, or added. Every other line keeps its bytes. */
 export function withEntry(index: string, file: string, { name, description }: NoteContent): string {
