@@ -1,6 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addMcpCommands } from './commands/mcp/group.ts';
+import { addMemoryCommands } from './commands/memory-usage.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
 /** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
@@ -85,6 +86,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     .action(async (name, flags) => {
       code = await (await import('./commands/takeover.ts')).takeover(name, flags);
     });
+
+  addMemoryCommands(program);
 
   program
     .command('doctor')

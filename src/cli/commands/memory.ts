@@ -39,7 +39,9 @@ export async function list({ scope, json }: Flags): Promise<void> {
 export async function show(file: string, { scope, json }: Flags): Promise<void> {
   const note = await (await open()).find(file, scope);
   if (json) return print(JSON.stringify(note, undefined, 2));
-  print([`${note.type}: ${note.name}`, note.description, note.body].filter(Boolean).join('\n\n'));
+  print(
+    [...new Set([`${note.type}: ${note.name}`, note.description, note.body])].filter(Boolean).join('\n\n'),
+  );
 }
 
 export async function add(file: string, text: string, flags: AddFlags): Promise<void> {

@@ -1,6 +1,7 @@
 import { permits, permitsServer } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
 import { shellEnvironment } from '../../config/environment.ts';
+import { memoryFeature } from '../../memory/feature.ts';
 import { proxyAgent } from '../../model/proxy.ts';
 import { contextFeature } from '../../session/context/feature.ts';
 import { workRecap } from '../../session/context/recap.ts';
@@ -67,6 +68,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     }),
     instructionsFeature(paths, host.info.workspace),
     ...extensions,
+    memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
     ...navigation,
     fileFeature(host, paths.home),
     searchFeature(paths.home),
