@@ -27,7 +27,7 @@ export interface Terms {
 }
 
 /** What is written there runs later, or changes what is allowed. */
-const GUARDED_FOLDER = /(^|\/)\.(git|baton|mcp\.json)(\/|$)/i;
+const GUARDED_PATH = /(^|\/)\.(git|baton|mcp\.json)(\/|$)/i;
 const CHANGES_FILES = /^(rm|mv|cp|tee|touch|truncate|chmod|ln)$/;
 const READ_ONLY =
   'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
@@ -126,7 +126,7 @@ export class Policy {
 
   #toEdit({ named, real: path }: Target): Need[] {
     const { mode, folders } = this.#terms;
-    const guarded = [named, path].some((each) => GUARDED_FOLDER.test(relative(folders.workspace, each)));
+    const guarded = [named, path].some((each) => GUARDED_PATH.test(relative(folders.workspace, each)));
     if (guarded || this.#isOwn(path)) {
       return [{ kind: 'consent', why: "This is one of git's or baton's own files, which decide what runs." }];
     }

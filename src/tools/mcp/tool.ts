@@ -43,7 +43,8 @@ function remoteTool(server: string, listed: Listed, call: Call): Tool {
     run: async (args, context) => outcomeOf(await call(listed.name, args, context)),
     title: (args, result) => titled(subjectOf(args) || label, result?.summary),
   });
-  const { $schema: _, ...schema } = listed.inputSchema ?? {};
+  const schema = { ...listed.inputSchema };
+  delete schema.$schema;
   // Some providers refuse a whole request over a tool that lacks either.
   return { ...tool, inputSchema: { properties: {}, ...schema, type: 'object' } };
 }

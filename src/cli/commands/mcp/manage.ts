@@ -22,7 +22,8 @@ export async function add(name: string, words: string[], flags: AddFlags): Promi
   if (await scope.has(name))
     throw new UsageError(`${name} is already in ${scope.path}. Remove it first: baton mcp remove ${name}`);
   await scope.set(name, server);
-  process.stdout.write(`Added ${name} to ${scope.path}\nTry it with: baton mcp test ${name}\n`);
+  const trust = flags.scope === 'project' ? ' --trust' : '';
+  process.stdout.write(`Added ${name} to ${scope.path}\nTry it with: baton mcp test ${name}${trust}\n`);
   return EXIT.done;
 }
 
