@@ -3,6 +3,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { clipMiddle, oneLine } from '../protocol/text.ts';
 import type { Access, Effect, PreparedCall, Tool, ToolContext, ToolResult } from '../protocol/tool.ts';
 import { describeArguments, parseArguments } from './arguments.ts';
+import { BLANK } from './title.ts';
 
 /** The most characters that one call adds to the conversation. */
 export const MAX_OUTPUT = 30_000;
@@ -42,7 +43,7 @@ export function defineTool<Schema extends z.ZodObject, Result extends Outcome>(
   function prepare(input: unknown, workspace: string): PreparedCall {
     const args = parseArguments(name, schema, input, definition.keepsNulls);
     const titleOf = (result?: Result): string =>
-      oneLine(definition.title(args, result, workspace), MAX_TITLE).toWellFormed();
+      oneLine(definition.title(args, result, workspace), MAX_TITLE).toWellFormed() || BLANK;
     const title = titleOf();
     const access = definition.access?.(args, workspace);
 
