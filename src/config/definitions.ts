@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
@@ -10,6 +10,8 @@ import { findRepositoryRoot, foldersDownTo } from './repository.ts';
 import { NOT_TRUSTED } from './trust.ts';
 
 const BRANDS = ['.baton', '.agents', '.claude'];
+/** Also what ends a loop of links. */
+const MAX_DEPTH = 4;
 const MAX_BYTES = 256 * 1024;
 
 export type DefinitionScope = 'project' | 'user';
@@ -20,6 +22,8 @@ export interface DefinitionKind<Value extends { name: string }> {
   folder: string;
   /** For a kind with a folder to each definition, the file to read in it: `SKILL.md`. */
   file?: string;
+  /** Whether sub-folders count: `git/sync.md` is then named `git:sync`. */
+  nested?: boolean;
   /** Where other agents use that folder for something else, the brands that may hold it: `.baton`. */
   brands?: string[];
   /** `name` is that of the file or its folder. What this throws is reported, and the file skipped. */
@@ -54,7 +58,7 @@ export async function loadDefinitions<Value extends { name: string }>(
     void warnings.push(oneLine(`Skipped ${path}: ${problemOf(error)}`, 1000));
 
   for (const { folder, scope } of await foldersOf(kind, sources)) {
-    const files = (await filesIn(folder, kind.file).catch(skipping(folder))) ?? [];
+    const files = (await filesIn(folder, kind).catch(skipping(folder))) ?? [];
     if (scope === 'project' && !sources.trusted) {
       if (files.length > 0) warnings.push(`Ignored ${folder}: ${NOT_TRUSTED}`);
       continue;
@@ -74,7 +78,7 @@ export async function projectDefinitionFolders(
 ): Promise<{ folder: string; names: string[] }[]> {
   const found = [];
   for (const { folder, scope } of await foldersOf(kind, { paths, workspace })) {
-    const files = scope === 'user' ? [] : await filesIn(folder, kind.file).catch(() => []);
+    const files = scope === 'user' ? [] : await filesIn(folder, kind).catch(() => []);
     if (files.length > 0) found.push({ folder, names: files.map(({ name }) => name) });
   }
   return found;
@@ -96,16 +100,28 @@ async function foldersOf(
   ];
 }
 
-async function filesIn(folder: string, file?: string): Promise<{ name: string; path: string }[]> {
+async function filesIn(
+  folder: string,
+  kind: DefinitionPlace,
+  depth = 0,
+): Promise<{ name: string; path: string }[]> {
+  const { file, nested } = kind;
   const entries = await readdir(folder).catch((error: unknown): string[] => {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
     throw error;
   });
   const visible = entries.filter((entry) => !entry.startsWith('.')).toSorted();
   if (file) return visible.map((name) => ({ name, path: join(folder, name, file) }));
-  return visible
+  const files = visible
     .filter((entry) => /\.md$/i.test(entry) && entry.toLowerCase() !== 'readme.md')
     .map((entry) => ({ name: entry.slice(0, -'.md'.length), path: join(folder, entry) }));
+  for (const entry of nested && depth < MAX_DEPTH ? visible : []) {
+    const path = join(folder, entry);
+    if (!(await stat(path).catch(() => undefined))?.isDirectory()) continue;
+    const below = await filesIn(path, kind, depth + 1);
+    files.push(...below.map((each) => ({ ...each, name: `${entry}:${each.name}` })));
+  }
+  return files;
 }
 
 async function readDefinition<Value extends { name: string }>(

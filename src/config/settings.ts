@@ -6,6 +6,7 @@ import type { TeamAllowances } from '../protocol/team.ts';
 import type { Rules } from '../protocol/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
+import { type Hook, hooksOf } from './hooks.ts';
 import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
@@ -34,6 +35,7 @@ export interface Settings {
   teamLimits?: TeamAllowances;
   /** The agents that the user added, by name. */
   acpAgents: Map<string, AcpAgent>;
+  hooks: Hook[];
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
   /** Absent when memory is off. `folder` is where the project's notes were moved to. */
@@ -62,6 +64,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const { env, paths } = sources;
   const { layers, withheld } = await readLayers(sources);
   const forEndpoint = expandProfiles(layers, profilesOf(layers));
+  const { hooks, warnings: brokenHooks } = hooksOf(layers);
   return {
     endpoint: endpointOf(forEndpoint, env),
     profiles: profileEndpoints(layers, env),
@@ -78,12 +81,14 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     },
     teamLimits: teamLimitsOf(layers),
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
+    hooks,
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     memory: strongest(layers, 'memory') === false ? undefined : { folder: strongest(layers, 'memory_dir') },
     trusted: sources.trusted ?? false,
     withheld,
     warnings: [
       ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
+      ...brokenHooks,
       ...halfConfigured(forEndpoint, paths.configFile),
     ],
   };

@@ -26,7 +26,9 @@ export interface Feature {
    * The user's message is about to be delivered, and waits for this. Context is stored after it, and goes with
    * every later request. A refusal is shown to the user, and the message is not sent. A failure is only a warning.
    */
-  beforeTurn?(prompt: string, signal: AbortSignal): Promise<TurnContext | { refusal: string } | undefined>;
+  beforeTurn?(prompt: string, signal: AbortSignal): Promise<TurnAddition | { refusal: string } | undefined>;
+  /** A valid call is about to be judged, and waits for this. */
+  beforeApproval?(call: ProposedCall, signal: AbortSignal): Promise<Advice | undefined>;
   /** An approved call is about to run, and waits for this. A refusal is what the model reads instead. */
   beforeCall?(call: ApprovedCall, signal: AbortSignal): Promise<{ refusal: string } | undefined>;
   /** The call has run, well or not. A note is added to its output. */
@@ -46,8 +48,27 @@ export interface Feature {
 /** The model reads the text, and the user sees the title. */
 export type TurnContext = Pick<ItemOf<'notice'>, 'title' | 'text'>;
 
-export interface ApprovedCall extends ToolCall {
+interface TurnAddition extends TurnContext {
+  /** Delivered in place of the message's own text. */
+  reworded?: string;
+}
+
+export interface ProposedCall extends ToolCall {
   access: Access;
+}
+
+/** A feature's say on a call. The user's deny rules outrank it. */
+export interface Advice {
+  decision?: 'allow' | 'ask' | 'deny';
+  /** The model reads it after a `deny`, and the user in the question of an `ask`. */
+  reason: string;
+  /** What to judge and run instead. */
+  args?: ToolCall['args'];
+  /** Put before the call's output. */
+  note?: string;
+}
+
+export interface ApprovedCall extends ProposedCall {
   /** Whether it is known to change nothing, as `ls` is. */
   onlyReads?: boolean;
 }
@@ -78,6 +99,10 @@ export interface SessionHost {
     detail: string,
     task: (signal: AbortSignal, explain: (detail: string | undefined) => void) => Promise<Result>,
   ): Promise<Result>;
+  /** Ends the run, as Esc does. */
+  interrupt(): void;
+  /** Every feature's slash commands, as they are now. */
+  commands(): SlashInfo[];
   /** Changes what `info` says. A title is stored. */
   update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession'>>): void;
   /** A value that is stored with the session. */

@@ -88,8 +88,7 @@ export class Session implements Agent {
       earlier,
       ...(this.#record.forked && { forked: true }),
     });
-    const commands = this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument }));
-    this.#emit({ type: 'commands', commands });
+    this.#emit({ type: 'commands', commands: this.host.commands() });
     this.#emit({ type: 'work', work: this.#work.list() });
     if (greeting) this.#tell(greeting, { passing: true });
     for (const feature of this.#equipment.features) feature.open?.();
@@ -277,6 +276,8 @@ export class Session implements Agent {
       retract: (id) => this.#inbox.drop(id),
       ask: (question, signal) => this.#questions.ask(question, signal),
       exclusively: (detail, task) => this.#loop.exclusively(detail, task),
+      interrupt: () => this.#loop.interrupt(),
+      commands: () => this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument })),
       slot: this.#slot,
       atomically: (change) => this.#record.atomically(change),
     };

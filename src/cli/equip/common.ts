@@ -17,6 +17,7 @@ import type { Equipment } from '../../session/session.ts';
 import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../session/undo/feature.ts';
 import { findAgent, installedAgents } from '../driven-agents.ts';
+import { equipExtensions } from './extensions.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** baton's own model, which its children and imported sessions use whichever agent is the main one. */
@@ -34,6 +35,8 @@ interface Common extends Pick<Equipment, 'takeOver' | 'inherit'> {
   /** What only the user's own session has. */
   mainOnly: Feature[];
   agents: AgentsFeature;
+  /** The user's skills, commands and hooks. */
+  extensions: Feature[];
 }
 
 /** What a session has whichever agent answers in it. */
@@ -47,10 +50,12 @@ export function equipCommon(
   const { env, paths, live, store, manager, history, terminal, child } = surroundings;
   const { settings } = live;
   const { contextWindow } = model;
+  const { features: extensions, skills } = equipExtensions(host, surroundings);
   const permissions = new Permissions(host, {
     paths,
     rules: () => settings.permissions,
     inherited: child?.rules,
+    readable: () => skills.folders(),
   });
   const gate = new Gate(host, {
     permissions,
@@ -105,6 +110,7 @@ export function equipCommon(
     undo,
     agentChoice,
     agents,
+    extensions,
     navigation: [switching, { commands: () => [exportCommand(parts, paths.home)] }],
     mainOnly: undo
       ? [

@@ -22,7 +22,7 @@ export function equipVendor(
   const { host } = parts;
   const { env, flags, paths, live, child } = surroundings;
   const { settings } = live;
-  const { gate, undo, navigation, mainOnly, agents, inherit, takeOver } = equipCommon(
+  const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = equipCommon(
     parts,
     surroundings,
     {
@@ -43,7 +43,16 @@ export function equipVendor(
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const features: Feature[] = child
     ? [gate, ...(member ? [member] : [])]
-    : [gate, trust, welcome, ...navigation, ...mainOnly, ...leading(parts, surroundings, agents), agents];
+    : [
+        gate,
+        trust,
+        welcome,
+        ...extensions,
+        ...navigation,
+        ...mainOnly,
+        ...leading(parts, surroundings, agents),
+        agents,
+      ];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
   const engine = new VendorEngine(parts, {

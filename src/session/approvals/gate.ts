@@ -1,4 +1,4 @@
-import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import type { Advice, Feature, SessionHost } from '../../protocol/feature.ts';
 import type { Answer, NewQuestion } from '../../protocol/question.ts';
 import type { PreparedCall, Restraints } from '../../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
@@ -8,8 +8,15 @@ import type { Decision } from './policy.ts';
 import { approvalQuestion, type Proposal } from './question.ts';
 
 export type Verdict<Call = PreparedCall> =
-  /** `prepared` is what runs. If the user changed it, `note` tells the model. */
-  | { allowed: true; prepared: Call; restraints: Restraints; onlyReads: boolean; note?: string }
+  /** `prepared` is what runs. If the user changed it, `args` are its new arguments and `note` tells the model. */
+  | {
+      allowed: true;
+      prepared: Call;
+      restraints: Restraints;
+      onlyReads: boolean;
+      args?: Advice['args'];
+      note?: string;
+    }
   | { allowed: false; reason: string };
 
 export interface GateOptions {
@@ -25,6 +32,7 @@ interface Request<Call extends Proposal> {
   tool: { name: string; prepare?(args: unknown, workspace: string): Call };
   prepared: Call;
   call: { args: unknown };
+  advice?: Advice;
 }
 
 interface Judgement {
@@ -69,7 +77,7 @@ export class Gate implements Feature {
     return verdict;
   }
 
-  async #judge({ tool, prepared }: Request<Proposal>): Promise<Judgement> {
+  async #judge({ tool, prepared, advice }: Request<Proposal>): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
     const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
       import('./policy.ts'),
@@ -79,7 +87,7 @@ export class Gate implements Feature {
     const facts = await examine(tool.name, prepared.access, { workspace, env, trusted: trusted() });
     const terms = await permissions.terms();
     const policy = new Policy({ ...terms, readOnly, ...(this.#turnAllowed && { mode: 'auto' }) });
-    const decision = policy.decide(facts);
+    const decision = heed(advice, policy.decide(facts));
     return {
       decision,
       onlyReads: facts.script ? onlyReads(facts.script) : facts.effect === 'read',
@@ -138,8 +146,19 @@ export class Gate implements Feature {
     const request = { ...original, prepared };
     const verdict = verdictOf(request, await this.#judge(request));
     const note = `[The user changed the command to: ${command}]`;
-    return verdict.allowed ? { ...verdict, note } : { ...verdict, reason: `${note}\n${verdict.reason}` };
+    return verdict.allowed
+      ? { ...verdict, args, note }
+      : { ...verdict, reason: `${note}\n${verdict.reason}` };
   }
+}
+
+/** Advice cannot lift a denial, nor a question that guards baton's own files or stands in for a deny rule. */
+function heed(advice: Advice | undefined, decision: Decision): Decision {
+  if (!advice?.decision || decision.type === 'deny') return decision;
+  const needs = decision.type === 'ask' ? decision.needs : [];
+  if (advice.decision === 'ask')
+    return { type: 'ask', needs: [{ kind: 'consent', why: advice.reason }, ...needs] };
+  return needs.some((need) => need.kind === 'consent' && need.why) ? decision : { type: 'allow' };
 }
 
 function verdictOf<Call extends Proposal>(

@@ -14,6 +14,8 @@ export interface PermissionsOptions {
   rules(): Rules;
   /** A sub-agent's, from its parent. */
   inherited?: Rules;
+  /** The skills' folders. */
+  readable?(): Promise<string[]>;
 }
 
 /** What a session may do: its mode, and its rules from every source. */
@@ -59,7 +61,7 @@ export class Permissions {
     const own = await Promise.all([configDir, dataDir].map(realPath));
     const folders = { workspace: this.#workspace, home: await realPath(home), own };
     const { approval: mode, rules } = this.grant;
-    return { mode, rules, folders };
+    return { mode, rules, folders, readable: await this.#options.readable?.() };
   }
 
   inherit({ approval, rules }: Grant): void {

@@ -4,6 +4,7 @@ import type { PreparedCall, Restraints, ToolResult } from '../../protocol/tool.t
 import type { ItemOf } from '../../protocol/transcript.ts';
 import type { Gate } from '../approvals/gate.ts';
 import type { SessionParts } from '../engine.ts';
+import { advise } from './advice.ts';
 import { inBatches, type PlannedCall } from './planned-call.ts';
 
 type Outcome = Omit<ToolResult, 'status' | 'title'> & { status: ItemOf<'tool'>['status']; title?: string };
@@ -91,12 +92,16 @@ export class CallRunner {
 
   async #run(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
-    const verdict = await this.#gate.review(planned, signal);
+    const advised = await advise(planned, this.#features, this.#parts.host.info.workspace, signal);
+    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+    if (advised.advice?.decision === 'deny') return { status: 'denied', output: advised.advice.reason };
+    const verdict = await this.#gate.review(advised, signal);
     if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
     if (!verdict.allowed) return { status: 'denied', output: verdict.reason };
 
-    const { prepared, restraints, onlyReads, note } = verdict;
-    const call = { ...planned.call, access: prepared.access, onlyReads };
+    const { prepared, restraints, onlyReads, args = advised.call.args } = verdict;
+    const notes = [advised.advice?.note, verdict.note].filter(Boolean);
+    const call = { ...advised.call, args, access: prepared.access, onlyReads };
     for (const feature of this.#features) {
       const objection = await feature.beforeCall?.(call, signal);
       if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
@@ -107,7 +112,7 @@ export class CallRunner {
     const running = this.#execute(call.id, prepared, restraints, signal);
     place.leave();
     const result = await running;
-    return this.#annotate(call, note ? { ...result, output: `${note}\n${result.output}` } : result, signal);
+    return this.#annotate(call, { ...result, output: [...notes, result.output].join('\n') }, signal);
   }
 
   async #annotate(call: ApprovedCall, result: ToolResult, signal: AbortSignal): Promise<ToolResult> {

@@ -9,6 +9,7 @@ const MAX_QUOTED = 2000;
 interface Screening {
   text: string;
   contexts: TurnContext[];
+  reworded?: string;
   refusal?: string;
 }
 
@@ -40,15 +41,17 @@ export async function takeIn(
 
   async function screen(text: string): Promise<Screening> {
     const contexts: TurnContext[] = [];
+    let reworded: string | undefined;
     for (const feature of screening) {
       const verdict = await feature.beforeTurn?.(text, signal).catch((error: unknown) => {
         if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
       });
       signal.throwIfAborted();
       if (verdict && 'refusal' in verdict) return { text, contexts: [], refusal: verdict.refusal };
-      if (verdict) contexts.push(verdict);
+      if (verdict) contexts.push({ title: verdict.title, text: verdict.text });
+      reworded = verdict?.reworded ?? reworded;
     }
-    return { text, contexts };
+    return { text, contexts, reworded };
   }
 
   // The inbox is asked again each time: messages are sent, edited and dropped while a feature works.
@@ -56,7 +59,9 @@ export async function takeIn(
 
   const messages = inbox.deliverable();
   const refused = messages.some(({ id }) => screened.get(id)?.refusal !== undefined);
-  const delivered = messages.filter(({ id }) => screened.get(id)?.refusal === undefined);
+  const delivered = messages
+    .filter(({ id }) => screened.get(id)?.refusal === undefined)
+    .map((message) => ({ ...message, text: screened.get(message.id)?.reworded ?? message.text }));
   if (messages.length === 0) return { delivered, refused };
   host.atomically(() => {
     for (const { id, text } of messages) {

@@ -1,6 +1,7 @@
 import { loadAgentTypes } from '../../../config/agent-types.ts';
 import { loadInstructions } from '../../../config/instructions.ts';
 import { readLayers } from '../../../config/settings.ts';
+import { loadSkills } from '../../../config/skills.ts';
 import type { Check, Finding } from './check.ts';
 
 const ok = (text: string): Finding => ({ status: 'ok', text });
@@ -17,11 +18,12 @@ export const settingsCheck: Check = {
     );
     const instructions = await loadInstructions(sources.paths, sources.workspace);
     const agentTypes = await loadAgentTypes(sources);
+    const skills = await loadSkills(sources);
     return [
       ...(given.length > 0 ? given : [note(`Nothing is set. Settings go in ${sources.paths.configFile}`)]),
       ...instructions.map(({ path }) => ok(`Instructions from ${path}`)),
       ...(settings.trusted ? [ok(`${project} is trusted`)] : []),
-      ...[...settings.warnings, ...agentTypes.warnings].map(note),
+      ...[...settings.warnings, ...agentTypes.warnings, ...skills.warnings].map(note),
     ];
   },
 };

@@ -1,0 +1,37 @@
+import { permits } from '../../agents/role.ts';
+import { shellEnvironment } from '../../config/environment.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { callHooks } from '../../session/hooks/call-hooks.ts';
+import { HookRunner } from '../../session/hooks/runner.ts';
+import { turnHooks } from '../../session/hooks/turn-hooks.ts';
+import { customCommands } from '../../session/skills/custom-commands.ts';
+import { skillsFeature } from '../../session/skills/feature.ts';
+import { SkillLibrary } from '../../session/skills/library.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** The user's skills, custom commands and hooks. A sub-agent has the skills, and the hooks on its calls. */
+export function equipExtensions(
+  host: SessionHost,
+  { env, paths, live: { settings, project }, child }: Surroundings,
+): { features: Feature[]; skills: SkillLibrary } {
+  const skills = new SkillLibrary(
+    () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
+    (text) => child ?? host.tell(text, { level: 'warning', passing: true }),
+  );
+  const runner = new HookRunner({
+    host,
+    project,
+    hooks: () => settings.hooks,
+    env: shellEnvironment(env, settings),
+  });
+  const loadsSkills =
+    host.info.agent === 'baton' && permits(child?.role, { name: 'load_skill', effect: 'internal' });
+  return {
+    skills,
+    features: [
+      ...(loadsSkills ? [skillsFeature(skills)] : []),
+      callHooks(host, runner),
+      ...(child ? [] : [turnHooks(host, runner), customCommands(host, skills)]),
+    ],
+  };
+}

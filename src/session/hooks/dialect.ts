@@ -1,0 +1,60 @@
+import type { ApprovalMode } from '../../protocol/event.ts';
+import type { ProposedCall } from '../../protocol/feature.ts';
+
+/** Claude Code's names for baton's tools, which hooks are written against. */
+const TOOL_NAMES = new Map([
+  ['bash', 'Bash'],
+  ['read', 'Read'],
+  ['write', 'Write'],
+  ['edit', 'Edit'],
+  ['glob', 'Glob'],
+  ['grep', 'Grep'],
+  ['web_fetch', 'WebFetch'],
+  ['todo_write', 'TodoWrite'],
+  ['ask_user', 'AskUserQuestion'],
+  ['load_skill', 'Skill'],
+  ['agent_spawn', 'Agent'],
+]);
+
+/** For each tool, its arguments that Claude Code calls something else. */
+const ARGUMENT_NAMES = new Map<string, Record<string, string>>([
+  ['bash', { background: 'run_in_background' }],
+  ['read', { path: 'file_path' }],
+  ['write', { path: 'file_path' }],
+  ['edit', { path: 'file_path', old_text: 'old_string', new_text: 'new_string' }],
+  ['load_skill', { name: 'skill' }],
+  ['agent_spawn', { task: 'prompt', agent: 'subagent_type', background: 'run_in_background' }],
+]);
+
+export const PERMISSION_MODES: Record<ApprovalMode, string> = {
+  strict: 'default',
+  prompt: 'default',
+  edits: 'acceptEdits',
+  auto: 'bypassPermissions',
+};
+
+/** Every name by which a matcher may mean this tool. */
+export function namesOf(tool: string): string[] {
+  return [tool, TOOL_NAMES.get(tool) ?? tool, ...(tool === 'agent_spawn' ? ['Task'] : [])];
+}
+
+export function describeCall({ id, name, args, access }: ProposedCall): Record<string, unknown> {
+  const input = renamed(args, Object.entries(ARGUMENT_NAMES.get(name) ?? {}));
+  // Hooks count on an absolute path, however the model wrote it.
+  if (ARGUMENT_NAMES.get(name)?.path) input.file_path = access.paths?.[0];
+  return { tool_name: TOOL_NAMES.get(name) ?? name, tool_input: input, tool_use_id: id };
+}
+
+/** A hook's `updatedInput`, as baton's tool takes it. */
+export function argumentsOf(tool: string, input: Record<string, unknown>): Record<string, unknown> {
+  const pairs = Object.entries(ARGUMENT_NAMES.get(tool) ?? {});
+  return renamed(
+    input,
+    pairs.map(([ours, theirs]) => [theirs, ours]),
+  );
+}
+
+function renamed(values: Record<string, unknown>, pairs: [string, string][]): Record<string, unknown> {
+  const names = new Map(pairs);
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [names.get(key) ?? key, value]));
+}
