@@ -61,6 +61,7 @@ export function memoryFeature(host: SessionHost, options: MemoryFeatureOptions):
 
   return {
     tools: () => (settings.memory ? tools : []),
+    lentTools: () => (settings.memory ? tools : []),
     commands: () => (settings.memory ? [memoryCommand(host, memory)] : []),
 
     async prompt() {

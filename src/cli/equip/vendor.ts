@@ -2,6 +2,7 @@ import { describeRole, permits } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
 import { withModel } from '../../config/endpoints.ts';
 import { VARIABLES } from '../../config/environment.ts';
+import { memoryFeature } from '../../memory/feature.ts';
 import { createModel } from '../../model/model.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -50,6 +51,7 @@ export function equipVendor(
         ...extensions,
         ...navigation,
         ...mainOnly,
+        memoryFeature(host, { env, paths, settings }),
         ...leading(parts, surroundings, agents),
         agents,
       ];

@@ -42,6 +42,7 @@ test('the main agent has every tool from the start, and is told whom it can star
   expect(tools.map(({ name }) => name)).toEqual(
     expect.arrayContaining([
       'session_recall',
+      'memory_save',
       'agent_wait',
       'team_create',
       'team_task_create',

@@ -5,7 +5,7 @@ const TRUST = 'include this folder’s own servers';
 
 /** Adds `baton mcp`. `finish` is given the exit code. */
 export function addMcpCommands(program: Command, finish: (code: number) => void): void {
-  const mcp = program.command('mcp').description('manage MCP servers');
+  const mcp = program.command('mcp').description('manage MCP servers, or be one');
 
   mcp
     .command('add')
@@ -41,4 +41,9 @@ export function addMcpCommands(program: Command, finish: (code: number) => void)
     .argument('<name>')
     .option('-s, --scope <scope>', 'user or project, if it is in both')
     .action(async (name, flags) => finish(await (await import('./manage.ts')).remove(name, flags)));
+
+  mcp
+    .command('serve')
+    .description('give another agent baton’s history and memory tools, on stdio')
+    .action(async () => finish(await (await import('./serve.ts')).serve()));
 }
