@@ -9,7 +9,8 @@ export interface FrontMatter {
 
 const OPENING = /^---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
-const PLAIN_VALUE = /^([\w-]+):[ \t]+([^\s"'[{|>].*)$/gm;
+/** A value that is meant as text: it starts like text, or goes on after its first `[…]`. */
+const PLAIN_VALUE = /^([\w-]+):[ \t]+((?:[^\s"'[{|>]|\[[^\]\n"']*\][ \t]*[^\s#]).*)$/gm;
 
 /** Splits Markdown into its YAML header, if it has one, and the rest. Rejects with a `UserError`. */
 export async function parseFrontMatter(source: string): Promise<FrontMatter> {
@@ -37,7 +38,7 @@ async function parseHeader(header: string): Promise<unknown> {
     return parse(header);
   } catch (error) {
     try {
-      // Files written for other agents often have an unquoted colon in a description.
+      // Files written for other agents often have an unquoted colon in a description, or a hint like `[a] [b]`.
       return parse(header.replace(PLAIN_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value)}`));
     } catch {
       throw new UserError(`its front matter is not valid YAML. ${oneLine(messageOf(error), 200)}`);

@@ -50,7 +50,7 @@ test('a project’s skills and commands wait for trust, and then come with no re
   const sandbox = createSandbox();
   put(sandbox.workspace, {
     '.agents/skills/ship/SKILL.md': 'Ship it',
-    '.claude/commands/git/sync.md': 'Sync $1',
+    '.claude/commands/git/sync.md': '---\nargument-hint: [branch] [remote]\n---\nSync $1',
   });
   const model = await sandbox.useModel(echo);
   const session = await openSession(sandbox);

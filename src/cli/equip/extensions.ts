@@ -1,5 +1,6 @@
 import { permits } from '../../agents/role.ts';
 import { shellEnvironment } from '../../config/environment.ts';
+import { NOT_TRUSTED } from '../../config/trust.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import { callHooks } from '../../session/hooks/call-hooks.ts';
 import { HookRunner } from '../../session/hooks/runner.ts';
@@ -12,11 +13,15 @@ import type { Surroundings } from './surroundings.ts';
 /** The user's skills, custom commands and hooks. A sub-agent has the skills, and the hooks on its calls. */
 export function equipExtensions(
   host: SessionHost,
-  { env, paths, live: { settings, project }, child }: Surroundings,
+  { env, paths, live: { settings, project }, child, asksTrust }: Surroundings,
 ): { features: Feature[]; skills: SkillLibrary } {
   const skills = new SkillLibrary(
     () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
-    (text) => child ?? host.tell(text, { level: 'warning', passing: true }),
+    (text) => {
+      // A parent has already said it, and the question of trust lists what waits for it.
+      if (child || (asksTrust && text.endsWith(NOT_TRUSTED))) return;
+      host.tell(text, { level: 'warning', passing: true });
+    },
   );
   const runner = new HookRunner({
     host,
