@@ -38,10 +38,10 @@ const handlerSchema = z.object(
   'must hold a command',
 );
 
-/** As in Claude Code, plain names match exactly, and anything else is a regular expression. */
+/** Plain names match whole, in any letter case, and anything else is a regular expression. */
 function matcherOf(pattern: string, context: z.RefinementCtx): RegExp | undefined {
   if (pattern === '' || pattern === '*') return undefined;
-  if (/^[\w|, -]+$/.test(pattern)) return new RegExp(`^(${pattern.replace(/[|, ]+/g, '|')})$`);
+  if (/^[\w|, -]+$/.test(pattern)) return new RegExp(`^(${pattern.replace(/[|, ]+/g, '|')})$`, 'i');
   try {
     return new RegExp(pattern);
   } catch {

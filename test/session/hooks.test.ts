@@ -33,7 +33,7 @@ async function start(config: object, script: Script, inProject = false) {
 }
 
 test('exit code 2 blocks a call, which the hook sees in Claude Code’s terms', async () => {
-  const hooks = { PreToolUse: on('cat > seen; echo protected >&2; exit 2', 'Edit|Write') };
+  const hooks = { PreToolUse: on('cat > seen; echo protected >&2; exit 2', 'Edit|WRITE') };
   const { session, path, read } = await start(
     { hooks },
     inTurn(call('write', { path: 'a', content: 'x' }), echo),
