@@ -25,7 +25,9 @@ test('paths follow XDG, except for a relative one', () => {
 const DEFAULTS = {
   agent: 'baton',
   acpAgents: new Map(),
+  hooks: [],
   autoRecall: false,
+  memory: {},
   approval: 'prompt',
   agentLimits: { concurrent: 4, depth: 2 },
   teamLimits: { members: 8, messages: 10_000, turns: 500, minutes: 120 },
