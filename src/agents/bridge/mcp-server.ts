@@ -6,6 +6,7 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import manifest from '../../../package.json' with { type: 'json' };
+import type { Fields } from '../../index/sources/fields.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
 
@@ -18,7 +19,7 @@ export interface ToolOffer {
   /** All that will ever apply, since clients may never ask for the list again. */
   tools: readonly Tool[];
   /** The signal is aborted when the client cancels the call or goes away. */
-  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallReply>;
+  call(name: string, args: Fields, signal: AbortSignal, meta: Fields): Promise<CallReply>;
 }
 
 /** An MCP server for one client, yet to be connected to a transport. */
@@ -27,7 +28,7 @@ export function mcpServerFor(offer: ToolOffer): Server {
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: offer.tools.map(listingOf) }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
     offer
-      .call(params.name, params.arguments ?? {}, signal)
+      .call(params.name, params.arguments ?? {}, signal, params['_meta'] ?? {})
       .catch((error: unknown) => ({ output: messageOf(error), failed: true }))
       .then(resultOf),
   );

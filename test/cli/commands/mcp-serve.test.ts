@@ -42,6 +42,19 @@ test('answers from history and memory, in order, and ends when stdin closes', as
   );
 });
 
+test.each(['claude', 'codex'])('leaves the calling %s session out of what it recalls', async (agent) => {
+  const sandbox = createSandbox();
+  copySampleHistories(sandbox.home);
+  const request = calls('session_recall', { query: 'latest', agent });
+  const recalled = async () => textOf((await exchange(sandbox, [request])).results[0]);
+  const [, id] = new RegExp(`${agent}:(\\S+)`).exec(await recalled());
+  if (agent === 'claude') sandbox.env.CLAUDE_CODE_SESSION_ID = id;
+  else Object.assign(request.params, { _meta: { threadId: id } });
+  const again = await recalled();
+  expect(again).toContain(`${agent}:`);
+  expect(again).not.toContain(`${agent}:${id} `);
+});
+
 test('refuses bad arguments, other tools and stray lines, and goes on', async () => {
   const { results, stderr } = await exchange(
     createSandbox(),

@@ -6,10 +6,12 @@ import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.
 import { openSettings } from '../../../config/live-settings.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { openHistory } from '../../../index/history.ts';
+import type { Fields } from '../../../index/sources/fields.ts';
 import { historyTools } from '../../../index/tools.ts';
 import { openMemory } from '../../../memory/memory.ts';
 import { memoryTools } from '../../../memory/tools.ts';
 import { messageOf } from '../../../protocol/errors.ts';
+import type { SessionRef } from '../../../protocol/history.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { isParallel, type PlannedCall, planCall } from '../../../session/native/planned-call.ts';
 import { CallOrder } from '../../../session/vendor/call-order.ts';
@@ -29,14 +31,21 @@ export async function serve(): Promise<number> {
   const place = { env, paths, workspace };
   const { memory } = (await openSettings({ ...place, flags: {} })).settings;
   const history = openHistory(paths, env);
+  let caller: SessionRef | undefined;
   const tools = [
-    ...historyTools({ history: async () => history }),
+    ...historyTools({
+      history: async () => history,
+      get current() {
+        return caller;
+      },
+    }),
     ...(memory ? memoryTools({ memory: () => openMemory({ ...place, ...memory }) }) : []),
   ];
   const order = new CallOrder();
   const server = mcpServerFor({
     tools,
-    call(name, args, signal) {
+    call(name, args, signal, meta) {
+      caller = callerOf(meta, env);
       const planned = planCall({ id: randomUUID(), name, args }, tools, workspace);
       return order.run(isParallel(planned), signal, () => run(planned, workspace, signal));
     },
@@ -54,6 +63,12 @@ export async function serve(): Promise<number> {
   await server.close();
   await history.close();
   return EXIT.done;
+}
+
+/** The session that asks is no past one. Codex names it with each call, and Claude Code when it starts a server. */
+function callerOf({ threadId }: Fields, env: NodeJS.ProcessEnv): SessionRef | undefined {
+  if (typeof threadId === 'string') return { agent: 'codex', id: threadId };
+  return env.CLAUDE_CODE_SESSION_ID ? { agent: 'claude', id: env.CLAUDE_CODE_SESSION_ID } : undefined;
 }
 
 async function run(planned: PlannedCall, workspace: string, signal: AbortSignal): Promise<CallReply> {
