@@ -5,10 +5,10 @@ import type { Tool } from '../../protocol/tool.ts';
 import type { Gate } from '../approvals/gate.ts';
 import { ContextKeeper, type Outgoing } from '../context/context-keeper.ts';
 import { type Engine, retryDetail, type SessionParts, type Step, type StepResult } from '../engine.ts';
-import { CallRunner } from './call-runner.ts';
-import { takeIn } from './intake.ts';
-import { planCall } from './planned-call.ts';
-import { ReplyStream } from './reply-stream.ts';
+import { CallRunner } from '../calls/call-runner.ts';
+import { takeIn } from '../intake.ts';
+import { planCall } from '../calls/planned-call.ts';
+import { ReplyStream } from '../reply-stream.ts';
 import { Repetition } from './repetition.ts';
 import { buildSystemPrompt } from './system-prompt.ts';
 

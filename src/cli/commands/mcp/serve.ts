@@ -13,7 +13,7 @@ import { memoryTools } from '../../../memory/tools.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { SessionRef } from '../../../protocol/history.ts';
 import { oneLine } from '../../../protocol/text.ts';
-import { isParallel, type PlannedCall, planCall } from '../../../session/native/planned-call.ts';
+import { isParallel, type PlannedCall, planCall } from '../../../session/calls/planned-call.ts';
 import { CallOrder } from '../../../session/vendor/call-order.ts';
 import { EXIT } from '../../options.ts';
 

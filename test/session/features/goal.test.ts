@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { goalFeature } from '../../src/session/goal.ts';
-import { createSandbox } from '../support/sandbox.ts';
-import { Rig } from './rig.ts';
+import { goalFeature } from '../../../src/session/features/goal.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { Rig } from '../rig.ts';
 
 async function pursuing(text = 'green tests') {
   const rig = new Rig(createSandbox().workspace, {

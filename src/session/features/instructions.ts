@@ -1,7 +1,7 @@
-import { loadInstructions } from '../config/instructions.ts';
-import type { Paths } from '../config/paths.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { tagged } from '../protocol/text.ts';
+import { loadInstructions } from '../../config/instructions.ts';
+import type { Paths } from '../../config/paths.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import { tagged } from '../../protocol/text.ts';
 
 /** Puts `AGENTS.md` and its like into the system prompt. */
 export function instructionsFeature(paths: Paths, workspace: string): Feature {

@@ -1,7 +1,7 @@
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { loopsFeature } from '../../src/session/loops.ts';
-import { createSandbox } from '../support/sandbox.ts';
-import { Rig } from './rig.ts';
+import { loopsFeature } from '../../../src/session/features/loops.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { Rig } from '../rig.ts';
 
 afterEach(() => vi.useRealTimers());
 

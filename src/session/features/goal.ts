@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
-import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { oneLine, tagged } from '../protocol/text.ts';
-import { defineTool } from '../tools/define-tool.ts';
-import { titled } from '../tools/title.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { oneLine, tagged } from '../../protocol/text.ts';
+import { defineTool } from '../../tools/define-tool.ts';
+import { titled } from '../../tools/title.ts';
 
 /** How often the model is sent back to work before the user must ask for more. */
 const MAX_REMINDERS = 25;

@@ -1,8 +1,8 @@
-import type { LiveSettings } from '../config/live-settings.ts';
-import type { Paths } from '../config/paths.ts';
-import { trustNeeds } from '../config/trust-needs.ts';
-import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
-import { oneLine } from '../protocol/text.ts';
+import type { LiveSettings } from '../../config/live-settings.ts';
+import type { Paths } from '../../config/paths.ts';
+import { trustNeeds } from '../../config/trust-needs.ts';
+import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import { oneLine } from '../../protocol/text.ts';
 
 export interface FolderTrustOptions {
   host: SessionHost;

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { oneLine, plural } from '../protocol/text.ts';
-import type { SessionParts } from './engine.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import { oneLine, plural } from '../../protocol/text.ts';
+import type { SessionParts } from '../engine.ts';
 
 const MAX_LOOPS = 10;
 const MAX_RUNS = 500;

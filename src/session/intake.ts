@@ -1,8 +1,8 @@
-import { messageOf } from '../../protocol/errors.ts';
-import type { Feature, TurnContext } from '../../protocol/feature.ts';
-import type { Message } from '../../protocol/inbox.ts';
-import { clip } from '../../protocol/text.ts';
-import type { SessionParts } from '../engine.ts';
+import { messageOf } from '../protocol/errors.ts';
+import type { Feature, TurnContext } from '../protocol/feature.ts';
+import type { Message } from '../protocol/inbox.ts';
+import { clip } from '../protocol/text.ts';
+import type { SessionParts } from './engine.ts';
 
 const MAX_QUOTED = 2000;
 

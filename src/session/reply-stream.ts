@@ -1,4 +1,4 @@
-import type { EventSink } from '../../protocol/agent.ts';
+import type { EventSink } from '../protocol/agent.ts';
 
 /** Streams one reply to the client, holding it back for as long as it only repeats the parked one. */
 export class ReplyStream {

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
-import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { oneLine } from '../protocol/text.ts';
-import { isActive, type Work } from '../protocol/work.ts';
-import { defineTool } from '../tools/define-tool.ts';
-import { titled } from '../tools/title.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { oneLine } from '../../protocol/text.ts';
+import { isActive, type Work } from '../../protocol/work.ts';
+import { defineTool } from '../../tools/define-tool.ts';
+import { titled } from '../../tools/title.ts';
 
 const MIN_SECONDS = 5;
 const MAX_SECONDS = 86_400;

@@ -1,7 +1,7 @@
-import { messageOf } from '../protocol/errors.ts';
-import type { Feature, SessionHost } from '../protocol/feature.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import type { FolderTrust } from './folder-trust.ts';
-import type { Errand } from './model-choice/dialogue.ts';
+import type { Errand } from '../model-choice/dialogue.ts';
 
 export interface WelcomeOptions {
   host: SessionHost;

@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { createSandbox } from '../support/sandbox.ts';
-import { call, inTurn, lastText } from '../support/script.ts';
-import { openSession } from '../support/session.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { call, inTurn, lastText } from '../../support/script.ts';
+import { openSession } from '../../support/session.ts';
 
 afterEach(() => vi.useRealTimers());
 
