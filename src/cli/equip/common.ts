@@ -16,6 +16,7 @@ import { loopsFeature } from '../../session/features/loops.ts';
 import type { Equipment } from '../../session/session.ts';
 import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../session/undo/feature.ts';
+import { userShellFeature } from '../../session/user-shell.ts';
 import { findAgent, installedAgents } from '../driven-agents.ts';
 import { equipExtensions } from './extensions.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -120,6 +121,7 @@ export function equipCommon(
           undo,
           goalFeature(host),
           loopsFeature(parts),
+          userShellFeature(parts, shellEnvironment(env, settings)),
         ]
       : [],
     inherit: child && ((grant) => permissions.inherit(grant)),

@@ -8,6 +8,7 @@ import { workRecap } from '../../session/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import { FolderTrust } from '../../session/features/folder-trust.ts';
 import { instructionsFeature } from '../../session/features/instructions.ts';
+import { mentionsFeature } from '../../session/mentions.ts';
 import { ModelChoice } from '../../session/model-choice/model-choice.ts';
 import { NativeEngine } from '../../session/native/native-engine.ts';
 import type { Equipment } from '../../session/session.ts';
@@ -56,6 +57,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     },
   );
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const files = fileFeature(host, paths.home);
   const features = [
     gate,
     models,
@@ -70,12 +72,13 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     ...extensions,
     memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
     ...navigation,
-    fileFeature(host, paths.home),
+    files,
     searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
+    ...(child ? [] : [mentionsFeature(host, { gate, read: files.read, home: paths.home })]),
     ...mainOnly,
     wakeupFeature(host),
     workRecap(host.work),
