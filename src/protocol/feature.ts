@@ -39,9 +39,10 @@ export interface Feature {
   ): Promise<{ note: string } | undefined>;
   /**
    * The model has answered and the run would end. Context is sent to the model, and keeps the run going: the
-   * feature must bound how often. Not asked after an interrupt or a failure. Its own failure is only a warning.
+   * feature must bound how often. After `stop`, no later feature is asked. Not asked after an interrupt or a
+   * failure. Its own failure is only a warning.
    */
-  beforeStop?(answer: string | undefined, signal: AbortSignal): Promise<TurnContext | undefined>;
+  beforeStop?(answer: string | undefined, signal: AbortSignal): Promise<TurnContext | 'stop' | undefined>;
   close?(): Promise<void>;
 }
 

@@ -32,8 +32,8 @@ export interface StepResult {
   toolsCalled: boolean;
   /** What the model said, if it ended its turn and had something new to say. */
   answer?: string;
-  /** Features refused every message, so the model was not called. */
-  refused?: boolean;
+  /** Every message was refused or dropped, so the model was not called. */
+  skipped?: boolean;
 }
 
 /** The parts of a session that an engine works on. */

@@ -151,14 +151,14 @@ export class RunLoop {
     if (decision === 'dequeue') inbox.dequeue();
     if (inbox.deliverable().some((message) => message.kind === 'user')) run.parkedReply = undefined;
 
-    const { toolsCalled, answer, refused } = await this.#engine.step({
+    const { toolsCalled, answer, skipped } = await this.#engine.step({
       signal,
       parkedReply: run.parkedReply,
       resultsWaiting: run.toolsCalled,
       explain: (detail) => this.#show({ state: 'working', detail }),
     });
     run.toolsCalled = toolsCalled;
-    run.unreviewed = refused ? undefined : { answer };
+    if (!skipped) run.unreviewed = { answer: answer ?? run.parkedReply };
     if (answer === undefined) return;
     const parked = this.#decide() === 'park';
     if (parked) run.parkedReply = answer;
@@ -177,6 +177,7 @@ export class RunLoop {
         if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
       });
       signal.throwIfAborted();
+      if (objection === 'stop') return;
       if (objection) return host.post({ id: randomUUID(), kind: 'notice', ...objection });
     }
   }

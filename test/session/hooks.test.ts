@@ -89,7 +89,9 @@ test('the model reads what hooks add at the start, to a prompt and after a call'
   };
   const { session, model } = await start({ hooks }, inTurn(call('bash', { command: 'ls' }), echo));
   await session.runsEnded();
-  expect(lastText(model.requests[0]!)).toContain('<hook>\nat-start\nwith-prompt\n</hook>');
+  expect(lastText(model.requests[0]!)).toContain('<hook>\nwith-prompt\n</hook>');
+  expect(JSON.stringify(model.requests[0])).toContain('at-start');
+  expect(JSON.stringify(model.requests[0])).not.toContain('at-resume');
   expect(session.replies()[0]).toContain('lint-failed');
 });
 

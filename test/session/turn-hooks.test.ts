@@ -50,3 +50,24 @@ test('a feature’s failure is a warning, and the message is sent', async () => 
   expect(rig.sent.at(-1)).toBe('tax');
   expect(rig.all('item').at(-2).item).toMatchObject({ level: 'warning', text: 'Broken.' });
 });
+
+test('a message that is dropped while a feature looks at it gets no answer', async () => {
+  const rig = await idleWith(async () => rig.session.send({ type: 'drop', id: 'tax' }));
+  rig.session.host.post({ id: 'aside', kind: 'notice', text: 'aside' }, { quiet: true });
+  await rig.say('tax');
+  expect(rig.requests).toHaveLength(1);
+  expect(rig.pending).toMatchObject([{ id: 'aside', state: 'held' }]);
+});
+
+test('a message that is held after a feature has seen it keeps its context, and is not shown again', async () => {
+  const seen = [];
+  const rig = await idleWith(async (prompt) => {
+    if (seen.push(prompt) === 1) rig.session.send({ type: 'send', message: { id: 'vat', text: 'vat' } });
+    if (seen.length === 2) rig.session.send({ type: 'interrupt' });
+    return { title: 'Noted', text: `about ${prompt}` };
+  });
+  await rig.say('tax');
+  await rig.send({ type: 'release' });
+  expect(seen).toEqual(['tax', 'vat', 'vat']);
+  expect(rig.sent.slice(2)).toEqual(['tax', 'vat', 'about tax', 'about vat']);
+});

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { UserError } from '../../protocol/errors.ts';
+import type { AgentEvent } from '../../protocol/event.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import { oneLine, tagged } from '../../protocol/text.ts';
 import { defineTool } from '../../tools/define-tool.ts';
@@ -15,7 +16,13 @@ const RULE =
   'Keep working until the goal is met and you have checked that, then call goal_done. ' +
   'If it cannot be met without the user, call goal_done with met: false.';
 
-const goalSchema = z.object({ text: z.string(), reminders: z.number(), paused: z.boolean() });
+const goalSchema = z.object({
+  text: z.string(),
+  reminders: z.number(),
+  paused: z.boolean(),
+  /** The message that sets the goal, until it is delivered. It may yet be refused or dropped. */
+  messageId: z.string().optional(),
+});
 type Goal = z.infer<typeof goalSchema>;
 
 const briefing = ({ text }: Goal): string => `${tagged('goal', text)}\n${RULE}`;
@@ -27,7 +34,7 @@ export function goalFeature(host: SessionHost): Feature {
 
   function pursued(): Goal | undefined {
     const goal = slot.get();
-    return goal && !goal.paused ? goal : undefined;
+    return goal && !goal.paused && !goal.messageId ? goal : undefined;
   }
 
   function current(): Goal {
@@ -59,13 +66,21 @@ export function goalFeature(host: SessionHost): Feature {
         `A goal takes up to ${MAX_LENGTH} characters. Put the detail in a file and name it.`,
       );
     }
-    const goal = { text, reminders: 0, paused: false };
-    const title = `goal set · up to ${MAX_REMINDERS} reminders · Esc pauses it`;
+    const id = randomUUID();
     host.atomically(() => {
-      slot.set(goal);
-      host.post({ id: randomUUID(), text });
-      host.post({ id: randomUUID(), kind: 'notice', title, text: briefing(goal) });
+      slot.set({ text, reminders: 0, paused: false, messageId: id });
+      host.post({ id, text });
     });
+  }
+
+  function followMessage(event: AgentEvent): void {
+    if (event.type !== 'item' && event.type !== 'inbox') return;
+    const goal = slot.get();
+    if (!goal?.messageId) return;
+    const settled = { ...goal, messageId: undefined };
+    if (event.type === 'item' && event.item.id === goal.messageId) slot.set(settled);
+    if (event.type === 'inbox' && !event.messages.some(({ id }) => id === goal.messageId))
+      pause(settled, 'Goal paused: its message was not sent.');
   }
 
   function pause(goal: Goal, why: string): void {
@@ -108,10 +123,16 @@ export function goalFeature(host: SessionHost): Feature {
       if (goal) show(goal);
     },
     observe(event) {
+      followMessage(event);
       // Leaving baton interrupts the run too, but is no verdict on the goal.
       if (event.type !== 'run-end' || event.outcome !== 'interrupted' || closing) return;
       const goal = pursued();
       if (goal) pause(goal, 'Goal paused.');
+    },
+    async beforeTurn(prompt) {
+      const goal = slot.get();
+      if (!goal?.messageId || prompt !== goal.text) return undefined;
+      return { title: `goal set · up to ${MAX_REMINDERS} reminders · Esc pauses it`, text: briefing(goal) };
     },
     async beforeStop() {
       const goal = pursued();

@@ -1,4 +1,5 @@
-import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { randomUUID } from 'node:crypto';
+import type { Feature, SessionHost, TurnContext } from '../../protocol/feature.ts';
 import { oneLine, tagged } from '../../protocol/text.ts';
 import type { HookReply } from './run-hook.ts';
 import { type HookRunner, joined } from './runner.ts';
@@ -47,15 +48,20 @@ export function turnHooks(host: SessionHost, runner: HookRunner): Feature {
       signal.throwIfAborted();
       greetings = [];
       continuations = 0;
-      const context = joined([...atStart, reply].map((each) => each.context));
-      return context ? { title: `Hook: ${oneLine(context)}`, text: tagged('hook', context) } : undefined;
+      const greeting = contextOf(joined(atStart.map(({ context }) => context)));
+      // Through the inbox, so that it arrives once even if this message is then edited, dropped or held.
+      if (greeting) host.post({ id: randomUUID(), kind: 'notice', ...greeting }, { quiet: true });
+      return contextOf(reply.context);
     },
 
     async beforeStop(answer = '', signal) {
       const input = { stop_hook_active: continuations > 0, last_assistant_message: answer };
       const reply = await runner.run(runner.matching('Stop'), input, signal);
-      if (reply.halt) host.tell(`A hook ended the run: ${reply.halt}`, { level: 'warning' });
-      if (reply.halt || reply.decision !== 'deny') return undefined;
+      if (reply.halt) {
+        host.tell(`A hook ended the run: ${reply.halt}`, { level: 'warning' });
+        return 'stop';
+      }
+      if (reply.decision !== 'deny') return undefined;
       if (++continuations > MAX_CONTINUATIONS) {
         const text = `A Stop hook kept this run going ${MAX_CONTINUATIONS} times, which is the limit. Have it check stop_hook_active.`;
         host.tell(text, { level: 'warning' });
@@ -73,6 +79,10 @@ export function turnHooks(host: SessionHost, runner: HookRunner): Feature {
       await Promise.all(greetings);
     },
   };
+}
+
+function contextOf(output: string | undefined): TurnContext | undefined {
+  return output ? { title: `Hook: ${oneLine(output)}`, text: tagged('hook', output) } : undefined;
 }
 
 function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {

@@ -6,7 +6,7 @@ import type { Gate } from '../approvals/gate.ts';
 import { ContextKeeper, type Outgoing } from '../context/context-keeper.ts';
 import { type Engine, retryDetail, type SessionParts, type Step, type StepResult } from '../engine.ts';
 import { CallRunner } from '../calls/call-runner.ts';
-import { takeIn } from '../intake.ts';
+import { Intake, wantsAnswer } from '../intake.ts';
 import { planCall } from '../calls/planned-call.ts';
 import { ReplyStream } from '../reply-stream.ts';
 import { Repetition } from './repetition.ts';
@@ -29,6 +29,7 @@ export class NativeEngine implements Engine {
   readonly context: ContextKeeper;
   readonly #parts: SessionParts;
   readonly #options: NativeOptions;
+  readonly #intake: Intake;
   readonly #calls: CallRunner;
   readonly #repetition = new Repetition();
   #system: string | undefined;
@@ -36,6 +37,7 @@ export class NativeEngine implements Engine {
   constructor(parts: SessionParts, options: NativeOptions) {
     this.#parts = parts;
     this.#options = options;
+    this.#intake = new Intake(parts, options.features);
     this.#calls = new CallRunner(parts, options.gate, options.features);
     this.context = new ContextKeeper(parts, {
       ...options,
@@ -58,8 +60,8 @@ export class NativeEngine implements Engine {
     const stream = new ReplyStream(host.emit, step.parkedReply);
     // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();
-    const { blocked } = await this.#deliver(stream, step);
-    if (blocked && !step.resultsWaiting) return { toolsCalled: false, refused: true };
+    if (!(await this.#deliver(stream, step.signal, step.resultsWaiting)))
+      return { toolsCalled: false, skipped: true };
     // Started now, because it may take a request of its own.
     void model.contextWindow();
     await this.context.makeRoom(step);
@@ -85,12 +87,17 @@ export class NativeEngine implements Engine {
     this.#calls.background();
   }
 
-  /** `blocked` if there were messages, and features refused them all. */
-  async #deliver(stream: ReplyStream, { signal }: Step): Promise<{ blocked: boolean }> {
-    const { delivered, refused } = await takeIn(this.#parts, this.#options.features, signal);
-    if (delivered.length > 0) this.#repetition.reset();
-    if (delivered.some(({ kind }) => kind === 'user')) stream.forgetParked();
-    return { blocked: refused && delivered.length === 0 };
+  /** Says whether the model is to be called. Unless it is called `anyway`, that takes a message to answer. */
+  async #deliver(stream: ReplyStream, signal: AbortSignal, anyway: boolean): Promise<boolean> {
+    let isCalled = anyway;
+    await this.#intake.take(signal, (batch) => {
+      isCalled ||= wantsAnswer(batch);
+      if (!isCalled || batch.messages.length === 0) return;
+      this.#intake.deliver(batch);
+      this.#repetition.reset();
+      if (batch.messages.some(({ kind }) => kind === 'user')) stream.forgetParked();
+    });
+    return isCalled;
   }
 
   async #ask(
@@ -101,7 +108,7 @@ export class NativeEngine implements Engine {
     for (let shrinks = 0; ; shrinks++) {
       step.signal.throwIfAborted();
       // What arrived during a compaction goes out with the request that waited for it.
-      await this.#deliver(stream, step);
+      await this.#deliver(stream, step.signal, true);
       const request = await this.context.outgoing();
       try {
         return { request, reply: await this.#generate(model, request, stream, step) };

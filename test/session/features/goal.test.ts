@@ -75,3 +75,33 @@ test('an overlong goal is refused', async () => {
   const { rig, told } = await pursuing('x'.repeat(4001));
   expect([told(), rig.requests]).toEqual([expect.stringContaining('up to 4000'), []]);
 });
+
+test('a goal whose message is refused reaches the model in no other way', async () => {
+  const { rig, goal, done } = await pursuing();
+  await done({ summary: 'they pass' });
+  await rig.answer('Done.');
+  rig.feature.beforeTurn = async (prompt) => (prompt === 'secret' ? { refusal: 'No.' } : undefined);
+  await goal('secret');
+  await rig.say('hello');
+  await rig.answer('Hello.');
+  expect(rig.sent.join()).not.toContain('secret');
+  expect(rig.status.state).toBe('idle');
+});
+
+test('a refused follow-up does not let the run end with the goal open', async () => {
+  const { rig } = await pursuing();
+  rig.feature.beforeTurn = async () => ({ refusal: 'No.' });
+  await rig.say('tax');
+  await rig.answer('Enough.');
+  expect(rig.sent.at(-1)).toContain('You stopped with the goal still open.');
+});
+
+test('a feature that says stop outranks the goal', async () => {
+  const rig = new Rig(createSandbox().workspace, {
+    equip: ({ host }) => ({ features: [{ beforeStop: async () => 'stop' }, goalFeature(host)] }),
+  });
+  onTestFinished(() => rig.kill());
+  await rig.send({ type: 'slash', name: 'goal', argument: 'green tests' });
+  await rig.answer('Enough.');
+  expect(rig.all('run-end')).toMatchObject([{ outcome: 'done' }]);
+});
