@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { selfCommand } from '../src/config/program.ts';
+import { selfCommand } from '../src/system/program.ts';
 import { startModel } from '../test/support/model-server.ts';
 import { configurePeers } from '../test/support/peer-setup.ts';
 import { createTempHome } from '../test/support/temp-home.ts';

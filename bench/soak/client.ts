@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import type { Command } from '../../src/protocol/command.ts';
 import type { AgentEvent } from '../../src/protocol/event.ts';
 import type { NewMessage } from '../../src/protocol/inbox.ts';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import type { AgentEvent } from '../../src/protocol/event.ts';
 import { splitLines } from '../../src/protocol/lines.ts';
 import type { TeamSnapshot } from '../../src/protocol/team.ts';

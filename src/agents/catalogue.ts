@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import type { AgentType } from '../config/agent-types.ts';
+import type { AgentType } from '../config/extensions/agent-types.ts';
 import type { Role } from '../protocol/child.ts';
 import { UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';

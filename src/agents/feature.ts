@@ -1,4 +1,4 @@
-import { loadAgentTypes } from '../config/agent-types.ts';
+import { loadAgentTypes } from '../config/extensions/agent-types.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ChildSpec } from '../protocol/child.ts';

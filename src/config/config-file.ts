@@ -1,7 +1,7 @@
 import type { Document } from 'yaml';
 import { messageOf, UsageError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
-import { readText } from './read-text.ts';
+import { readText } from '../system/read-text.ts';
 import { type Config, parseConfig } from './schema.ts';
 
 type Yaml = typeof import('./yaml.ts');

@@ -1,7 +1,7 @@
 import type { Document } from 'yaml';
 import { UserError } from '../protocol/errors.ts';
 import { MAX_CONFIG_BYTES, parseConfigText, readConfigText } from './config-file.ts';
-import { writePrivateFile } from './private-file.ts';
+import { writePrivateFile } from '../system/private-file.ts';
 import type { Config } from './schema.ts';
 
 /** `keys` is the way down to a setting: `['permissions', 'allow']`. */

@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import type { Paths } from './paths.ts';
-import { readText } from './read-text.ts';
-import { findRepositoryRoot, foldersDownTo } from './repository.ts';
+import { readText } from '../system/read-text.ts';
+import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 
 export { findRepositoryRoot };
 

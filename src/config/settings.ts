@@ -6,11 +6,11 @@ import type { TeamAllowances } from '../protocol/team.ts';
 import type { Rules } from '../protocol/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
-import { type Hook, hooksOf } from './hooks.ts';
+import { type Hook, hooksOf } from './extensions/hooks.ts';
 import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
-import { findRepositoryRoot, foldersDownTo } from './repository.ts';
+import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 import { type AcpAgent, type Config, parseConfig } from './schema.ts';
 import { NOT_TRUSTED, withoutTrust } from './trust.ts';
 

@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
-import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
-import { findMcpFile, readMcpFile } from './mcp-file.ts';
+import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './extensions/definitions.ts';
+import { findMcpFile, readMcpFile } from './extensions/mcp-file.ts';
 import type { Paths } from './paths.ts';
 import type { Settings } from './settings.ts';
-import { COMMANDS, SKILLS } from './skills.ts';
+import { COMMANDS, SKILLS } from './extensions/skills.ts';
 
 interface Project {
   paths: Paths;

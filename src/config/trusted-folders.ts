@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Paths } from './paths.ts';
-import { writePrivateFile } from './private-file.ts';
-import { readText } from './read-text.ts';
-import { findRepositoryRoot } from './repository.ts';
+import { writePrivateFile } from '../system/private-file.ts';
+import { readText } from '../system/read-text.ts';
+import { findRepositoryRoot } from '../system/repository.ts';
 
 /** What trust is given to: the workspace's repository, or outside one the workspace itself. */
 export async function projectOf(workspace: string): Promise<string> {

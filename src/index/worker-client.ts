@@ -1,5 +1,5 @@
 import type { Paths } from '../config/paths.ts';
-import { WorkerCalls } from '../config/worker-calls.ts';
+import { WorkerCalls } from '../system/worker-calls.ts';
 import { UserError } from '../protocol/errors.ts';
 import type { IndexProgress } from '../protocol/history.ts';
 import type { Methods, WorkerSetup } from './worker-messages.ts';

@@ -1,6 +1,6 @@
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writePrivateFile } from '../config/private-file.ts';
+import { writePrivateFile } from '../system/private-file.ts';
 import { codeOf, messageOf, UsageError, UserError } from '../protocol/errors.ts';
 import { decode, detectEncoding, encode, type Encoding } from '../tools/files/encoding.ts';
 import { INDEX_FILE, withEntry, withoutEntry } from './index-file.ts';

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { expandHome, type Paths } from '../config/paths.ts';
-import { readText } from '../config/read-text.ts';
+import { readText } from '../system/read-text.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 
 const MAX_KEY = 200;

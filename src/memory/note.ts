@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { parseFrontMatter } from '../config/front-matter.ts';
-import { fieldsOf, stringOf } from '../index/sources/fields.ts';
+import { fieldsOf, stringOf } from '../protocol/fields.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 

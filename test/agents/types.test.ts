@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { permits, within } from '../../src/agents/role.ts';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import { call, inTurn, lastText } from '../support/script.ts';
 import { family, spawns } from './family.ts';
 

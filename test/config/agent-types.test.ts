@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadAgentTypes } from '../../src/config/agent-types.ts';
+import { loadAgentTypes } from '../../src/config/extensions/agent-types.ts';
 import { folders } from './folders.ts';
 
 const described = (description: string) => `---\ndescription: ${description}\n---\n`;

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { call, firstText, inTurn, lastText } from '../support/script.ts';
 import { isRunning } from '../support/tools.ts';

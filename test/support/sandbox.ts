@@ -1,6 +1,6 @@
 import { execa, type Options } from 'execa';
 import { onTestFinished } from 'vitest';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import { type Script, startModel } from './model-server.ts';
 import { createTempHome } from './temp-home.ts';
 

@@ -6,7 +6,7 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Fields } from '../../index/sources/fields.ts';
+import type { Fields } from '../../protocol/fields.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
 

@@ -4,7 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { entryPath } from '../../config/program.ts';
+import { entryPath } from '../../system/program.ts';
 import type { StdioServer } from '../../protocol/driver.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { FOLDER_PREFIX, removeDeadSockets, SOCKET_NAME } from './dead-sockets.ts';

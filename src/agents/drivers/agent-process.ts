@@ -1,4 +1,4 @@
-import { type Fields, isFields } from '../../index/sources/fields.ts';
+import { type Fields, isFields } from '../../protocol/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../protocol/driver.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { clipMiddle, inert } from '../../protocol/text.ts';

@@ -1,4 +1,4 @@
-import { selfCommand } from '../../config/program.ts';
+import { selfCommand } from '../../system/program.ts';
 import type { Agent, EventSink } from '../../protocol/agent.ts';
 import type { ChildSpec } from '../../protocol/child.ts';
 import { eventSchema } from '../../protocol/event.ts';

@@ -1,5 +1,5 @@
-import { launchers } from '../../config/launchers.ts';
-import { isOnPath } from '../../config/preflight.ts';
+import { launchers } from '../../system/launchers.ts';
+import { isOnPath } from '../../system/preflight.ts';
 import type { AcpAgent } from '../../config/schema.ts';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import type { Driver } from '../../protocol/driver.ts';

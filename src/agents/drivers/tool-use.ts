@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { callSubjects } from '../../index/call-subjects.ts';
-import { type Fields, stringOf } from '../../index/sources/fields.ts';
+import { type Fields, stringOf } from '../../protocol/fields.ts';
 import type { DriverTerms } from '../../protocol/driver.ts';
 import type { Access } from '../../protocol/tool.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';

@@ -1,4 +1,4 @@
-import type { DefinitionSources } from '../../config/definitions.ts';
+import type { DefinitionSources } from '../../config/extensions/definitions.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD } from '../../protocol/team.ts';

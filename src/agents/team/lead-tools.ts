@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { DefinitionSources } from '../../config/definitions.ts';
+import type { DefinitionSources } from '../../config/extensions/definitions.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { LEAD } from '../../protocol/team.ts';
 import { plural } from '../../protocol/text.ts';

@@ -1,4 +1,4 @@
-import { selfCommand } from '../../config/program.ts';
+import { selfCommand } from '../../system/program.ts';
 import { interactive } from '../commands/interactive.ts';
 import { EXIT } from '../options.ts';
 

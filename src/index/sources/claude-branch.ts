@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, listOf, stringOf } from './fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../protocol/fields.ts';
 
 /** New records hang from the last few: the end of a reply, or one of several parallel calls. */
 const MAX_TIPS = 16;

@@ -3,7 +3,7 @@ import type { Item } from '../../protocol/transcript.ts';
 import { maskSecrets } from '../secrets.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
-import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from './fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../protocol/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
 import { type JsonLines, jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';

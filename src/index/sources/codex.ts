@@ -4,7 +4,7 @@ import { maskSecrets } from '../secrets.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
-import { type Fields, fieldsOf, listOf, stringOf } from './fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../protocol/fields.ts';
 import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
 import { jsonLines } from './json-lines.ts';

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
 import { type Line, LineSplitter } from '../../protocol/lines.ts';
 import { plural } from '../../protocol/text.ts';
-import { type Fields, parseFields } from './fields.ts';
+import { type Fields, parseFields } from '../../protocol/fields.ts';
 import type { StoreFile } from './files.ts';
 import type { ReaderContext } from './reader.ts';
 

@@ -4,7 +4,15 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { maskSecrets } from '../secrets.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
-import { type Fields, fieldsOf, listOf, parseFields, stringOf, textsOf, timeOf } from './fields.ts';
+import {
+  type Fields,
+  fieldsOf,
+  listOf,
+  parseFields,
+  stringOf,
+  textsOf,
+  timeOf,
+} from '../../protocol/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
 import { readSideFile } from './json-file.ts';
 import { type JsonLines, jsonLines } from './json-lines.ts';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { Hook } from '../../config/hooks.ts';
+import type { Hook } from '../../config/extensions/hooks.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { type GroupOptions, spawnGroup } from '../../tools/process/group.ts';

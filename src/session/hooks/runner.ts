@@ -1,4 +1,4 @@
-import type { Hook, HookEvent } from '../../config/hooks.ts';
+import type { Hook, HookEvent } from '../../config/extensions/hooks.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import { clipMiddle, oneLine } from '../../protocol/text.ts';

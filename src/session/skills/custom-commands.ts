@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Skill } from '../../config/skills.ts';
+import type { Skill } from '../../config/extensions/skills.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { expand } from './expand.ts';

@@ -1,4 +1,4 @@
-import type { Skill } from '../../config/skills.ts';
+import type { Skill } from '../../config/extensions/skills.ts';
 import { tagged } from '../../protocol/text.ts';
 
 const PLACEHOLDER = /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$([1-9])(?!\d|[.,]\d)/g;

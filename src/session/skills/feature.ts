@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Skill } from '../../config/skills.ts';
+import type { Skill } from '../../config/extensions/skills.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import { clip, oneLine, tagged } from '../../protocol/text.ts';

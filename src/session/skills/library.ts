@@ -1,5 +1,5 @@
-import type { DefinitionSources } from '../../config/definitions.ts';
-import { loadSkills, type Skill } from '../../config/skills.ts';
+import type { DefinitionSources } from '../../config/extensions/definitions.ts';
+import { loadSkills, type Skill } from '../../config/extensions/skills.ts';
 
 /** A session's skills and custom commands: read when first needed, and again when trust changes. */
 export class SkillLibrary {

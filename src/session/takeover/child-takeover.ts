@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { selfCommand } from '../../config/program.ts';
+import { selfCommand } from '../../system/program.ts';
 import { type HistoryAgent, parseAgentName } from '../../protocol/agent-names.ts';
 import type { ChildRef, OpenForUser, Visited, Where } from '../../protocol/child-sessions.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
@@ -8,7 +8,7 @@ import type { Launch } from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { type Ending, execResume } from './exec-resume.ts';
 import { findHolder, isAlive } from './holder.ts';
-import { launchers } from '../../config/launchers.ts';
+import { launchers } from '../../system/launchers.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { missingFolder, missingProgram } from './obstacles.ts';
 import { PLAIN_ID } from './plan.ts';

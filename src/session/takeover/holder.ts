@@ -6,7 +6,7 @@ import type { Paths } from '../../config/paths.ts';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
-import { launchers } from '../../config/launchers.ts';
+import { launchers } from '../../system/launchers.ts';
 
 const PROBE_TIMEOUT_MS = 3000;
 const claudeProcessSchema = z.object({ sessionId: z.string() });

@@ -1,9 +1,9 @@
 import { oneLine } from '../../protocol/text.ts';
 import { findHolder, type Machine } from './holder.ts';
-import { isInstalled } from '../../config/installed.ts';
-import { launchers } from '../../config/launchers.ts';
+import { isInstalled } from '../../system/installed.ts';
+import { launchers } from '../../system/launchers.ts';
 import type { Start, TakeoverPlan } from './plan.ts';
-import { isFolder } from '../../config/preflight.ts';
+import { isFolder } from '../../system/preflight.ts';
 
 export type WayOn = 'fork' | 'baton' | 'folder' | 'anyway';
 

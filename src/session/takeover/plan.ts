@@ -3,7 +3,7 @@ import { type HistoryAgent, parseAgentName, unknownAgentMessage } from '../../pr
 import type { IndexedSession, TakeoverRequest } from '../../protocol/history.ts';
 import { pickSession, sessionNotFound } from '../../protocol/session-ref.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { launchers } from '../../config/launchers.ts';
+import { launchers } from '../../system/launchers.ts';
 
 /** An id comes from another program's files, and must never be read as an option. */
 export const PLAIN_ID = /^\w[\w.-]*$/;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { selfCommand } from '../../config/program.ts';
+import { selfCommand } from '../../system/program.ts';
 import { parseAgentName } from '../../protocol/agent-names.ts';
 import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
 import { formatSessionRef } from '../../protocol/session-ref.ts';
@@ -7,7 +7,7 @@ import type { Store } from '../../store/store.ts';
 import { handoffBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
-import { launchers } from '../../config/launchers.ts';
+import { launchers } from '../../system/launchers.ts';
 import { planSessionTakeover, type Start, type TakeoverPlan } from './plan.ts';
 
 const REFRESH_PATIENCE_MS = 1000;

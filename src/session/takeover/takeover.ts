@@ -7,7 +7,7 @@ import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Machine } from './holder.ts';
-import { launchers } from '../../config/launchers.ts';
+import { launchers } from '../../system/launchers.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { findObstacle } from './obstacles.ts';
 import type { Start } from './plan.ts';

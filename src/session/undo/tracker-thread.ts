@@ -1,4 +1,4 @@
-import { WorkerCalls } from '../../config/worker-calls.ts';
+import { WorkerCalls } from '../../system/worker-calls.ts';
 import type { Tracker, TrackerSetup } from './tracker.ts';
 
 const IDLE_MS = 60_000;

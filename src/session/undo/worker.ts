@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { answerCalls } from '../../config/worker-calls.ts';
+import { answerCalls } from '../../system/worker-calls.ts';
 import { Tracker, type TrackerSetup } from './tracker.ts';
 
 let tracker: Tracker | undefined;

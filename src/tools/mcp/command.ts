@@ -1,4 +1,4 @@
-import { describeLaunch } from '../../config/mcp-servers.ts';
+import { describeLaunch } from '../../config/extensions/mcp-servers.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import { oneLine } from '../../protocol/text.ts';

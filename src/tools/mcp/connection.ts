@@ -12,7 +12,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Launch } from '../../config/mcp-servers.ts';
+import type { Launch } from '../../config/extensions/mcp-servers.ts';
 import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
 import { inert, oneLine } from '../../protocol/text.ts';
 import type { Tool, ToolContext } from '../../protocol/tool.ts';

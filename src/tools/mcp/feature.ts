@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { loadMcpServers } from '../../config/mcp-servers.ts';
+import { loadMcpServers } from '../../config/extensions/mcp-servers.ts';
 import type { Paths } from '../../config/paths.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { FetchLike } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { HttpLaunch } from '../../config/mcp-servers.ts';
+import type { HttpLaunch } from '../../config/extensions/mcp-servers.ts';
 import { createHttp, type Http, ResponseError } from '../../model/http.ts';
 
 export function httpTransport(launch: HttpLaunch, env: NodeJS.ProcessEnv): StreamableHTTPClientTransport {

@@ -1,5 +1,10 @@
 import { conceal } from '../../config/conceal.ts';
-import { expandLaunch, type Launch, type McpEntry, parseLaunch } from '../../config/mcp-servers.ts';
+import {
+  expandLaunch,
+  type Launch,
+  type McpEntry,
+  parseLaunch,
+} from '../../config/extensions/mcp-servers.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/text.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { type JSONRPCMessage, JSONRPCMessageSchema } from '@modelcontextprotocol/sdk/types.js';
-import type { StdioLaunch } from '../../config/mcp-servers.ts';
+import type { StdioLaunch } from '../../config/extensions/mcp-servers.ts';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
 import { splitLines } from '../../protocol/lines.ts';
 import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../process/group.ts';

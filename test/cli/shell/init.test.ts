@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { selfCommand } from '../../../src/config/program.ts';
+import { selfCommand } from '../../../src/system/program.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { openTerminal } from '../../support/terminal.ts';
 

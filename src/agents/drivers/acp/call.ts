@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Fields, fieldsOf, listOf, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../../protocol/fields.ts';
 import type { ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
 import type { Access } from '../../../protocol/tool.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import { type Fields, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, stringOf } from '../../../protocol/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AcpCall } from './call.ts';
 import type { Dialect } from './dialect.ts';

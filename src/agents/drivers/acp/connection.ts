@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf } from '../../../protocol/fields.ts';
 import type { Connection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { Calls, CANCELLED } from './calls.ts';

@@ -6,7 +6,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
-import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 
 interface LinkHandlers {

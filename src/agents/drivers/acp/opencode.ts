@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf } from '../../../protocol/fields.ts';
 import type { Driver, DriverTerms } from '../../../protocol/driver.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import type { Dialect } from './dialect.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../protocol/fields.ts';
 import { progressOf, todoSchema } from '../../../protocol/checklist.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
 import type { Calls } from './calls.ts';

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { AgentProcess } from '../agent-process.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { launchers } from '../../../config/launchers.ts';
-import { type Fields, stringOf } from '../../../index/sources/fields.ts';
+import { launchers } from '../../../system/launchers.ts';
+import { type Fields, stringOf } from '../../../protocol/fields.ts';
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';

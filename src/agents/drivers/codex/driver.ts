@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf, textsOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, stringOf, textsOf } from '../../../protocol/fields.ts';
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { allowRulesWarning } from './allow-rules.ts';
 import { AppServer } from './app-server.ts';

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../protocol/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { oneLine, plural } from '../../../protocol/text.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'unbash';
-import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../../protocol/fields.ts';
 import { wrappedScript } from '../../../index/sources/shell-wrapper.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
 import { diffTexts } from '../../../tools/files/diff.ts';

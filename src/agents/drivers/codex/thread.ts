@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Fields, fieldsOf, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import { codexHome } from './allow-rules.ts';

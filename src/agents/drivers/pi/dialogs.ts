@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, parseFields, stringOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, parseFields, stringOf } from '../../../protocol/fields.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { OpenCalls } from '../open-calls.ts';

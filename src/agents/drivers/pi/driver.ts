@@ -1,5 +1,5 @@
-import { launchers } from '../../../config/launchers.ts';
-import { type Fields, fieldsOf, numberOf, stringOf } from '../../../index/sources/fields.ts';
+import { launchers } from '../../../system/launchers.ts';
+import { type Fields, fieldsOf, numberOf, stringOf } from '../../../protocol/fields.ts';
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { locatePaths } from '../../../config/paths.ts';
-import { writePrivateFile } from '../../../config/private-file.ts';
+import { writePrivateFile } from '../../../system/private-file.ts';
 
 /** The title of the dialog that stands for an approval, and of the status that shows the extension to be loaded. */
 export const APPROVAL = 'baton-approval';

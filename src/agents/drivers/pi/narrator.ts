@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../index/sources/fields.ts';
+import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../protocol/fields.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { OpenCalls } from '../open-calls.ts';

@@ -4,7 +4,7 @@ import {
   type DefinitionSources,
   loadDefinitions,
   TEAM_SPECS,
-} from '../../../config/definitions.ts';
+} from '../../../config/extensions/definitions.ts';
 import { UserError } from '../../../protocol/errors.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { kebabCase } from './names.ts';

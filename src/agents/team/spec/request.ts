@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { DefinitionSources } from '../../../config/definitions.ts';
+import type { DefinitionSources } from '../../../config/extensions/definitions.ts';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
 import { findNamedSpec } from './named.ts';
 import { fromJson, isBlank, parseSpec, type TeamSpec } from './spec.ts';

@@ -3,7 +3,7 @@ import { mkdir, readdir, realpath, rmdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { type Paths, WORKTREES } from '../../../config/paths.ts';
-import { findRepositoryRoot } from '../../../config/repository.ts';
+import { findRepositoryRoot } from '../../../system/repository.ts';
 import { messageOf, UserError } from '../../../protocol/errors.ts';
 import { numbered } from '../spec/names.ts';
 import { type Git, gitIn } from './git.ts';

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { oneLine } from '../../../protocol/text.ts';
-import { type Launcher, launchers } from '../../../config/launchers.ts';
-import { isOnPath } from '../../../config/preflight.ts';
+import { type Launcher, launchers } from '../../../system/launchers.ts';
+import { isOnPath } from '../../../system/preflight.ts';
 import type { Check, Finding } from './check.ts';
 
 const TIMEOUT_MS = 15_000;

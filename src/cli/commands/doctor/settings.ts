@@ -1,7 +1,7 @@
-import { loadAgentTypes } from '../../../config/agent-types.ts';
+import { loadAgentTypes } from '../../../config/extensions/agent-types.ts';
 import { loadInstructions } from '../../../config/instructions.ts';
 import { readLayers } from '../../../config/settings.ts';
-import { loadSkills } from '../../../config/skills.ts';
+import { loadSkills } from '../../../config/extensions/skills.ts';
 import type { Check, Finding } from './check.ts';
 
 const ok = (text: string): Finding => ({ status: 'ok', text });

@@ -1,6 +1,6 @@
 import { readConfigFile } from '../../../config/config-file.ts';
 import { editConfig } from '../../../config/edit-config.ts';
-import { editMcpFile, findMcpFile, readMcpFile } from '../../../config/mcp-file.ts';
+import { editMcpFile, findMcpFile, readMcpFile } from '../../../config/extensions/mcp-file.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { UsageError } from '../../../protocol/errors.ts';
 import { oneLine } from '../../../protocol/text.ts';

@@ -1,5 +1,5 @@
 import { openSettings } from '../../../config/live-settings.ts';
-import { describeLaunch, loadMcpServers, type McpEntry } from '../../../config/mcp-servers.ts';
+import { describeLaunch, loadMcpServers, type McpEntry } from '../../../config/extensions/mcp-servers.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { projectOf } from '../../../config/trusted-folders.ts';
 import { UsageError } from '../../../protocol/errors.ts';

@@ -6,7 +6,7 @@ import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.
 import { openSettings } from '../../../config/live-settings.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { openHistory } from '../../../index/history.ts';
-import type { Fields } from '../../../index/sources/fields.ts';
+import type { Fields } from '../../../protocol/fields.ts';
 import { historyTools } from '../../../index/tools.ts';
 import { openMemory } from '../../../memory/memory.ts';
 import { memoryTools } from '../../../memory/tools.ts';

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Item } from '../../../protocol/transcript.ts';
-import { type Fields, fieldsOf, listOf, numberOf, parseFields, stringOf, textsOf } from '../fields.ts';
+import {
+  type Fields,
+  fieldsOf,
+  listOf,
+  numberOf,
+  parseFields,
+  stringOf,
+  textsOf,
+} from '../../../protocol/fields.ts';
 import { withPatchedPaths } from '../patched-paths.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
 

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { expandHome } from '../../../config/paths.ts';
-import { type Fields, numberOf, stringOf } from '../fields.ts';
+import { type Fields, numberOf, stringOf } from '../../../protocol/fields.ts';
 import { findFolders } from '../files.ts';
 import type { Reader, ReaderContext, Source } from '../reader.ts';
 import { databaseSources, type StoreDatabase } from '../store-database.ts';

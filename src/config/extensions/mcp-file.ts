@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { messageOf, UsageError } from '../protocol/errors.ts';
-import { readConfigText } from './config-file.ts';
-import { writePrivateFile } from './private-file.ts';
-import { findRepositoryRoot, foldersDownTo } from './repository.ts';
+import { messageOf, UsageError } from '../../protocol/errors.ts';
+import { readConfigText } from '../config-file.ts';
+import { writePrivateFile } from '../../system/private-file.ts';
+import { findRepositoryRoot, foldersDownTo } from '../../system/repository.ts';
 
 const NAME = '.mcp.json';
 

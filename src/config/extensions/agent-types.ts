@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Role } from '../protocol/child.ts';
-import { oneLine } from '../protocol/text.ts';
+import type { Role } from '../../protocol/child.ts';
+import { oneLine } from '../../protocol/text.ts';
 import {
   type DefinitionKind,
   type Definitions,

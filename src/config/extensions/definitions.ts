@@ -1,13 +1,13 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
-import { type FrontMatter, parseFrontMatter } from './front-matter.ts';
-import type { Paths } from './paths.ts';
-import { readText } from './read-text.ts';
-import { findRepositoryRoot, foldersDownTo } from './repository.ts';
-import { NOT_TRUSTED } from './trust.ts';
+import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
+import { oneLine } from '../../protocol/text.ts';
+import { type FrontMatter, parseFrontMatter } from '../front-matter.ts';
+import type { Paths } from '../paths.ts';
+import { readText } from '../../system/read-text.ts';
+import { findRepositoryRoot, foldersDownTo } from '../../system/repository.ts';
+import { NOT_TRUSTED } from '../trust.ts';
 
 const BRANDS = ['.baton', '.agents', '.claude'];
 /** Also what ends a loop of links. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { messageOf, UsageError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { messageOf, UsageError } from '../../protocol/errors.ts';
+import { oneLine } from '../../protocol/text.ts';
 import { findMcpFile, readMcpFile } from './mcp-file.ts';
-import { readLayers, type SettingsSources } from './settings.ts';
-import { NOT_TRUSTED } from './trust.ts';
+import { readLayers, type SettingsSources } from '../settings.ts';
+import { NOT_TRUSTED } from '../trust.ts';
 
 const MAX_SERVERS = 100;
 

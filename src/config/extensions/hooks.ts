@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { oneLine } from '../protocol/text.ts';
-import type { Layer } from './layers.ts';
+import { oneLine } from '../../protocol/text.ts';
+import type { Layer } from '../layers.ts';
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop'] as const;
 export type HookEvent = (typeof EVENTS)[number];

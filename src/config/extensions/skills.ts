@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { UserError } from '../../protocol/errors.ts';
+import { oneLine } from '../../protocol/text.ts';
 import {
   type DefinitionKind,
   type Definitions,
