@@ -16,7 +16,7 @@ import { loopsFeature } from '../../session/features/loops.ts';
 import type { Equipment } from '../../session/session.ts';
 import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../session/undo/feature.ts';
-import { userShellFeature } from '../../session/user-shell.ts';
+import { userShellFeature } from '../../session/features/user-shell.ts';
 import { findAgent, installedAgents } from '../driven-agents.ts';
 import { equipExtensions } from './extensions.ts';
 import type { Surroundings } from './surroundings.ts';

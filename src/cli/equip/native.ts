@@ -8,7 +8,7 @@ import { workRecap } from '../../session/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import { FolderTrust } from '../../session/features/folder-trust.ts';
 import { instructionsFeature } from '../../session/features/instructions.ts';
-import { mentionsFeature } from '../../session/mentions.ts';
+import { mentionsFeature } from '../../session/features/mentions.ts';
 import { ModelChoice } from '../../session/model-choice/model-choice.ts';
 import { NativeEngine } from '../../session/native/native-engine.ts';
 import type { Equipment } from '../../session/session.ts';

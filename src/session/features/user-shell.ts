@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { clipMiddle, plural, tagged } from '../protocol/text.ts';
-import type { Environment } from '../tools/process/group.ts';
-import { describeExit } from '../tools/shell/command.ts';
-import { Shell } from '../tools/shell/shell.ts';
-import { titled } from '../tools/title.ts';
-import type { SessionParts } from './engine.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import { clipMiddle, plural, tagged } from '../../protocol/text.ts';
+import type { Environment } from '../../tools/process/group.ts';
+import { describeExit } from '../../tools/shell/command.ts';
+import { Shell } from '../../tools/shell/shell.ts';
+import { titled } from '../../tools/title.ts';
+import type { SessionParts } from '../engine.ts';
 
 const LIVE_TAIL = 2000;
 /** The model is told of this many of the latest commands, in this many characters each. */

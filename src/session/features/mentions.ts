@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../protocol/errors.ts';
-import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { mentionedPaths } from '../protocol/mentions.ts';
-import { oneLine, tagged } from '../protocol/text.ts';
-import type { Tool, ToolResult } from '../protocol/tool.ts';
-import { inspect, locate } from '../tools/paths.ts';
-import type { Gate } from './approvals/gate.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { mentionedPaths } from '../../protocol/mentions.ts';
+import { oneLine, tagged } from '../../protocol/text.ts';
+import type { Tool, ToolResult } from '../../protocol/tool.ts';
+import { inspect, locate } from '../../tools/paths.ts';
+import type { Gate } from '../approvals/gate.ts';
 
 /** A pasted log can hold thousands of words that start with `@`. */
 const MAX_CANDIDATES = 200;
