@@ -27,7 +27,10 @@ export class Memory {
       const note = await folder.read(name);
       if (note) return note;
     }
-    throw new UserError(`Memory "${oneLine(name)}" not found. List the memories to see their file names.`);
+    const where = scope ? ` in the ${scope} scope` : '';
+    throw new UserError(
+      `Memory "${oneLine(name)}" not found${where}. List the memories to see their file names.`,
+    );
   }
 
   async delete(name: string, scope?: Scope): Promise<Note> {

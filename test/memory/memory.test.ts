@@ -108,6 +108,22 @@ test('a note past the cut of the index is recalled once, with its age', async ()
   expect(await open().recall('Ignore memory leaks. Webhook retries?')).toBeDefined();
 });
 
+test('a note is recalled again once a summary has replaced it', async () => {
+  const { save, recall, feature } = await setUp();
+  await save('zebra', { description: 'Webhook retries' });
+  expect(await recall('webhook retry')).toBeDefined();
+  expect(await recall('webhook retry')).toBeUndefined();
+  feature.observe!({ type: 'item', item: { type: 'summary', id: 's', at: 0, text: 'So far' } });
+  expect(await recall('webhook retry')).toBeDefined();
+});
+
+test('a request about RAM does not end recall', async () => {
+  const { save, open } = await setUp();
+  await save('zebra', { description: 'Webhook retries' });
+  expect(await open().recall('Do not use memory for the webhook retries, use Redis')).toBeDefined();
+  expect(await open().recall('Do not use memory for this one: webhook retries')).toBeUndefined();
+});
+
 test('only strict mode and the user scope make a change need approval', async () => {
   const { prepare, host } = await setUp();
   const effect = (scope?: string) => prepare('memory_save', { ...NOTE, file_name: 'a', scope }).access.effect;
