@@ -8,6 +8,7 @@ import { defineTool } from '../../tools/define-tool.ts';
 import type { Catalogue } from '../catalogue.ts';
 import type { Leadership } from './leadership.ts';
 import { inTeam } from './member-tools.ts';
+import { isRunning } from './record.ts';
 import { loadNamedSpecs } from './spec/named.ts';
 import { CREATE_DESCRIPTION, createSchema, inlineSpecOf, resolveCreate } from './spec/request.ts';
 import type { TeamSpec } from './spec/spec.ts';
@@ -91,16 +92,18 @@ export function endingTools(leadership: Leadership): Tool[] {
       async run({ teamRunId, targetMemberName }) {
         const team = leadership.require(teamRunId);
         const member = team.named(targetMemberName);
-        const { name, agent, state, shutdown } = member.record;
-        const isRunning = state === 'working' || state === 'idle';
-        if (isRunning && shutdown !== 'requested' && hasTeamTools(agent) && team.mayMail) {
+        const { name, agent, shutdown } = member.record;
+        const canAnswer = isRunning(member.record) && hasTeamTools(agent) && team.mayMail;
+        if (canAnswer && shutdown !== 'requested') {
           const body =
             `Please shut down. Report anything that is left, then call team_approve_shutdown {"memberName": "${name}"}, ` +
             'or team_reject_shutdown with a reason.';
           team.send(name, { from: LEAD, body, summary: 'Please shut down.', assigns: false });
         }
         if (shutdown !== 'approved') member.save({ shutdown: 'requested' });
-        const next = 'Wait for its answer, or stop it now with team_approve_shutdown.';
+        const next = canAnswer
+          ? 'Wait for its answer, or stop it now with team_approve_shutdown.'
+          : 'It cannot answer, so do not wait. team_approve_shutdown ends it.';
         return {
           output: JSON.stringify({ memberName: name, status: `shutdown_${member.record.shutdown}`, next }),
         };
@@ -117,7 +120,7 @@ export function endingTools(leadership: Leadership): Tool[] {
         const { id, name } = team.record;
         const running = [...team.members.values()]
           .map(({ record }) => record)
-          .filter(({ state }) => state === 'working' || state === 'idle')
+          .filter(isRunning)
           .map((member) => `${member.name} (${member.state})`);
         if (running.length > 0 && !force)
           throw new UserError(

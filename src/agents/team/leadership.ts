@@ -48,6 +48,7 @@ export class Leadership {
   readonly #options: LeadershipOptions;
   readonly #tools = new Map<string, Tool[]>();
   #team: Team | undefined;
+  #creating = false;
   #snapshotTimer: NodeJS.Timeout | undefined;
 
   constructor(options: LeadershipOptions) {
@@ -93,9 +94,20 @@ export class Leadership {
 
   /** Nobody starts unless everyone can be set up. */
   async create(spec: TeamSpec, catalogue: Catalogue, signal: AbortSignal): Promise<TeamRecord> {
-    const { host, limits, paths, env } = this.#options;
     if (this.#team)
       throw new UserError(`You already lead ${this.#team.record.name}. Use it, or team_delete it first.`);
+    // Another vendor's agent may make two calls at once.
+    if (this.#creating) throw new UserError('Another team is being created, and you can lead only one.');
+    this.#creating = true;
+    try {
+      return await this.#assemble(spec, catalogue, signal);
+    } finally {
+      this.#creating = false;
+    }
+  }
+
+  async #assemble(spec: TeamSpec, catalogue: Catalogue, signal: AbortSignal): Promise<TeamRecord> {
+    const { host, limits, paths, env } = this.#options;
     if (spec.members.length >= limits.members)
       throw new UserError(
         `A team has at most ${limits.members} members, the lead included (team_mode.max_members).`,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
+import type { TeamMember } from '../../protocol/team.ts';
 import { dutySchema } from './report-loop.ts';
 import { worktreeSchema } from './worktree/create.ts';
 
@@ -21,6 +22,11 @@ const memberRecordSchema = z.object({
   worktree: worktreeSchema.optional(),
 });
 export type MemberRecord = z.infer<typeof memberRecordSchema>;
+
+/** Whether it can be given mail and tasks. */
+export function isRunning({ state }: Pick<TeamMember, 'state'>): boolean {
+  return state !== 'stopped' && state !== 'failed';
+}
 
 const teamRecordSchema = z.object({
   id: z.string(),

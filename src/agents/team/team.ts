@@ -6,7 +6,7 @@ import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 import { asMessage, type Letter, Mailroom } from './mailroom.ts';
 import type { Member, MemberHost } from './member.ts';
-import { type TeamRecord, teamSlot } from './record.ts';
+import { isRunning, type TeamRecord, teamSlot } from './record.ts';
 import { givesWork } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import { TaskBoard } from './tasks/board.ts';
@@ -129,9 +129,7 @@ export class Team implements MemberHost {
 
   #recipients(from: string, to: string): string[] {
     if (to === '*') {
-      const running = [...this.members.values()]
-        .map((member) => member.record)
-        .filter(({ state }) => state === 'working' || state === 'idle');
+      const running = [...this.members.values()].map((member) => member.record).filter(isRunning);
       const others = [LEAD, ...running.map(({ name }) => name)].filter((name) => name !== from);
       if (others.length > 0) return others;
       throw new UserError('No other member is running, so nothing was sent.');

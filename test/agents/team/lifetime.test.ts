@@ -4,6 +4,16 @@ import { call, occurrences } from '../../support/script.ts';
 import { never } from '../family.ts';
 import { creates, crew, says, sends } from './crew.ts';
 
+test('the lead is told not to wait for a shutdown answer that cannot come', async () => {
+  const request = call('team_shutdown_request', { targetMemberName: 'a' });
+  const { start, heardBy } = await crew(
+    { go: says(creates('a'), 'Waiting.', request), a: says(sends('lead', 'ready')) },
+    '{ max_messages: 1 }',
+  );
+  await (await start()).settled();
+  expect(heardBy('go')).toContain('It cannot answer, so do not wait.');
+});
+
 test('a member may refuse a shutdown, and a team is deleted only once it has agreed', async () => {
   const request = call('team_shutdown_request', { targetMemberName: 'a' });
   const approve = call('team_approve_shutdown', { memberName: 'a' });

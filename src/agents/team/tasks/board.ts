@@ -1,6 +1,7 @@
 import { UserError } from '../../../protocol/errors.ts';
 import { LEAD, SNAPSHOT_BOUNDS, type TeamSnapshot } from '../../../protocol/team.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { isRunning } from '../record.ts';
 import { kebabCase } from '../spec/names.ts';
 import { type Move, moved } from './change.ts';
 import { noticesOfChange, offers, type TaskNotice, type Worker } from './notices.ts';
@@ -159,7 +160,7 @@ export class TaskBoard {
 
   #assignee(given: string | undefined): string | undefined {
     if (!given) return undefined;
-    const living = this.#host.workers().filter(({ state }) => state !== 'stopped' && state !== 'failed');
+    const living = this.#host.workers().filter(isRunning);
     const names = [LEAD, ...living.map(({ name }) => name)];
     const name = names.find((each) => each === given) ?? names.find((each) => each === kebabCase(given));
     if (name) return name;
