@@ -7,13 +7,13 @@ import { fileURLToPath } from 'node:url';
 import { locatePaths } from '../src/config/paths.ts';
 import { openIndex } from '../src/index/schema.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
+import { FIRST_HITS } from '../src/tui/state/finder.ts';
 import { indexBare } from './index/bare.ts';
 import { Prose, writeHistory } from './index/history.ts';
 import { type Cost, percentile, runNode, timed } from './index/measure.ts';
 import { finderQueries } from './index/queries.ts';
 
 const BATON = fileURLToPath(new URL('../bin/baton.js', import.meta.url));
-const FINDER_LIMIT = 50;
 const RUNS = 11;
 
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000];
@@ -54,7 +54,7 @@ function measureCommands(home: string, indexFile: string): void {
 function measureFinder(indexFile: string, prose: Prose): void {
   const db = openIndex(indexFile);
   const searcher = new Searcher(db);
-  const search = (text: string): unknown[] => searcher.search({ text, asYouType: true, limit: FINDER_LIMIT });
+  const search = (text: string): unknown[] => searcher.search({ text, asYouType: true, limit: FIRST_HITS });
   if (search('needle7x').length !== 1) throw new Error('The index does not hold the history.');
   const all = Object.entries(finderQueries(prose)).flatMap(([kind, texts]) => {
     const costs = texts.map((text) => timed(() => search(text)));

@@ -55,6 +55,21 @@ test('Enter takes over the match for what was typed, not an older result', async
     .toEqual([{ type: 'takeover', request: { agent: 'codex', id: 'codex-1' } }]);
 });
 
+test('more hits are fetched as the selection moves down, and go below those already shown', async () => {
+  const many = Array.from({ length: 60 }, (_, n) => ({
+    ...SESSIONS[0],
+    id: `s${n}`,
+    title: `Session ${n}.`,
+  }));
+  const search = async ({ limit }) => (limit < 50 ? many.slice(0, limit) : many.slice(0, limit).toReversed());
+  const tui = await openTui({ history: { ...historyOf(many), search } });
+  tui.type(`/find-sessions${KEYS.enter}`);
+  await tui.shows('1/24+');
+  tui.type(KEYS.down.repeat(12));
+  await tui.shows('13/50');
+  await expect.poll(tui.text).toMatch(/› claude +Session 12\./);
+});
+
 test('sessions that the refresh finds appear without a key', async () => {
   const sessions = [];
   const refreshed = Promise.withResolvers();

@@ -1,12 +1,19 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { History, SessionHit } from '../../protocol/history.ts';
 import { draftOf, textOf } from '../input/draft.ts';
-import { type FinderPanel, isSameSession, searchKey, selectedHit, withHits } from '../state/finder.ts';
+import {
+  type FinderPanel,
+  hitsWanted,
+  isSameSession,
+  needsMoreHits,
+  searchKey,
+  selectedHit,
+  withHits,
+} from '../state/finder.ts';
 import { finderPanel } from '../state/selectors.ts';
 import type { Store } from '../state/store.ts';
 import { singleFlight } from './single-flight.ts';
 
-const MAX_HITS = 50;
 /** How often a running refresh updates its count and the results. */
 const PROGRESS_MS = 250;
 
@@ -48,6 +55,7 @@ export class Finder {
         workspace: undefined,
         hits: undefined,
         answered: undefined,
+        hasMore: false,
         selected: 0,
         preview: undefined,
         installed: undefined,
@@ -69,7 +77,7 @@ export class Finder {
     const panel = { ...before, ...changeOf(before) };
     this.#whenFound = undefined;
     this.#store.setState({ panel });
-    if (searchKey(panel) !== searchKey(before)) this.#search();
+    if (searchKey(panel) !== searchKey(before) || needsMoreHits(panel)) this.#search();
     else if (panel.selected !== before.selected) this.#preview();
   }
 
@@ -114,14 +122,14 @@ export class Finder {
     const hits = await history.search({
       text: textOf(query),
       asYouType: true,
-      limit: MAX_HITS,
+      limit: hitsWanted(asked),
       here: this.#store.getState().session?.workspace,
       ...(agent && { agent }),
       ...(workspace && { workspace }),
     });
     const panel = this.#panel();
     if (!panel) return;
-    this.#set(withHits(panel, searchKey(asked), hits));
+    this.#set(withHits(panel, asked, hits));
     if (this.#whenFound) this.withSelection(this.#whenFound);
     this.#preview();
   }

@@ -2,6 +2,10 @@ import type { IndexProgress, IndexReport, SessionHit, SessionRef } from '../../p
 import type { Item } from '../../protocol/transcript.ts';
 import { type Draft, textOf } from '../input/draft.ts';
 
+/** Enough to fill a window. Reading a hit's passage is most of a search's cost, so the rest wait until wanted. */
+export const FIRST_HITS = 24;
+const MAX_HITS = 50;
+
 export interface Preview {
   hit: SessionHit;
   items: Item[];
@@ -18,6 +22,8 @@ export interface FinderPanel {
   hits: SessionHit[] | undefined;
   /** The `searchKey` that the hits answer. */
   answered: string | undefined;
+  /** Whether a larger search could add to the hits. */
+  hasMore: boolean;
   selected: number;
   preview: Preview | undefined;
   /** The agents that a session can be handed to. Known before the first hits are. */
@@ -43,9 +49,29 @@ export function isSameSession(a: SessionRef | undefined, b: SessionRef | undefin
   return a !== undefined && a.agent === b?.agent && a.id === b.id;
 }
 
+/** How many hits to ask for: all of them, once the selection is halfway down the first. */
+export function hitsWanted(panel: FinderPanel): number {
+  const isDeep = panel.selected >= FIRST_HITS / 2 || (panel.hits?.length ?? 0) > FIRST_HITS;
+  return isDeep && searchKey(panel) === panel.answered ? MAX_HITS : FIRST_HITS;
+}
+
+export function needsMoreHits(panel: FinderPanel): boolean {
+  return panel.hasMore && hitsWanted(panel) > FIRST_HITS;
+}
+
 /** New results for the same search must not move the selection to another session. */
-export function withHits(panel: FinderPanel, answered: string, hits: SessionHit[]): Partial<FinderPanel> {
-  const kept = answered === panel.answered && panel.selected > 0 ? selectedHit(panel) : undefined;
+export function withHits(panel: FinderPanel, asked: FinderPanel, found: SessionHit[]): Partial<FinderPanel> {
+  const answered = searchKey(asked);
+  const isSameSearch = answered === panel.answered;
+  const hits = isSameSearch && needsMoreHits(asked) ? extended(panel.hits ?? [], found) : found;
+  const kept = isSameSearch && panel.selected > 0 ? selectedHit(panel) : undefined;
   const index = hits.findIndex((hit) => isSameSession(hit, kept));
-  return { hits, answered, selected: Math.max(0, index), searchFailure: undefined };
+  const hasMore = hitsWanted(asked) === FIRST_HITS && found.length === FIRST_HITS;
+  return { hits, answered, hasMore, selected: Math.max(0, index), searchFailure: undefined };
+}
+
+/** A larger search may rank differently, and a new hit must not land among those that the user has passed. */
+function extended(shown: SessionHit[], found: SessionHit[]): SessionHit[] {
+  const added = found.filter((hit) => !shown.some((each) => isSameSession(each, hit)));
+  return [...shown, ...added].slice(0, MAX_HITS);
 }

@@ -26,7 +26,8 @@ export function finderView(state: State, panel: FinderPanel, now: number): View 
     : [...list, ...preview];
 
   const waits = state.dialogs.length > 0 ? theme.warning('A question is waiting') : '';
-  const position = hits.length > 0 ? theme.dim(`${selected + 1}/${hits.length}`) : '';
+  const position =
+    hits.length > 0 ? theme.dim(`${selected + 1}/${hits.length}${panel.hasMore ? '+' : ''}`) : '';
   return stack(
     [labelledRule(waits, indexing ? progressBar(indexing) : '', width)],
     handOff ? field.rows : field,
