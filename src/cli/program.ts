@@ -1,5 +1,6 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { inert } from '../protocol/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
@@ -13,6 +14,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     )
     .version(manifest.version, '-v, --version')
     .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(inert(text).replace(/^error:/, 'baton:')) })
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.');
 

@@ -80,6 +80,8 @@ export class Screen implements Terminal {
     } finally {
       if (this.isLent) {
         this.#state = 'held';
+        // Only the foreground job hears of a resize, so Node has to measure the window again.
+        process.emit('SIGWINCH');
         this.open();
       }
     }

@@ -97,3 +97,21 @@ test('text for an agent outlasts closing the panel, and comes back when refused'
   await tui.shows('Not sent: The disk is full.');
   await tui.shows('hurry');
 });
+
+test.each([
+  [
+    'reads it',
+    {
+      type: 'work-view',
+      id: AGENT.id,
+      view: { items: [item({ type: 'user', text: 'hurry' }).item], text: '' },
+    },
+  ],
+  ['ends', { type: 'work', work: [{ ...AGENT, state: 'done' }] }],
+])('a message is marked as sent until the agent %s', async (_, event) => {
+  const tui = await withPanel(AGENT);
+  tui.type(`${KEYS.enter}hurry${KEYS.enter}`);
+  await expect.poll(tui.text).toMatch(/Sent\.[^]*esc go back$/);
+  tui.emit(event);
+  await expect.poll(tui.text).not.toContain('Sent.');
+});

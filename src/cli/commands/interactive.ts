@@ -5,13 +5,9 @@ export async function interactive(
   prompt: string,
   { draft, ...flags }: SessionFlags & { draft?: string },
 ): Promise<number> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
-    return (await import('./run.ts')).run(
-      prompt,
-      flags,
-      'There is no terminal to draw on, and no prompt to run.',
-    );
-  }
+  const obstacle = whyNoInterface();
+  if (obstacle)
+    return (await import('./run.ts')).run(prompt, flags, `${obstacle}, and there is no prompt to run.`);
   const { runTui } = await import('../../tui/run.tsx');
   const history = lazyHistory();
   try {
@@ -21,7 +17,7 @@ export async function interactive(
       findsSession: flags.resume === true,
       openHistory: history.open,
       async installedAgents() {
-        const { installedAgents } = await import('../../config/installed.ts');
+        const { installedAgents } = await import('../../system/installed.ts');
         return installedAgents(process.env);
       },
       async openAgent(emit, terminal) {
@@ -39,4 +35,10 @@ export async function interactive(
   } finally {
     await history.close();
   }
+}
+
+function whyNoInterface(): string | undefined {
+  if (!process.stdin.isTTY) return 'The input is not a terminal';
+  if (!process.stdout.isTTY) return 'The output is not a terminal';
+  return process.env.TERM === 'dumb' ? 'With TERM=dumb the interface cannot be drawn' : undefined;
 }

@@ -115,8 +115,9 @@ function sendMessage(context: Context): void {
     workDrafts: { ...state.workDrafts, [work.id]: emptyDraft },
     workOutbox: [...state.workOutbox, { id: messageId, to: work.id, text }],
   });
-  // A busy agent shows the message only at its next step.
-  if (isActive(work)) context.store.setState({ hint: 'Sent. It is read at the next step.' });
+  update(context, (panel) => ({
+    watch: panel.watch && { ...panel.watch, unread: isActive(work) ? text : undefined },
+  }));
   context.send({ type: 'message-work', id: work.id, text, messageId });
 }
 

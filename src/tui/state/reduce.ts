@@ -102,9 +102,10 @@ function dialogFor(question: Question): Dialog {
 
 function showView(state: State, { id, view }: EventOf<'work-view'>): Partial<State> {
   const panel = workPanel(state);
-  return panel?.watch && panel.selected === id
-    ? { panel: { ...panel, watch: { ...panel.watch, view } } }
-    : {};
+  if (!panel?.watch || panel.selected !== id) return {};
+  const { unread } = panel.watch;
+  const isRead = unread && view.items.some((item) => item.type === 'user' && item.text.includes(unread));
+  return { panel: { ...panel, watch: { ...panel.watch, view, unread: isRead ? undefined : unread } } };
 }
 
 /** Puts a refused message back in the composer, ahead of whatever was typed since. */
@@ -122,11 +123,13 @@ function takeBack(state: State, { id }: EventOf<'rejected'>): Partial<State> {
 function takeBackFromWork(state: State, { id }: EventOf<'rejected'>): Partial<State> {
   const message = state.workOutbox.find((sent) => sent.id === id);
   if (!message) return {};
+  const panel = workPanel(state);
   const draft = prepended(message.text, workDraft(state, message.to), ' ');
   return {
     workOutbox: state.workOutbox.filter((sent) => sent !== message),
     workDrafts: { ...state.workDrafts, [message.to]: draft },
     hint: 'Not sent. The text is kept.',
+    panel: panel?.watch ? { ...panel, watch: { ...panel.watch, unread: undefined } } : state.panel,
   };
 }
 

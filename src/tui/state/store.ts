@@ -38,6 +38,8 @@ export interface Watch {
   view: WorkView;
   /** While scrolled back, the view as it was then: the live one drops its oldest lines as it grows. */
   scrolled: { view: WorkView; back: number } | undefined;
+  /** What was last sent to a busy agent, until its transcript shows it. */
+  unread?: string | undefined;
 }
 
 /** Sub-agents and jobs, or one of the team's pages. */

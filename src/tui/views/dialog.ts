@@ -7,7 +7,7 @@ import { renderDiff } from '../text/diff.ts';
 import { INDENT, wrap } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, indent, listRow, rule, scrolled, stack, type View } from './rows.ts';
+import { dotted, hintsWithin, indent, labelledRule, listRow, scrolled, stack, type View } from './rows.ts';
 
 const MAX_CHOICE_ROWS = 8;
 
@@ -20,18 +20,27 @@ export function dialogView(dialog: Dialog, others: number, width: number, height
   const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
   const [title = '', ...details] = questionRows(dialog.question, width);
   const room = height - controls.rows.length - 3;
-  const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room);
-  const keys = INDENT + theme.dim(dotted(keysOf(dialog, listRows), others > 0 && `${others} more waiting`));
+  const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
+  const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, keysOf(dialog, listRows)));
+  const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
   const gap = details.length > 0 && room > 2 ? [note] : [];
-  return stack([rule(width), title], shown, gap, controls, [keys]);
+  return stack([labelledRule('', waiting, width), title], shown, gap, controls, [keys]);
 }
 
-function pageOf(rows: string[], scroll: number, limit: number): { shown: string[]; note: string } {
+function pageOf(
+  rows: string[],
+  scroll: number,
+  limit: number,
+  width: number,
+): { shown: string[]; note: string } {
   const count = Math.max(0, limit);
   if (rows.length <= count) return { shown: rows, note: '' };
   const start = Math.min(scroll, rows.length - count);
   const note = `… lines ${start + 1}–${start + count} of ${rows.length} · pgup/pgdn to scroll`;
-  return { shown: rows.slice(start, start + count), note: INDENT + theme.warning(note) };
+  return {
+    shown: rows.slice(start, start + count),
+    note: INDENT + theme.warning(hintsWithin(width - INDENT.length, note)),
+  };
 }
 
 /** The title, the body and the diff, in full. */

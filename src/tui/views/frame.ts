@@ -1,5 +1,6 @@
 import { activeWork, isComposing, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
+import { fit } from '../text/layout.ts';
 import { progressRows, toolRows } from './activity.ts';
 import { checklistRows } from './checklist.ts';
 import { composerView } from './composer.ts';
@@ -43,7 +44,9 @@ export function composeFrame(state: State, now: number): View {
   const tools = claim(toolRows(state, spare));
   const reply = lastRows(state.replyTail, spare);
 
-  return cropped(stack(reply, tools, gap, progress, checklist, team, work, waiting, controls), height);
+  const below = stack(tools, gap, progress, checklist, team, work, waiting, controls);
+  const rows = below.rows.map((row) => fit(row, state.size.columns));
+  return cropped(stack(reply, { ...below, rows }), height);
 }
 
 function controlsView(state: State, height: number, now: number): View {

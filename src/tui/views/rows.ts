@@ -1,6 +1,9 @@
 import { fit, hang, INDENT, widthOf } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 
+/** In a wider row, the eye loses its way from the name to the numbers. */
+export const MAX_TABLE_WIDTH = 110;
+
 export interface Point {
   x: number;
   y: number;
@@ -46,9 +49,40 @@ export function widest(texts: string[]): number {
   return texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
 }
 
+type Part = string | false | undefined;
+
 /** Joins the parts that are present with middle dots. */
-export function dotted(...parts: (string | false | undefined)[]): string {
+export function dotted(...parts: Part[]): string {
   return parts.filter(Boolean).join(' · ');
+}
+
+/** As `dotted`, but drops the `expendable` parts whole, in their order, until the rest fits. */
+export function dottedWithin(width: number, parts: Part[], expendable: Part[]): string {
+  let kept = parts;
+  for (const dropped of expendable) {
+    if (widthOf(dotted(...kept)) <= width) break;
+    kept = kept.filter((part) => part !== dropped);
+  }
+  return dotted(...kept);
+}
+
+/** As `dotted`, on as many rows as it takes. It breaks between parts, never inside one. */
+export function dottedRows(parts: string[], width: number): string[] {
+  const rows: string[] = [];
+  for (const part of parts) {
+    const joined = dotted(rows.at(-1), part);
+    if (widthOf(joined) <= width) rows.splice(-1, 1, joined);
+    else rows.push(part);
+  }
+  return rows;
+}
+
+/** A row of key hints loses its small words first, then the arrows, then hints from before the way out. */
+export function hintsWithin(width: number, hints: string): string {
+  if (widthOf(hints) <= width) return hints;
+  const parts = hints.replaceAll(/ (?:to|for) /g, ' ').split(' · ');
+  const arrows = parts.filter((part) => part.startsWith('↑'));
+  return dottedWithin(width, parts, [...arrows, ...parts.slice(0, -1).toReversed(), parts.at(-1)]);
 }
 
 /** At most `limit` rows, the last of them counting what was left out. */

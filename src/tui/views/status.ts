@@ -6,9 +6,9 @@ import { WAITING_BINDINGS } from '../controls/waiting.ts';
 import { textOf } from '../input/draft.ts';
 import { activeWork, hasDraft, hasHeldMessages, pickedMessage } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
-import { INDENT } from '../text/layout.ts';
+import { INDENT, widthOf } from '../text/layout.ts';
 import { theme } from '../theme.ts';
-import { dotted } from './rows.ts';
+import { dottedWithin, hintsWithin } from './rows.ts';
 import { tokenCount } from './tokens.ts';
 
 const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
@@ -18,23 +18,35 @@ const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
   auto: 'never asks',
 };
 
-/** The most important comes first, since a narrow window cuts the end off. */
 export function statusRow(state: State): string {
-  const { hint, status, session, usage } = state;
+  const { hint, size } = state;
+  const room = size.columns - INDENT.length;
   if (hint) return INDENT + theme.warning(hint);
-  if (pickedMessage(state)) return INDENT + theme.dim(keyHints(WAITING_BINDINGS, state));
+  if (pickedMessage(state)) return INDENT + theme.dim(hintsWithin(room, keyHints(WAITING_BINDINGS, state)));
   if (hasHeldMessages(state) && hasDraft(state) && !parseSlash(textOf(state.draft)))
     return INDENT + theme.warning('Enter sends the held messages first, then this one');
-  const parked = status.state === 'parked' ? theme.accent(oneLine(status.detail ?? 'parked')) : undefined;
-  const facts = dotted(
-    session && session.agent !== 'baton' && oneLine(session.agent),
-    session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : '')),
-    usage && contextUse(usage),
-    session && APPROVAL_LABELS[session.approval],
-    workHint(state) ?? dotted(session && oneLine(session.workspace.split('/').at(-1) ?? ''), '/help'),
-  );
+  return INDENT + factsOf(state, room);
+}
+
+function factsOf(state: State, width: number): string {
+  const { status, session, usage } = state;
   const badge = session?.approval === 'auto' ? `${theme.error(theme.inverse(' AUTO '))} ` : '';
-  return INDENT + badge + (parked ? parked + theme.dim(` · ${facts}`) : theme.dim(facts));
+  const parked = status.state === 'parked' && oneLine(status.detail ?? 'parked');
+  const agent = session && session.agent !== 'baton' && oneLine(session.agent);
+  const model = session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : ''));
+  const context = usage && contextUse(usage);
+  const approval = session && APPROVAL_LABELS[session.approval];
+  const workKey = workHint(state);
+  const folder = !workKey && session && oneLine(session.workspace.split('/').at(-1) ?? '');
+  const help = !workKey && '/help';
+  const facts = dottedWithin(
+    width - widthOf(badge),
+    [parked, agent, model, context, approval, workKey, folder, help],
+    // The badge says what the approval label would.
+    [folder, badge && approval, context, help, model, agent, approval, parked],
+  );
+  const lead = parked && facts.startsWith(parked) ? parked : '';
+  return badge + theme.accent(lead) + theme.dim(facts.slice(lead.length));
 }
 
 function workHint(state: State): string | undefined {

@@ -1,14 +1,24 @@
 import { oneLine, plural } from '../../protocol/text.ts';
-import type { Work } from '../../protocol/work.ts';
+import { isActive, type Work } from '../../protocol/work.ts';
 import { keyHints } from '../controls/binding.ts';
 import { WORK_BINDINGS } from '../controls/work-panel.ts';
 import { listedWork, selectedWork, workDraft } from '../state/selectors.ts';
 import type { State, Watch, WorkPanel } from '../state/store.ts';
 import { memberOf } from '../state/team.ts';
-import { INDENT } from '../text/layout.ts';
+import { INDENT, widthOf, wrap } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, labelledRule, rule, scrolled, stack, type View } from './rows.ts';
+import {
+  dotted,
+  dottedWithin,
+  hintsWithin,
+  indent,
+  labelledRule,
+  rule,
+  scrolled,
+  stack,
+  type View,
+} from './rows.ts';
 import { memberRows } from './team/members.ts';
 import { teamPageRows } from './team/pages.ts';
 import { workRows } from './work.ts';
@@ -17,6 +27,7 @@ import { logHeight, logRows } from './work-log.ts';
 const MAX_LIST_ROWS = 12;
 /** Two rules, the heading and the keys. */
 const FRAME_ROWS = 4;
+const NO_WORK = 'None yet. Sub-agents and background commands appear here.';
 
 export function workPanelView(state: State, panel: WorkPanel, height: number, now: number): View {
   const width = state.size.columns;
@@ -35,7 +46,7 @@ export function workPanelView(state: State, panel: WorkPanel, height: number, no
       ...(member ? memberRows([member], width, now) : workRows([work], width, now)),
     ],
     watchedRows(state, work, panel.watch),
-    [panel.watch.scrolled ? pausedRule(panel.watch.scrolled.back, width) : rule(width)],
+    [closingRule(panel.watch, work, width)],
     work.kind === 'agent' ? fieldView(workDraft(state, work.id), { width, maxRows: 1, placeholder }) : [],
     [footer(state)],
   );
@@ -45,8 +56,7 @@ function listRows(state: State, limit: number, now: number): string[] {
   const work = listedWork(state);
   const selected = selectedWork(state);
   const title = INDENT + theme.bold('Agents and jobs');
-  if (!selected)
-    return [title, INDENT + theme.dim('None yet. Sub-agents and background commands appear here.')];
+  if (!selected) return [title, ...indent(wrap(theme.dim(NO_WORK), state.size.columns - INDENT.length))];
   const at = work.indexOf(selected);
   const shown = scrolled(work, at, Math.min(MAX_LIST_ROWS, limit)).map(({ entry }) => entry);
   const place = shown.length < work.length ? theme.dim(` · ${at + 1}/${work.length}`) : '';
@@ -62,30 +72,21 @@ function watchedRows(state: State, work: Work, watch: Watch): string[] {
   return rows.slice(start, start + logHeight(state));
 }
 
-function pausedRule(back: number, width: number): string {
-  const label = ` ${plural(back, 'line')} below · scroll down to follow again `;
-  return rule(2) + theme.warning(label) + rule(Math.max(0, width - label.length - 2));
+function closingRule({ scrolled: paused, unread }: Watch, work: Work, width: number): string {
+  if (paused) {
+    const advice = 'scroll down to follow again';
+    const label = dottedWithin(width - 4, [`${plural(paused.back, 'line')} below`, advice], [advice]);
+    return labelledRule(theme.warning(label), '', width);
+  }
+  const isUnread = unread !== undefined && isActive(work);
+  return labelledRule(isUnread ? theme.warning('Sent. It is read at the next step.') : '', '', width);
 }
 
 function footer(state: State): string {
   const question = state.dialogs[0]?.question;
   const asking = question && `${oneLine(question.from ?? 'baton', 24)} is asking: ctrl+o to answer`;
   const news = state.hint ?? asking;
-  return INDENT + dotted(news && theme.warning(news), theme.dim(fittingHints(state)));
-}
-
-/** The arrows need explaining least. Then the small words go, and then the chords. */
-function fittingHints(state: State): string {
-  const without = (unwanted: RegExp): string =>
-    keyHints(
-      WORK_BINDINGS.filter(({ keys }) => !unwanted.test(keys[0] ?? '')),
-      state,
-    );
-  const terse = (hints: string): string => hints.replaceAll(/ (?:to|for) /g, ' ');
-  const withoutArrows = without(/^(up|down)$/);
-  const fits = (hints: string): boolean => INDENT.length + hints.length <= state.size.columns;
-  return (
-    [keyHints(WORK_BINDINGS, state), withoutArrows, terse(withoutArrows)].find(fits) ??
-    terse(without(/^(up$|down$|ctrl)/))
-  );
+  const room = state.size.columns - INDENT.length - (news ? widthOf(`${news} · `) : 0);
+  const hints = hintsWithin(room, keyHints(WORK_BINDINGS, state));
+  return INDENT + dotted(news && theme.warning(news), theme.dim(hints));
 }

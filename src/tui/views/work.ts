@@ -2,10 +2,12 @@ import { oneLine } from '../../protocol/text.ts';
 import type { Work } from '../../protocol/work.ts';
 import { fit, INDENT, widthOf } from '../text/layout.ts';
 import { theme } from '../theme.ts';
-import { pad, selectionMark, widest } from './rows.ts';
+import { MAX_TABLE_WIDTH, pad, selectionMark, widest } from './rows.ts';
 import { duration } from './time.ts';
 
 const STATE_WIDTH = 'running'.length;
+/** With less room, the title and the activity would both be cut past reading. */
+const MIN_SHARED_WIDTH = 24;
 
 /** One row for each sub-agent, job or service, in columns. */
 export function workRows(work: Work[], width: number, now: number, selected?: Work): string[] {
@@ -14,13 +16,17 @@ export function workRows(work: Work[], width: number, now: number, selected?: Wo
     const { kind, state, title, activity } = each;
     const label = kind === 'service' && state === 'running' ? 'service' : state;
     const time = timeOf(each, now);
-    const room = Math.max(1, width - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length);
-    const doing = activity ? theme.dim(` · ${oneLine(activity, room)}`) : '';
-    const about = fit(oneLine(title, Math.max(Math.ceil(room / 2), room - widthOf(doing))) + doing, room);
+    const room = Math.max(
+      1,
+      Math.min(width, MAX_TABLE_WIDTH) - idWidth - STATE_WIDTH - time.length - 4 * INDENT.length,
+    );
+    const doing = activity && room >= MIN_SHARED_WIDTH ? theme.dim(` · ${oneLine(activity, room)}`) : '';
+    const name = oneLine(title, Math.max(Math.ceil(room / 2), room - widthOf(doing)));
+    const about = fit((each === selected ? theme.bold(name) : name) + doing, room);
     const cells = [
       theme.accent(pad(nameOf(each), idWidth)),
       (state === 'failed' ? theme.error : theme.dim)(pad(label, STATE_WIDTH)),
-      pad(each === selected ? theme.bold(about) : about, room),
+      pad(about, room),
       theme.dim(time),
     ];
     return selectionMark(each === selected) + cells.join(INDENT);

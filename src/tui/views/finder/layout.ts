@@ -2,7 +2,7 @@ import type { FinderPanel } from '../../state/finder.ts';
 import type { Size } from '../../state/store.ts';
 import { INDENT, widthOf } from '../../text/layout.ts';
 import { glyphs, theme } from '../../theme.ts';
-import { dotted, indent } from '../rows.ts';
+import { dottedRows, indent } from '../rows.ts';
 import { noteRows } from './notes.ts';
 
 export const ROWS_PER_HIT = 2;
@@ -23,7 +23,8 @@ export interface FinderLayout {
 
 /** The finder's height depends on the window alone, so that the query stays put while results change. */
 export function finderLayout({ columns, rows }: Size, panel: FinderPanel, hints: string): FinderLayout {
-  const footer = [...noteRows(panel, columns), ...hintRows(hints, columns)];
+  const keys = dottedRows(hints.split(' · '), columns - INDENT.length);
+  const footer = [...noteRows(panel, columns), ...indent(keys.map(theme.dim))];
   const body = Math.max(ROWS_PER_HIT, Math.min(MAX_BODY_ROWS, rows - 1 - HEADER_ROWS) - footer.length);
   if (columns >= SIDE_BY_SIDE_COLUMNS) {
     const left = Math.floor(columns / 2);
@@ -34,15 +35,4 @@ export function finderLayout({ columns, rows }: Size, panel: FinderPanel, hints:
   const listRows = panel.handOff || body - share < MIN_PREVIEW_ROWS ? body : share;
   const preview = { columns, rows: body - listRows };
   return { list: { columns, rows: listRows }, preview, sideBySide: false, footer };
-}
-
-/** Breaks between hints, never between a key and what it does. */
-function hintRows(hints: string, width: number): string[] {
-  const rows: string[] = [];
-  for (const hint of hints.split(' · ')) {
-    const joined = dotted(rows.at(-1), hint);
-    if (widthOf(INDENT + joined) <= width) rows.splice(-1, 1, joined);
-    else rows.push(hint);
-  }
-  return indent(rows.map(theme.dim));
 }

@@ -3,7 +3,7 @@ import { oneLine } from '../../../protocol/text.ts';
 import { isBusy } from '../../state/team.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { type Style, theme } from '../../theme.ts';
-import { dotted, pad, selectionMark, widest } from '../rows.ts';
+import { dotted, MAX_TABLE_WIDTH, pad, selectionMark, widest } from '../rows.ts';
 import { duration } from '../time.ts';
 import { tokenCount } from '../tokens.ts';
 
@@ -11,9 +11,6 @@ import { tokenCount } from '../tokens.ts';
 const SHOWN_FROM = { agent: 50, time: 50, tokens: 70 };
 /** Fixed, so that columns stay put as states change and clocks run. */
 const WIDTHS = { state: 'starting'.length, time: '59m59s'.length, tokens: '999k tok'.length };
-
-/** In a wider row, the eye loses its way from the name to the numbers. */
-const MAX_WIDTH = 110;
 
 const STATE_STYLES: Record<TeamMember['state'], Style> = {
   starting: theme.dim,
@@ -41,7 +38,7 @@ export function memberRows(members: TeamMember[], width: number, now: number, se
       width >= SHOWN_FROM.time && timeOf(member, now).padStart(WIDTHS.time),
       width >= SHOWN_FROM.tokens && tokensOf(member).padStart(WIDTHS.tokens),
     );
-    const room = Math.min(width, MAX_WIDTH) - widthOf(start) - 1 - (end ? end.length + 1 : 0);
+    const room = Math.min(width, MAX_TABLE_WIDTH) - widthOf(start) - 1 - (end ? end.length + 1 : 0);
     const doing = doingOf(member, room);
     return [start, pad(isSelected ? theme.bold(doing) : doing, room), theme.dim(end)].join(' ').trimEnd();
   });

@@ -3,7 +3,7 @@ import { selectedWork } from '../../state/selectors.ts';
 import type { State, WorkPanel } from '../../state/store.ts';
 import { INDENT, wrap } from '../../text/layout.ts';
 import { theme } from '../../theme.ts';
-import { dotted, indent, lastRows, scrolled } from '../rows.ts';
+import { dotted, dottedRows, indent, lastRows, scrolled } from '../rows.ts';
 import { mailRows, taskRows } from './logs.ts';
 import { memberRows } from './members.ts';
 import { limitUse, taskProgress, titleOf } from './summary.ts';
@@ -21,7 +21,11 @@ export function pageHeight({ size }: State): number {
 /** The heading and body of one of `/team`'s pages. */
 export function teamPageRows(state: State, { page, offset }: WorkPanel, now: number): string[] {
   const { team } = state;
-  if (!team) return [INDENT + theme.bold('Team'), INDENT + theme.dim(NO_TEAM)];
+  if (!team)
+    return [
+      INDENT + theme.bold('Team'),
+      ...indent(wrap(theme.dim(NO_TEAM), state.size.columns - INDENT.length)),
+    ];
   if (page === 'team') return overviewRows(state, team, now);
 
   const rows = scrollableRows(state, page);
@@ -44,8 +48,8 @@ export function scrollableRows({ team, size }: State, page: WorkPanel['page']): 
 /** The members get their rows first. The current tasks and the latest mail share the rest. */
 function overviewRows(state: State, team: TeamSnapshot, now: number): string[] {
   const width = state.size.columns;
-  const facts = dotted(theme.bold(titleOf(team)), theme.dim(dotted(...limitUse(team))));
-  const heading = indent(wrap(facts, width - INDENT.length));
+  const facts = [theme.bold(titleOf(team)), ...limitUse(team).map(theme.dim)];
+  const heading = indent(dottedRows(facts, width - INDENT.length));
   const height = pageHeight(state) + 1 - heading.length;
   const selected = selectedWork(state)?.id;
   const at = team.members.findIndex(({ workId }) => workId === selected);
@@ -58,7 +62,9 @@ function overviewRows(state: State, team: TeamSnapshot, now: number): string[] {
     part(taskRows(team.tasks, width), firstOpen, limit),
   );
   const mail = section('mail', spare - tasks.length, (limit) => lastRows(mailRows(team.mail, width), limit));
-  return [...heading, ...members, ...tasks, ...mail];
+  const sections = [tasks, mail].filter((rows) => rows.length > 0);
+  const gap = spare - tasks.length - mail.length >= sections.length ? [''] : [];
+  return [...heading, ...members, ...sections.flatMap((rows) => gap.concat(rows))];
 }
 
 function section(title: string, height: number, rowsWithin: (limit: number) => string[]): string[] {

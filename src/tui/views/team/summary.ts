@@ -3,7 +3,7 @@ import { oneLine } from '../../../protocol/text.ts';
 import { isBusy } from '../../state/team.ts';
 import { INDENT } from '../../text/layout.ts';
 import { glyphs, theme } from '../../theme.ts';
-import { dotted, indent } from '../rows.ts';
+import { dottedWithin, indent } from '../rows.ts';
 import { memberRows } from './members.ts';
 
 /** The order in which members get the rows that there are. */
@@ -20,8 +20,10 @@ export function teamRows(
 ): string[] {
   if (!team || limit < 1) return [];
   const { members } = team;
-  const heading = (...more: string[]): string =>
-    INDENT + theme.dim(dotted(titleOf(team), ...nearLimits(team), taskProgress(team), ...more, '/team'));
+  const heading = (...more: string[]): string => {
+    const parts = [titleOf(team), ...nearLimits(team), taskProgress(team), ...more, '/team'];
+    return INDENT + theme.dim(dottedWithin(width - INDENT.length, parts, ['/team', taskProgress(team)]));
+  };
   if (limit < 3 || !members.some(isBusy)) return [heading(census(members))];
   const rows = memberRows(members, width - INDENT.length, now);
   if (members.length < limit) return [heading(), ...indent(rows)];
