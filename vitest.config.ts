@@ -1,7 +1,15 @@
 import { defineConfig } from 'vitest/config';
+import { swapInk } from './scripts/build/ink-swaps.js';
 
 export default defineConfig({
+  // Tests draw with the same Ink as the built program.
+  plugins: [swapInk],
   test: {
+    server: {
+      deps: {
+        inline: ['ink', 'yoga-layout', 'wrap-ansi'].map((name) => new RegExp(`/node_modules/${name}/`)),
+      },
+    },
     include: ['test/**/*.test.{ts,tsx}'],
     // Tests mostly wait on processes, so a worker for every core still leaves room.
     maxWorkers: '100%',

@@ -1,7 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-
-const YOGA_WASM = /(?<=base64,)[A-Za-z0-9+/=]{1000,}/;
+import { INK_SWAPS } from './ink-swaps.js';
 
 /** Fails the build when an update has moved what a patch is for. */
 function replace(code, pattern, replacement) {
@@ -13,23 +11,26 @@ function replace(code, pattern, replacement) {
 const withoutDevtools = (code) => replace(code, /process\.env\['DEV'\] === 'true'/g, 'false');
 
 const PATCHES = [
+  ...INK_SWAPS.map(({ file, code }) => ({ file, apply: () => code })),
   {
-    // A plain script has no top-level await. Given this hook, Emscripten fills in the module synchronously.
-    file: /yoga-layout\/dist\/src\/index\.js$/,
-    apply(code, path) {
-      const binary = readFileSync(join(dirname(path), '../binaries/yoga-wasm-base64-esm.js'), 'utf8');
-      const [wasm] = YOGA_WASM.exec(binary);
-      return `${replace(code, 'await loadYoga()', 'loadYogaNow()')}
-        function loadYogaNow() {
-          const compiled = new WebAssembly.Module(Buffer.from('${wasm}', 'base64'));
-          const yoga = { instantiateWasm: (imports, done) => done(new WebAssembly.Instance(compiled, imports)) };
-          loadYoga(yoga);
-          return yoga;
-        }`;
+    // Loading Unicode's tables and compiling the pattern of all emoji took longer than the rest of the start.
+    file: /\/string-width\/index\.js$/,
+    apply(code) {
+      const edits = [
+        ['const segmenter = new Intl.Segmenter();', 'let segmenter;'],
+        [
+          'segmenter.segment(string)',
+          '(string.length === 1 ? [{ segment: string }] : (segmenter ??= new Intl.Segmenter()).segment(string))',
+        ],
+        [/const rgiEmojiRegex = .*/, ''],
+        [
+          'rgiEmojiRegex.test(',
+          String.raw`(segment.length === 1 ? /\p{Emoji_Presentation}/u : /^\p{RGI_Emoji}$/v).test(`,
+        ],
+      ];
+      return edits.reduce((patched, edit) => replace(patched, ...edit), code);
     },
   },
-  // The patch above has its own copy.
-  { file: /yoga-wasm-base64-esm\.js$/, apply: (code) => replace(code, YOGA_WASM, '') },
   // Devtools are Ink's only top-level awaits, and a user's own DEV=true must not turn them on.
   { file: /\/ink\/build\/reconciler\.js$/, apply: withoutDevtools },
   { file: /\/ink\/build\/ink\.js$/, apply: withoutDevtools },
@@ -51,7 +52,7 @@ export const patchDependencies = {
   name: 'patch-dependencies',
   setup(build) {
     for (const { file, apply } of PATCHES) {
-      build.onLoad({ filter: file }, ({ path }) => ({ contents: apply(readFileSync(path, 'utf8'), path) }));
+      build.onLoad({ filter: file }, ({ path }) => ({ contents: apply(readFileSync(path, 'utf8')) }));
     }
   },
 };

@@ -2,6 +2,7 @@ import { Static, Text, useCursor } from 'ink';
 import { memo, type ReactNode, useEffect, useLayoutEffect, useReducer } from 'react';
 import { useStore } from 'zustand';
 import type { Store } from './state/store.ts';
+import { fit } from './text/layout.ts';
 import { tickInterval } from './views/activity.ts';
 import { composeFrame } from './views/frame.ts';
 import type { View } from './views/rows.ts';
@@ -12,7 +13,10 @@ interface Props {
   onFrame?: (frame: View) => void;
 }
 
-/** Everything arrives here as finished rows, which leaves Yoga one node for each to lay out. */
+/** Printed chunks are forgotten this many at a time, since forgetting costs a render. */
+const KEPT_CHUNKS = 50;
+
+/** Everything arrives here as finished rows, which Ink stacks with no layout (see ink/stack-rows.ts). */
 export function App({ store, onFrame }: Props): ReactNode {
   return (
     <>
@@ -24,7 +28,10 @@ export function App({ store, onFrame }: Props): ReactNode {
 
 function Transcript({ store }: Props): ReactNode {
   const chunks = useStore(store, (state) => state.transcript);
-  return <Static items={chunks}>{(chunk, at) => <Text key={at}>{chunk || ' '}</Text>}</Static>;
+  useLayoutEffect(() => {
+    if (chunks.length >= KEPT_CHUNKS) store.setState({ transcript: [] });
+  }, [store, chunks]);
+  return <Static items={chunks}>{(chunk, at) => <Text key={at}>{chunk}</Text>}</Static>;
 }
 
 function LiveRegion({ store, onFrame }: Required<Props>): ReactNode {
@@ -34,11 +41,13 @@ function LiveRegion({ store, onFrame }: Required<Props>): ReactNode {
   const frame = composeFrame(state, Date.now());
   useCursor().setCursorPosition(frame.cursor);
   useLayoutEffect(() => onFrame(frame));
-  return frame.rows.map((row, at) => <Row key={at} text={row} />);
+  return frame.rows.map((row, at) => <Row key={at} text={row} width={state.size.columns} />);
 }
 
-/** Ink gives empty text no height. */
-const Row = memo(({ text }: { text: string }): ReactNode => <Text wrap="truncate">{text || ' '}</Text>);
+/** A row that wrapped would throw off Ink's count of the rows to redraw. */
+const Row = memo(({ text, width }: { text: string; width: number }): ReactNode => (
+  <Text>{fit(text.trimEnd(), width)}</Text>
+));
 
 /** Renders again once `interval` has passed with no other render, so streaming pays for no extra frames. */
 function useTick(interval: number | undefined): void {
