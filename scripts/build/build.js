@@ -18,6 +18,7 @@ const ENTRIES = {
   main: 'src/cli/main.ts',
   worker: 'src/index/worker.ts',
   'undo-worker': 'src/session/undo/worker.ts',
+  'paths-worker': 'src/tools/search/completion/worker.ts',
 };
 
 /** A baton that is still running loads chunks of the build that it started with. */

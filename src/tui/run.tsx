@@ -1,27 +1,34 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
 import type { Command } from '../protocol/command.ts';
+import type { Desk } from '../protocol/desk.ts';
 import type { History } from '../protocol/history.ts';
 import { AgentLink } from './agent-link.ts';
 import { submit } from './controls/composer.ts';
 import type { Context } from './controls/context.ts';
+import { DeskLink } from './controls/desk-link.ts';
 import { guardApprovals } from './controls/dialog.ts';
 import { Finder } from './controls/finder.ts';
 import { routeKey } from './controls/router.ts';
 import { watchEndings } from './endings.ts';
 import { draftOf } from './input/draft.ts';
+import { notification, type NotificationMode, Notifier } from './notifier.ts';
+import { Reader } from './reader.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
 import { Feed } from './state/feed.ts';
 import { createTuiStore } from './state/store.ts';
-import { helpRows } from './views/help.ts';
 
 export interface TuiOptions {
   /** Called once the first frame is drawn and keys are being read. */
   openAgent: (emit: EventSink, terminal: Terminal) => Promise<Agent>;
   /** Called when the finder is first opened. */
   openHistory: () => Promise<History>;
+  /** Called once the first frame is drawn. */
+  openDesk: () => Promise<Desk>;
   /** The agents that a session can be handed to. Called each time the finder is opened. */
   installedAgents: () => Promise<string[]>;
+  /** Called each time there is something to notify of. */
+  notificationMode?: () => Promise<NotificationMode>;
   /** Submitted as if it had been typed. */
   prompt?: string | undefined;
   /** Waits in the composer. */
@@ -36,7 +43,9 @@ export interface TuiOptions {
 export async function runTui({
   openAgent,
   openHistory,
+  openDesk,
   installedAgents,
+  notificationMode = async () => 'auto',
   prompt,
   draft = '',
   findsSession = false,
@@ -53,16 +62,29 @@ export async function runTui({
   const feed = new Feed(store);
   const agent = new AgentLink();
   const send = (command: Command): void => agent.send(command);
+  const notifier = new Notifier((text) => {
+    notificationMode().then((mode) => streams.stdout.write(notification(text, mode, process.env)), fail);
+  });
   const screen = new Screen(store, streams, {
-    onKey: (key) => routeKey(context, key),
+    onKey(key) {
+      notifier.dismiss();
+      routeKey(context, key);
+    },
     onResize: () => feed.flush(),
     onError: fail,
   });
+  const reader = new Reader({ store, terminal: screen, streams, print: (rows) => feed.print(rows) });
+  const emit: EventSink = (event) => {
+    feed.push(event);
+    reader.hear(event);
+    notifier.hear(event);
+  };
   const context: Context = {
     store,
     send,
+    desk: new DeskLink(store, screen, openDesk),
     finder: new Finder(store, openHistory, installedAgents),
-    showHelp: () => feed.print(helpRows(store.getState())),
+    reader,
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.lend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
     quit: () => exit(0),
@@ -79,15 +101,18 @@ export async function runTui({
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
     // Keys typed ahead are echoed before loading the engine takes the thread.
-    agent.open(() => nextTurn().then(() => openAgent((event) => feed.push(event), screen))).catch(fail);
+    agent.open(() => nextTurn().then(() => openAgent(emit, screen))).catch(fail);
+    context.desk.start();
     return await ended;
   } finally {
     try {
       stopGuarding();
+      notifier.dismiss();
+      reader.close();
       feed.close();
     } finally {
       screen.close();
-      await Promise.all([agent.close(), context.finder.close()]).finally(stopWatching);
+      await Promise.all([agent.close(), context.finder.close(), context.desk.close()]).finally(stopWatching);
     }
   }
 }

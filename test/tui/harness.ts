@@ -45,6 +45,7 @@ export function startTui({
   opening = undefined,
   history = undefined,
   prompt = undefined,
+  desk = {},
 } = {}) {
   const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true, convertEol: true });
   const stdin = Object.assign(new PassThrough(), { isTTY: true, isRaw: false });
@@ -92,6 +93,13 @@ export function startTui({
   tui.exit = runTui({
     streams: { stdin, stdout },
     prompt,
+    openDesk: async () => ({
+      loadPrompts: async () => [],
+      savePrompt: async () => {},
+      findPaths: async () => [],
+      close: async () => {},
+      ...desk,
+    }),
     openHistory: async () => history,
     installedAgents: async () => ['baton', 'claude', 'codex'],
     async openAgent(emit, terminal) {

@@ -16,10 +16,13 @@ export async function interactive(
       draft,
       findsSession: flags.resume === true,
       openHistory: history.open,
+      openDesk: async () => (await import('../desk/desk.ts')).openDesk(process.env, process.cwd()),
       async installedAgents() {
         const { installedAgents } = await import('../../system/installed.ts');
         return installedAgents(process.env);
       },
+      notificationMode: async () =>
+        (await import('../../config/notifications.ts')).notificationMode(process.env),
       async openAgent(emit, terminal) {
         const { openAgent } = await import('../open-agent.ts');
         return openAgent({

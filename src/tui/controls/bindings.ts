@@ -1,11 +1,13 @@
-import { emptyDraft } from '../input/draft.ts';
+import { pasteAtCursor } from '../input/draft.ts';
 import { canBackground, hasDraft, isComposing, isRunning, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
+import { DETAILS_KEY } from '../text/item.ts';
 import { type Binding, listBindings, PAGE } from './binding.ts';
-import { acceptCompletion, moveCompletion, setDraft, submitDraft } from './composer.ts';
+import { COMPLETION_BINDINGS } from './completion.ts';
+import { clearDraft, openPaste, submitDraft } from './composer.ts';
 import { confirmChoice, leaveDialog, moveChoice, scrollDetails } from './dialog.ts';
 import { FINDER_BINDINGS } from './finder-keys.ts';
-import { completionsOf } from './slash.ts';
+import { HISTORY_BINDINGS } from './prompt-history.ts';
 import { WAITING_BINDINGS } from './waiting.ts';
 import { WORK_BINDINGS } from './work-panel.ts';
 
@@ -16,17 +18,13 @@ const hasDetails = (state: State): boolean => {
   const question = shownDialog(state)?.question;
   return question?.kind === 'approval' || Boolean(question?.body ?? question?.diff);
 };
-const isCompleting = (state: State): boolean => isComposing(state) && completionsOf(state).length > 0;
 
 /** The first binding that matches wins. A key that none takes edits the focused text. */
 export const BINDINGS: Binding[] = [
   ...FINDER_BINDINGS,
   ...WORK_BINDINGS,
 
-  ...listBindings(isCompleting, moveCompletion),
-  { keys: ['enter'], when: isCompleting, run: (context) => acceptCompletion(context, { run: true }) },
-  { keys: ['tab'], when: isCompleting, run: (context) => acceptCompletion(context, { run: false }) },
-  { keys: ['esc'], when: isCompleting, run: (context) => setDraft(context, emptyDraft) },
+  ...COMPLETION_BINDINGS,
 
   { keys: ['pageup'], when: hasDetails, run: (context) => scrollDetails(context, -PAGE) },
   { keys: ['pagedown'], when: hasDetails, run: (context) => scrollDetails(context, PAGE) },
@@ -66,7 +64,7 @@ export const BINDINGS: Binding[] = [
     when: canBackground,
     run: ({ send }) => send({ type: 'background' }),
   },
-  { keys: ['ctrl+c'], when: hasDraft, run: (context) => setDraft(context, emptyDraft) },
+  { keys: ['ctrl+c'], when: hasDraft, run: clearDraft },
   {
     keys: ['ctrl+c'],
     // The hint lets a second press quit even if the run ignores the interrupt.
@@ -82,6 +80,24 @@ export const BINDINGS: Binding[] = [
     help: 'Quit, when the draft is empty',
     when: (state) => isComposing(state) && !hasDraft(state),
     run: ({ quit }) => quit(),
+  },
+  {
+    keys: [DETAILS_KEY],
+    help: 'Show tool output and reasoning in full',
+    run: ({ reader }) => reader.showDetails(),
+  },
+  ...HISTORY_BINDINGS,
+  {
+    keys: ['ctrl+g'],
+    help: 'Edit the draft in $VISUAL or $EDITOR',
+    when: isComposing,
+    run: ({ desk }) => desk.editDraft(),
+  },
+  {
+    keys: ['ctrl+v'],
+    help: 'Open the collapsed paste before the cursor',
+    when: (state) => isComposing(state) && pasteAtCursor(state.draft) !== undefined,
+    run: openPaste,
   },
   { keys: ['ctrl+z'], help: 'Suspend to the shell', run: ({ suspend }) => suspend() },
 ];

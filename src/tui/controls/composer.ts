@@ -1,12 +1,21 @@
 import type { Message } from '../../protocol/inbox.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { type Draft, draftOf, editDraft, emptyDraft, textOf } from '../input/draft.ts';
+import {
+  type Draft,
+  editDraft,
+  emptyDraft,
+  pasteAtCursor,
+  pasteInto,
+  replaceText,
+  textOf,
+} from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
+import { expandPastes } from '../input/pastes.ts';
+import { isShellDraft } from '../state/composing.ts';
 import { hasHeldMessages } from '../state/selectors.ts';
 import { INDENT } from '../text/layout.ts';
 import type { Context } from './context.ts';
-import { moveSelection } from './selection.ts';
-import { allCommands, completionsOf, parseSlash, runSlash } from './slash.ts';
+import { allCommands, parseSlash, runSlash } from './slash.ts';
 
 /** An idle agent takes a message within this time, so listing it as waiting would only flash. */
 const DELIVERY_GRACE_MS = 200;
@@ -19,23 +28,54 @@ export function setDraft({ store }: Context, draft: Draft): void {
 /** Returns whether the key meant anything to the draft. */
 export function editComposer(context: Context, key: Key): boolean {
   const state = context.store.getState();
-  const draft = editDraft(state.draft, key, state.size.columns - INDENT.length);
+  const draft =
+    key.type === 'paste'
+      ? pasteInto(state.draft, key.text)
+      : editDraft(state.draft, key, state.size.columns - INDENT.length);
   if (draft) setDraft(context, draft);
   return draft !== undefined;
 }
 
+export function openPaste(context: Context): void {
+  const { draft } = context.store.getState();
+  const paste = pasteAtCursor(draft);
+  if (paste) setDraft(context, replaceText(draft, paste.text, paste));
+}
+
+/** Up brings the draft back, since Ctrl+C is easily pressed by mistake. */
+export function clearDraft(context: Context): void {
+  const { draft, prompts } = context.store.getState();
+  context.store.setState({ prompts: [...new Set([outgoingText(draft), ...prompts])], recall: undefined });
+  setDraft(context, emptyDraft);
+}
+
+/** A collapsed paste that starts with `!` or `/` is not a command: the user never saw it as one. */
+function outgoingText(draft: Draft): string {
+  const text = textOf(draft).trimEnd();
+  return /^[!/]/.test(text) && text[0] !== draft.text[0] ? ` ${text}` : text;
+}
+
 export function submitDraft(context: Context, when: Message['when']): void {
   const state = context.store.getState();
-  const text = textOf(state.draft).trimEnd();
+  const text = outgoingText(state.draft);
   const name = parseSlash(text)?.name;
   // Until the agent has listed its commands, only it can tell which exist.
   if (name && state.commands.length > 0 && !allCommands(state).some((command) => command.name === name)) {
     const hint = `No command /${oneLine(name, 24)}. See /help, or start with a space to send it as text.`;
     return context.store.setState({ hint });
   }
-  setDraft(context, emptyDraft);
-  if (text) submit(context, text, when);
+  setDraft(context, { ...emptyDraft, killed: expandPastes(state.draft.killed, state.draft.pastes) });
+  context.store.setState({ recall: undefined });
+  if (text) context.desk.remember(text);
+  if (isShellDraft(state)) runShell(context, text.slice(1));
+  else if (text) submit(context, text, when);
   else if (hasHeldMessages(state)) context.send({ type: 'release' });
+}
+
+function runShell({ store, send }: Context, command: string): void {
+  if (store.getState().status.state === 'working')
+    store.setState({ hint: 'Your command runs once this step ends.' });
+  send({ type: 'slash', name: 'shell', argument: command });
 }
 
 /** Runs `text` if it is a slash command, and otherwise sends it. */
@@ -54,19 +94,4 @@ export function submit(context: Context, text: string, when: Message['when']): v
     }, DELIVERY_GRACE_MS).unref();
   }
   context.send({ type: 'send', message });
-}
-
-export function moveCompletion({ store }: Context, by: number): void {
-  store.setState((state) => ({
-    completion: moveSelection(state.completion, by, completionsOf(state).length),
-  }));
-}
-
-/** Fills the selected command in, and with `run` runs it too, unless it needs an argument. */
-export function acceptCompletion(context: Context, { run }: { run: boolean }): void {
-  const state = context.store.getState();
-  const command = completionsOf(state)[state.completion];
-  if (!command) return;
-  setDraft(context, draftOf(`/${command.name} `));
-  if (run && !command.argument?.startsWith('<')) submitDraft(context, 'next-step');
 }

@@ -1,13 +1,16 @@
 import type { Command } from '../../protocol/command.ts';
+import type { Reader } from '../reader.ts';
 import type { Store } from '../state/store.ts';
+import type { DeskLink } from './desk-link.ts';
 import type { Finder } from './finder.ts';
 
 /** Everything that a key or a slash command can act on. */
 export interface Context {
   store: Store;
   finder: Finder;
+  desk: DeskLink;
+  reader: Reader;
   send(command: Command): void;
-  showHelp(): void;
   /** Stops the process until the shell brings it back. */
   suspend(): void;
   quit(): void;

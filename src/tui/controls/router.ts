@@ -1,12 +1,20 @@
 import type { Key } from '../input/keys.ts';
+import { isRecalling } from '../state/composing.ts';
 import { isComposing } from '../state/selectors.ts';
+import type { State } from '../state/store.ts';
 import { applies } from './binding.ts';
 import { BINDINGS } from './bindings.ts';
+import { isCompleting } from './completion.ts';
 import { editComposer } from './composer.ts';
 import type { Context } from './context.ts';
 import { editDialog } from './dialog.ts';
 import { editQuery } from './finder-keys.ts';
 import { editWorkMessage } from './work-panel.ts';
+
+const ROW_KEYS = new Set(['up', 'down', 'ctrl+p', 'ctrl+n']);
+
+const movesInDraft = (state: State): boolean =>
+  isComposing(state) && !isCompleting(state) && !isRecalling(state);
 
 /** The one place where keys arrive. */
 export function routeKey(context: Context, key: Key): void {
@@ -16,7 +24,7 @@ export function routeKey(context: Context, key: Key): void {
   const chord = chordOf(key);
   const binding = BINDINGS.find((each) => each.keys.includes(chord) && applies(each, state));
   // Moving between the lines of a draft must not pick one of an approval's choices.
-  if ((chord === 'up' || chord === 'down') && isComposing(state) && editComposer(context, key)) return;
+  if (ROW_KEYS.has(chord) && movesInDraft(state) && editComposer(context, key)) return;
 
   if (binding) binding.run(context);
   else if (state.panel?.type === 'finder') editQuery(context, key);

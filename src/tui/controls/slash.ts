@@ -1,5 +1,5 @@
 import type { SlashInfo } from '../../protocol/event.ts';
-import { textOf } from '../input/draft.ts';
+import { completableDraft } from '../state/composing.ts';
 import type { State } from '../state/store.ts';
 import type { Context } from './context.ts';
 import { openPage } from './team-pages.ts';
@@ -16,7 +16,13 @@ const LOCAL_COMMANDS: LocalCommand[] = [
     summary: "Search every agent's past sessions and take one over",
     run: (context, query) => context.finder.open(query),
   },
-  { name: 'help', summary: 'Show keys and commands', run: (context) => context.showHelp() },
+  { name: 'help', summary: 'Show keys and commands', run: ({ reader }) => reader.showHelp() },
+  { name: 'copy', summary: 'Copy the last reply, as Markdown', run: ({ reader }) => reader.copyReply() },
+  {
+    name: 'details',
+    summary: 'Read tool output and reasoning in full',
+    run: ({ reader }) => reader.showDetails(),
+  },
   { name: 'quit', summary: 'Leave baton', run: (context) => context.quit() },
   {
     name: 'team',
@@ -41,7 +47,7 @@ export function usageOf({ name, argument }: SlashInfo): string {
 
 /** The commands that the draft could become: those that start with it, then those that contain it. */
 export function completionsOf(state: State): SlashInfo[] {
-  const typed = /^\/([\w:-]*)$/.exec(textOf(state.draft))?.[1];
+  const typed = /^\/([\w:-]*)$/.exec(completableDraft(state)?.text ?? '')?.[1];
   if (typed === undefined || state.editing) return [];
   return allCommands(state)
     .filter(({ name }) => name.includes(typed))

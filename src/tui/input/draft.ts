@@ -3,6 +3,7 @@ import { advance, graphemeEnd, graphemeStart } from '../text/cells.ts';
 import { widthOf } from '../text/layout.ts';
 import { lineEnd, lineStart, rowsAround } from './draft-rows.ts';
 import { chordOf, type Key } from './keys.ts';
+import { expandPastes, labelFor, type Pastes, type Span, spanAround } from './pastes.ts';
 
 const UNDO_STEPS = 200;
 const WORD = /[\p{L}\p{N}\p{M}_]/u;
@@ -17,7 +18,9 @@ interface Change {
 }
 
 export interface Draft {
+  /** As shown, with a label in place of each large paste. */
   readonly text: string;
+  readonly pastes: Pastes;
   /** An offset into `text`, between two graphemes. */
   readonly cursor: number;
   readonly changes: readonly Change[];
@@ -27,15 +30,42 @@ export interface Draft {
   readonly streak?: 'typing' | 'killing' | { column: number };
 }
 
-export const emptyDraft: Draft = { text: '', cursor: 0, changes: [], killed: '' };
+export const emptyDraft: Draft = { text: '', pastes: new Map(), cursor: 0, changes: [], killed: '' };
 
 export function draftOf(text: string): Draft {
   const safe = inert(text);
   return { ...emptyDraft, text: safe, cursor: safe.length };
 }
 
-export function textOf(draft: Draft): string {
-  return draft.text;
+/** The whole text, with its pastes in place. */
+export function textOf({ text, pastes }: Draft): string {
+  return expandPastes(text, pastes);
+}
+
+/** Replaces a part of the draft, or all of it, as one step to undo. */
+export function replaceText(
+  draft: Draft,
+  text: string,
+  span: Span = { start: 0, end: draft.text.length },
+): Draft {
+  return replace(draft, span.start, span.end, inert(text));
+}
+
+/** Inserts a paste, as a label if it is large. The same paste again opens the first. */
+export function pasteInto(draft: Draft, pasted: string): Draft {
+  const text = inert(pasted);
+  const label = labelFor(text, draft.pastes);
+  if (!label) return insert(draft, text);
+  const previous = pasteAtCursor(draft);
+  if (previous?.text === text) return replaceText(draft, text, previous);
+  return insert({ ...draft, pastes: new Map(draft.pastes).set(label, text) }, label);
+}
+
+/** The collapsed paste that ends at the cursor. */
+export function pasteAtCursor({ text, cursor, pastes }: Draft): (Span & { text: string }) | undefined {
+  const span = spanAround(text, cursor - 1, pastes);
+  const pasted = pastes.get(text.slice(span.start, span.end));
+  return pasted === undefined ? undefined : { ...span, text: pasted };
 }
 
 /**
@@ -119,11 +149,19 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
   }
 }
 
-function move(draft: Draft, cursor: number): Draft {
-  return { ...draft, cursor, streak: undefined };
+function move(draft: Draft, to: number): Draft {
+  return { ...draft, cursor: pastLabel(draft, to), streak: undefined };
 }
 
-function replace(draft: Draft, start: number, end: number, added: string): Draft {
+/** Where the cursor ends up on its way to `to`, since it never rests inside a label. */
+function pastLabel({ text, cursor, pastes }: Draft, to: number): number {
+  const { start, end } = spanAround(text, to, pastes);
+  return to < cursor ? start : end;
+}
+
+function replace(draft: Draft, from: number, to: number, added: string): Draft {
+  const { start } = spanAround(draft.text, from, draft.pastes);
+  const { end } = spanAround(draft.text, to, draft.pastes);
   if (start === end && added === '') return draft;
   const text = draft.text.slice(0, start) + added + draft.text.slice(end);
   const change = {
@@ -135,7 +173,13 @@ function replace(draft: Draft, start: number, end: number, added: string): Draft
   // The edit may have joined what is on either side of the cursor into one grapheme.
   const joined = graphemeStart(text, change.end);
   const cursor = joined === change.end ? joined : graphemeEnd(text, joined);
-  return { text, cursor, changes: [...draft.changes.slice(1 - UNDO_STEPS), change], killed: draft.killed };
+  return {
+    ...draft,
+    text,
+    cursor,
+    changes: [...draft.changes.slice(1 - UNDO_STEPS), change],
+    streak: undefined,
+  };
 }
 
 function insert(draft: Draft, added: string): Draft {
@@ -150,8 +194,9 @@ function type(draft: Draft, typed: string): Draft {
   return { ...next, changes: draft.changes.with(-1, { ...last, end: last.end + added.length }) };
 }
 
-function kill(draft: Draft, to: number): Draft {
+function kill(draft: Draft, towards: number): Draft {
   const { text, cursor } = draft;
+  const to = pastLabel(draft, towards);
   if (to === cursor) return draft;
   const earlier = draft.streak === 'killing' ? draft.killed : '';
   const killed = to < cursor ? text.slice(to, cursor) + earlier : earlier + text.slice(cursor, to);
@@ -164,6 +209,7 @@ function transpose(draft: Draft): Draft {
   if (middle <= lineStart(text, cursor)) return draft;
   const start = graphemeStart(text, middle - 1);
   const end = graphemeEnd(text, middle);
+  if ([start, middle, end].some((at) => pastLabel(draft, at) !== at)) return draft;
   return replace(draft, start, end, text.slice(middle, end) + text.slice(start, middle));
 }
 
@@ -171,7 +217,7 @@ function undo(draft: Draft): Draft {
   const change = draft.changes.at(-1);
   if (!change) return draft;
   const text = draft.text.slice(0, change.start) + change.removed + draft.text.slice(change.end);
-  return { text, cursor: change.cursor, changes: draft.changes.slice(0, -1), killed: draft.killed };
+  return { ...draft, text, cursor: change.cursor, changes: draft.changes.slice(0, -1), streak: undefined };
 }
 
 function changeRow(draft: Draft, step: 1 | -1, width: number): Draft | undefined {
@@ -184,7 +230,11 @@ function changeRow(draft: Draft, step: 1 | -1, width: number): Draft | undefined
   // The end of a wrapped row is already the start of the next.
   const spills =
     reached === rows[index + step + 1]?.start || (reached === target.end && reached < lineEnd(text, reached));
-  return { ...draft, cursor: spills ? graphemeStart(text, reached - 1) : reached, streak: { column } };
+  return {
+    ...draft,
+    cursor: pastLabel(draft, spills ? graphemeStart(text, reached - 1) : reached),
+    streak: { column },
+  };
 }
 
 function wordStart({ text, cursor }: Draft, word: RegExp): number {

@@ -43,7 +43,7 @@ export function numberedChoice(dialog: Dialog, typed: string): number | undefine
 }
 
 export function hasDraft(state: State): boolean {
-  return textOf(state.draft) !== '';
+  return state.draft.text !== '';
 }
 
 export function isRunning(state: State): boolean {

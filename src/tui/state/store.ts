@@ -101,6 +101,16 @@ export interface State {
   draft: Draft;
   /** The selected row of the completion list. */
   completion: number;
+  /** The paths that match a mention. */
+  found: { query: string; paths: string[] } | undefined;
+  /** A draft whose completions were closed. Any edit opens them again. */
+  dismissed: Draft | undefined;
+  /** Earlier prompts, in the order in which Up brings them back. */
+  prompts: string[];
+  /** How far Up has gone in them, where -1 is the user's own draft, and each draft as it was left. */
+  recall: { index: number; shown: Draft | undefined; visited: ReadonlyMap<number, Draft> } | undefined;
+  /** The real draft, while the composer holds a search of the prompts. */
+  setAside: Draft | undefined;
   /** Replaces the status line until the next key. */
   hint: string | undefined;
 }
@@ -133,6 +143,11 @@ export function createTuiStore(size: Size): Store {
     panel: undefined,
     draft: emptyDraft,
     completion: 0,
+    found: undefined,
+    dismissed: undefined,
+    prompts: [],
+    recall: undefined,
+    setAside: undefined,
     hint: undefined,
   }));
 }

@@ -1,13 +1,14 @@
-import { oneLine } from '../../protocol/text.ts';
 import { keyHints } from '../controls/binding.ts';
-import { completionsOf, usageOf } from '../controls/slash.ts';
 import { WAITING_BINDINGS } from '../controls/waiting.ts';
+import { pasteAtCursor } from '../input/draft.ts';
+import { isShellDraft } from '../state/composing.ts';
 import { hasHeldMessages, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, listRow, pad, rule, scrolled, stack, type View, widest } from './rows.ts';
+import { dotted, labelledRule, rule, stack, type View } from './rows.ts';
 import { statusRow } from './status.ts';
+import { suggestionRows } from './suggestions.ts';
 
 const MAX_DRAFT_ROWS = 12;
 const MAX_COMPLETIONS = 8;
@@ -19,16 +20,24 @@ export function composerView(state: State, height: number): View {
   const width = state.size.columns;
   const maxRows = Math.max(1, Math.min(MAX_DRAFT_ROWS, Math.floor((height - FRAME_ROWS) / 2)));
   const field = fieldView(state.draft, { width, maxRows, placeholder: placeholderOf(state) });
-  const completions = completionRows(state, Math.min(MAX_COMPLETIONS, height - FRAME_ROWS));
+  const completions = suggestionRows(state, Math.min(MAX_COMPLETIONS, height - FRAME_ROWS));
+  const mode = modeOf(state);
   return stack(
-    [rule(width)],
+    [labelledRule(mode && theme.accent(mode), '', width)],
     field,
     [rule(width)],
     completions.length > 0 ? completions : [statusRow(state)],
   );
 }
 
+function modeOf(state: State): string {
+  if (state.setAside) return 'Earlier prompts';
+  if (isShellDraft(state)) return 'Shell command';
+  return pasteAtCursor(state.draft) ? 'ctrl+v opens the paste' : '';
+}
+
 function placeholderOf(state: State): string {
+  if (state.setAside) return 'Type to search';
   if (state.editing) return 'Saving it empty drops the message';
   if (shownDialog(state) || state.picked !== undefined) return '';
   return dotted(invitationOf(state), keyHints(WAITING_BINDINGS, state));
@@ -38,17 +47,5 @@ function invitationOf(state: State): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
   if (state.status.state === 'working') return 'Enter steers, Tab queues for after this run';
   if (state.status.state === 'parked') return 'Enter sends now, Tab queues for after this run';
-  return 'Ask anything, or / for commands';
-}
-
-function completionRows(state: State, limit: number): string[] {
-  const entries = completionsOf(state).map((command) => ({
-    usage: oneLine(usageOf(command), 32),
-    summary: oneLine(command.summary, 200),
-  }));
-  const column = widest(entries.map(({ usage }) => usage));
-  return scrolled(entries, state.completion, limit).map(
-    ({ entry, isSelected }) =>
-      `${listRow(pad(entry.usage, column), isSelected)}  ${theme.dim(entry.summary)}`,
-  );
+  return 'Ask anything · / commands · @ files · ! shell';
 }

@@ -1,4 +1,4 @@
-import { type Draft, textOf } from '../input/draft.ts';
+import type { Draft } from '../input/draft.ts';
 import { layOutDraft } from '../input/draft-layout.ts';
 import { hang, INDENT } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
@@ -17,7 +17,7 @@ export function fieldView(
   { width, maxRows, placeholder, label = `${glyphs.prompt} ` }: FieldOptions,
 ): View {
   const { rows, cursor } = layOutDraft(draft, Math.max(INDENT.length, width - label.length), maxRows);
-  const shown = textOf(draft) === '' ? [theme.dim(placeholder)] : rows;
+  const shown = draft.text === '' ? [theme.dim(placeholder)] : rows;
   return {
     rows: hang(shown, theme.accent(label)),
     cursor: { x: cursor.x + label.length, y: cursor.y },
