@@ -23,6 +23,11 @@ export interface Batch {
 export const wantsAnswer = ({ messages }: Batch): boolean =>
   messages.some(({ state }) => state === 'waiting');
 
+/** Messages that are sent together may each be given the same context. */
+const distinct = (contexts: TurnContext[]): TurnContext[] => [
+  ...new Map(contexts.map((context) => [context.text, context])).values(),
+];
+
 /** The way from the inbox to an engine, on which the features have their say on each message of the user's. */
 export class Intake {
   readonly #parts: SessionParts;
@@ -49,7 +54,7 @@ export class Intake {
       // First, or whoever watches the inbox would see these gone before they are in the transcript.
       receive({
         messages: passed.map(({ message, reworded }) => ({ ...message, text: reworded ?? message.text })),
-        contexts: passed.flatMap(({ contexts }) => contexts ?? []),
+        contexts: distinct(passed.flatMap(({ contexts }) => contexts ?? [])),
       });
       for (const { message, refusal } of all) if (refusal !== undefined) this.#refuse(message, refusal);
     });

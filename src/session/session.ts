@@ -4,14 +4,16 @@ import type { Agent, EventSink } from '../protocol/agent.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
 import { messageOf, UserError } from '../protocol/errors.ts';
-import type { AgentEvent, SessionInfo } from '../protocol/event.ts';
+import type { SessionInfo } from '../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { TakeoverRequest } from '../protocol/history.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
+import { passingLine } from '../protocol/passing-line.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Engine, SessionParts } from './engine.ts';
 import { Inbox } from './inbox.ts';
+import { Outlet } from './outlet.ts';
 import { Questions } from './questions.ts';
 import { RunLoop } from './run-loop.ts';
 import { Transcript } from './transcript.ts';
@@ -44,6 +46,7 @@ export class Session implements Agent {
   readonly host: SessionHost;
   readonly #record: SessionRecord;
   readonly #client: EventSink;
+  readonly #outlet: Outlet;
   readonly #transcript: Transcript;
   readonly #inbox: Inbox;
   readonly #work: WorkBoard;
@@ -53,20 +56,17 @@ export class Session implements Agent {
   #info: SessionInfo;
   #phase: 'opening' | 'open' | 'closing' | 'closed' = 'opening';
   #closing: Promise<void> | undefined;
-  /** How many events are being handed out. */
-  #emitting = 0;
-  /** Commands that were sent from inside an event, or behind one that was. */
-  readonly #deferred: Command[] = [];
 
   constructor({ record, emit, equip, model, approval, keys = () => [] }: SessionOptions) {
     const { id, title, workspace, agent } = record.header;
     this.#info = { id, title, workspace, agent, model, approval };
     this.#record = record;
     this.#client = (event) => emit(conceal(event, keys()));
-    this.#transcript = new Transcript(record, this.#emit, keys);
+    this.#outlet = new Outlet(this.#client);
+    this.#transcript = new Transcript(record, this.#outlet.emit, keys);
     this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
-    this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#emit, () => this.#loop.wake());
-    this.#questions = new Questions(this.#emit);
+    this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#outlet.emit, () => this.#loop.wake());
+    this.#questions = new Questions(this.#outlet.emit);
     this.host = this.#createHost();
     this.#recover();
 
@@ -75,39 +75,33 @@ export class Session implements Agent {
     this.#loop = new RunLoop(parts, this.#equipment.engine, this.#work, this.#equipment.features);
   }
 
-  /** Tells the client where things stand, and starts whatever is due. */
-  /** `greeting` tells the user how they came to be in this session. */
+  /** Tells the client where things stand, and starts whatever is due. `greeting` says how the user came here. */
   open(greeting?: string): void {
     this.#phase = 'open';
+    this.#outlet.open(this.#equipment.features);
     const items = this.#record.items.last(RECENT_ITEMS);
     const earlier = this.#record.items.count() - items.length;
-    this.#emit({
+    this.#outlet.emit({
       type: 'session',
       info: this.#info,
       items,
       earlier,
       ...(this.#record.forked && { forked: true }),
     });
-    this.#emit({ type: 'commands', commands: this.host.commands() });
-    this.#emit({ type: 'work', work: this.#work.list() });
+    this.#outlet.emit({ type: 'commands', commands: this.host.commands() });
+    this.#outlet.emit({ type: 'work', work: this.#work.list() });
     if (greeting) this.#tell(greeting, { passing: true });
     for (const feature of this.#equipment.features) feature.open?.();
     this.#inboxChanged();
   }
 
   send(command: Command): void {
-    if (this.#emitting === 0 && this.#deferred.length === 0) return this.#receive(command);
-    // Whatever caused the event is still half done, and may be inside a transaction.
-    if (this.#deferred.push(command) === 1) queueMicrotask(() => this.#receiveDeferred());
+    this.#outlet.betweenEvents(() => this.#receive(command));
   }
 
   close(): Promise<void> {
-    this.#receiveDeferred();
+    this.#outlet.catchUp();
     return (this.#closing ??= this.#close());
-  }
-
-  #receiveDeferred(): void {
-    for (let next; (next = this.#deferred.shift());) this.#receive(next);
   }
 
   #receive(command: Command): void {
@@ -131,6 +125,7 @@ export class Session implements Agent {
     this.#questions.close();
     await Promise.allSettled([stopped, ...this.#equipment.features.map((feature) => feature.close?.())]);
     this.#phase = 'closed';
+    this.#outlet.close();
     this.#record.close();
   }
 
@@ -172,7 +167,7 @@ export class Session implements Agent {
     } catch (error) {
       return this.#client({ type: 'rejected', id, reason: messageOf(error) });
     }
-    this.#emit({ type: 'accepted', id });
+    this.#outlet.emit({ type: 'accepted', id });
   }
 
   #post(message: NewMessage, state?: 'held'): void {
@@ -199,7 +194,7 @@ export class Session implements Agent {
   #inboxChanged(): void {
     if (this.#phase !== 'open') return;
     try {
-      this.#emit({ type: 'inbox', messages: this.#inbox.pending() });
+      this.#outlet.emit({ type: 'inbox', messages: this.#inbox.pending() });
     } catch {
       // The change is on disk, and must not look refused. The loop meets the same failure, and reports it.
     }
@@ -216,27 +211,6 @@ export class Session implements Agent {
     return command;
   }
 
-  readonly #emit = (event: AgentEvent): void => {
-    if (this.#phase === 'opening' || this.#phase === 'closed') return;
-    this.#emitting++;
-    try {
-      this.#client(event);
-      for (const feature of this.#equipment.features) this.#showTo(feature, event);
-    } finally {
-      this.#emitting--;
-    }
-  };
-
-  /** A feature's failure must not undo what the event reports. */
-  #showTo(feature: Feature, event: AgentEvent): void {
-    try {
-      feature.observe?.(event);
-    } catch (error) {
-      const line = { type: 'info', level: 'error', text: messageOf(error) } as const;
-      this.#client({ type: 'item', item: { ...line, id: randomUUID(), at: Date.now() } });
-    }
-  }
-
   readonly #tell: SessionHost['tell'] = (text, { passing, ...style } = {}) => {
     if (this.#phase === 'closed') return;
     const line = { type: 'info', level: 'info', text, ...style } as const;
@@ -245,14 +219,14 @@ export class Session implements Agent {
     } catch {
       // It is shown all the same: it may be the very line that says the disk is full.
     }
-    this.#emit({ type: 'item', item: { ...line, id: randomUUID(), at: Date.now() } });
+    this.#outlet.emit(passingLine(line));
   };
 
   readonly #update: SessionHost['update'] = (change) => {
     if (change.title !== undefined) this.#record.rename(change.title);
     this.#record.afterCommit(() => {
       this.#info = { ...this.#info, ...change };
-      this.#emit({ type: 'session-info', info: this.#info });
+      this.#outlet.emit({ type: 'session-info', info: this.#info });
     });
   };
 
@@ -268,7 +242,7 @@ export class Session implements Agent {
       get info() {
         return info();
       },
-      emit: this.#emit,
+      emit: this.#outlet.emit,
       tell: this.#tell,
       update: this.#update,
       work: this.#work,

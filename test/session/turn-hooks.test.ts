@@ -71,3 +71,12 @@ test('a message that is held after a feature has seen it keeps its context, and 
   expect(seen).toEqual(['tax', 'vat', 'vat']);
   expect(rig.sent.slice(2)).toEqual(['tax', 'vat', 'about tax', 'about vat']);
 });
+
+test('messages that go together get the same context once', async () => {
+  const rig = await midRun();
+  rig.feature.beforeTurn = async () => ({ title: 'Noted', text: 'the output' });
+  await rig.say('tax');
+  await rig.say('vat');
+  await rig.answer('ok');
+  expect(rig.sent.slice(2)).toEqual(['tax', 'vat', 'the output']);
+});

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { locatePaths } from '../../config/paths.ts';
@@ -6,6 +5,7 @@ import { type ChildSpec, childSpecSchema } from '../../protocol/child.ts';
 import { commandSchema } from '../../protocol/command.ts';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import { splitLines } from '../../protocol/lines.ts';
+import { passingLine } from '../../protocol/passing-line.ts';
 import { locate } from '../../tools/paths.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { EXIT, type SessionFlags } from '../options.ts';
@@ -20,14 +20,7 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
       try {
         if (line.trim()) agent.send(parseLine(commandSchema, line));
       } catch (error) {
-        const item = {
-          type: 'info',
-          level: 'error',
-          id: randomUUID(),
-          at: Date.now(),
-          text: messageOf(error),
-        };
-        printJsonLine({ type: 'item', item });
+        printJsonLine(passingLine({ level: 'error', text: messageOf(error) }));
       }
     }
     return EXIT.done;

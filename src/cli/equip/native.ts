@@ -9,11 +9,11 @@ import type { SessionParts } from '../../session/engine.ts';
 import { FolderTrust } from '../../session/features/folder-trust.ts';
 import { instructionsFeature } from '../../session/features/instructions.ts';
 import { mentionsFeature } from '../../session/features/mentions.ts';
+import { wakeupFeature } from '../../session/features/wakeups.ts';
+import { welcomeFeature } from '../../session/features/welcome.ts';
 import { ModelChoice } from '../../session/model-choice/model-choice.ts';
 import { NativeEngine } from '../../session/native/native-engine.ts';
 import type { Equipment } from '../../session/session.ts';
-import { wakeupFeature } from '../../session/features/wakeups.ts';
-import { welcomeFeature } from '../../session/features/welcome.ts';
 import { askUserFeature } from '../../tools/ask-user.ts';
 import { checklistFeature } from '../../tools/checklist.ts';
 import { fileFeature } from '../../tools/files/feature.ts';
@@ -58,6 +58,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
   );
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const files = fileFeature(host, paths.home);
+  const mentions = mentionsFeature(host, { gate, read: files.read, home: paths.home });
   const features = [
     gate,
     models,
@@ -77,8 +78,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     shellFeature(host, shellEnvironment(env, settings)),
     webFeature((url) => proxyAgent(url, env)),
     // A sub-agent answers to its parent, and nobody sees its checklist.
-    ...(child ? [] : [askUserFeature(host), checklistFeature(host)]),
-    ...(child ? [] : [mentionsFeature(host, { gate, read: files.read, home: paths.home })]),
+    ...(child ? [] : [askUserFeature(host), checklistFeature(host), mentions]),
     ...mainOnly,
     wakeupFeature(host),
     workRecap(host.work),

@@ -18,8 +18,8 @@ const MAX_REPORT = 8000;
 export function userShellFeature({ host, transcript }: SessionParts, env: Environment): Feature {
   const shell = new Shell(env);
   const untold = host.slot('user-shell', z.array(z.string()));
-  /** The title of the notice that is on its way to the model. */
-  let offered: string | undefined;
+  /** The notice that is on its way to the model. More commands may run before it arrives. */
+  let offered: { title: string; reports: string[] } | undefined;
 
   async function execute(script: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
@@ -65,16 +65,18 @@ export function userShellFeature({ host, transcript }: SessionParts, env: Enviro
     async beforeTurn() {
       const reports = untold.get() ?? [];
       if (reports.length === 0) return undefined;
-      offered = `Shared the output of ${plural(reports.length, 'command')}`;
+      offered = { title: `Shared the output of ${plural(reports.length, 'command')}`, reports };
       return {
-        title: offered,
+        title: offered.title,
         text: `Before this message, the user ran in their shell:\n${reports.join('\n')}`,
       };
     },
     // Forgotten only once delivered, since the message may yet be refused or interrupted.
     observe(event) {
-      if (event.type === 'item' && event.item.type === 'notice' && event.item.title === offered)
-        untold.set([]);
+      if (event.type !== 'item' || event.item.type !== 'notice' || event.item.title !== offered?.title)
+        return;
+      const { reports } = offered;
+      untold.set((untold.get() ?? []).filter((report) => !reports.includes(report)));
     },
     close: () => shell.stopAll(),
   };

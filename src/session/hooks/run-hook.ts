@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { z } from 'zod';
 import type { Hook } from '../../config/extensions/hooks.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
+import { parseJson } from '../../protocol/fields.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { type GroupOptions, spawnGroup } from '../../tools/process/group.ts';
 
@@ -99,12 +100,4 @@ function replyOf({ event }: Hook, stdout: string): HookReply {
     message: data.systemMessage ?? undefined,
     halt: data.continue === false ? data.stopReason || 'It gave no reason.' : undefined,
   };
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -21,7 +21,7 @@ export interface Start {
   args?: string[];
 }
 
-export interface Refusal {
+interface Refusal {
   type: 'unknown-agent' | 'not-found' | 'not-resumable';
   message: string;
 }

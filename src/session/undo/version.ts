@@ -24,7 +24,7 @@ export interface Change {
   doubt?: string;
 }
 
-export const CHANGED_MEANWHILE = 'also changed by someone else';
+const CHANGED_MEANWHILE = 'also changed by someone else';
 
 export function isSame(one: Version | undefined, other: Version | undefined): boolean {
   return one?.mode === other?.mode && one?.hash === other?.hash && one?.unsaved === other?.unsaved;
