@@ -4,7 +4,7 @@ import type { RunningTool, State } from '../state/store.ts';
 import { isBusy } from '../state/team.ts';
 import { INDENT, outputLines } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
-import { dotted, firstRows, lastRows } from './rows.ts';
+import { dottedWithin, firstRows, lastRows } from './rows.ts';
 import { duration } from './time.ts';
 
 const SPINNER_MS = 120;
@@ -28,13 +28,14 @@ function isSpinning(state: State): boolean {
 export function progressRows(state: State, now: number): string[] {
   if (!isSpinning(state)) return [];
   const spinner = glyphs.spinner[Math.floor(now / SPINNER_MS) % glyphs.spinner.length] ?? '';
-  const text = dotted(
+  const parts = [
     oneLine(state.status.detail ?? (state.thinking ? 'thinking' : 'working')),
     duration(now - state.workingSince),
     // Elsewhere Esc only goes back.
     isComposing(state) && state.picked === undefined && 'esc to interrupt',
     canBackground(state) && 'ctrl+b to background',
-  );
+  ];
+  const text = dottedWithin(state.size.columns - 2 * INDENT.length, parts, parts.slice(1).toReversed());
   return [`${INDENT}${theme.accent(spinner)} ${theme.dim(text)}`];
 }
 

@@ -8,6 +8,8 @@ import { dotted, firstRows, scrolled } from './rows.ts';
 import { duration } from './time.ts';
 
 const LABELS = { notice: 'notice', mail: 'mail', wakeup: 'wake-up' };
+/** Below this, a full note would leave little of the message. */
+const NARROW = 50;
 
 /** The messages that the model has yet to receive, in at most `limit` rows that include the selected one. */
 export function waitingRows(state: State, limit: number, now: number): string[] {
@@ -42,5 +44,6 @@ function timingOf(state: State, message: PendingMessage, now: number): string {
   if (dueAt > now) return `in ${duration(dueAt - now)}`;
   if (kind !== 'user' && !isRunning(state)) return 'with your next message';
   if (kind === 'user' && message.state === 'held') return '';
+  if (state.size.columns < NARROW) return when === 'after-run' ? 'later' : 'next';
   return when === 'after-run' ? 'after this run' : 'next step';
 }
