@@ -8,7 +8,7 @@ function style(on: number, off: number): Style {
 }
 
 // Node's own check honours NO_COLOR and FORCE_COLOR. Weight and slant are not colours, so they stay.
-const hasColours = process.stdout.isTTY && process.stdout.hasColors();
+export const hasColours = process.stdout.isTTY && process.stdout.hasColors();
 
 function colour(code: number): Style {
   return hasColours ? style(code, 39) : (text) => text;
@@ -30,6 +30,16 @@ export const theme = {
   match: hasColours ? colour(33) : style(4, 24),
 };
 
+/** The parts of highlighted code. Blue is left out: it is hard to read on many dark backgrounds. */
+export const syntax = {
+  keyword: colour(35),
+  string: colour(32),
+  constant: colour(33),
+  name: colour(36),
+  removed: colour(31),
+  comment: theme.dim,
+};
+
 /** Each is one cell wide. */
 export const glyphs = {
   prompt: '›',
@@ -38,6 +48,7 @@ export const glyphs = {
   denied: '⊘',
   interrupted: '■',
   notice: '●',
+  reasoning: '∴',
   warning: '!',
   bullet: '•',
   unchecked: '○',

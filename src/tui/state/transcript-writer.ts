@@ -2,8 +2,9 @@ import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { dividerRow, greetingRows } from '../text/headings.ts';
-import { renderItem } from '../text/item.ts';
+import { reasoningRow, renderItem } from '../text/item.ts';
 import { MarkdownStream } from '../text/markdown-stream.ts';
+import { GrammarGate } from './grammar-gate.ts';
 
 /** A blank row separates neighbours of different kinds, so that a run of tool calls reads as one block. */
 type Block = 'user' | 'reply' | 'steps' | 'note';
@@ -27,21 +28,32 @@ interface Reply {
 /** Turns events into finished rows, each exactly once, and the unfinished tail of the reply. */
 export class TranscriptWriter {
   readonly #width: () => number;
+  readonly #gate: GrammarGate;
   #rows: string[] = [];
   #last: Block | undefined;
   #reply: Reply | undefined;
   #lastInfo = '';
+  /** Whether reasoning has streamed ahead of the reply. */
+  #hasReasoned = false;
 
-  constructor(width: () => number) {
+  /** `onLateRows` is called when there are rows to take that had to wait for their colours. */
+  constructor(width: () => number, onLateRows: () => void) {
     this.#width = width;
+    this.#gate = new GrammarGate((event) => this.#write(event), onLateRows);
   }
 
   write(event: AgentEvent): void {
+    this.#gate.pass(event);
+  }
+
+  #write(event: AgentEvent): void {
     switch (event.type) {
       case 'session':
         return this.#openSession(event);
       case 'delta':
-        return event.channel === 'text' ? this.#extendReply(event.text) : undefined;
+        if (event.channel === 'text') return this.#extendReply(event.text);
+        this.#hasReasoned = true;
+        return;
       case 'delta-reset':
         return this.#abandonReply();
       case 'item':
@@ -49,7 +61,7 @@ export class TranscriptWriter {
       case 'rejected':
         return this.#info('error', `Not sent: ${event.reason}`);
       case 'run-end':
-        this.finishReply();
+        this.#endReply();
         if (event.error && !this.#lastInfo.includes(event.error)) this.#info('error', event.error);
         return;
       default:
@@ -64,8 +76,14 @@ export class TranscriptWriter {
 
   /** Keeps what has streamed so far, although no item will complete it. */
   finishReply(): void {
+    this.#gate.release();
+    this.#endReply();
+  }
+
+  #endReply(): void {
     if (this.#reply) this.#printReply(this.#reply, this.#reply.stream.finish(this.#width()));
     this.#reply = undefined;
+    this.#hasReasoned = false;
   }
 
   /** The rows finished since the last call, and the tail as it now stands. */
@@ -78,7 +96,7 @@ export class TranscriptWriter {
   }
 
   #openSession({ info, items, earlier, forked }: EventOf<'session'>): void {
-    this.finishReply();
+    this.#endReply();
     const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
       const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
@@ -92,6 +110,8 @@ export class TranscriptWriter {
       this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }
     for (const item of items) this.#item(item);
+    if (endsMidTurn(items))
+      this.#info('warning', 'This turn was cut off before its reply. Send a message to go on.');
   }
 
   #extendReply(text: string): void {
@@ -107,7 +127,7 @@ export class TranscriptWriter {
     if (reply?.printed && whole.startsWith(streamed)) {
       const rest = whole.slice(reply.text.trimStart().length);
       if (rest) reply.stream.push(rest);
-      return this.finishReply();
+      return this.#endReply();
     }
     this.#abandonReply();
     this.#item(item);
@@ -116,10 +136,12 @@ export class TranscriptWriter {
   #abandonReply(): void {
     if (this.#reply?.printed) this.#info('warning', 'The reply above was cut off and does not count.');
     this.#reply = undefined;
+    this.#hasReasoned = false;
   }
 
   #printReply(reply: Reply, rows: string[]): void {
     if (rows.length === 0) return;
+    if (!reply.printed && this.#hasReasoned) this.#append('steps', [reasoningRow(this.#width())]);
     this.#append('reply', rows, reply.printed);
     reply.printed = true;
   }
@@ -130,6 +152,8 @@ export class TranscriptWriter {
 
   #item(item: Item): void {
     this.#lastInfo = item.type === 'info' ? item.text : '';
+    if (item.type === 'assistant' && item.reasoning?.trim())
+      this.#append('steps', [reasoningRow(this.#width())]);
     this.#append(BLOCKS[item.type], renderItem(item, this.#width()));
   }
 
@@ -139,4 +163,13 @@ export class TranscriptWriter {
     this.#rows = this.#rows.concat(joined ? [] : [''], rows);
     this.#last = block;
   }
+}
+
+/** A turn that ends in any other way leaves a reply, or a line that says why there is none. */
+function endsMidTurn(items: Item[]): boolean {
+  const last = items.at(-1);
+  if (!last || last.imported) return false;
+  if (last.type !== 'tool') return last.type === 'user';
+  // A command that the user ran is no part of a turn.
+  return items.some((item) => item.type === 'assistant' && item.calls.some(({ id }) => id === last.callId));
 }

@@ -29,10 +29,11 @@ function standsAlone(text: string, at: number): boolean {
   return next < 0x300 || commonWidth(next) > 0;
 }
 
-/** Where the grapheme that starts at `at` ends. A style code counts as one grapheme of no width. */
+/** Where the grapheme that starts at `at` ends. A style or link code counts as one grapheme of no width. */
 export function graphemeEnd(text: string, at: number): number {
   if (at >= text.length) return text.length;
-  if (text.charCodeAt(at) === ESCAPE) return text.indexOf('m', at) + 1 || at + 1;
+  if (text.charCodeAt(at) === ESCAPE)
+    return text.indexOf(text[at + 1] === ']' ? '\x07' : 'm', at) + 1 || at + 1;
   if (standsAlone(text, at)) return at + 1;
   return at + (graphemesOf(text.slice(at, at + GRAPHEME_REACH)).containing(0)?.segment.length ?? 1);
 }

@@ -14,6 +14,9 @@ const REASON_ROWS = 2;
 const OUTPUT_REACH = 8192;
 const TITLE_LIMIT = 1000;
 
+/** The key that opens the viewer, for the rows that fold something away. */
+export const DETAILS_KEY = 'ctrl+s';
+
 const TOOL_MARKS = {
   ok: theme.success(glyphs.ok),
   error: theme.error(glyphs.error),
@@ -56,11 +59,20 @@ function renderUser(text: string, width: number): string[] {
   return hang(shown, `${theme.accent(glyphs.prompt)} `);
 }
 
-function renderToolTitle({ name, title, status }: ItemOf<'tool'>, width: number): string {
-  const stopped =
-    status === 'denied' || status === 'interrupted' ? theme.dim(` ${glyphs.separator} ${status}`) : '';
+/** Stands in for a reply's reasoning. */
+export function reasoningRow(width: number): string {
+  return fit(
+    INDENT + theme.dim(`${glyphs.reasoning} Reasoned ${glyphs.separator} ${DETAILS_KEY} to read`),
+    width,
+  );
+}
+
+export function renderToolTitle({ name, title, status, metadata }: ItemOf<'tool'>, width: number): string {
+  const goesOn = status === 'ok' && metadata?.stillWorking === true;
+  const state = goesOn ? 'in the background' : (status === 'denied' || status === 'interrupted') && status;
+  const stopped = state ? theme.dim(` ${glyphs.separator} ${state}`) : '';
   const call = `${theme.bold(oneLine(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
-  const row = `${INDENT}${TOOL_MARKS[status]} ${call}`;
+  const row = `${INDENT}${goesOn ? theme.accent(glyphs.unchecked) : TOOL_MARKS[status]} ${call}`;
   const room = width - widthOf(stopped);
   // A title ends with its outcome, which a long subject must not push off the row.
   const split = row.lastIndexOf(` ${glyphs.separator} `);
@@ -84,7 +96,8 @@ function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool
 
 function renderOutputEnd(output: string, width: number): string[] {
   const lines = outputLines(output.slice(-OUTPUT_REACH)).filter((line) => line.trim() !== '');
-  const shown = lines.length > OUTPUT_ROWS + 1 ? [glyphs.ellipsis, ...lines.slice(-OUTPUT_ROWS)] : lines;
+  const fold = `${glyphs.ellipsis} ${DETAILS_KEY} for more`;
+  const shown = lines.length > OUTPUT_ROWS + 1 ? [fold, ...lines.slice(-OUTPUT_ROWS)] : lines;
   return shown.map((line) => theme.dim(fit(line, width)));
 }
 

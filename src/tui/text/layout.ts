@@ -1,6 +1,7 @@
 import { inert } from '../../protocol/text.ts';
 import { glyphs } from '../theme.ts';
 import { advance, rowStarts, TAB } from './cells.ts';
+import { sealLinks } from './hyperlink.ts';
 
 const PRINTABLE_ASCII = /^[ -~]*$/;
 // oxlint-disable-next-line no-control-regex
@@ -65,7 +66,7 @@ function closerOf(code: number): number {
 
 function sealStyles(rows: string[]): string[] {
   const open = new Map<string, number>();
-  return rows.map((row) => {
+  return sealLinks(rows).map((row) => {
     const reopened = [...open.keys()].join('');
     for (const [sequence, digits] of row.matchAll(STYLE_CODE)) {
       const code = Number(digits);

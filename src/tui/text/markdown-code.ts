@@ -1,14 +1,25 @@
 import type { Tokens } from 'marked';
 import { theme } from '../theme.ts';
+import { grammarOf } from './grammars.ts';
+import { LineHighlighter } from './highlight.ts';
 import { hang, INDENT, wrap } from './layout.ts';
 
-/**
- * Code has no frame or gutter, so it can be selected and copied as it stands.
- * A streamed block arrives here a few lines at a time, always with its `lang`.
- */
-export function renderCode({ text }: Tokens.Code, width: number): string[] {
-  const code = text.trimEnd();
+/** A streamed block is rendered a few lines at a time, with a highlighter that has read the earlier ones. */
+export interface CodeBlock extends Tokens.Code {
+  highlighter?: LineHighlighter | undefined;
+}
+
+export function highlighterOf({ highlighter, lang = '' }: CodeBlock): LineHighlighter | undefined {
+  const grammar = grammarOf(lang);
+  return highlighter ?? (grammar && new LineHighlighter(grammar));
+}
+
+/** Code has no frame or gutter, so it can be selected and copied as it stands. */
+export function renderCode(block: CodeBlock, width: number): string[] {
+  const code = block.text.trimEnd();
   if (code === '') return [];
-  const rows = code.split('\n').flatMap((line) => wrap(theme.accent(line.trimEnd()), width - INDENT.length));
+  const highlighter = highlighterOf(block);
+  const colour = (line: string): string => highlighter?.next(line) ?? theme.accent(line);
+  const rows = code.split('\n').flatMap((line) => wrap(colour(line.trimEnd()), width - INDENT.length));
   return hang(rows, INDENT);
 }

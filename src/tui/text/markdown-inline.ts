@@ -1,6 +1,7 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { inert } from '../../protocol/text.ts';
 import { theme } from '../theme.ts';
+import { hyperlink } from './hyperlink.ts';
 
 const ENTITIES: Record<string, string> = {
   '&amp;': '&',
@@ -8,6 +9,7 @@ const ENTITIES: Record<string, string> = {
   '&gt;': '>',
   '&quot;': '"',
   '&#39;': "'",
+  '&#x27;': "'",
   '&nbsp;': '\u00a0',
 };
 
@@ -45,16 +47,20 @@ function renderSpan(token: MarkedToken): string {
   }
 }
 
-/** The address is always shown, so a label cannot disguise where a link goes. */
+/** The address is always shown, and only it can be clicked, so a label cannot disguise where a link goes. */
 function renderLink({ href, text, tokens }: Tokens.Link | Tokens.Image): string {
   const address = inert(href);
-  if (text === '') return theme.underline(address);
-  const label = theme.underline(renderInline(tokens));
+  const shown = (target: string): string => theme.underline(hyperlink(target, address));
+  if (text === '') return shown(address);
   const isOwnLabel = [text, `mailto:${text}`, `http://${text}`].includes(href);
-  return isOwnLabel ? label : `${label} ${theme.dim(`(${address})`)}`;
+  return isOwnLabel ? shown(inert(text)) : `${renderInline(tokens)} (${shown(address)})`;
 }
 
 /** The lexer decodes numeric references, which can spell a control character. */
 function decode(text: string): string {
-  return inert(text).replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+  return decodeEntities(inert(text));
+}
+
+export function decodeEntities(text: string): string {
+  return text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
 }

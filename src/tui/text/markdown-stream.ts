@@ -1,4 +1,6 @@
 import type { MarkedToken, Tokens } from 'marked';
+import type { LineHighlighter } from './highlight.ts';
+import { type CodeBlock, highlighterOf } from './markdown-code.ts';
 import { cleanSource, lexBlocks } from './markdown-lexer.ts';
 import { endsInBlankLine, renderBlocks } from './markdown.ts';
 
@@ -11,6 +13,7 @@ interface Carried {
   /** No blank row comes between them. */
   adjoins?: boolean;
   nextNumber?: number;
+  highlighter?: LineHighlighter | undefined;
 }
 
 /** Lines divided into the blocks that no later text can change, and the source of the rest. */
@@ -70,6 +73,8 @@ export class MarkdownStream {
   #lex(source: string): MarkedToken[] {
     const blocks = lexBlocks(source).filter((block) => block.type !== 'space');
     if (blocks[0]?.type === 'list') blocks[0].start = this.#carried.nextNumber ?? blocks[0].start;
+    // A copy, since the tail is rendered many times.
+    if (blocks[0]?.type === 'code') (blocks[0] as CodeBlock).highlighter = this.#carried.highlighter?.copy();
     return blocks;
   }
 
@@ -112,7 +117,9 @@ function splitFence(code: Tokens.Code, source: string): Split | undefined {
   const lastLine = source.slice(source.lastIndexOf('\n', end - 2) + 1, end);
   if (code.codeBlockStyle === 'indented' || FENCE.test(lastLine)) return undefined;
   const opening = source.slice(0, source.indexOf('\n') + 1);
-  return { finished: [code], rest: opening + source.slice(end), carried: { adjoins: true } };
+  const highlighter = highlighterOf(code);
+  const taken: CodeBlock = { ...code, highlighter };
+  return { finished: [taken], rest: opening + source.slice(end), carried: { adjoins: true, highlighter } };
 }
 
 /** The source from the line where its last token starts, unless the lexer has altered that token's text. */

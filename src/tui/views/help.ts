@@ -2,33 +2,54 @@ import { oneLine } from '../../protocol/text.ts';
 import { BINDINGS } from '../controls/bindings.ts';
 import { allCommands, usageOf } from '../controls/slash.ts';
 import type { State } from '../state/store.ts';
-import { INDENT, wrap } from '../text/layout.ts';
+import { hang, INDENT, widthOf, wrap } from '../text/layout.ts';
 import { theme } from '../theme.ts';
-import { pad, widest } from './rows.ts';
+import { indent, pad, widest } from './rows.ts';
 
 type Entry = [term: string, meaning: string];
 
 /** The draft takes this one itself, so no binding names it. */
-const NEW_LINE: Entry = ['ctrl+j', 'Start a new line (shift+enter too, where the terminal reports it)'];
+const NEW_LINE: Entry = ['ctrl+j', 'Start a new line (shift+enter too, in most terminals)'];
+const WIDEST_TERM = 22;
 
-export function helpRows(state: State): string[] {
+/** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
+const GROUPS: Record<string, string[]> = {
+  Sessions: ['new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
+  'This conversation': ['details', 'copy', 'diff', 'undo', 'redo', 'compact', 'usage'],
+  'Agents and long work': ['spawn', 'team', 'goal', 'loop'],
+  Setup: ['model', 'agent', 'approval', 'permissions', 'trust', 'mcp', 'memory', 'skills', 'hooks'],
+  baton: ['help', 'quit'],
+};
+const OTHERS = 'Other commands';
+
+export function helpSections(state: State, width: number): string[][] {
   const keys = BINDINGS.flatMap(({ keys: chords, help }): Entry[] =>
     help ? [[chords.join(', '), help]] : [],
   );
-  const commands = allCommands(state).map((command): Entry => [
-    oneLine(usageOf(command), 32),
-    oneLine(command.summary, 200),
-  ]);
-  const width = state.size.columns;
-  return [...section('Keys', [...keys, NEW_LINE], width), '', ...section('Commands', commands, width)];
+  const commands = allCommands(state);
+  const grouped = Object.values(GROUPS).flat();
+  const others = commands.map(({ name }) => name).filter((name) => !grouped.includes(name));
+  const groups = Object.entries({ ...GROUPS, [OTHERS]: others }).map(([title, names]) => {
+    const members = names.flatMap((name) => commands.filter((command) => command.name === name));
+    const entries = members.map((command): Entry => [
+      oneLine(usageOf(command), 60),
+      oneLine(command.summary, 200),
+    ]);
+    return section(title, entries, WIDEST_TERM, width);
+  });
+  const allKeys = [...keys, NEW_LINE];
+  const keySection = section('Keys', allKeys, widest(allKeys.map(([term]) => term)), width);
+  return [keySection, ...groups].filter((rows) => rows.length > 1);
 }
 
-function section(title: string, entries: Entry[], width: number): string[] {
-  const column = widest(entries.map(([term]) => term)) + INDENT.length;
-  const rows = entries.flatMap(([term, meaning]) =>
-    wrap(meaning, Math.max(10, width - column - INDENT.length)).map(
-      (row, at) => INDENT + theme.accent(pad(at === 0 ? term : '', column)) + row,
-    ),
-  );
-  return [INDENT + theme.bold(title), ...rows];
+/** A term too wide for its column gets a row to itself. */
+function section(title: string, entries: Entry[], termWidth: number, width: number): string[] {
+  const room = width - INDENT.length;
+  const column = Math.min(termWidth, Math.floor(room / 3)) + INDENT.length;
+  const rows = entries.flatMap(([term, meaning]) => {
+    const lines = wrap(meaning, room - column);
+    if (widthOf(term) + INDENT.length <= column) return hang(lines, pad(theme.accent(term), column));
+    return [...wrap(theme.accent(term), room), ...hang(lines, ' '.repeat(column))];
+  });
+  return indent([theme.bold(title), ...rows]);
 }

@@ -1,0 +1,2 @@
+declare const definition: unknown;
+export default definition;

@@ -1,0 +1,10 @@
+import { expect, test } from 'vitest';
+import { Recent } from '../../src/tui/state/recent.ts';
+
+test('200 MB of tool output leaves a bounded end of it', () => {
+  const recent = new Recent();
+  const output = 'x'.repeat(1_000_000);
+  for (let n = 0; n < 200; n++) recent.hear({ type: 'item', item: { type: 'tool', id: `${n}`, output } });
+  expect(JSON.stringify(recent.items).length).toBeLessThan(1_100_000);
+  expect(recent.items.at(-1).id).toBe('199');
+});
