@@ -23,8 +23,10 @@ async function examine({ label, command, install }: Launcher, env: NodeJS.Proces
     timeout: TIMEOUT_MS,
     killSignal: 'SIGKILL',
   } as const;
-  const { failed, stdout } = await execa(command, ['--version'], options);
+  const { failed, stdout, stderr } = await execa(command, ['--version'], options);
   if (failed)
     return { status: 'problem', text: `"${command} --version" fails. Install it again: ${install}` };
-  return { status: 'ok', text: `${label} ${/\d+\.\d+\S*/.exec(stdout)?.[0] ?? oneLine(stdout)}` };
+  // Without a terminal, pi prints its version on stderr.
+  const printed = stdout || stderr;
+  return { status: 'ok', text: `${label} ${/\d+\.\d+\S*/.exec(printed)?.[0] ?? oneLine(printed)}` };
 }
