@@ -6,11 +6,12 @@ import { messageOf, UserError } from '../protocol/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inbox.ts';
-import { clipMiddle, oneLine } from '../protocol/text.ts';
+import { clipMiddle } from '../protocol/text.ts';
 import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
+import { Ledger } from './ledger.ts';
 import { Loan } from './loan.ts';
 import { QuestionRelay } from './question-relay.ts';
-import { type ChildRecord, type Ending, noticeOf, recordSlot, type Report } from './record.ts';
+import type { ChildRecord, Ending, Report } from './record.ts';
 import type { Resident } from './resident.ts';
 import type { Seats } from './seats.ts';
 import { Stint } from './stint.ts';
@@ -40,11 +41,11 @@ export class Child {
   readonly loan: Loan;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
+  readonly #ledger: Ledger;
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
   /** The resident's messages that its process has yet to acknowledge. */
   readonly #forwarded = new Set<string>();
-  #record: ChildRecord;
   /** Present while it is queued or working. */
   #assignment: Assignment | undefined;
   #agent: Agent | undefined;
@@ -53,7 +54,7 @@ export class Child {
   constructor(record: ChildRecord, options: ChildOptions) {
     this.#options = options;
     this.#host = options.host;
-    this.#record = record;
+    this.#ledger = new Ledger(this.#host, record, options.resident !== undefined);
     this.#questions = new QuestionRelay(this.#host, record.handle);
     this.loan = new Loan(this.#host, record.handle, {
       release: () => this.#release(),
@@ -109,7 +110,7 @@ export class Child {
       throw new UserError(`A message must have 1 to ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters.`);
     }
     const message = messageSchema.parse({ id: randomUUID(), text });
-    this.#save({ outbox: [...this.#record.outbox, message], report: undefined }, () => this.#list());
+    this.#ledger.addToOutbox(message, () => this.#list());
     this.#assign();
     this.#agent?.send({ type: 'send', message });
   }
@@ -144,8 +145,12 @@ export class Child {
       void this.loan.begin((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
   }
 
+  get #record(): ChildRecord {
+    return this.#ledger.record;
+  }
+
   #release(): Promise<void> {
-    this.#save({ lentAt: this.#record.lentAt ?? Date.now() });
+    this.#ledger.save({ lentAt: this.#record.lentAt ?? Date.now() });
     if (this.#assignment) this.#assignment.stint = new Stint();
     this.#closeAgent();
     return this.#agentClosed;
@@ -153,7 +158,7 @@ export class Child {
 
   #reclaim(): { cutOff: boolean } {
     this.#loadView();
-    this.#save({ lentAt: undefined });
+    this.#ledger.save({ lentAt: undefined });
     return { cutOff: this.active && this.#record.outbox.length === 0 && !this.#options.resident };
   }
 
@@ -164,17 +169,7 @@ export class Child {
   }
 
   #list(): void {
-    if (this.active) return;
-    const { handle: id, agent, role, title } = this.#record;
-    this.#host.work.begin({
-      id,
-      kind: 'agent',
-      agent,
-      title,
-      ...(role.readOnly && { readOnly: true }),
-      ...(this.#options.resident && { member: true }),
-      ...(this.#options.seats.full && { state: 'queued' }),
-    });
+    if (!this.active) this.#ledger.begin({ queued: this.#options.seats.full });
   }
 
   #assign(): void {
@@ -213,21 +208,16 @@ export class Child {
 
   #apply(event: AgentEvent, agent: Agent): void {
     // An idle resident may wake by itself, or die.
-    if (
-      event.type === 'status'
-        ? event.status.state !== 'idle'
-        : event.type === 'run-end' && event.outcome === 'failed'
-    )
-      this.forward();
+    if (showsActivity(event)) this.forward();
     this.#view.apply(event);
     this.#questions.apply(event, agent);
     const activity = activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
     if ((event.type === 'accepted' || event.type === 'rejected') && !this.#forwarded.delete(event.id)) {
-      this.#save({ outbox: this.#record.outbox.filter(({ id }) => id !== event.id) });
+      this.#ledger.dropFromOutbox(event.id);
     }
     const vendorSession = event.type === 'session-info' && event.info.vendorSession;
-    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#save({ vendorSession });
+    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#ledger.save({ vendorSession });
     const { resident } = this.#options;
     resident?.observe(event, agent);
     const ending = this.#assignment?.stint.apply(event, this.#record.outbox.length + this.#forwarded.size);
@@ -250,7 +240,7 @@ export class Child {
     assignment?.ended.resolve(report);
     try {
       if (state !== 'done') resident?.resting(report);
-      this.#file(report);
+      this.#ledger.end(report);
     } catch (error) {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
       this.#host.tell(`${problem}\n\n${report.text}`, { level: 'error', passing: true });
@@ -264,20 +254,9 @@ export class Child {
     if (this.#agent) this.#agentClosed = this.#agent.close();
     this.#agent = undefined;
   }
+}
 
-  #file(report: Report): void {
-    const ending = { state: report.state, activity: oneLine(report.text) };
-    const notice = this.#options.resident ? undefined : noticeOf(this.#record, report);
-    this.#save({ report }, () => this.#host.work.end(this.handle, ending, notice));
-  }
-
-  /** Whatever `alongside` stores is in the same transaction. */
-  #save(change: Partial<ChildRecord>, alongside?: () => void): void {
-    const record = { ...this.#record, ...change };
-    this.#host.atomically(() => {
-      recordSlot(this.#host, this.handle).set(record);
-      alongside?.();
-    });
-    this.#record = record;
-  }
+function showsActivity(event: AgentEvent): boolean {
+  if (event.type === 'status') return event.status.state !== 'idle';
+  return event.type === 'run-end' && event.outcome === 'failed';
 }
