@@ -1,0 +1,39 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { selfCommand } from '../../src/config/program.ts';
+import { configurePeers } from '../../test/support/peer-setup.ts';
+import { createTempHome, type TempHome } from '../../test/support/temp-home.ts';
+
+const PEERS = ['claude', 'codex', 'opencode', 'gemini', 'pi'];
+
+export interface Contender {
+  name: string;
+  command: string[];
+  temp: TempHome;
+}
+
+function locate(name: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => resolve(folder, name))
+    .find(existsSync);
+}
+
+export const installedPeers = (): string[] => PEERS.filter(locate);
+
+/** An agent with a temporary home and a repository of its own, pointed at the scripted model. */
+export function prepare(name: string, modelUrl: string): Contender {
+  const temp = createTempHome(`baton-bench-${name}-`);
+  process.on('exit', temp.remove);
+  temp.write('README.md', '# Bench\n');
+  temp.env.COLORTERM = 'truecolor';
+  execFileSync('git', ['init', '-q'], { cwd: temp.workspace, env: temp.env });
+  if (name !== 'baton') {
+    configurePeers(temp, modelUrl, [temp.workspace]);
+    return { name, command: [locate(name)!], temp };
+  }
+  Object.assign(temp.env, { BATON_MODEL: 'scripted', BATON_BASE_URL: `${modelUrl}/v1` });
+  const { command, args } = selfCommand();
+  return { name, command: [command, ...args], temp };
+}
