@@ -114,7 +114,7 @@ async function equipmentFor(name: string, surroundings: Surroundings): Promise<S
  * Another vendor's agent as a sub-agent: a stored session in this process. Its `session-info` names the agent's own
  * session, which is free for a takeover once `close` resolves. Opening the same spec again resumes it.
  */
-export function openVendorChild(
+function openVendorChild(
   child: ChildSpec,
   emit: EventSink,
   { env, history }: Pick<AgentOptions, 'env' | 'history'>,

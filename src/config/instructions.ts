@@ -4,8 +4,6 @@ import type { Paths } from './paths.ts';
 import { readText } from '../system/read-text.ts';
 import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 
-export { findRepositoryRoot };
-
 export interface Instructions {
   path: string;
   text: string;

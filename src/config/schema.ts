@@ -75,7 +75,7 @@ const acpAgentName = z
   .refine((name) => !parseAgentName(name));
 
 /** The keys of `config.yaml`. Numbers arrive as text, from files as from variables. */
-export const configSchema = z
+const configSchema = z
   .strictObject({
     ...endpointKeys,
     profiles: z.record(z.string(), profileSchema, 'must be a name, then its settings indented below it'),
@@ -108,6 +108,7 @@ export const configSchema = z
     mcp_servers: z.record(z.string(), z.unknown(), 'must be a name, then its command or url below it'),
     // Checked by `hooksOf`, so that a broken hook does not keep baton from starting.
     hooks: z.unknown(),
+    notifications: oneOf(['auto', 'bell', 'off']),
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),
     memory_dir: text.regex(/^~?\//, 'must be a folder that starts with / or ~/'),

@@ -11,9 +11,6 @@ export interface Agent {
 
 export type EventSink = (event: AgentEvent) => void;
 
-/** Opens an agent whose events, from the first `session` on, go to `emit`. */
-export type OpenAgent = (emit: EventSink) => Promise<Agent>;
-
 /** The interface's hold on the terminal. */
 export interface Terminal {
   /** Stops drawing and reading keys until `use` settles. */

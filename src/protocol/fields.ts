@@ -34,11 +34,16 @@ export function textsOf(content: unknown): string[] {
   return listOf(content).flatMap((block) => stringOf(block.text) ?? []);
 }
 
-export function parseFields(json: string): Fields | undefined {
+/** Nothing if it is not JSON. */
+export function parseJson(json: string): unknown {
   try {
-    const value: unknown = JSON.parse(json.replace(/^\ufeff/, ''));
-    return isFields(value) ? value : undefined;
+    return JSON.parse(json);
   } catch {
     return undefined;
   }
+}
+
+export function parseFields(json: string): Fields | undefined {
+  const value = parseJson(json.replace(/^\ufeff/, ''));
+  return isFields(value) ? value : undefined;
 }

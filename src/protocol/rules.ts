@@ -6,7 +6,7 @@ const MALFORMED = 'must be a rule such as bash(npm test:*), edit(src/**) or web_
 
 export const ruleSchema = z.string(MALFORMED).trim().max(1000, MALFORMED).regex(RULE, MALFORMED);
 
-export const rulesSchema = z.object({
+const rulesSchema = z.object({
   allow: z.array(ruleSchema),
   deny: z.array(ruleSchema),
   /** The folder that relative paths in the rules start from, if that is not the workspace. */

@@ -7,7 +7,7 @@ export const LEAD = 'lead';
 export const SNAPSHOT_BOUNDS = { tasks: 100, mail: 50, textLength: 200 } as const;
 
 /** A worker. The lead is the session itself. */
-export const teamMemberSchema = z.object({
+const teamMemberSchema = z.object({
   name: z.string(),
   /** What `watch-work`, `message-work`, `stop-work` and `/takeover` call it. */
   workId: z.string(),
@@ -38,7 +38,7 @@ export const teamTaskSchema = z.object({
 export type TeamTask = z.infer<typeof teamTaskSchema>;
 
 /** One message to one recipient. */
-export const mailEntrySchema = z.object({
+const mailEntrySchema = z.object({
   id: z.string(),
   at: z.number(),
   from: z.string(),
@@ -55,13 +55,13 @@ const allowanceSchema = z.object({ used: z.number(), max: z.number() });
 export type Allowance = z.infer<typeof allowanceSchema>;
 
 /** `members` counts the lead. `turns` holds for each member, and gives the busiest one's use. */
-export const teamLimitsSchema = z.object({
+const teamLimitsSchema = z.object({
   members: allowanceSchema,
   messages: allowanceSchema,
   turns: allowanceSchema,
   minutes: allowanceSchema,
 });
-export type TeamLimits = z.infer<typeof teamLimitsSchema>;
+type TeamLimits = z.infer<typeof teamLimitsSchema>;
 
 /** The most that the settings allow of each. */
 export type TeamAllowances = Record<keyof TeamLimits, number>;
@@ -82,5 +82,9 @@ export type TeamSnapshot = z.infer<typeof teamSnapshotSchema>;
 
 /** The one line that stands for a message in its recipient's transcript. */
 export function mailTitle({ from, to, text }: Pick<MailEntry, 'from' | 'to' | 'text'>): string {
-  return `${from} → ${to}: ${text}`;
+  // A title is not rendered, so the marks of headings, bold and code would only be noise.
+  const plain = text
+    .replace(/^#{1,6} +|(?<=\s)#{2,6} +/g, '')
+    .replace(/(?<![\w/*])(\*\*|`)(?=[^\s/])(.+?)\1/g, '$2');
+  return `${from} → ${to}: ${plain}`;
 }

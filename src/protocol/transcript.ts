@@ -15,7 +15,7 @@ export const toolCallSchema = z.object({
 });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
-export const imageSchema = z.object({ mediaType: z.string(), base64: z.string() });
+const imageSchema = z.object({ mediaType: z.string(), base64: z.string() });
 export type Image = z.infer<typeof imageSchema>;
 
 const userItemSchema = z.object({ type: z.literal('user'), ...stamped, text: z.string() });

@@ -23,7 +23,7 @@ export interface ToolUse {
   internal?: boolean;
 }
 
-export interface Replacement {
+interface Replacement {
   before: string;
   after: string;
   everywhere?: boolean;

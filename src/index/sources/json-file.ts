@@ -5,7 +5,7 @@ import { type Fields, parseFields } from '../../protocol/fields.ts';
 import { describeFile, type StoreFile } from './files.ts';
 import type { ReaderContext } from './reader.ts';
 
-export function readText(file: StoreFile): string {
+function readText(file: StoreFile): string {
   if (file.size <= MAX_LINE_BYTES) return readFileSync(file.path, 'utf8');
   throw new UserError(`larger than the limit of ${MAX_LINE_BYTES / 2 ** 20} MB`);
 }

@@ -10,7 +10,7 @@ export interface Connection {
   refused: ReadonlySet<Extra>;
 }
 
-export interface ReplyStream {
+interface ReplyStream {
   parts: ReadableStream<LanguageModelV3StreamPart>;
   /** Once the stream has ended: which of these the server wants to see again in later requests. */
   keep(parts: ReplayPart[]): ReplayPart[];

@@ -14,7 +14,7 @@ export interface FileScope {
   home: string;
 }
 
-export interface Change {
+interface Change {
   before: string;
   after: string;
   encoding: Encoding;

@@ -6,7 +6,7 @@ import type { ModelRequest, Script } from '../../support/model-server.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { openSession } from '../../support/session.ts';
 
-export const isSummarising = (request: ModelRequest) => request.system === SUMMARISER;
+const isSummarising = (request: ModelRequest) => request.system === SUMMARISER;
 export const allText = (request: ModelRequest) => request.messages.map(({ text }) => text).join('\n');
 export const sizeOf = (request: ModelRequest) => JSON.stringify(request.raw).length / 4;
 /** A text of about that many tokens. */

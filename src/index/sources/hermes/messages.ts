@@ -5,6 +5,7 @@ import {
   fieldsOf,
   listOf,
   numberOf,
+  parseJson,
   parseFields,
   stringOf,
   textsOf,
@@ -129,12 +130,4 @@ function textOf(row: Fields): string {
 function reportsFailure(output: string): boolean {
   const result = output.startsWith('{') ? parseFields(output) : undefined;
   return Boolean(result?.error || result?.exit_code) || result?.success === false;
-}
-
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
