@@ -51,10 +51,10 @@ export function mentionsFeature(host: SessionHost, { gate, read, home }: Mention
 
   return {
     async beforeTurn(prompt, signal) {
-      const titles: string[] = [];
+      const attached: string[] = [];
       let text = '';
       for (const path of await filesIn(prompt)) {
-        if (titles.length === MAX_FILES || text.length >= BUDGET) {
+        if (attached.length === MAX_FILES || text.length >= BUDGET) {
           skip(path, 'The message is full, so the model must read it and any later files itself.');
           break;
         }
@@ -66,12 +66,12 @@ export function mentionsFeature(host: SessionHost, { gate, read, home }: Mention
         if (result.status === 'error') skip(path, result.output);
         else if (result.images) skip(path, 'It is an image, which the model can open with read.');
         else {
-          titles.push(result.title);
+          attached.push(path);
           text += `\n${tagged('file', result.output, { path })}`;
         }
       }
-      if (titles.length === 0) return undefined;
-      return { title: `Attached ${titles.join(', ')}`, text: `The files that the user mentioned:${text}` };
+      if (attached.length === 0) return undefined;
+      return { title: `Attached ${attached.join(', ')}`, text: `The files that the user mentioned:${text}` };
     },
   };
 }

@@ -25,7 +25,12 @@ export function userShellFeature({ host, transcript }: SessionParts, env: Enviro
     signal.throwIfAborted();
     const command = shell.start(script, host.info.workspace);
     const callId = randomUUID();
-    const call = { id: callId, name: 'bash', args: { command: script }, title: titled(script, undefined) };
+    const call = {
+      id: callId,
+      name: 'bash',
+      args: { command: script, byUser: true },
+      title: titled(script, undefined),
+    };
     host.emit({ type: 'tool-start', call });
     command.onOutput = () => host.emit({ type: 'tool-progress', callId, tail: command.tail(LIVE_TAIL) });
     const stop = (): void => void command.group.stop();

@@ -51,7 +51,7 @@ export function isRunning(state: State): boolean {
 }
 
 export function canBackground(state: State): boolean {
-  return state.tools.some(({ call }) => DETACHABLE.has(call.name));
+  return state.tools.some(({ call }) => DETACHABLE.has(call.name) && !call.args.byUser);
 }
 
 export function hasHeldMessages(state: State): boolean {

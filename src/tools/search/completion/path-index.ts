@@ -64,14 +64,14 @@ function costOf({ lower, nameAt }: Entry, wanted: string): number {
   return kind * 10_000 + (kind === kinds.length - 1 ? skipped * 4 : 0) + lower.length;
 }
 
-/** Matches from the end, which favours the file's name over its folders. */
+/** Finds the latest start, which favours the file's name over its folders, and then the earliest end. */
 function lettersSkipped(path: string, wanted: string): number {
-  let at = path.length;
-  let end: number | undefined;
+  let start = path.length;
   for (let letter = wanted.length - 1; letter >= 0; letter--) {
-    at = at === 0 ? -1 : path.lastIndexOf(wanted.charAt(letter), at - 1);
-    if (at < 0) return Infinity;
-    end ??= at + 1;
+    start = start === 0 ? -1 : path.lastIndexOf(wanted.charAt(letter), start - 1);
+    if (start < 0) return Infinity;
   }
-  return (end ?? at) - at - wanted.length;
+  let end = start;
+  for (const letter of wanted) end = path.indexOf(letter, end) + letter.length;
+  return Math.max(0, end - start - wanted.length);
 }
