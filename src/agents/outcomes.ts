@@ -15,5 +15,6 @@ export function reported({ handle }: Child, { state, text, noticeId }: Report): 
 export function stillWorking(child: Child, supervisor: Supervisor): Outcome {
   return {
     output: `${supervisor.describe(child)}\nIt is in the background. Its answer will come as a notice.`,
+    metadata: { stillWorking: true },
   };
 }

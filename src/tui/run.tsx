@@ -17,6 +17,7 @@ import { Reader } from './reader.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
 import { Feed } from './state/feed.ts';
 import { createTuiStore } from './state/store.ts';
+import { detectLinks } from './text/hyperlink.ts';
 
 export interface TuiOptions {
   /** Called once the first frame is drawn and keys are being read. */
@@ -29,6 +30,8 @@ export interface TuiOptions {
   installedAgents: () => Promise<string[]>;
   /** Called each time there is something to notify of. */
   notificationMode?: () => Promise<NotificationMode>;
+  /** Tells which terminal this is, and where its clipboard programs are. */
+  env?: NodeJS.ProcessEnv;
   /** Submitted as if it had been typed. */
   prompt?: string | undefined;
   /** Waits in the composer. */
@@ -46,6 +49,7 @@ export async function runTui({
   openDesk,
   installedAgents,
   notificationMode = async () => 'auto',
+  env = {},
   prompt,
   draft = '',
   findsSession = false,
@@ -58,12 +62,13 @@ export async function runTui({
     fail = reject;
   });
 
+  detectLinks(env);
   const store = createTuiStore(sizeOf(streams.stdout));
   const feed = new Feed(store);
   const agent = new AgentLink();
   const send = (command: Command): void => agent.send(command);
   const notifier = new Notifier((text) => {
-    notificationMode().then((mode) => streams.stdout.write(notification(text, mode, process.env)), fail);
+    notificationMode().then((mode) => streams.stdout.write(notification(text, mode, env)), fail);
   });
   const screen = new Screen(store, streams, {
     onKey(key) {
@@ -73,7 +78,7 @@ export async function runTui({
     onResize: () => feed.flush(),
     onError: fail,
   });
-  const reader = new Reader({ store, terminal: screen, streams, print: (rows) => feed.print(rows) });
+  const reader = new Reader({ store, terminal: screen, streams, env, print: (rows) => feed.print(rows) });
   const emit: EventSink = (event) => {
     feed.push(event);
     reader.hear(event);

@@ -77,5 +77,7 @@ test('an unknown command keeps the draft, and a path is a message', async () => 
 test("/help lists the bindings and the agent's commands", async () => {
   const tui = await openTui();
   tui.type(`/help${KEYS.enter}`);
-  await expect.poll(tui.text).toMatch(/ctrl\+b +Send the running[^]*\/rename <title> +Name it/);
+  await expect.poll(tui.text).toMatch(/ctrl\+b +Send the running/);
+  tui.type('\x1b[C');
+  await expect.poll(tui.text).toMatch(/Sessions[^]*\/rename <title> +Name it/);
 });

@@ -14,6 +14,7 @@ export async function interactive(
     return await runTui({
       prompt: prompt || undefined,
       draft,
+      env: process.env,
       findsSession: flags.resume === true,
       openHistory: history.open,
       openDesk: async () => (await import('../desk/desk.ts')).openDesk(process.env, process.cwd()),

@@ -1,5 +1,4 @@
 import type { Command } from '../../protocol/command.ts';
-import type { Reader } from '../reader.ts';
 import type { Store } from '../state/store.ts';
 import type { DeskLink } from './desk-link.ts';
 import type { Finder } from './finder.ts';
@@ -9,7 +8,7 @@ export interface Context {
   store: Store;
   finder: Finder;
   desk: DeskLink;
-  reader: Reader;
+  reader: { showHelp(): void; showDetails(): void; copyReply(): void };
   send(command: Command): void;
   /** Stops the process until the shell brings it back. */
   suspend(): void;

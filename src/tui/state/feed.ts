@@ -15,7 +15,10 @@ export class Feed {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#writer = new TranscriptWriter(() => store.getState().size.columns);
+    this.#writer = new TranscriptWriter(
+      () => store.getState().size.columns,
+      () => this.flush(),
+    );
   }
 
   push(event: AgentEvent): void {

@@ -22,7 +22,7 @@ test('a tool is one line, with a reason if it failed', () => {
 
 test('a command shows its last lines', () => {
   const rows = plain(tool({ name: 'bash', title: 'make', output: '1\n2\n3\n4\n5\n10%\r100%\n' }));
-  expect(rows).toEqual(['  ✓ bash make', '    …', '    3', '    4', '    5', '    100%']);
+  expect(rows).toEqual(['  ✓ bash make', '    … ctrl+s for more', '    3', '    4', '    5', '    100%']);
 });
 
 test('a diff is numbered, and a removed comment is not taken for a header', () => {
