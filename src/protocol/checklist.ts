@@ -1,11 +1,7 @@
-import { z } from 'zod';
+// The schema is apart, so that the first frame does not load zod.
+import type { Todo } from './todo-schema.ts';
 
-/** One step of the model's plan. */
-export const todoSchema = z.object({
-  text: z.string().trim().min(1).max(500),
-  status: z.enum(['pending', 'in_progress', 'completed']),
-});
-export type Todo = z.infer<typeof todoSchema>;
+export type { Todo };
 
 export function isOpen({ status }: Todo): boolean {
   return status !== 'completed';

@@ -3,9 +3,6 @@ import { z } from 'zod';
 /** The name under which the creator of a team joins it. */
 export const LEAD = 'lead';
 
-/** How much a snapshot holds, so that its size does not grow with the team's history. */
-export const SNAPSHOT_BOUNDS = { tasks: 100, mail: 50, textLength: 200 } as const;
-
 /** A worker. The lead is the session itself. */
 const teamMemberSchema = z.object({
   name: z.string(),

@@ -5,7 +5,8 @@ import { UserError } from '../protocol/errors.ts';
 import type { SessionHost, Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
 import { type Message, messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { oneLine } from '../protocol/text.ts';
-import { isActive, type Work, workSchema } from '../protocol/work.ts';
+import { isActive, type Work } from '../protocol/work.ts';
+import { workSchema } from '../protocol/work-schema.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Inbox } from './inbox.ts';
 

@@ -1,4 +1,5 @@
-import { type MailEntry, SNAPSHOT_BOUNDS } from '../protocol/team.ts';
+import type { MailEntry } from '../protocol/team.ts';
+import { SNAPSHOT_BOUNDS } from '../protocol/team-bounds.ts';
 import type { Connection } from './connection.ts';
 
 /** A message that its recipient has yet to read. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { isOpen, progressOf, type Todo, todoSchema } from '../protocol/checklist.ts';
+import { isOpen, progressOf, type Todo } from '../protocol/checklist.ts';
+import { todoSchema } from '../protocol/todo-schema.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../protocol/text.ts';
 import { defineTool } from './define-tool.ts';

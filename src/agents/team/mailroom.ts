@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
-import { LEAD, mailTitle, SNAPSHOT_BOUNDS } from '../../protocol/team.ts';
+import { LEAD, mailTitle } from '../../protocol/team.ts';
+import { SNAPSHOT_BOUNDS } from '../../protocol/team-bounds.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isActive } from '../../protocol/work.ts';
 import { emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
@@ -110,7 +109,7 @@ function sendMessage(context: Context): void {
   const work = selectedWork(state);
   const text = work && textOf(workDraft(state, work.id)).trim();
   if (!work || !text) return;
-  const messageId = randomUUID();
+  const messageId = crypto.randomUUID();
   context.store.setState({
     workDrafts: { ...state.workDrafts, [work.id]: emptyDraft },
     workOutbox: [...state.workOutbox, { id: messageId, to: work.id, text }],

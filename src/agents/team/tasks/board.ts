@@ -1,5 +1,6 @@
 import { UserError } from '../../../protocol/errors.ts';
-import { LEAD, SNAPSHOT_BOUNDS, type TeamSnapshot } from '../../../protocol/team.ts';
+import { LEAD, type TeamSnapshot } from '../../../protocol/team.ts';
+import { SNAPSHOT_BOUNDS } from '../../../protocol/team-bounds.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { isRunning } from '../record.ts';
 import { kebabCase } from '../spec/names.ts';

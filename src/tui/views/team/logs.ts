@@ -1,4 +1,5 @@
-import { type MailEntry, SNAPSHOT_BOUNDS, type TeamTask } from '../../../protocol/team.ts';
+import type { MailEntry, TeamTask } from '../../../protocol/team.ts';
+import { SNAPSHOT_BOUNDS } from '../../../protocol/team-bounds.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { fit, hang, INDENT, widthOf, wrap } from '../../text/layout.ts';
 import { glyphs, type Style, theme } from '../../theme.ts';
