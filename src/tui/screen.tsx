@@ -100,6 +100,8 @@ export class Screen implements Terminal {
     this.#streams.stdout.off('resize', this.#resize);
     try {
       ink.rerender(<App store={this.#store} />);
+      // Even an empty frame takes a row, which each loan would leave in the scrollback.
+      ink.clear();
       ink.unmount();
       this.#store.setState({ transcript: [] });
     } finally {

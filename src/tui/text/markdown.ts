@@ -36,7 +36,8 @@ function renderBlock(block: MarkedToken, width: number): string[] {
     case 'checkbox':
       return [];
     case 'heading': {
-      const title = theme.bold(renderInline(block.tokens));
+      const text = renderInline(block.tokens);
+      const title = theme.bold(block.depth === 1 ? theme.underline(text) : text);
       return wrap(block.depth <= 2 ? theme.accent(title) : title, width);
     }
     case 'paragraph':

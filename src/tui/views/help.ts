@@ -10,14 +10,14 @@ type Entry = [term: string, meaning: string];
 
 /** The draft takes this one itself, so no binding names it. */
 const NEW_LINE: Entry = ['ctrl+j', 'Start a new line (shift+enter too, in most terminals)'];
-const WIDEST_TERM = 22;
+const WIDEST_TERM = 25;
 
 /** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
 const GROUPS: Record<string, string[]> = {
   Sessions: ['new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
-  'This conversation': ['details', 'copy', 'diff', 'undo', 'redo', 'compact', 'usage'],
+  'This conversation': ['details', 'copy', 'shell', 'diff', 'undo', 'redo', 'compact', 'usage'],
   'Agents and long work': ['spawn', 'team', 'goal', 'loop'],
-  Setup: ['model', 'agent', 'approval', 'permissions', 'trust', 'mcp', 'memory', 'skills', 'hooks'],
+  Setup: ['model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
   baton: ['help', 'quit'],
 };
 const OTHERS = 'Other commands';
