@@ -78,7 +78,7 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['ctrl+d'],
     help: 'Quit, when the draft is empty',
-    when: (state) => isComposing(state) && !hasDraft(state),
+    when: (state) => isComposing(state) && !hasDraft(state) && !state.setAside,
     run: ({ quit }) => quit(),
   },
   {

@@ -9,6 +9,8 @@ const DETAIL_INDENT = INDENT.repeat(2);
 const USER_ROWS = 40;
 const DIFF_ROWS = 20;
 const OUTPUT_ROWS = 4;
+/** The user runs a command in order to read it. */
+const OWN_OUTPUT_ROWS = 40;
 const REASON_ROWS = 2;
 /** Only this much of the end of an output is looked at, however large it is. */
 const OUTPUT_REACH = 8192;
@@ -85,7 +87,8 @@ function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool
   if (status === 'ok' && diff) return renderDiff(diff, width, DIFF_ROWS);
   // The title names the job, and the rest is advice for the model.
   if (name === 'bash' && metadata?.jobId) return [];
-  if (name === 'bash' && status !== 'denied') return renderOutputEnd(output, width);
+  if (name === 'bash' && status !== 'denied')
+    return renderOutputEnd(output, width, metadata?.byUser ? OWN_OUTPUT_ROWS : OUTPUT_ROWS);
   if (status === 'ok' || status === 'interrupted') return [];
   const reason = oneLine(output, TITLE_LIMIT);
   if (reason === '') return [];
@@ -94,10 +97,10 @@ function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool
   return [...rows, fit(overflow, width)].filter(Boolean).map(status === 'error' ? theme.error : theme.dim);
 }
 
-function renderOutputEnd(output: string, width: number): string[] {
+function renderOutputEnd(output: string, width: number, limit: number): string[] {
   const lines = outputLines(output.slice(-OUTPUT_REACH)).filter((line) => line.trim() !== '');
   const fold = `${glyphs.ellipsis} ${DETAILS_KEY} for more`;
-  const shown = lines.length > OUTPUT_ROWS + 1 ? [fold, ...lines.slice(-OUTPUT_ROWS)] : lines;
+  const shown = lines.length > limit + 1 ? [fold, ...lines.slice(-limit)] : lines;
   return shown.map((line) => theme.dim(fit(line, width)));
 }
 
