@@ -50,6 +50,16 @@ test('a body taller than the window can be read to its end', async () => {
   await tui.shows('step 39');
 });
 
+test('a short window shows every line of what is being approved, and that there are more', async () => {
+  const tui = await openTui({ rows: 8 });
+  tui.emit(ask({ body: Array.from({ length: 9 }, (_, n) => `step ${n}`).join('\n') }));
+  await tui.shows('of 9');
+  for (let n = 0; n < 9; n++) {
+    await tui.shows(`step ${n}`);
+    tui.type(KEYS.pageDown);
+  }
+});
+
 test('a long list filters as you type, and Esc dismisses', async () => {
   const tui = await openTui();
   const models = Array.from({ length: 50 }, (_, n) => ({ id: `m${n}`, label: `model ${n}` }));

@@ -26,7 +26,7 @@ test('the live region is shorter than any window and holds the cursor, however m
       const question = { id: 'q', kind: asked, title: 'Sure?', body: 'b\n'.repeat(lines), choices };
       const state = stateAfter(window, [
         { type: 'status', status: { state: 'working' } },
-        ...many(busy, (id) => ({ type: 'tool-start', call: { id, name: 'bash', title: id } })),
+        ...many(busy, (id) => ({ type: 'tool-start', call: { id, name: 'bash', args: {}, title: id } })),
         { type: 'tool-progress', callId: '0', tail: 'out\n'.repeat(lines) },
         { type: 'work', work: many(busy, (id) => ({ id, title: id, state: 'running', startedAt: 0 })) },
         {

@@ -138,7 +138,7 @@ export const SCREENS = {
           { text: 'Run the tests', status: 'in_progress' },
         ],
       },
-      { type: 'tool-start', call: { id: 'c', name: 'bash', title: 'npm test' } },
+      { type: 'tool-start', call: { id: 'c', name: 'bash', args: {}, title: 'npm test' } },
       { type: 'tool-progress', callId: 'c', tail: '12 passed\n' },
     ],
   ],
@@ -153,7 +153,16 @@ export const SCREENS = {
     ],
   ],
   picker: [
-    [ask({ title: 'Which model?', choices: choices(...Array.from({ length: 12 }, (_, n) => `model-${n}`)) })],
+    [
+      ask({
+        title: 'Which model?',
+        choices: Array.from({ length: 12 }, (_, n) => ({
+          id: `${n}`,
+          label: `model-${4 ** n}`,
+          detail: 'local',
+        })),
+      }),
+    ],
   ],
   'text prompt': [
     [

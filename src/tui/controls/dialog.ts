@@ -39,9 +39,11 @@ export function moveChoice({ store }: Context, by: number): void {
 }
 
 export function scrollDetails({ store }: Context, by: number): void {
-  const { columns } = store.getState().size;
+  const { columns, rows } = store.getState().size;
+  // A short window shows less than a page, and no line may be skipped.
+  const step = rows < 24 ? Math.sign(by) : by;
   update(store, ({ question, scroll }) => ({
-    scroll: moveSelection(scroll, by, questionRows(question, columns).length - 1),
+    scroll: moveSelection(scroll, step, questionRows(question, columns).length - 1),
   }));
 }
 

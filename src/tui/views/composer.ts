@@ -4,9 +4,10 @@ import { pasteAtCursor } from '../input/draft.ts';
 import { isShellDraft } from '../state/composing.ts';
 import { hasHeldMessages, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
+import { INDENT } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, labelledRule, rule, stack, type View } from './rows.ts';
+import { dotted, dottedWithin, NARROW, labelledRule, rule, stack, type View } from './rows.ts';
 import { statusRow } from './status.ts';
 import { suggestionRows } from './suggestions.ts';
 
@@ -40,12 +41,14 @@ function placeholderOf(state: State): string {
   if (state.setAside) return 'Type to search';
   if (state.editing) return 'Saving it empty drops the message';
   if (shownDialog(state) || state.picked !== undefined) return '';
-  return dotted(invitationOf(state), keyHints(WAITING_BINDINGS, state));
+  const parts = dotted(invitationOf(state), keyHints(WAITING_BINDINGS, state)).split(' · ');
+  return dottedWithin(state.size.columns - INDENT.length, parts, parts.slice(1).toReversed());
 }
 
 function invitationOf(state: State): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
-  if (state.status.state === 'working') return 'Enter steers, Tab queues for after this run';
-  if (state.status.state === 'parked') return 'Enter sends now, Tab queues for after this run';
+  const tab = state.size.columns < NARROW ? 'Tab queues' : 'Tab queues for after this run';
+  if (state.status.state === 'working') return `Enter steers, ${tab}`;
+  if (state.status.state === 'parked') return `Enter sends now, ${tab}`;
   return 'Ask anything · / commands · @ files · ! shell';
 }

@@ -7,24 +7,41 @@ import { renderDiff } from '../text/diff.ts';
 import { INDENT, wrap } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { fieldView } from './field.ts';
-import { dotted, hintsWithin, indent, labelledRule, listRow, scrolled, stack, type View } from './rows.ts';
+import {
+  dotted,
+  hintsWithin,
+  indent,
+  labelledRule,
+  listRow,
+  pad,
+  scrolled,
+  stack,
+  type View,
+  widest,
+} from './rows.ts';
 
 const MAX_CHOICE_ROWS = 8;
+/** The rule, the title and the keys. */
+const FRAME_ROWS = 3;
 
 /** Laying a long diff out on every key would be slow. */
 const laidOut = new WeakMap<Question, { width: number; rows: string[] }>();
 
 /** Any question: what is asked, then the choices or the line being typed, then the keys. */
 export function dialogView(dialog: Dialog, others: number, width: number, height: number): View {
-  const listRows = Math.min(MAX_CHOICE_ROWS, Math.max(Math.floor(height / 2), Math.min(3, height - 3)));
-  const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
   const [title = '', ...details] = questionRows(dialog.question, width);
-  const room = height - controls.rows.length - 3;
+  const inner = height - FRAME_ROWS;
+  // Nobody should have to answer without seeing what is asked, so the choices leave it some rows.
+  const mostRows = Math.max(1, Math.min(MAX_CHOICE_ROWS, inner - Math.min(details.length, 2)));
+  const listRows = Math.min(mostRows, Math.max(Math.floor(height / 2), 3));
+  const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
+  const room = inner - controls.rows.length;
   const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
   const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, keysOf(dialog, listRows)));
   const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
-  const gap = details.length > 0 && room > 2 ? [note] : [];
-  return stack([labelledRule('', waiting, width), title], shown, gap, controls, [keys]);
+  const gap = details.length > 0 && room > 2 ? [note && INDENT + note] : [];
+  const top = labelledRule(gap.length > 0 ? '' : note, waiting, width);
+  return stack([top, title], shown, gap, controls, [keys]);
 }
 
 function pageOf(
@@ -39,7 +56,7 @@ function pageOf(
   const note = `… lines ${start + 1}–${start + count} of ${rows.length} · pgup/pgdn to scroll`;
   return {
     shown: rows.slice(start, start + count),
-    note: INDENT + theme.warning(hintsWithin(width - INDENT.length, note)),
+    note: theme.warning(hintsWithin(width - INDENT.length, note)),
   };
 }
 
@@ -61,9 +78,11 @@ export function questionRows(question: Question, width: number): string[] {
 
 function choicesView(dialog: Dialog, width: number, limit: number): View {
   const choices = matchingChoices(dialog);
+  const labels = choices.filter(({ detail }) => detail).map(({ label }) => oneLine(label, width));
+  const column = Math.min(widest(labels), Math.floor(width / 2));
   const rows = scrolled(choices, dialog.selected, limit).map(({ entry, isSelected }) => {
     const number = isNumbered(dialog) ? `${choices.indexOf(entry) + 1}. ` : '';
-    const label = number + oneLine(entry.label, width);
+    const label = number + pad(oneLine(entry.label, width), entry.detail ? column : 0);
     const row =
       isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
     return entry.detail ? `${row}  ${theme.dim(oneLine(entry.detail, width))}` : row;

@@ -5,6 +5,7 @@ import { progressRows, toolRows } from './activity.ts';
 import { checklistRows } from './checklist.ts';
 import { composerView } from './composer.ts';
 import { dialogView } from './dialog.ts';
+import { fieldView } from './field.ts';
 import { finderView } from './finder/finder.ts';
 import { firstRows, lastRows, stack, type View } from './rows.ts';
 import { teamRows } from './team/summary.ts';
@@ -17,6 +18,7 @@ const MAX_LIST_ROWS = 6;
 const MAX_TEAM_ROWS = 8;
 /** Enough for a one-line draft, so that an approval above it gets the rest. */
 const COMPACT_COMPOSER_ROWS = 7;
+const FRAMED_COMPOSER_FROM = 16;
 
 /**
  * The whole live region. It is always shorter than the window, since rows that scroll off the top
@@ -55,8 +57,14 @@ function controlsView(state: State, height: number, now: number): View {
   if (state.panel) return finderView(state, state.panel, now);
   const dialog = shownDialog(state);
   if (!dialog) return composerView(state, height);
-  const composer = isComposing(state) ? composerView(state, COMPACT_COMPOSER_ROWS) : { rows: [] };
+  const composer = isComposing(state) ? composerUnderDialog(state, height) : { rows: [] };
   return stack(dialogView(dialog, state.dialogs.length - 1, width, height - composer.rows.length), composer);
+}
+
+/** In a short window its frame gives way to what is being approved. */
+function composerUnderDialog(state: State, height: number): View {
+  if (height >= FRAMED_COMPOSER_FROM) return composerView(state, COMPACT_COMPOSER_ROWS);
+  return fieldView(state.draft, { width: state.size.columns, maxRows: 1, placeholder: '' });
 }
 
 /** In a window too small even for the controls, keeps the rows up to the cursor. */

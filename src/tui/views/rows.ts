@@ -4,6 +4,9 @@ import { glyphs, theme } from '../theme.ts';
 /** In a wider row, the eye loses its way from the name to the numbers. */
 export const MAX_TABLE_WIDTH = 110;
 
+/** Below this width, notes take their short form. */
+export const NARROW = 50;
+
 export interface Point {
   x: number;
   y: number;

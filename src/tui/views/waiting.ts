@@ -4,12 +4,10 @@ import { isRunning, listedMessages } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { fit, INDENT } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
-import { dotted, firstRows, scrolled } from './rows.ts';
+import { dotted, firstRows, NARROW, scrolled } from './rows.ts';
 import { duration } from './time.ts';
 
 const LABELS = { notice: 'notice', mail: 'mail', wakeup: 'wake-up' };
-/** Below this, a full note would leave little of the message. */
-const NARROW = 50;
 
 /** The messages that the model has yet to receive, in at most `limit` rows that include the selected one. */
 export function waitingRows(state: State, limit: number, now: number): string[] {
