@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { selfCommand } from '../../src/config/program.ts';
+import { selfCommand } from '../../src/system/program.ts';
 import { configurePeers } from '../../test/support/peer-setup.ts';
 import { createTempHome, type TempHome } from '../../test/support/temp-home.ts';
 

@@ -1,8 +1,8 @@
 import { Static, Text, useCursor } from 'ink';
-import { memo, type ReactNode, useEffect, useLayoutEffect, useReducer } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useReducer } from 'react';
 import { useStore } from 'zustand';
+import { fittedRows } from './ink/fitted-rows.ts';
 import type { Store } from './state/store.ts';
-import { fit } from './text/layout.ts';
 import { tickInterval } from './views/activity.ts';
 import { composeFrame } from './views/frame.ts';
 import type { View } from './views/rows.ts';
@@ -41,13 +41,8 @@ function LiveRegion({ store, onFrame }: Required<Props>): ReactNode {
   const frame = composeFrame(state, Date.now());
   useCursor().setCursorPosition(frame.cursor);
   useLayoutEffect(() => onFrame(frame));
-  return frame.rows.map((row, at) => <Row key={at} text={row} width={state.size.columns} />);
+  return <Text>{fittedRows(frame.rows, state.size.columns)}</Text>;
 }
-
-/** A row that wrapped would throw off Ink's count of the rows to redraw. */
-const Row = memo(({ text, width }: { text: string; width: number }): ReactNode => (
-  <Text>{fit(text.trimEnd(), width)}</Text>
-));
 
 /** Renders again once `interval` has passed with no other render, so streaming pays for no extra frames. */
 function useTick(interval: number | undefined): void {

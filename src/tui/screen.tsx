@@ -3,6 +3,7 @@ import { type Instance, render } from 'ink';
 import type { Terminal } from '../protocol/agent.ts';
 import { UserError } from '../protocol/errors.ts';
 import { App } from './app.tsx';
+import { inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
 import type { Key } from './input/keys.ts';
 import type { Size, Store } from './state/store.ts';
@@ -57,7 +58,7 @@ export class Screen implements Terminal {
     this.#measure();
     this.#ink = render(<App store={this.#store} onFrame={this.#remember} />, {
       stdin,
-      stdout,
+      stdout: inWholeFrames(stdout),
       interactive: Boolean(stdout.isTTY),
       exitOnCtrlC: false,
       incrementalRendering: true,

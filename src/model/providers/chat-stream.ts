@@ -4,8 +4,8 @@ import { StreamError } from '../stream-error.ts';
 import { appendDetail, type ReasoningDetail, reasoningDetailSchema } from './reasoning-details.ts';
 import { type EventBatches, formatEvent, parseEvent } from './transport.ts';
 
-/** About one frame of the screen. Words that trickle in faster are left to gather. */
-const GATHER_MS = 16;
+/** Half a frame of a streaming reply. Words that trickle in faster are left to gather. */
+const GATHER_MS = 40;
 const TRICKLE_LENGTH = 8 * 1024;
 
 const fragmentSchema = z.looseObject({
@@ -50,7 +50,7 @@ export class ChatStreamMender {
       for (const data of batch) this.#read(data);
       const spoke = this.#words.text !== '';
       yield* this.#drain();
-      if (spoke && batch.join('').length < TRICKLE_LENGTH) await sleep(GATHER_MS);
+      if (spoke && !this.#finished && batch.join('').length < TRICKLE_LENGTH) await sleep(GATHER_MS);
     }
     if (!this.#finished) throw new StreamError('the reply ended before it was complete');
   }

@@ -3,8 +3,8 @@ import { reduce } from './reduce.ts';
 import type { State, Store } from './store.ts';
 import { TranscriptWriter } from './transcript-writer.ts';
 
-/** Every store update costs a layout and a paint, so streamed output is applied this often at most. */
-const BATCH_MS = 40;
+/** A frame costs about the same however little it adds, so streamed output is applied this often at most. */
+const BATCH_MS = 75;
 
 /** Carries events into the store: streamed output in batches, everything else at once, all in order. */
 export class Feed {

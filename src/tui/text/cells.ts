@@ -17,7 +17,9 @@ function commonWidth(code: number): number {
   if (code < 0x300) return code >= SPACE && (code < 0x7f || code > 0xad) ? 1 : 0;
   if (code >= 0x2010 && code <= 0x2027) return 1; // Dashes, quotes, bullet, ellipsis
   if (code >= 0x2500 && code <= 0x25fc) return 1; // Boxes and shapes
-  if (code === 0x203a || code === 0x2212 || code === 0x2713) return 1; // › − ✓
+  if (code >= 0x2800 && code <= 0x28ff) return 1; // The spinner
+  if ((code >= 0x2190 && code <= 0x2193) || (code >= 0x2200 && code <= 0x22ff)) return 1; // Arrows, mathematics
+  if (code === 0x203a || code === 0x2713 || code === 0x2717) return 1; // › ✓ ✗
   return code >= 0x4e00 && code <= 0x9fff ? 2 : 0; // Han
 }
 
