@@ -7,7 +7,9 @@ export default defineConfig({
   test: {
     server: {
       deps: {
-        inline: ['ink', 'yoga-layout', 'wrap-ansi'].map((name) => new RegExp(`/node_modules/${name}/`)),
+        inline: ['ink', 'yoga-layout', 'wrap-ansi', 'terminal-size'].map(
+          (name) => new RegExp(`/node_modules/${name}/`),
+        ),
       },
     },
     include: ['test/**/*.test.{ts,tsx}'],

@@ -16,6 +16,8 @@ export const INK_SWAPS = [
     file: /\/ink\/build\/(measure-text|wrap-text|squash-text-nodes)\.js$/,
     code: 'export default undefined;',
   },
+  // Asked only when the terminal gives no size, for which baton assumes this one. It would start programs to find out.
+  { file: /\/terminal-size\/index\.js$/, code: 'export default () => ({ columns: 80, rows: 24 });' },
   // What is left wraps frames for a screen reader, and they fit as they are.
   { file: /\/wrap-ansi\/index\.js$/, code: 'export default (text) => text;' },
 ];

@@ -31,6 +31,17 @@ const PATCHES = [
       return edits.reduce((patched, edit) => replace(patched, ...edit), code);
     },
   },
+  {
+    // Building its patterns takes a tenth of the start, and the first frame has no Markdown. esbuild runs a module
+    // that is loaded with `require` at the first call.
+    file: /\/src\/tui\/text\/marked\.ts$/,
+    apply: () => `export const loadMarked = () => require('marked');`,
+  },
+  {
+    // For subcommands that are programs, which baton has none of.
+    file: /\/commander\/lib\/command\.js$/,
+    apply: (code) => replace(code, "require('node:child_process')", 'undefined'),
+  },
   // Devtools are Ink's only top-level awaits, and a user's own DEV=true must not turn them on.
   { file: /\/ink\/build\/reconciler\.js$/, apply: withoutDevtools },
   { file: /\/ink\/build\/ink\.js$/, apply: withoutDevtools },

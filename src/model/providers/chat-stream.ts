@@ -1,12 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
 import { appendDetail, type ReasoningDetail, reasoningDetailSchema } from './reasoning-details.ts';
 import { type EventBatches, formatEvent, parseEvent } from './transport.ts';
-
-/** Half a frame of a streaming reply. Words that trickle in faster are left to gather. */
-const GATHER_MS = 40;
-const TRICKLE_LENGTH = 8 * 1024;
 
 const fragmentSchema = z.looseObject({
   index: z.number().nullish(),
@@ -48,9 +43,7 @@ export class ChatStreamMender {
   async *mend(batches: EventBatches): AsyncGenerator<Uint8Array> {
     for await (const batch of batches) {
       for (const data of batch) this.#read(data);
-      const spoke = this.#words.text !== '';
       yield* this.#drain();
-      if (spoke && !this.#finished && batch.join('').length < TRICKLE_LENGTH) await sleep(GATHER_MS);
     }
     if (!this.#finished) throw new StreamError('the reply ended before it was complete');
   }

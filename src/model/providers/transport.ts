@@ -4,6 +4,7 @@ import { createParser } from 'eventsource-parser';
 import { headersFor } from '../headers.ts';
 import { MAX_ERROR_BYTES, ResponseError } from '../http.ts';
 import { StreamError } from '../stream-error.ts';
+import { gathered } from './gather.ts';
 import type { Connection } from './provider.ts';
 
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
@@ -63,7 +64,7 @@ async function* eventsOf(response: IncomingMessage): EventBatches {
 async function* textOf(response: IncomingMessage): AsyncGenerator<string> {
   let start = '';
   let isStream = false;
-  for await (const chunk of response.setEncoding('utf8')) {
+  for await (const chunk of gathered(response)) {
     isStream ||= /^\s*[^\s{<]/.test((start += chunk));
     if (isStream) yield chunk;
     else if (start.length > MAX_ERROR_BYTES) break;

@@ -1,0 +1,38 @@
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Half a frame of a streaming reply. */
+const GATHER_MS = 40;
+/** The first words, and short replies, are not held up. */
+const PROMPT_CHUNKS = 8;
+const TRICKLE_LENGTH = 8 * 1024;
+
+/** Node's own, and undocumented. `pause()` will not do: a paused socket goes on reading into its buffer. */
+interface Handle {
+  reading?: boolean;
+  readStop?(): void;
+  readStart?(): void;
+}
+
+/**
+ * A response's text. While it trickles in, it is left to gather in the kernel between reads, because waking up for
+ * each word costs more than all that is then done with it.
+ */
+export async function* gathered(response: IncomingMessage): AsyncGenerator<string> {
+  let chunks = 0;
+  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+    yield chunk;
+    if (++chunks > PROMPT_CHUNKS && chunk.length < TRICKLE_LENGTH && !response.complete) await rest(response);
+  }
+}
+
+async function rest({ socket }: IncomingMessage): Promise<void> {
+  // Looked up each time, since a socket that closes loses its handle.
+  const handle = (): Handle | undefined => {
+    const found = Reflect.get(socket, '_handle') as Handle | null | undefined;
+    return found?.reading ? found : undefined;
+  };
+  handle()?.readStop?.();
+  await sleep(GATHER_MS);
+  handle()?.readStart?.();
+}
