@@ -7,37 +7,56 @@ const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
 const { readCodeCache, saveCodeCacheLater } = require('./code-cache.js');
+const { giveWay } = require('./give-way.js');
 require('./with-resolvers.js');
 
 const DIST = join(__dirname, '..', 'dist');
-const loaded = new Map();
+const chunks = new Map();
 
 /** Runs one of the build's entries and returns its exports. */
 exports.loadEntry = function loadEntry(entry) {
   return loadChunk(JSON.parse(readBuilt(join(DIST, 'manifest.json'))).entries[entry]);
 };
 
-function loadChunk(name) {
-  if (loaded.has(name)) return loaded.get(name).exports;
-
+function compile(name) {
+  if (chunks.has(name)) return chunks.get(name);
   const filename = join(DIST, 'chunks', name);
   const cachedData = readCodeCache(name);
   const script = new Script(readBuilt(filename), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) saveCodeCacheLater(name, script);
-
-  const chunk = { exports: {} };
-  script.runInThisContext()(chunk, link, pathToFileURL(filename).href);
-  loaded.set(name, chunk);
-  return chunk.exports;
+  chunks.set(name, { ...script.runInThisContext(), filename });
+  return chunks.get(name);
 }
 
+function loadChunk(name) {
+  const chunk = compile(name);
+  if (!chunk.module) {
+    const module = { exports: {} };
+    chunk.run(module, link, importInSlices, pathToFileURL(chunk.filename).href);
+    chunk.module = module;
+  }
+  return chunk.module.exports;
+}
+
+const chunkOf = (specifier) => (specifier.startsWith('./') ? specifier.slice(2) : undefined);
+
 function link(specifier) {
-  return specifier.startsWith('./') ? loadChunk(specifier.slice(2)) : require(specifier);
+  const name = chunkOf(specifier);
+  return name ? loadChunk(name) : require(specifier);
+}
+
+/** What `import()` becomes. It loads a chunk's imports one by one, so that keys are read while the engine loads. */
+async function importInSlices(specifier) {
+  const name = chunkOf(specifier);
+  if (chunks.get(name)?.module) return loadChunk(name);
+  for (const each of name ? compile(name).imports : []) await importInSlices(each);
+  await giveWay();
+  return link(specifier);
 }
 
 function readBuilt(file) {
   if (existsSync(file)) return readFileSync(file, 'utf8');
-  if (loaded.size > 0) throw new Error('baton was updated while it was running. Restart it.');
+  if (chunks.size > 0) throw new Error('baton was updated while it was running. Restart it.');
   console.error(`baton is not built: ${file} is missing. Run \`npm run build\`, or install it again.`);
   process.exit(1);
 }

@@ -6,6 +6,7 @@ import { CHUNKS, ROOT } from './layout.js';
 import { patchDependencies } from './patches.js';
 
 const TARGET = 'node20.19';
+const CHUNK_IMPORT = /\bimport\((?="\.\/[\w.-]+-[A-Z\d]{8}\.js"\))/g;
 
 /** Bundles one entry as ES modules, the only format that esbuild splits at each `import()`. */
 export async function bundle(name, source) {
@@ -33,13 +34,27 @@ export async function bundle(name, source) {
     logLevel: 'silent',
   });
   const [entryFile] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === source);
-  const chunks = outputFiles.map((file) => ({ name: basename(file.path), code: file.text }));
+  const imports = new Map(
+    Object.entries(metafile.outputs).map(([file, output]) => [basename(file), staticImports(output)]),
+  );
+  const chunks = outputFiles.map(({ path, text }) => ({
+    name: basename(path),
+    code: text,
+    imports: imports.get(basename(path)),
+  }));
   return { name, entry: basename(entryFile), chunks, metafile };
 }
 
-/** Turns a chunk into the function expression that bin/loader.js calls. Top-level await cannot survive this. */
-export async function toPlainScript({ name, code }) {
-  const script = await transform(code, {
+function staticImports({ imports }) {
+  const specifiers = imports
+    .filter(({ kind }) => kind === 'import-statement')
+    .map(({ path, external }) => (external ? path : `./${basename(path)}`));
+  return [...new Set(specifiers)];
+}
+
+/** Turns a chunk into the object that bin/loader.js links. Top-level await cannot survive this. */
+export async function toPlainScript({ name, code, imports }) {
+  const script = await transform(code.replaceAll(CHUNK_IMPORT, '__importChunk('), {
     sourcefile: name,
     format: 'cjs',
     target: TARGET,
@@ -50,5 +65,5 @@ export async function toPlainScript({ name, code }) {
     lineLimit: 200,
     logLevel: 'silent',
   });
-  return `(function (module, require, __chunkUrl) {'use strict';${script.code}})`;
+  return `({imports: ${JSON.stringify(imports)}, run: (function (module, require, __importChunk, __chunkUrl) {'use strict';${script.code}})})`;
 }
