@@ -7,7 +7,7 @@ export default defineConfig({
   test: {
     server: {
       deps: {
-        inline: ['ink', 'yoga-layout', 'wrap-ansi', 'terminal-size'].map(
+        inline: ['ink', 'yoga-layout', 'wrap-ansi', 'terminal-size', 'es-toolkit'].map(
           (name) => new RegExp(`/node_modules/${name}/`),
         ),
       },

@@ -18,6 +18,8 @@ export const INK_SWAPS = [
   },
   // Asked only when the terminal gives no size, for which baton assumes this one. It would start programs to find out.
   { file: /\/terminal-size\/index\.js$/, code: 'export default () => ({ columns: 80, rows: 24 });' },
+  // A key must never wait for a frame, and the feed batches output. Even at `maxFps: 0` Ink would set timers for each.
+  { file: /\/es-toolkit\/dist\/compat\/index\.mjs$/, code: 'export const throttle = (draw) => draw;' },
   // What is left wraps frames for a screen reader, and they fit as they are.
   { file: /\/wrap-ansi\/index\.js$/, code: 'export default (text) => text;' },
 ];

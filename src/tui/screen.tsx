@@ -62,8 +62,6 @@ export class Screen implements Terminal {
       interactive: Boolean(stdout.isTTY),
       exitOnCtrlC: false,
       incrementalRendering: true,
-      // Unthrottled, so that a key never waits for a frame. The feed batches streamed output instead.
-      maxFps: 0,
     });
     this.#ink.waitUntilExit().catch(this.#listeners.onError);
   }

@@ -1,15 +1,16 @@
 import { once } from 'node:events';
-import { createServer, get } from 'node:http';
+import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { createHttp } from '../../src/model/http.ts';
 import { gathered } from '../../src/model/providers/gather.ts';
 
 /** A response whose server writes only when the test says so. */
-async function openResponse() {
+async function openResponse(signal?: AbortSignal) {
   const server = createServer((_, outgoing) => outgoing.flushHeaders());
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const request = get(`http://127.0.0.1:${server.address().port}`);
-  const [[, outgoing], [incoming]] = await Promise.all([once(server, 'request'), once(request, 'response')]);
+  const response = createHttp({})(`http://127.0.0.1:${server.address().port}`, { headers: {}, signal });
+  const [[, outgoing], incoming] = await Promise.all([once(server, 'request'), response]);
   return { outgoing, incoming };
 }
 
@@ -25,16 +26,17 @@ test('a reply that trickles in arrives whole', async () => {
   expect(text).toBe('é'.repeat(12));
 });
 
-test('a connection that is closed between reads fails the reply', async () => {
-  const { outgoing, incoming } = await openResponse();
+test('an interrupt between reads ends the reply', async () => {
+  const interrupt = new AbortController();
+  const { outgoing, incoming } = await openResponse(interrupt.signal);
   let text = '';
   outgoing.write('x');
   const read = async () => {
     for await (const chunk of gathered(incoming)) {
       text += chunk;
       if (text.length < 10) outgoing.write('x');
-      else setImmediate(() => incoming.destroy(new Error('interrupted')));
+      else setImmediate(() => interrupt.abort());
     }
   };
-  await expect(read()).rejects.toThrow('interrupted');
+  await expect(read()).rejects.toThrow(/abort/);
 });
