@@ -20,6 +20,7 @@ const MODEL_NAME = 'scripted';
 function storeLongSession({ temp }: Contender): string {
   const store = new Store(locatePaths(temp.env).sessionsDb);
   const record = store.create({ workspace: temp.workspace, agent: 'baton' });
+  record.rename('A long session');
   record.atomically(() => {
     for (let n = 1; n <= MESSAGES / 2; n++) {
       record.items.append({ type: 'user', id: `u${n}`, at: Date.now(), text: `Question ${n}` });

@@ -52,7 +52,9 @@ export class Pane {
     const holds = typeof wanted === 'string' ? (screen: string) => screen.includes(wanted) : wanted;
     if (holds(this.screen.text())) return Promise.resolve(performance.now());
     const seen = new Promise<number>((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`never shown: ${wanted}`)), PATIENCE_MS);
+      const giveUp = (): void => reject(new Error(`never shown: ${wanted}`));
+      const timer = setTimeout(giveUp, PATIENCE_MS);
+      void this.#exited.then(giveUp);
       const watch = (screen: string, at: number): void => {
         if (!holds(screen)) return;
         clearTimeout(timer);
