@@ -77,7 +77,7 @@ test('an empty panel does not send the draft behind it, and says who is asking',
 
 test.each(['bash', 'agent_spawn'])('Ctrl+B is offered as soon as %s runs', async (name) => {
   const tui = await openTui();
-  const start = (tool) => ({ type: 'tool-start', call: { id: tool, name: tool, title: 'it' } });
+  const start = (tool) => ({ type: 'tool-start', call: { id: tool, name: tool, args: {}, title: 'it' } });
   tui.emit({ type: 'status', status: { state: 'working' } }, start('read'));
   expect(await tui.text()).not.toContain('ctrl+b');
   tui.emit(start(name));

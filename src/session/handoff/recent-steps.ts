@@ -8,10 +8,10 @@ import { tokensOf } from '../context/split.ts';
 
 const NO_RESULT = 'No result was recorded. The call may have run.';
 
+type CallStep = [call: ItemOf<'assistant'>, result: ItemOf<'tool'>];
+
 /** A message, or one call together with its result, so that no cut can part the two. */
-export type Step =
-  | [message: ItemOf<'user' | 'assistant' | 'notice'>]
-  | [call: ItemOf<'assistant'>, result: ItemOf<'tool'>];
+export type Step = [message: ItemOf<'user' | 'assistant' | 'notice'>] | CallStep;
 
 export interface StepLimits {
   /** Each in estimated tokens. */
@@ -30,7 +30,7 @@ export class RecentSteps {
   shortened = false;
   readonly #limits: StepLimits;
   /** By the id that the source gave the call. */
-  readonly #unanswered = new Map<string, ItemOf<'tool'>>();
+  readonly #unanswered = new Map<string, CallStep>();
   #tokens = 0;
   #calls = 0;
 
@@ -53,13 +53,14 @@ export class RecentSteps {
 
   /** A result whose call is unknown, or gone, is left out. */
   addResult({ callId, at, status, output, images }: ItemOf<'tool'>): void {
-    const result = this.#unanswered.get(callId);
-    if (!result) return;
+    const step = this.#unanswered.get(callId);
+    if (!step) return;
     this.#unanswered.delete(callId);
     if (images?.length) this.shortened = true;
-    this.#tokens -= tokensOf([result]);
-    Object.assign(result, { at, status, output: this.#clip(output, this.#limits.call) });
-    this.#tokens += tokensOf([result]);
+    this.#tokens -= tokensOf(step);
+    // A new item, since an item's weight is remembered.
+    step[1] = { ...step[1], at, status, output: this.#clip(output, this.#limits.call) };
+    this.#tokens += tokensOf(step);
     this.shrinkTo(this.#limits.total);
   }
 
@@ -73,7 +74,7 @@ export class RecentSteps {
     for (let oldest; this.#tokens > tokens && (oldest = this.steps.shift());) {
       this.#tokens -= tokensOf(oldest);
       this.dropped += oldest.length;
-      for (const [id, result] of this.#unanswered) if (result === oldest[1]) this.#unanswered.delete(id);
+      for (const [id, step] of this.#unanswered) if (step === oldest) this.#unanswered.delete(id);
     }
   }
 
@@ -83,8 +84,9 @@ export class RecentSteps {
     const calls = [{ id, ...named, args: this.#fitArguments(call.args) }];
     const pending = { status: 'interrupted', output: NO_RESULT } as const;
     const result: ItemOf<'tool'> = { type: 'tool', id, at, callId: id, ...named, ...pending };
-    this.#unanswered.set(call.id, result);
-    this.#push([{ type: 'assistant', id, at, text: '', calls }, result]);
+    const step: CallStep = [{ type: 'assistant', id, at, text: '', calls }, result];
+    this.#unanswered.set(call.id, step);
+    this.#push(step);
   }
 
   #fitArguments(args: ToolCall['args']): ToolCall['args'] {
