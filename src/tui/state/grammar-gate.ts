@@ -1,9 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { loadGrammars } from '../text/grammars.ts';
+import { inPieces } from './replay.ts';
 
 /** Enough of an unfinished line to hold a fence and its label. */
 const FENCE_REACH = 200;
+/** More than this are delivered a turn of the event loop apart. */
+const PIECES_AT_ONCE = 8;
 
 /** Printed rows cannot be coloured later, so events wait here, in order, while a grammar that they need loads. */
 export class GrammarGate {
@@ -20,8 +24,9 @@ export class GrammarGate {
 
   pass(event: AgentEvent): void {
     const loaded = loadGrammars(this.#markdownOf(event));
-    if (loaded) void this.#holdUntil(loaded);
-    this.#held.push(event);
+    const pieces = inPieces(event);
+    if (loaded || pieces.length > PIECES_AT_ONCE) void this.#holdUntil(loaded);
+    this.#held.push(...pieces);
     if (this.#loading === 0) this.release();
   }
 
@@ -30,13 +35,17 @@ export class GrammarGate {
     for (const event of this.#held.splice(0)) this.#deliver(event);
   }
 
-  async #holdUntil(loaded: Promise<unknown>): Promise<void> {
+  async #holdUntil(loaded: Promise<unknown> | undefined): Promise<void> {
     this.#loading += 1;
     await loaded;
+    let hasDelivered = false;
+    while (this.#loading === 1 && this.#held.length > 0) {
+      this.#deliver(this.#held.shift()!);
+      hasDelivered = true;
+      await nextTurn();
+    }
     this.#loading -= 1;
-    if (this.#loading > 0 || this.#held.length === 0) return;
-    this.release();
-    this.#onOpened();
+    if (hasDelivered) this.#onOpened();
   }
 
   #markdownOf(event: AgentEvent): string {

@@ -110,8 +110,6 @@ export class TranscriptWriter {
       this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }
     for (const item of items) this.#item(item);
-    if (endsMidTurn(items))
-      this.#info('warning', 'This turn was cut off before its reply. Send a message to go on.');
   }
 
   #extendReply(text: string): void {
@@ -163,13 +161,4 @@ export class TranscriptWriter {
     this.#rows = this.#rows.concat(joined ? [] : [''], rows);
     this.#last = block;
   }
-}
-
-/** A turn that ends in any other way leaves a reply, or a line that says why there is none. */
-function endsMidTurn(items: Item[]): boolean {
-  const last = items.at(-1);
-  if (!last || last.imported) return false;
-  if (last.type !== 'tool') return last.type === 'user';
-  // A command that the user ran is no part of a turn.
-  return items.some((item) => item.type === 'assistant' && item.calls.some(({ id }) => id === last.callId));
 }
