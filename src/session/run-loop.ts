@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
@@ -124,6 +125,8 @@ export class RunLoop {
 
   #start(task: Task, detail?: string): void {
     const controller = new AbortController();
+    // Every parallel call of a step listens, and past ten Node would print a warning on the screen.
+    setMaxListeners(0, controller.signal);
     // Deferred, so that whoever woke the loop finishes first.
     const done = Promise.resolve()
       .then(() => task(controller.signal))
