@@ -71,6 +71,10 @@ export function undoFeature(
       if (!isClosed) await recorder.end(call.id);
       return undefined;
     },
+    async beforeStop() {
+      if (!isClosed) await recorder.endTurn();
+      return undefined;
+    },
     observe(event) {
       if (event.type === 'item' && event.item.type === 'user') isInTurn = true;
       if (event.type === 'run-end') isInTurn = false;

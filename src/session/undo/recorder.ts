@@ -66,6 +66,11 @@ export class Recorder {
     if (this.#watching === 'files' || !this.#isSlow) await this.flush();
   }
 
+  /** Awaited before a run ends, so that what the user changes next is not put down to it. */
+  async endTurn(): Promise<void> {
+    if (!this.#hasWork()) await this.flush();
+  }
+
   observe(event: AgentEvent): void {
     if (event.type === 'run-end') {
       this.#calls.clear();
