@@ -130,6 +130,14 @@ test('filters narrow the list, and an empty one says how to widen it', async () 
   await expect.poll(tui.text).toMatch(/No codex session in this folder\.\n.*Shift\+Tab searches all/);
 });
 
+test('with no match, taking over is not offered, yet Enter waits for the next search', async () => {
+  const tui = await find('voucherx');
+  await tui.shows('No session matches.');
+  expect(await tui.text()).toMatch(/\n  esc close · tab agent · shift\+tab folder$/);
+  tui.type(KEYS.backspace + KEYS.enter);
+  await expect.poll(() => requests(tui)).toEqual([{ agent: 'codex', id: 'codex-1' }]);
+});
+
 test('a session can be continued in another agent that is installed', async () => {
   const tui = await find('totals');
   tui.type(KEYS.ctrlO);
@@ -142,6 +150,7 @@ test('a session can be continued in another agent that is installed', async () =
 test('a deleted transcript is marked, and Enter offers to continue it', async () => {
   const tui = await find('', historyOf([{ ...SESSIONS[0], resumable: false }], settled));
   await tui.shows('deleted · me/shop');
+  expect(await tui.text()).toContain('\n  enter continue in… · esc close');
   tui.type(KEYS.enter + KEYS.enter);
   await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'baton' }]);
 });

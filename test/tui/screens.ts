@@ -193,6 +193,7 @@ export const SCREENS = {
   finder: [[], finder({ preview: { hit: hits[0], items, scroll: 0 }, indexing: { done: 40, total: 100 } })],
   'finder with no match': [[], finder({ hits: [], agent: 'codex' })],
   'finder handing off': [[], finder({ handOff: { hit: hits[0], agents: ['baton', 'codex'], selected: 1 } })],
+  'finder with nobody to hand to': [[], finder({ handOff: { hit: hits[0], agents: [], selected: 0 } })],
 };
 
 export function screenRows(name, size) {

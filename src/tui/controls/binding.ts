@@ -10,6 +10,8 @@ export interface Binding {
   help?: string;
   /** What it does, in a word or two, for the row of keys under whatever it acts on. */
   hint?: string;
+  /** Narrows `when` for the hint alone, where the key has to be taken even with nothing yet to act on. */
+  hintWhen?: (state: State) => boolean;
 }
 
 export const PAGE = 5;
@@ -35,8 +37,8 @@ export function listBindings(
 export function keyHints(bindings: Binding[], state: State): string {
   const keysByHint = new Map<string, string>();
   for (const binding of bindings) {
-    const { hint, keys } = binding;
-    if (!hint || !applies(binding, state)) continue;
+    const { hint, hintWhen, keys } = binding;
+    if (!hint || !applies(binding, state) || hintWhen?.(state) === false) continue;
     const key = (keys[0] ?? '').replace(/\bup$/, '↑').replace(/\bdown$/, '↓');
     const opposite = keysByHint.get(hint);
     keysByHint.set(hint, opposite ? opposite + key.slice(-1) : key);

@@ -12,17 +12,19 @@ import { editField } from './field.ts';
 import { moveSelection } from './selection.ts';
 
 const isHandingOff = (state: State): boolean => finderPanel(state)?.handOff !== undefined;
+const hasTargets = (state: State): boolean => Boolean(finderPanel(state)?.handOff?.agents.length);
 const isSearching = (state: State): boolean => finderPanel(state) !== undefined && !isHandingOff(state);
 const isDeleted = (state: State): boolean =>
   isSearching(state) && selectedHit(finderPanel(state))?.resumable === false;
+const mayResume = (state: State): boolean => finderPanel(state)?.hits?.length !== 0 && !isDeleted(state);
 
 /** Plain control keys only: terminals and tmux swallow or garble Alt and modified Enter. */
 export const FINDER_BINDINGS: Binding[] = [
-  ...listBindings(isHandingOff, moveHandOff, 'choose'),
-  { keys: ['enter'], when: isHandingOff, hint: 'continue here', run: (context) => handOff(context, {}) },
+  ...listBindings(hasTargets, moveHandOff, 'choose'),
+  { keys: ['enter'], when: hasTargets, hint: 'continue here', run: (context) => handOff(context, {}) },
   {
     keys: ['ctrl+t'],
-    when: isHandingOff,
+    when: hasTargets,
     hint: 'new pane',
     run: (context) => handOff(context, { where: 'terminal' }),
   },
@@ -33,17 +35,26 @@ export const FINDER_BINDINGS: Binding[] = [
     run: ({ finder }) => finder.change(() => ({ handOff: undefined })),
   },
 
-  { keys: ['enter'], when: isSearching, hint: 'take over', run: (context) => takeOver(context, {}) },
+  { keys: ['enter'], when: isDeleted, hint: 'continue in…', run: (context) => takeOver(context, {}) },
+  {
+    keys: ['enter'],
+    when: isSearching,
+    hint: 'take over',
+    hintWhen: mayResume,
+    run: (context) => takeOver(context, {}),
+  },
   {
     keys: ['ctrl+t'],
     when: isSearching,
     hint: 'new pane',
+    hintWhen: mayResume,
     run: (context) => takeOver(context, { where: 'terminal' }),
   },
   {
     keys: ['ctrl+o'],
     when: isSearching,
     hint: 'continue in…',
+    hintWhen: mayResume,
     run: (context) => context.finder.withSelection((hit) => offerHandOff(context, hit)),
   },
   { keys: ['esc', 'ctrl+c'], when: isSearching, hint: 'close', run: closeFinder },
@@ -57,8 +68,7 @@ export const FINDER_BINDINGS: Binding[] = [
 ];
 
 export function finderHints(state: State): string {
-  const hints = keyHints(FINDER_BINDINGS, state);
-  return isDeleted(state) ? hints.replace(/^.*?ctrl\+o/, 'enter') : hints;
+  return keyHints(FINDER_BINDINGS, state);
 }
 
 export function editQuery({ finder }: Context, key: Key): void {
