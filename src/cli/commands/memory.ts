@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
-import { execa } from 'execa';
 import { openSettings } from '../../config/live-settings.ts';
 import { locatePaths } from '../../config/paths.ts';
 import { type Memory, openMemory } from '../../memory/memory.ts';
 import { type NoteContent, noteFile, type Scope } from '../../memory/note.ts';
 import { UsageError, UserError } from '../../protocol/errors.ts';
 import { inert, oneLine, plural } from '../../protocol/text.ts';
+import { runEditor } from '../../system/editor.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 
 interface Flags {
@@ -57,13 +57,8 @@ export async function add(file: string, text: string, flags: AddFlags): Promise<
 export async function edit(file: string, { scope }: Flags): Promise<void> {
   const memory = await open();
   const note = await memory.find(file, scope);
-  const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
-  // The variable may hold arguments, so a shell reads it. The path is never part of the script.
-  const { failed } = await execa('sh', ['-c', `${editor} "$1"`, 'sh', note.path], {
-    stdio: 'inherit',
-    reject: false,
-  });
-  if (failed) throw new UserError(`The editor (${editor}) failed. Set EDITOR to one that is installed.`);
+  const { editor, code } = await runEditor(note.path, process.env);
+  if (code !== 0) throw new UserError(`The editor (${editor}) failed. Set EDITOR to one that is installed.`);
   const edited = await memory.find(file, note.scope);
   if (edited === note) return print(`${note.file} is unchanged.`);
   await memory.folders[note.scope].reindex(edited);
