@@ -1,4 +1,3 @@
-import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { locatePaths } from '../../config/paths.ts';
 import { type ChildSpec, childSpecSchema } from '../../protocol/child.ts';
@@ -6,6 +5,7 @@ import { commandSchema } from '../../protocol/command.ts';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import { splitLines } from '../../protocol/lines.ts';
 import { passingLine } from '../../protocol/passing-line.ts';
+import { isFolder } from '../../system/preflight.ts';
 import { locate } from '../../tools/paths.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { EXIT, type SessionFlags } from '../options.ts';
@@ -31,8 +31,7 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
 async function readSpec(line: string): Promise<ChildSpec> {
   const spec = parseLine(childSpecSchema, line);
   const { absolute: workspace } = locate(spec.workspace, process.cwd(), locatePaths(process.env).home);
-  const stats = await stat(workspace).catch(() => undefined);
-  if (stats?.isDirectory()) return { ...spec, workspace };
+  if (await isFolder(workspace)) return { ...spec, workspace };
   throw new UsageError(`The workspace ${workspace} is not a folder. Create it, or change the agent's type.`);
 }
 

@@ -1,5 +1,6 @@
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { fieldsOf, parseJson } from '../../protocol/fields.ts';
 import { writePrivateFile } from '../../system/private-file.ts';
 
 const MAX_PROMPTS = 1000;
@@ -37,10 +38,6 @@ export async function loadPrompts(file: string, folder: string): Promise<string[
 }
 
 function parse(line: string): Entry[] {
-  try {
-    const { folder, text } = JSON.parse(line) as Record<string, unknown>;
-    return typeof folder === 'string' && typeof text === 'string' ? [{ folder, text }] : [];
-  } catch {
-    return [];
-  }
+  const { folder, text } = fieldsOf(parseJson(line));
+  return typeof folder === 'string' && typeof text === 'string' ? [{ folder, text }] : [];
 }
