@@ -15,6 +15,7 @@ const BUSY_TIMEOUT_MS = 250;
 
 const { paths, env, stop } = workerData as WorkerSetup;
 let db: Database | undefined;
+let keptSearcher: Searcher | undefined;
 
 const signal = {
   throwIfAborted(): void {
@@ -30,10 +31,10 @@ const methods: Methods = {
       signal,
       onProgress: reportProgress,
     }),
-  search: (query) => new Searcher(index()).search(query),
+  search: (query) => searcher().search(query),
   lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
   read: (ref, range) => readSession(index(), ref, range, { paths, env }),
-  preview: (ref, text) => new Searcher(index()).preview(ref, text),
+  preview: (ref, text) => searcher().preview(ref, text),
 };
 
 function index(): Database {
@@ -42,6 +43,11 @@ function index(): Database {
     db.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
   }
   return db;
+}
+
+/** One for the thread's life, since it keeps its statements and its list of sessions between keystrokes. */
+function searcher(): Searcher {
+  return (keptSearcher ??= new Searcher(index()));
 }
 
 answerCalls({

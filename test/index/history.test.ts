@@ -41,3 +41,16 @@ test('searches while a refresh waits for the write lock, and closing ends that w
   await history.close();
   expect(await refreshing).toContain('closed');
 });
+
+test('a search for a word in over a thousand sessions sees what was indexed since the last one', async () => {
+  const stores = createStores();
+  for (let n = 0; n <= 1000; n++) stores.writeClaude(`s${n}`, claudeChat([`apples ${n}`]));
+  const history = open(stores);
+  await history.refresh();
+  const query = { text: 'apples pears', limit: 1 };
+  expect(await history.search(query)).toMatchObject([{ partial: true }]);
+
+  stores.writeClaude('new', claudeChat(['apples and pears']));
+  await history.refresh();
+  expect(await history.search(query)).toMatchObject([{ id: 'new' }]);
+});
