@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { stringOf } from '../../protocol/fields.ts';
+import { maskSecrets } from '../secrets.ts';
 import type { StoreFile } from './files.ts';
 
 const SAMPLE_BYTES = 8 * 1024;
@@ -22,6 +24,11 @@ export function findBookmark<State>(file: StoreFile, cursor: string): Bookmark<S
   const bookmark = JSON.parse(cursor) as Bookmark<State>;
   const grown = file.size > bookmark.offset && fingerprintOf(file, bookmark.offset) === bookmark.fingerprint;
   return grown ? bookmark : undefined;
+}
+
+/** A bookmark's state is stored as it is, so a title is masked before it goes in. */
+export function maskedTitle(value: unknown): string | undefined {
+  return stringOf(maskSecrets(stringOf(value) ?? ''));
 }
 
 /** A file that is replaced has a new inode, and an edit of any other length shifts the bytes before `offset`. */

@@ -1,7 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
-import { maskSecrets } from '../secrets.ts';
-import { findBookmark, placeBookmark } from './bookmark.ts';
+import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../protocol/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
@@ -75,11 +74,11 @@ function readBranch(
   for (const record of records) {
     if (record.isSidechain === true) continue;
     workspace ??= stringOf(record.cwd);
-    if (record.type === 'custom-title') titles.custom = titleOf(record.customTitle);
-    if (record.type === 'ai-title') titles.generated = titleOf(record.aiTitle);
+    if (record.type === 'custom-title') titles.custom = maskedTitle(record.customTitle);
+    if (record.type === 'ai-title') titles.generated = maskedTitle(record.aiTitle);
     // Older versions also filed the summaries of other sessions here.
     if (record.type === 'summary' && branch.has(stringOf(record.leafUuid) ?? '')) {
-      titles.summary = titleOf(record.summary);
+      titles.summary = maskedTitle(record.summary);
     }
 
     const uuid = stringOf(record.uuid);
@@ -92,11 +91,6 @@ function readBranch(
   }
   transcript.flush();
   return { ...transcript.position, tips: branch.tips, workspace, titles };
-}
-
-/** Masked here because the cursor keeps it. */
-function titleOf(value: unknown): string | undefined {
-  return stringOf(maskSecrets(stringOf(value) ?? ''));
 }
 
 function addUser(record: Fields, transcript: TranscriptBuilder): void {

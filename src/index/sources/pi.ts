@@ -2,8 +2,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { expandHome } from '../../config/paths.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import { maskSecrets } from '../secrets.ts';
-import { findBookmark, placeBookmark } from './bookmark.ts';
+import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import {
   type Fields,
   fieldsOf,
@@ -100,8 +99,7 @@ function readEntries(
       state.workspace ??= stringOf(record.cwd);
       continue;
     }
-    // Masked here because the cursor keeps it.
-    if (record.type === 'session_info') state.title = stringOf(maskSecrets(stringOf(record.name) ?? ''));
+    if (record.type === 'session_info') state.title = maskedTitle(record.name);
     if (abandoned.has(record.id)) continue;
     state.leaf = record.id;
     transcript.setTime(timeOf(record.timestamp));
