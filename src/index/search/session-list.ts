@@ -1,15 +1,14 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
+import { fromRow, SESSION_COLUMNS, type SessionRow } from '../sessions.ts';
 import type { CandidateTable } from './candidate-table.ts';
 import type { Period } from './dates.ts';
 
 /** Up to this many sessions are quicker to fetch one by one than to pick from the list of all. */
 const FEW = 1000;
 
-type Row = Omit<IndexedSession, 'resumable'> & { resumable: number };
 export type Filters = Pick<HistoryQuery, 'agent' | 'workspace' | 'since'>;
 
-const COLUMNS = 'agent, id, workspace, title, updated_at AS updatedAt, resumable';
 const FILTERS = `listed AND updated_at >= @since AND (@agent IS NULL OR agent = @agent)
   AND (@folder IS NULL OR instr(workspace || '/', @folder) = 1)`;
 
@@ -23,12 +22,12 @@ export class SessionList {
   constructor(db: Database) {
     this.#db = db;
     this.#version = db.prepare('SELECT data_version, total_changes() FROM pragma_data_version');
-    this.#byKey = db.prepare<[number], Row>(`SELECT ${COLUMNS} FROM sessions WHERE key = ?`);
+    this.#byKey = db.prepare<[number], SessionRow>(`SELECT ${SESSION_COLUMNS} FROM sessions WHERE key = ?`);
   }
 
   get(key: number): IndexedSession | undefined {
     const row = this.#byKey.get(key);
-    return row && toSession(row);
+    return row && fromRow(row);
   }
 
   keyOf({ agent, id }: SessionRef): number | undefined {
@@ -72,8 +71,4 @@ export class SessionList {
       .get({ agent: agent ?? null, folder, since: since ?? 0, limit: -1, ...values });
     return JSON.parse(json ?? '[]') as number[];
   }
-}
-
-function toSession(row: Row): IndexedSession {
-  return { ...row, resumable: row.resumable === 1 };
 }
