@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { locatePaths } from '../../../src/config/paths.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 
 test('doctor names the source of each setting and shows no key', async () => {
@@ -24,4 +25,14 @@ test('doctor reports settings that do not load, and still runs the other checks'
     { status: 'problem', text: expect.stringContaining('BATON_BASE_URL') },
   ]);
   expect(checks.at(-1).findings[0].status).toBe('ok');
+});
+
+test.each([
+  ['claude', 'note'],
+  ['baton', 'problem'],
+])('with %s as the agent, having no model is a %s', async (agent, status) => {
+  const sandbox = createSandbox();
+  sandbox.write(locatePaths(sandbox.env).configFile, `agent: ${agent}\n`);
+  const { stdout } = await sandbox.run(['doctor', '--json'], { env: { PATH: sandbox.workspace } });
+  expect(JSON.parse(stdout).checks[1]).toMatchObject({ name: 'Model', findings: [{ status }] });
 });

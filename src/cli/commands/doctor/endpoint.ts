@@ -8,7 +8,9 @@ export const endpointCheck: Check = {
   async run({ live, env }) {
     const loaded = await live().catch(() => undefined);
     if (!loaded) return [{ status: 'note', text: 'Not tried, since the settings do not load.' }];
-    const { endpoint } = loaded.settings;
+    const { endpoint, agent } = loaded.settings;
+    if (!endpoint && agent !== 'baton')
+      return [{ status: 'note', text: `None is set, and ${agent} uses its own.` }];
     if (!endpoint) return [{ status: 'problem', text: 'No model is set. Start baton to choose one.' }];
 
     const name = `${endpoint.model} at ${endpoint.baseUrl} (${endpoint.provider})`;
