@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
+import { parseJson } from '../../protocol/fields.ts';
 import type { Launch } from '../../protocol/history.ts';
 import { splitLines } from '../../protocol/lines.ts';
 import { inert } from '../../protocol/text.ts';
@@ -70,20 +71,12 @@ export class JsonProcess {
 
   async #read({ onValue }: JsonProcessHandlers): Promise<void> {
     for await (const line of splitLines(this.#group.stdout)) {
-      const value = parseLine(line);
+      // Login banners and stray logging share the stream, and are skipped.
+      const value = parseJson(line);
       if (value === undefined || this.#stopped) continue;
       clearTimeout(this.#silence);
       onValue(value);
     }
-  }
-}
-
-/** Login banners and stray logging share the stream, and are skipped. */
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
   }
 }
 
