@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { callSubjects } from '../../index/call-subjects.ts';
 import { type Fields, stringOf } from '../../protocol/fields.ts';
 import type { DriverTerms } from '../../protocol/driver.ts';
@@ -49,6 +50,12 @@ export function accessOf(use: ToolUse, site: Site): Access {
   const url = stringOf(args.url) ?? '';
   if (name === 'web_fetch' && URL.canParse(url)) return { effect: 'read', host: new URL(url).hostname };
   return { effect: 'execute' };
+}
+
+/** The policy takes a command's relative paths to start at the workspace, so it must see where this one runs. */
+export function commandIn(cwd: string | undefined, command: string, { workspace }: Site): string {
+  const folder = resolve(workspace, cwd ?? '.');
+  return folder === resolve(workspace) ? command : `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
 }
 
 /** The diff that a call would make, if that can be told from the file as it is now. */

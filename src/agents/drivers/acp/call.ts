@@ -5,7 +5,7 @@ import type { Access } from '../../../protocol/tool.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
 import { type Diff, diffTexts } from '../../../tools/files/diff.ts';
 import { titled } from '../../../tools/title.ts';
-import { accessOf, callOf, type ToolUse } from '../tool-use.ts';
+import { accessOf, callOf, commandIn, type ToolUse } from '../tool-use.ts';
 import type { Dialect, Identity } from './dialect.ts';
 
 const NAME_OF_KIND = new Map([
@@ -98,17 +98,11 @@ export class AcpCall {
   #access(): Access {
     const use = this.#use();
     const access = accessOf(use, this.#terms);
-    if (access.command) return { ...access, command: this.#inItsFolder(access.command, use.args) };
+    const cwd = stringOf(use.args.workdir) ?? stringOf(use.args.cwd);
+    if (access.command) return { ...access, command: commandIn(cwd, access.command, this.#terms) };
     if (access.paths && this.#paths.size > 0) return { ...access, paths: [...this.#paths] };
     // A file that is not named could be any file.
     return NEED_A_PATH.includes(use.name) ? { effect: 'execute' } : access;
-  }
-
-  /** The policy takes a command's relative paths to start at the workspace. */
-  #inItsFolder(command: string, { workdir, cwd }: Fields): string {
-    const { workspace } = this.#terms;
-    const folder = resolve(workspace, stringOf(workdir) ?? stringOf(cwd) ?? '.');
-    return folder === resolve(workspace) ? command : `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
   }
 
   #identity(): Identity | undefined {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
 import type { Approval, ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
-import { accessOf, callOf } from '../tool-use.ts';
+import { accessOf, callOf, commandIn } from '../tool-use.ts';
 import { callOfItem } from './feed.ts';
 import { changedPaths, commandUse, diffOf } from './items.ts';
 
@@ -52,11 +52,7 @@ export class Questions {
     if (!line) return undefined;
     const use = commandUse(String(itemId), line);
     const access = { ...accessOf(use, this.#terms), host: stringOf(fieldsOf(networkApprovalContext).host) };
-    // baton judges a command's paths from the workspace, so it must see where this one runs.
-    const folder = resolve(this.#terms.workspace, stringOf(cwd) ?? '.');
-    if (folder !== this.#terms.workspace) {
-      access.command = `cd '${folder.replaceAll("'", `'\\''`)}' && ${access.command}`;
-    }
+    access.command &&= commandIn(stringOf(cwd), access.command, this.#terms);
     return { call: callOf({ ...use, args: { command: access.command } }, this.#terms), access };
   }
 
