@@ -9,6 +9,7 @@ import { titled } from '../tools/title.ts';
 import type { Child } from './child.ts';
 import type { Return } from './loan.ts';
 import type { Supervisor } from './supervisor.ts';
+import { consentsToTakeover, OPENS } from './takeover-consent.ts';
 
 /** Hands a child to the user, at their request or the model's. */
 export class Takeovers {
@@ -51,7 +52,8 @@ export class Takeovers {
   ): Promise<{ output: string; summary: string; consumes?: string[] }> {
     const child = this.#supervisor.named(handle);
     const begin = await this.#prepare(child, where);
-    if (!(await this.#consents(child, where, signal))) {
+    const body = `It stops working, and its own interface ${OPENS[where]}.`;
+    if (!(await consentsToTakeover(this.#host, { name: child.handle, body }, signal))) {
       return { output: 'The user did not take it over. Do not ask again.', summary: 'declined' };
     }
     const { opened, back } = begin();
@@ -82,23 +84,5 @@ export class Takeovers {
       };
       return { opened: opened.promise, back: child.loan.begin((signal) => open(onOpened, signal)) };
     };
-  }
-
-  /** Asked whatever the approval mode: it is the user's own screen and keys that are handed over. */
-  async #consents({ handle }: Child, where: Where, signal: AbortSignal): Promise<boolean> {
-    const place = where === 'terminal' ? 'in a new pane or window' : 'in this terminal, until you quit it';
-    const answer = await this.#host.ask(
-      {
-        kind: 'approval',
-        title: `Take over ${handle}?`,
-        body: `It stops working, and its own interface opens ${place}.`,
-        choices: [
-          { id: 'yes', label: 'Take it over' },
-          { id: 'no', label: 'Stay here' },
-        ],
-      },
-      signal,
-    );
-    return answer.type === 'choice' && answer.id === 'yes';
   }
 }

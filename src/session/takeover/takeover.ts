@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { consentsToTakeover, OPENS } from '../../agents/takeover-consent.ts';
 import type { Terminal } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
@@ -112,22 +113,10 @@ async function clearTheWay(
   return change && clearTheWay({ ...request, ...change }, context, signal);
 }
 
-/** Asked whatever the approval mode: it is the user's own screen and keys that are handed over. */
-async function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<boolean> {
-  const where = plan.type === 'terminal' ? 'in a new pane or window' : 'in this terminal, until you quit it';
-  const answer = await host.ask(
-    {
-      kind: 'approval',
-      title: `Take over ${nameOf(plan)}?`,
-      body: `${launchers[plan.agent].label} opens ${where}.\nFolder: ${oneLine(plan.cwd, 500)}`,
-      choices: [
-        { id: 'yes', label: 'Take it over' },
-        { id: 'no', label: 'Stay here' },
-      ],
-    },
-    signal,
-  );
-  return answer.type === 'choice' && answer.id === 'yes';
+function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<boolean> {
+  const opens = plan.type === 'terminal' ? OPENS.terminal : OPENS.in_app;
+  const body = `${launchers[plan.agent].label} ${opens}.\nFolder: ${oneLine(plan.cwd, 500)}`;
+  return consentsToTakeover(host, { name: nameOf(plan), body }, signal);
 }
 
 async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSignal): Promise<Outcome> {
