@@ -14,7 +14,7 @@ import { messageOf } from '../../../protocol/errors.ts';
 import type { SessionRef } from '../../../protocol/history.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { isParallel, type PlannedCall, planCall } from '../../../session/calls/planned-call.ts';
-import { CallOrder } from '../../../session/vendor/call-order.ts';
+import { CallOrder } from '../../../session/calls/call-order.ts';
 import { EXIT } from '../../options.ts';
 
 /** How long the calls that are running when stdin closes may take to answer. */
