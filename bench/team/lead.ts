@@ -1,36 +1,23 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import type { Readable, Writable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { selfCommand } from '../../src/system/program.ts';
 import type { AgentEvent } from '../../src/protocol/event.ts';
-import { splitLines } from '../../src/protocol/lines.ts';
 import type { TeamSnapshot } from '../../src/protocol/team.ts';
 import type { TempHome } from '../../test/support/temp-home.ts';
+import { RpcProcess } from '../rpc-process.ts';
 import { descendantsOf } from '../soak/processes.ts';
 
 const PATIENCE_MS = 60_000;
 
-/** The built program under `baton rpc`, leading a team. */
-export class Lead {
+/** The built program leading a team. */
+export class Lead extends RpcProcess {
   team: TeamSnapshot | undefined;
   #idle = false;
-  readonly #process: ChildProcessByStdio<Writable, Readable, null>;
-  readonly #ended: Promise<unknown>;
 
-  constructor({ workspace: cwd, env }: TempHome) {
-    const { command, args } = selfCommand();
-    this.#process = spawn(command, [...args, 'rpc', '--yolo'], {
-      cwd,
-      env,
-      stdio: ['pipe', 'pipe', 'inherit'],
-    });
-    this.#ended = Promise.all([once(this.#process, 'exit'), this.#listen()]);
+  constructor(temp: TempHome) {
+    super(temp, [], PATIENCE_MS);
   }
 
   get pid(): number {
-    return this.#process.pid ?? NaN;
+    return this.process.pid ?? NaN;
   }
 
   get atRest(): boolean {
@@ -47,29 +34,23 @@ export class Lead {
 
   say(text: string): void {
     this.#idle = false;
-    this.#process.stdin.write(`${JSON.stringify({ type: 'send', message: { id: randomUUID(), text } })}\n`);
-  }
-
-  async until(what: string, condition: () => boolean): Promise<void> {
-    for (const deadline = Date.now() + PATIENCE_MS; !condition(); await sleep(10)) {
-      if (this.#process.exitCode !== null) throw new Error(`baton exited before ${what}`);
-      if (Date.now() > deadline)
-        throw new Error(`timed out before ${what}: ${JSON.stringify(this.team?.members)}`);
-    }
+    this.send({ type: 'send', message: { id: randomUUID(), text } });
   }
 
   async close(): Promise<void> {
-    this.#process.stdin.end();
-    await this.#ended;
+    this.process.stdin.end();
+    await this.ended;
   }
 
-  async #listen(): Promise<void> {
-    for await (const line of splitLines(this.#process.stdout)) {
-      const event = JSON.parse(line) as AgentEvent;
-      if (event.type === 'status') this.#idle = event.status.state === 'idle';
-      if (event.type === 'team') this.team = event.team ?? undefined;
-      if (event.type === 'item' && event.item.type === 'info' && event.item.level === 'error')
-        console.error(event.item.text);
-    }
+  protected get state(): unknown {
+    return this.team?.members;
+  }
+
+  protected hear(line: string): void {
+    const event = JSON.parse(line) as AgentEvent;
+    if (event.type === 'status') this.#idle = event.status.state === 'idle';
+    if (event.type === 'team') this.team = event.team;
+    if (event.type === 'item' && event.item.type === 'info' && event.item.level === 'error')
+      console.error(event.item.text);
   }
 }
