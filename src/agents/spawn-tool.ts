@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
-import { relative, sep } from 'node:path';
 import { z } from 'zod';
 import { oneLine } from '../protocol/text.ts';
 import type { Access, Tool, ToolContext } from '../protocol/tool.ts';
+import { isWithin } from '../system/within.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import { locate } from '../tools/paths.ts';
 import type { Catalogue } from './catalogue.ts';
@@ -53,7 +53,7 @@ export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: st
 /** A child is free to do in its workspace what its parent is in its own, so one outside that takes consent. */
 function accessTo(folder: string, workspace: string): Partial<Access> {
   try {
-    if (relative(realpathSync(workspace), realpathSync(folder)).split(sep)[0] !== '..') return {};
+    if (isWithin(realpathSync(workspace), realpathSync(folder))) return {};
   } catch {
     // Where it leads is unknown, and an earlier call of this step may yet create it.
   }

@@ -1,8 +1,10 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { isAbsolute, relative, resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { z } from 'zod';
+import { expandHome } from '../config/paths.ts';
 import { codeOf, UserError } from '../protocol/errors.ts';
+import { isWithin } from '../system/within.ts';
 
 export const pathSchema = z
   .string()
@@ -17,13 +19,8 @@ export interface Place {
 }
 
 export function locate(path: string, workspace: string, home: string): Place {
-  const absolute = resolve(
-    workspace,
-    path.replace(/^~(?=\/|$)/, () => home),
-  );
-  const inside = relative(workspace, absolute);
-  const outside = inside === '..' || inside.startsWith('../') || isAbsolute(inside);
-  return { absolute, shown: outside ? absolute : inside || '.' };
+  const absolute = resolve(workspace, expandHome(path, home));
+  return { absolute, shown: isWithin(workspace, absolute) ? relative(workspace, absolute) || '.' : absolute };
 }
 
 /** Describes a file or a folder, if there is one. Refuses anything else, since reading it may never end. */

@@ -2,8 +2,8 @@ import { join, relative } from 'node:path';
 import { WORKTREES } from '../../config/paths.ts';
 import type { ApprovalMode } from '../../protocol/event.ts';
 import type { Rules } from '../../protocol/rules.ts';
+import { isWithin } from '../../system/within.ts';
 import type { Facts, Folders, Script, Step, Target } from './facts.ts';
-import { isWithin } from './real-path.ts';
 import { RuleList } from './rule-list.ts';
 
 /** One reason to ask. `why` is given where the request alone does not show it. */

@@ -1,5 +1,5 @@
 import { readlink } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 
 /** Past this the system refuses the path too. */
 const MAX_LINKS = 64;
@@ -21,8 +21,4 @@ export async function realPath(path: string): Promise<string> {
     if (isAbsolute(target)) reached = '/';
   }
   return reached;
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return relative(folder, path).split('/')[0] !== '..';
 }

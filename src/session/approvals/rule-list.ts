@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import picomatch from 'picomatch';
 import { covers, parseRule } from '../../protocol/rules.ts';
-import { isWithin } from './real-path.ts';
+import { isWithin } from '../../system/within.ts';
 
 /** Names under which one kind of access is also known. */
 const SYNONYMS: Record<string, string> = { write: 'edit', multiedit: 'edit' };

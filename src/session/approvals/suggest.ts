@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { ruleSchema } from '../../protocol/rules.ts';
+import { isWithin } from '../../system/within.ts';
 import type { Folders, Step } from './facts.ts';
 import type { Need } from './policy.ts';
-import { isWithin } from './real-path.ts';
 import { runsAnything } from './shell/wrappers.ts';
 
 const MAX_RULES = 4;
