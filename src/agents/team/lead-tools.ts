@@ -118,10 +118,7 @@ export function endingTools(leadership: Leadership): Tool[] {
       async run({ teamRunId, force }) {
         const team = leadership.require(teamRunId);
         const { id, name } = team.record;
-        const running = [...team.members.values()]
-          .map(({ record }) => record)
-          .filter(isRunning)
-          .map((member) => `${member.name} (${member.state})`);
+        const running = team.roster.filter(isRunning).map((member) => `${member.name} (${member.state})`);
         if (running.length > 0 && !force)
           throw new UserError(
             `Still running: ${running.join(', ')}. Use team_shutdown_request, or force: true.`,

@@ -145,7 +145,7 @@ export class Leadership {
       team.mail.clear();
     });
     await this.#disband();
-    return this.#clear([...team.members.values()].map((member) => member.record.worktree));
+    return this.#clear(team.roster.map(({ worktree }) => worktree));
   }
 
   show(): void {

@@ -1,7 +1,7 @@
 import { LEAD, type TeamMember, type TeamSnapshot } from '../../protocol/team.ts';
-import { isClosed } from './tasks/task.ts';
 import type { Member } from './member.ts';
-import { describeTask, type Team } from './team.ts';
+import { describeTask } from './tasks/task.ts';
+import type { Team } from './team.ts';
 
 const RECAP_TASKS = 50;
 
@@ -63,10 +63,10 @@ export function statusOf(team: Team): object {
 
 /** What the lead must still know after a summary. */
 export function recapOf(team: Team): string {
-  const open = team.board.list().filter((task) => !isClosed(task));
+  const open = team.board.unfinished();
   return [
     `## Team ${team.record.name}, which you lead (teamRunId ${team.record.id})`,
-    ...[...team.members.values()].map(({ record }) => `- ${record.name} (${record.agent}, ${record.state})`),
+    ...team.roster.map(({ name, agent, state }) => `- ${name} (${agent}, ${state})`),
     open.length > 0 ? 'Unfinished tasks:' : 'No task is unfinished.',
     ...open.slice(0, RECAP_TASKS).map(describeTask),
     ...(open.length > RECAP_TASKS ? ['team_task_list shows the rest.'] : []),

@@ -6,12 +6,12 @@ import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 import { asMessage, type Letter, Mailroom } from './mailroom.ts';
 import type { Member, MemberHost } from './member.ts';
-import { isRunning, type TeamRecord, teamSlot } from './record.ts';
+import { isRunning, type MemberRecord, type TeamRecord, teamSlot } from './record.ts';
 import { givesWork } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import { TaskBoard } from './tasks/board.ts';
 import { describeFreed, type TaskNotice } from './tasks/notices.ts';
-import { isClosed, labelOf, type Task, taskSchema } from './tasks/task.ts';
+import { describeTask, type Task, taskSchema } from './tasks/task.ts';
 import { notice } from './wording.ts';
 
 /** No member can have this name. */
@@ -51,13 +51,18 @@ export class Team implements MemberHost {
     const stored: Task[] = [];
     for (let task; (task = this.#taskSlot(String(stored.length + 1)).get());) stored.push(task);
     this.board = new TaskBoard(stored, {
-      workers: () => [...this.members.values()].map((member) => member.record),
+      workers: () => this.roster,
       commit: (tasks, notices) => this.#commitTasks(tasks, notices),
     });
   }
 
   get record(): TeamRecord {
     return this.#record;
+  }
+
+  /** Every member but the lead. */
+  get roster(): MemberRecord[] {
+    return [...this.members.values()].map(({ record }) => record);
   }
 
   get mayMail(): boolean {
@@ -67,8 +72,8 @@ export class Team implements MemberHost {
   named(given: string): Member {
     const member = this.members.get(given) ?? this.members.get(kebabCase(given.replace(/(?<=.)@.*/, '')));
     if (member) return member;
-    const roster = [LEAD, ...this.members.keys()].join(', ');
-    throw new UserError(`"${oneLine(given)}" is not a worker of this team. The roster: ${roster}.`);
+    const names = [LEAD, ...this.members.keys()].join(', ');
+    throw new UserError(`"${oneLine(given)}" is not a worker of this team. The roster: ${names}.`);
   }
 
   /** `to` is a name, or `*` for everyone else who is running. Throws a `UserError` if nothing was sent. */
@@ -114,7 +119,7 @@ export class Team implements MemberHost {
   /** Wakes the lead if nobody is left working on the open tasks, once for each state of the board. */
   checkForStall(): void {
     if (this.closed || [...this.members.values()].some(({ child }) => child.active)) return;
-    const open = this.board.list().filter((task) => !isClosed(task));
+    const open = this.board.unfinished();
     if (open.length === 0 || this.#record.stallTold) return;
     const lines = open.slice(0, 50).map(describeTask);
     this.host.atomically(() => {
@@ -129,7 +134,7 @@ export class Team implements MemberHost {
 
   #recipients(from: string, to: string): string[] {
     if (to === '*') {
-      const running = [...this.members.values()].map((member) => member.record).filter(isRunning);
+      const running = this.roster.filter(isRunning);
       const others = [LEAD, ...running.map(({ name }) => name)].filter((name) => name !== from);
       if (others.length > 0) return others;
       throw new UserError('No other member is running, so nothing was sent.');
@@ -180,10 +185,6 @@ export class Team implements MemberHost {
     teamSlot(this.host).set(record);
     this.#record = record;
   }
-}
-
-export function describeTask(task: Task): string {
-  return `- ${labelOf(task)}: ${task.status}${task.owner ? `, with ${task.owner}` : ''}`;
 }
 
 /** A report says where the work is. */

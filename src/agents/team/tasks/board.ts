@@ -9,6 +9,7 @@ import { noticesOfChange, offers, type TaskNotice, type Worker } from './notices
 import {
   blockersOf,
   cycleThrough,
+  isClosed,
   isOpen,
   isReady,
   labelOf,
@@ -58,6 +59,11 @@ export class TaskBoard {
   /** By id, deleted ones too. Here and in `get`, `blockedBy` holds only what a task still waits for. */
   list(): Task[] {
     return [...this.#tasks.keys()].map((id) => this.get(id));
+  }
+
+  /** Failed ones too, since they can be retried. */
+  unfinished(): Task[] {
+    return this.list().filter((task) => !isClosed(task));
   }
 
   get(id: string): Task {

@@ -47,3 +47,8 @@ export function cycleThrough(task: Task, tasks: Tasks): string[] | undefined {
 export function labelOf({ id, subject }: Task): string {
   return `#${id} "${oneLine(subject)}"`;
 }
+
+/** A line in a list of tasks. */
+export function describeTask(task: Task): string {
+  return `- ${labelOf(task)}: ${task.status}${task.owner ? `, with ${task.owner}` : ''}`;
+}
