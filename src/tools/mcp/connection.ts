@@ -5,6 +5,7 @@ import {
   StreamableHTTPError,
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
+  type CallToolResult,
   CallToolResultSchema,
   ErrorCode,
   McpError,
@@ -19,7 +20,7 @@ import type { Tool, ToolContext } from '../../protocol/tool.ts';
 import type { Environment } from '../process/group.ts';
 import { httpTransport } from './http-transport.ts';
 import { StdioTransport } from './stdio-transport.ts';
-import { type CallResult, remoteTools } from './tool.ts';
+import { remoteTools } from './tool.ts';
 
 const CONNECT_MS = 30_000;
 const CALL_MS = 600_000;
@@ -112,7 +113,7 @@ export class Connection {
     throw new UserError(`Its list of tools goes past the limit of ${MAX_TOOLS}. Have it offer fewer.`);
   }
 
-  readonly #call = async (name: string, args: object, context: ToolContext): Promise<CallResult> => {
+  readonly #call = async (name: string, args: object, context: ToolContext): Promise<CallToolResult> => {
     const timeout = this.#options.launch.timeout ?? CALL_MS;
     // The SDK never stops listening to a signal, and would cancel finished calls at the next interrupt.
     const call = new AbortController();

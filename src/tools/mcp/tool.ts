@@ -18,8 +18,7 @@ const listedSchema = z.object({
 });
 type Listed = z.infer<typeof listedSchema>;
 
-export type CallResult = CallToolResult;
-type Call = (tool: string, args: object, context: ToolContext) => Promise<CallResult>;
+type Call = (tool: string, args: object, context: ToolContext) => Promise<CallToolResult>;
 
 /** Sorted, so that the request's prefix stays the same whatever order the server lists them in. */
 export function remoteTools(server: string, listed: unknown[], call: Call): Tool[] {
