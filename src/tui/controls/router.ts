@@ -1,4 +1,4 @@
-import type { Key } from '../input/keys.ts';
+import { chordOf, type Key } from '../input/keys.ts';
 import { isRecalling } from '../state/composing.ts';
 import { isComposing } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
@@ -21,7 +21,7 @@ export function routeKey(context: Context, key: Key): void {
   const state = context.store.getState();
   if (state.hint) context.store.setState({ hint: undefined });
 
-  const chord = chordOf(key);
+  const chord = key.type === 'key' ? chordOf(key) : '';
   const binding = BINDINGS.find((each) => each.keys.includes(chord) && applies(each, state));
   // Moving between the lines of a draft must not pick one of an approval's choices.
   if (ROW_KEYS.has(chord) && movesInDraft(state) && editComposer(context, key)) return;
@@ -31,10 +31,4 @@ export function routeKey(context: Context, key: Key): void {
   else if (state.panel) editWorkMessage(context, key);
   else if (isComposing(state)) editComposer(context, key);
   else editDialog(context, key);
-}
-
-function chordOf(key: Key): string {
-  if (key.type !== 'key') return '';
-  const name = key.name === 'escape' ? 'esc' : key.name;
-  return `${key.ctrl ? 'ctrl+' : ''}${key.meta ? 'alt+' : ''}${key.shift ? 'shift+' : ''}${name}`;
 }

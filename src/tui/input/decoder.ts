@@ -1,7 +1,7 @@
 /* oxlint-disable no-control-regex */
 import { StringDecoder } from 'node:string_decoder';
 import type { Key } from './keys.ts';
-import { keyOfCodePoint, keyOfSequence, META } from './sequences.ts';
+import { ALT, keyOfCodePoint, keyOfSequence } from './sequences.ts';
 
 const PASTE_START = '\x1b[200~';
 const PASTE_END = '\x1b[201~';
@@ -66,10 +66,10 @@ export class KeyDecoder {
     if (sequence) {
       const [whole, alt, csi, ss3, final = ''] = sequence;
       if (whole === PASTE_START) this.#paste = '';
-      return keyOfSequence(csi ?? `1;${ss3}`, final, alt ? META : 0);
+      return keyOfSequence(csi ?? `1;${ss3}`, final, alt ? ALT : 0);
     }
     const [, alt, character = ''] = this.#match(/^(\x1b(?=[^\x1b]))?(.)/su) ?? [];
-    return keyOfCodePoint(character.codePointAt(0) ?? 0, alt ? META : 0);
+    return keyOfCodePoint(character.codePointAt(0) ?? 0, alt ? ALT : 0);
   }
 
   #match(pattern: RegExp): RegExpExecArray | null {

@@ -78,7 +78,7 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
   const { text, cursor } = draft;
   switch (chordOf(key)) {
     case 'shift+enter':
-    case 'meta+enter':
+    case 'alt+enter':
     case 'ctrl+j':
       return insert(draft, '\n');
     case 'left':
@@ -87,12 +87,12 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
     case 'ctrl+f':
       return move(draft, graphemeEnd(text, cursor));
     case 'ctrl+left':
-    case 'meta+left':
-    case 'meta+b':
+    case 'alt+left':
+    case 'alt+b':
       return move(draft, wordStart(draft, WORD));
     case 'ctrl+right':
-    case 'meta+right':
-    case 'meta+f':
+    case 'alt+right':
+    case 'alt+f':
       return move(draft, wordEnd(draft));
     case 'home':
     case 'ctrl+a':
@@ -121,11 +121,11 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
       return text === '' ? undefined : replace(draft, cursor, graphemeEnd(text, cursor), '');
     case 'ctrl+w':
       return kill(draft, wordStart(draft, NOT_SPACE));
-    case 'meta+backspace':
+    case 'alt+backspace':
     case 'ctrl+backspace':
       return kill(draft, wordStart(draft, WORD));
-    case 'meta+d':
-    case 'meta+delete':
+    case 'alt+d':
+    case 'alt+delete':
     case 'ctrl+delete':
       return kill(draft, wordEnd(draft));
     // At the edge of a line these take the line feed, so that repeating them goes on.

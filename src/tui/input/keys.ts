@@ -1,19 +1,19 @@
 export interface NamedKey {
   type: 'key';
   /**
-   * enter, tab, escape, backspace, delete, up, down, left, right, home, end, pageup, pagedown,
-   * or a lower-case character held with ctrl or meta.
+   * enter, tab, esc, backspace, delete, up, down, left, right, home, end, pageup, pagedown,
+   * or a lower-case character held with ctrl or alt.
    */
   name: string;
   ctrl: boolean;
-  meta: boolean;
+  alt: boolean;
   shift: boolean;
 }
 
 /** `text` is printable, and holds several characters when they arrive together. */
 export type Key = NamedKey | { type: 'text'; text: string } | { type: 'paste'; text: string };
 
-/** A key as bindings spell it: `enter`, `ctrl+a`, `meta+shift+left`. */
+/** A key as bindings spell it: `enter`, `ctrl+a`, `alt+shift+left`. */
 export function chordOf(key: NamedKey): string {
-  return `${key.ctrl ? 'ctrl+' : ''}${key.meta ? 'meta+' : ''}${key.shift ? 'shift+' : ''}${key.name}`;
+  return `${key.ctrl ? 'ctrl+' : ''}${key.alt ? 'alt+' : ''}${key.shift ? 'shift+' : ''}${key.name}`;
 }

@@ -1,7 +1,7 @@
 import type { Key, NamedKey } from './keys.ts';
 
 const SHIFT = 1;
-export const META = 2;
+export const ALT = 2;
 const CTRL = 4;
 const SUPER = 8;
 
@@ -19,7 +19,7 @@ const BY_CODE_POINT: Record<number, string> = {
   8: 'backspace',
   9: 'tab',
   13: 'enter',
-  27: 'escape',
+  27: 'esc',
   127: 'backspace',
   // The keypad, in the kitty protocol.
   57414: 'enter',
@@ -35,7 +35,7 @@ const BY_CODE_POINT: Record<number, string> = {
 };
 
 function named(name: string, held: number): NamedKey {
-  return { type: 'key', name, ctrl: (held & CTRL) > 0, meta: (held & META) > 0, shift: (held & SHIFT) > 0 };
+  return { type: 'key', name, ctrl: (held & CTRL) > 0, alt: (held & ALT) > 0, shift: (held & SHIFT) > 0 };
 }
 
 /** The key for one character, with `held` as a bit set of modifiers. */
@@ -46,7 +46,7 @@ export function keyOfCodePoint(code: number, held = 0): Key | undefined {
   const isFunctionKey = code >= 0xe000 && code <= 0xf8ff;
   if (isFunctionKey || code > 0x10ffff || (code >= 0x80 && code < 0xa0)) return undefined;
   const character = String.fromCodePoint(code);
-  if (held & (CTRL | META)) return named(character.toLowerCase(), held);
+  if (held & (CTRL | ALT)) return named(character.toLowerCase(), held);
   return { type: 'text', text: held & SHIFT ? character.toUpperCase() : character };
 }
 

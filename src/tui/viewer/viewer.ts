@@ -8,7 +8,7 @@ import { Pager, type Pages } from './pager.ts';
 /** The alternate screen, with no cursor, and the wheel sending arrow keys. */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?1007h';
 const LEAVE = '\x1b[?25h\x1b[?1049l';
-const CLOSING_KEYS = ['escape', 'q', 'ctrl+c', DETAILS_KEY];
+const CLOSING_KEYS = ['esc', 'q', 'ctrl+c', DETAILS_KEY];
 
 /** Shows pages on the alternate screen, which leaves the scrollback as it was, until the user or `signal` ends it. */
 export function view(

@@ -12,16 +12,16 @@ test.each([
   ['\x7f', 'backspace'],
   ['\x03', 'ctrl+c'],
   ['\x1f', 'ctrl+_'],
-  ['\x1b\r', 'meta+enter'],
-  ['\x1bb', 'meta+b'],
+  ['\x1b\r', 'alt+enter'],
+  ['\x1bb', 'alt+b'],
   ['\x1bOA', 'up'],
-  ['\x1b\x1b[D', 'meta+left'],
+  ['\x1b\x1b[D', 'alt+left'],
   ['\x1b[1;5C', 'ctrl+right'],
   ['\x1b[3~', 'delete'],
   ['\x1b[Z', 'shift+tab'],
   ['\x1b[13;2u', 'shift+enter'],
   ['\x1b[27;2;13~', 'shift+enter'],
-  ['\x1b[27u', 'escape'],
+  ['\x1b[27u', 'esc'],
   ['\x1b[99;133u', 'ctrl+c'],
   ['\x1b[1089::99;5u', 'ctrl+c'],
   ['\x1b[27;2;65~', 'text:A'],
@@ -43,7 +43,7 @@ test('replies from the terminal and unknown keys are ignored', () => {
 test('a lone Esc is a key once nothing follows it', () => {
   const decoder = new KeyDecoder();
   expect(decoder.push('\x1b')).toEqual([]);
-  expect(decoder.flush().map(spell)).toEqual(['escape']);
+  expect(decoder.flush().map(spell)).toEqual(['esc']);
   expect(decoder.patienceMs).toBeUndefined();
 });
 

@@ -21,7 +21,7 @@ test('a line feed is Enter if typed before the start, and Ctrl+J after', async (
   await setImmediate();
   await setImmediate();
   stdin.write('\n\x1b');
-  await vi.waitFor(() => expect(keys).toEqual(['early', 'enter', 'ctrl+j', 'escape']));
+  await vi.waitFor(() => expect(keys).toEqual(['early', 'enter', 'ctrl+j', 'esc']));
 });
 
 test('stopping undoes each mode once and leaves the input for someone else', async () => {
