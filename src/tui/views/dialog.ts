@@ -7,6 +7,7 @@ import { renderDiff } from '../text/diff.ts';
 import { INDENT, wrap } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
 import { fieldView } from './field.ts';
+import { Layouts } from './layouts.ts';
 import {
   dotted,
   hintsWithin,
@@ -24,8 +25,7 @@ const MAX_CHOICE_ROWS = 8;
 /** The rule, the title and the keys. */
 const FRAME_ROWS = 3;
 
-/** Laying a long diff out on every key would be slow. */
-const laidOut = new WeakMap<Question, { width: number; rows: string[] }>();
+const layouts = new Layouts<Question>();
 
 /** Any question: what is asked, then the choices or the line being typed, then the keys. */
 export function dialogView(dialog: Dialog, others: number, width: number, height: number): View {
@@ -62,18 +62,17 @@ function pageOf(
 
 /** The title, the body and the diff, in full. */
 export function questionRows(question: Question, width: number): string[] {
-  const cached = laidOut.get(question);
-  if (cached?.width === width) return cached.rows;
-  const { from, title, body, diff } = question;
+  return layouts.of(question, width, () => layOutQuestion(question, width));
+}
+
+function layOutQuestion({ from, title, body, diff }: Question, width: number): string[] {
   const inner = Math.max(1, width - INDENT.length);
   const asker = from ? theme.accent(`${oneLine(from)}: `) : '';
-  const rows = indent([
+  return indent([
     ...wrap(asker + theme.bold(inert(title)), inner),
     ...(body ? wrap(inert(body), inner) : []),
     ...(diff ? renderDiff(diff, inner) : []),
   ]);
-  laidOut.set(question, { width, rows });
-  return rows;
 }
 
 function choicesView(dialog: Dialog, width: number, limit: number): View {

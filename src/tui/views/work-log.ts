@@ -5,6 +5,7 @@ import type { State } from '../state/store.ts';
 import { renderItem } from '../text/item.ts';
 import { INDENT, outputLines, wrap } from '../text/layout.ts';
 import { renderMarkdown } from '../text/markdown.ts';
+import { Layouts } from './layouts.ts';
 import { indent } from './rows.ts';
 
 /** The gap, two rules, the heading, the message field, the keys, and the row that the window keeps free. */
@@ -12,9 +13,8 @@ const FRAME_ROWS = 7;
 /** How much of an unfinished reply is laid out, which happens anew as it grows. */
 const REPLY_REACH = 8192;
 
-type Layouts<Source extends object> = WeakMap<Source, { width: number; rows: string[] }>;
-const itemLayouts: Layouts<Item> = new WeakMap();
-const viewLayouts: Layouts<WorkView> = new WeakMap();
+const itemLayouts = new Layouts<Item>();
+const viewLayouts = new Layouts<WorkView>();
 
 /** About half the window: whatever the panel pushes off the top stays there once it closes. */
 export function logHeight({ size }: State): number {
@@ -24,7 +24,7 @@ export function logHeight({ size }: State): number {
 /** Every row of the selected agent's transcript, or of the selected job's log. */
 export function logRows(state: State, view: WorkView): string[] {
   const width = state.size.columns;
-  return remembered(viewLayouts, view, width, () =>
+  return viewLayouts.of(view, width, () =>
     selectedWork(state)?.kind === 'agent'
       ? transcriptRows(view, width)
       : indent(wrap(outputLines(view.text).join('\n').trimEnd(), width - INDENT.length)),
@@ -33,20 +33,7 @@ export function logRows(state: State, view: WorkView): string[] {
 
 function transcriptRows({ items, text }: WorkView, width: number): string[] {
   return [
-    ...items.flatMap((item) => remembered(itemLayouts, item, width, () => renderItem(item, width))),
+    ...items.flatMap((item) => itemLayouts.of(item, width, () => renderItem(item, width))),
     ...renderMarkdown(text.slice(-REPLY_REACH).toWellFormed(), width),
   ];
-}
-
-function remembered<Source extends object>(
-  layouts: Layouts<Source>,
-  source: Source,
-  width: number,
-  layOut: () => string[],
-): string[] {
-  const known = layouts.get(source);
-  if (known?.width === width) return known.rows;
-  const rows = layOut();
-  layouts.set(source, { width, rows });
-  return rows;
 }

@@ -6,19 +6,19 @@ import type { Size } from '../../state/store.ts';
 import { renderItem } from '../../text/item.ts';
 import { hang, INDENT, wrap } from '../../text/layout.ts';
 import { glyphs, theme } from '../../theme.ts';
+import { Layouts } from '../layouts.ts';
 import { labelledRule } from '../rows.ts';
 
 /** How much of a long message is laid out on either side of its match. */
 const REACH = 4000;
 
 interface Page {
-  width: number;
   rows: string[];
   /** The row with the most matching words, or -1. */
   match: number;
 }
 
-const laidOut = new WeakMap<Item[], Page>();
+const layouts = new Layouts<Item[], Page>();
 
 export function previewRows(preview: Preview, area: Size): string[] {
   const { rows } = pageOf(preview, area.columns);
@@ -43,9 +43,11 @@ function topRow(preview: Preview, area: Size, scroll: number): number {
   return within(within(match === -1 ? last : match - Math.floor((area.rows - 1) / 3)) + scroll);
 }
 
-function pageOf({ hit, items }: Preview, width: number): Page {
-  const cached = laidOut.get(items);
-  if (cached?.width === width) return cached;
+function pageOf(preview: Preview, width: number): Page {
+  return layouts.of(preview.items, width, () => layOutPage(preview, width));
+}
+
+function layOutPage({ hit, items }: Preview, width: number): Page {
   const pattern = matchPattern(hit);
   const rows = items.flatMap((item, at) => [
     ...(item.type === 'user' && at > 0 ? [''] : []),
@@ -53,9 +55,7 @@ function pageOf({ hit, items }: Preview, width: number): Page {
   ]);
   const counts = rows.map((row) => new Set(pattern && row.toLowerCase().match(pattern)).size);
   const most = counts.reduce((a, b) => Math.max(a, b), 1);
-  const page = { width, rows, match: counts.indexOf(most) };
-  laidOut.set(items, page);
-  return page;
+  return { rows, match: counts.indexOf(most) };
 }
 
 /** The words as the index matched them, which covers prefixes and folded accents. */
