@@ -36,6 +36,11 @@ export function hang(rows: string[], first: string, rest = ' '.repeat(widthOf(fi
   });
 }
 
+/** The groups one after another, with a blank row between them. */
+export function spaced(groups: string[][]): string[] {
+  return groups.flatMap((rows, index) => (index === 0 ? rows : ['', ...rows]));
+}
+
 /** A command's output as a terminal would leave it: a progress bar redraws its line after a carriage return. */
 export function outputLines(output: string): string[] {
   return output

@@ -1,6 +1,6 @@
 import type { Tokens } from 'marked';
 import { glyphs, theme } from '../theme.ts';
-import { widthOf, wrap } from './layout.ts';
+import { spaced, widthOf, wrap } from './layout.ts';
 import { renderInline } from './markdown-inline.ts';
 
 const GUTTER = '  ';
@@ -56,8 +56,4 @@ function pad(text: string, width: number, align: Tokens.TableCell['align'] | und
 function renderRecords(header: string[], body: string[][], width: number): string[] {
   if (body.length === 0) return header.flatMap((title) => wrap(title, width));
   return spaced(body.map((row) => row.flatMap((cell, column) => wrap(`${header[column]}: ${cell}`, width))));
-}
-
-function spaced(groups: string[][]): string[] {
-  return groups.flatMap((rows, index) => (index === 0 ? rows : ['', ...rows]));
 }

@@ -1,6 +1,6 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { glyphs, theme } from '../theme.ts';
-import { hang, INDENT, widthOf, wrap } from './layout.ts';
+import { hang, INDENT, spaced, widthOf, wrap } from './layout.ts';
 import { renderCode } from './markdown-code.ts';
 import { renderInline } from './markdown-inline.ts';
 import { cleanSource, lexBlocks } from './markdown-lexer.ts';
@@ -19,10 +19,7 @@ export function renderBlocks(blocks: MarkedToken[], width: number): string[] {
   const rendered = blocks
     .map((block) => renderBlock(block, width - INDENT.length))
     .filter((rows) => rows.length > 0);
-  return hang(
-    rendered.flatMap((rows, index) => (index === 0 ? rows : ['', ...rows])),
-    INDENT,
-  );
+  return hang(spaced(rendered), INDENT);
 }
 
 /** Each item decides this for itself, so that a later one cannot change the spacing of those printed. */

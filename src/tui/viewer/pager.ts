@@ -1,5 +1,5 @@
 import type { Size } from '../state/store.ts';
-import { fit, INDENT } from '../text/layout.ts';
+import { fit, INDENT, spaced } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import { labelledRule } from '../views/rows.ts';
 
@@ -33,7 +33,7 @@ export class Pager {
     const sections = this.#pages.sections(columns);
     this.#width = columns;
     this.#height = Math.max(1, rows - FRAME_ROWS);
-    this.#rows = sections.flatMap((section) => ['', ...section]).slice(1);
+    this.#rows = spaced(sections);
     let start = 0;
     this.#starts = [0, ...sections.map(({ length }) => (start += length + 1))];
     this.#scrollTo(Math.round(share * this.#rows.length));
