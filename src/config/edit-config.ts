@@ -4,12 +4,12 @@ import { MAX_CONFIG_BYTES, parseConfigText, readConfigText } from './config-file
 import { writePrivateFile } from '../system/private-file.ts';
 import type { Config } from './schema.ts';
 
-/** `keys` is the way down to a setting: `['permissions', 'allow']`. */
-export type ConfigChange =
+export interface ConfigChange {
+  /** The way down to a setting: `['profiles', 'work']`. */
+  keys: string[];
   /** `undefined` removes the setting. */
-  | { keys: string[]; set: unknown }
-  /** Adds to a list, unless it is there already. */
-  | { keys: string[]; add: string };
+  set: unknown;
+}
 
 let lastEdit: Promise<unknown> = Promise.resolve();
 
@@ -32,9 +32,8 @@ async function rewrite(path: string, changesTo: (config: Config) => ConfigChange
   const document: Document = yaml.parseDocument(before.replace(/\r\n?/g, '\n'), { schema: 'failsafe' });
   if (!yaml.isMap(document.contents)) document.contents = document.createNode({});
 
-  for (const change of changes) {
-    const { keys } = change;
-    if ('set' in change && change.set === undefined) {
+  for (const { keys, set } of changes) {
+    if (set === undefined) {
       if (document.hasIn(keys)) document.deleteIn(keys);
       continue;
     }
@@ -42,10 +41,7 @@ async function rewrite(path: string, changesTo: (config: Config) => ConfigChange
       const parent = keys.slice(0, depth);
       if (!yaml.isMap(document.getIn(parent))) document.setIn(parent, document.createNode({}));
     }
-    const present = document.getIn(keys);
-    if ('set' in change) document.setIn(keys, asText(change.set));
-    else if (!yaml.isSeq(present)) document.setIn(keys, document.createNode([change.add]));
-    else if (!present.toJSON().includes(change.add)) present.add(document.createNode(change.add));
+    document.setIn(keys, asText(set));
   }
 
   const after = document.toString({ lineWidth: 0, flowCollectionPadding: false });

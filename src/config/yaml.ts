@@ -1,2 +1,2 @@
 // The package is CommonJS, so a bundled `import('yaml')` has no named exports. Import this file instead.
-export { isMap, isNode, isScalar, isSeq, LineCounter, parse, parseDocument, visit } from 'yaml';
+export { isMap, isNode, isScalar, LineCounter, parse, parseDocument, visit } from 'yaml';
