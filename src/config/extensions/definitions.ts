@@ -8,6 +8,7 @@ import type { Paths } from '../paths.ts';
 import { readText } from '../../system/read-text.ts';
 import { findRepositoryRoot, foldersDownTo } from '../../system/repository.ts';
 import { NOT_TRUSTED } from '../trust.ts';
+import { problemsOf } from './problems.ts';
 
 const BRANDS = ['.baton', '.agents', '.claude'];
 /** Also what ends a loop of links. */
@@ -55,7 +56,7 @@ export async function loadDefinitions<Value extends { name: string }>(
   const found = new Map<string, Value>();
   const warnings: string[] = [];
   const skipping = (path: string) => (error: unknown) =>
-    void warnings.push(oneLine(`Skipped ${path}: ${problemOf(error)}`, 1000));
+    void warnings.push(oneLine(`Skipped ${path}: ${reasonFor(error)}`, 1000));
 
   for (const { folder, scope } of await foldersOf(kind, sources)) {
     const files = (await filesIn(folder, kind).catch(skipping(folder))) ?? [];
@@ -135,7 +136,6 @@ async function readDefinition<Value extends { name: string }>(
   return kind.parse({ ...(await parseFrontMatter(file.text)), name, path, scope });
 }
 
-function problemOf(error: unknown): string {
-  if (!(error instanceof z.ZodError)) return messageOf(error);
-  return error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ');
+function reasonFor(error: unknown): string {
+  return error instanceof z.ZodError ? problemsOf(error) : messageOf(error);
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { oneLine } from '../../protocol/text.ts';
 import type { Layer } from '../layers.ts';
+import { problemsOf } from './problems.ts';
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop'] as const;
 export type HookEvent = (typeof EVENTS)[number];
@@ -57,8 +58,7 @@ export function hooksOf(layers: Layer[]): { hooks: Hook[]; warnings: string[] } 
   for (const { source, config } of layers) {
     const check = <Value>(schema: z.ZodType<Value>, value: unknown, place: string): Value | undefined => {
       const { data, error } = schema.safeParse(value);
-      const problems = error?.issues.map(({ path, message }) => `${path.join('.') || 'it'} ${message}`);
-      if (problems) warnings.push(oneLine(`Skipped ${place} in ${source}: ${problems.join('; ')}.`, 1000));
+      if (error) warnings.push(oneLine(`Skipped ${place} in ${source}: ${problemsOf(error)}.`, 1000));
       return data;
     };
     for (const [name, groups] of Object.entries(check(eventsSchema, config.hooks ?? {}, 'hooks') ?? {})) {

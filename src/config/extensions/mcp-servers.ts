@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { findMcpFile, readMcpFile } from './mcp-file.ts';
+import { problemsOf } from './problems.ts';
 import { readLayers, type SettingsSources } from '../settings.ts';
 import { NOT_TRUSTED } from '../trust.ts';
 
@@ -78,8 +79,7 @@ export function parseLaunch({ source, written }: McpEntry): Launch {
   function parse<Value>(schema: z.ZodType<Value>): Value {
     const { data, error } = schema.safeParse(written);
     if (!error) return data;
-    const faults = error.issues.map(({ path, message }) => `${path.join('.') || 'it'} ${message}`);
-    throw new UsageError(`In ${source}, ${oneLine(faults.join('; '), 300)}.`);
+    throw new UsageError(`In ${source}, ${oneLine(problemsOf(error), 300)}.`);
   }
   const { type, url } = parse(kindSchema);
   return type === 'stdio' || (!type && url === undefined) ? parse(stdioSchema) : parse(httpSchema);
