@@ -124,9 +124,21 @@ const finder = (more) => ({
   },
 });
 
+const commands = { type: 'commands', commands: [{ name: 'diff', summary: 'Show what has changed' }] };
+const paths = ['src/cart.js', 'src/cart/', 'packages/storefront/src/checkout/cart-summary.js'];
+const searching = (words) => ({
+  draft: draftOf(words),
+  setAside: draftOf(''),
+  prompts: ['fix the cart total', 'run the tests', 'why is the cart empty\nafter a refresh?'],
+});
+
 /** Each is the events that lead to it, and what the user has done since. */
 export const SCREENS = {
   'first run': [[]],
+  'command list': [[commands], { draft: draftOf('/i'), completion: 1 }],
+  'file list': [[], { draft: draftOf('explain @cart'), found: { query: 'cart', paths } }],
+  'earlier prompts': [[], searching('cart')],
+  'earlier prompts with no match': [[], searching('voucher')],
   running: [
     [
       working,

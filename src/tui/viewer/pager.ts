@@ -1,7 +1,7 @@
 import type { Size } from '../state/store.ts';
 import { fit, INDENT, spaced } from '../text/layout.ts';
 import { theme } from '../theme.ts';
-import { labelledRule } from '../views/rows.ts';
+import { dottedWithin, labelledRule } from '../views/rows.ts';
 
 export interface Pages {
   title: string;
@@ -9,7 +9,7 @@ export interface Pages {
   sections(width: number): string[][];
 }
 
-const HINTS = 'esc to close · ↑↓ to scroll · space, b to page · ←→ by section';
+const HINTS = ['esc to close', '↑↓ to scroll', 'space, b to page', '←→ by section'];
 /** The title and the hints. */
 const FRAME_ROWS = 2;
 
@@ -47,10 +47,11 @@ export class Pager {
   rows(alert?: string): string[] {
     const shown = this.#rows.slice(this.#top, this.#top + this.#height);
     const place = theme.dim(`${this.#top + 1}–${this.#top + shown.length} of ${this.#rows.length}`);
+    const hints = dottedWithin(this.#width - INDENT.length, HINTS, HINTS.slice(1).toReversed());
     return [
       labelledRule(theme.bold(this.#pages.title), place, this.#width),
       ...Array.from({ length: this.#height }, (_, at) => shown[at] ?? ''),
-      INDENT + (alert ? theme.warning(alert) : theme.dim(HINTS)),
+      INDENT + (alert ? theme.warning(alert) : theme.dim(hints)),
     ].map((row) => fit(row, this.#width));
   }
 

@@ -1,11 +1,12 @@
 import { oneLine } from '../../protocol/text.ts';
 import { keyHints } from '../controls/binding.ts';
 import { COMPLETION_BINDINGS, type Suggestion, suggestionsOf } from '../controls/completion.ts';
+import { LEAVE_SEARCH } from '../controls/prompt-history.ts';
 import { isSearchingPrompts } from '../state/composing.ts';
 import type { State } from '../state/store.ts';
 import { fit, INDENT } from '../text/layout.ts';
 import { glyphs, theme } from '../theme.ts';
-import { listRow, pad, scrolled, widest } from './rows.ts';
+import { hintsWithin, listRow, pad, scrolled, widest } from './rows.ts';
 
 const MAX_USAGE = 32;
 
@@ -22,7 +23,8 @@ export function suggestionRows(state: State, limit: number): string[] {
     },
   );
   if (!isSearching) return rows;
-  const hints = INDENT + theme.dim(keyHints(COMPLETION_BINDINGS, state));
+  const keys = keyHints(rows.length > 0 ? COMPLETION_BINDINGS : [LEAVE_SEARCH], state);
+  const hints = INDENT + theme.dim(hintsWithin(room, keys));
   return [...(rows.length > 0 ? rows : [`${INDENT}No earlier prompt matches.`]), hints];
 }
 
