@@ -69,14 +69,14 @@ test('a project’s skills and commands wait for trust, and then come with no re
   expect(JSON.stringify(model.requests[1])).toContain('load_skill');
 });
 
-test('a command cannot take a built-in’s name', async () => {
+test.each(['compact', 'copy', 'details', 'clear'])('the built-in /%s keeps its name', async (builtIn) => {
   const sandbox = createSandbox();
-  put(sandbox.home, { '.baton/commands/compact.md': 'Mine', '.baton/commands/ok.md': 'Fine' });
+  put(sandbox.home, { [`.baton/commands/${builtIn}.md`]: 'Mine', '.baton/commands/ok.md': 'Fine' });
   await sandbox.useModel(echo);
   const session = await openSession(sandbox);
   const event = await session.seen('commands', ({ commands }) => commands.some(({ name }) => name === 'ok'));
   expect(event?.commands.filter(({ summary }) => summary === 'Mine')).toEqual([]);
-  expect(JSON.stringify(session.items())).toContain('Skipped your /compact');
+  expect(JSON.stringify(session.items())).toContain(`Skipped your /${builtIn}`);
 });
 
 test('many skills share a bounded list that names them all', async () => {

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Skill } from '../../config/extensions/skills.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import { COMMAND_ALIASES, SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { expand } from './expand.ts';
 import type { SkillLibrary } from './library.ts';
 
-/** The interface answers these itself. */
-const SCREEN_COMMANDS = ['help', 'quit', 'exit', 'clear', 'team', 'find-sessions'];
 const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
 
 /**
@@ -26,7 +25,11 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
   function list(skills: Skill[], from: Promise<Skill[]>): void {
     if (latest?.from !== from || (skills.length === 0 && listed.size === 0)) return;
     listed = new Map();
-    const builtIn = new Set([...SCREEN_COMMANDS, ...host.commands().map(({ name }) => name)]);
+    const builtIn = new Set([
+      ...SCREEN_COMMANDS,
+      ...COMMAND_ALIASES.keys(),
+      ...host.commands().map(({ name }) => name),
+    ]);
     for (const skill of skills.filter(({ forUser }) => forUser)) {
       if (!builtIn.has(skill.name)) listed.set(skill.name, listed.get(skill.name) ?? skill);
       else if (!skill.folder) {

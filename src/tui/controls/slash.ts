@@ -1,10 +1,12 @@
 import type { SlashInfo } from '../../protocol/event.ts';
+import { COMMAND_ALIASES, type SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
 import { completableDraft } from '../state/composing.ts';
 import type { State } from '../state/store.ts';
 import type { Context } from './context.ts';
 import { openPage } from './team-pages.ts';
 
 interface LocalCommand extends SlashInfo {
+  name: (typeof SCREEN_COMMANDS)[number];
   run(context: Context, argument: string): void;
 }
 
@@ -31,12 +33,6 @@ const LOCAL_COMMANDS: LocalCommand[] = [
   },
 ];
 
-/** What people type out of habit from other agents. */
-const ALIASES = new Map([
-  ['exit', 'quit'],
-  ['clear', 'new'],
-]);
-
 export function allCommands(state: State): SlashInfo[] {
   return [...LOCAL_COMMANDS, ...state.commands].toSorted((a, b) => (a.name < b.name ? -1 : 1));
 }
@@ -58,7 +54,7 @@ export function completionsOf(state: State): SlashInfo[] {
 export function parseSlash(text: string): { name: string; argument: string } | undefined {
   const [start, name] = /^\/([\w:-]+)(?:\s|$)/.exec(text) ?? [];
   return start && name
-    ? { name: ALIASES.get(name) ?? name, argument: text.slice(start.length).trim() }
+    ? { name: COMMAND_ALIASES.get(name) ?? name, argument: text.slice(start.length).trim() }
     : undefined;
 }
 

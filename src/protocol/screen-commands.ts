@@ -1,0 +1,8 @@
+/** The slash commands that the interface answers itself, so that no custom command can have their names. */
+export const SCREEN_COMMANDS = ['find-sessions', 'help', 'copy', 'details', 'quit', 'team'] as const;
+
+/** What people type out of habit from other agents. */
+export const COMMAND_ALIASES = new Map([
+  ['exit', 'quit'],
+  ['clear', 'new'],
+]);
