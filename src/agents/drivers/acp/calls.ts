@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { type Fields, stringOf } from '../../../protocol/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { countsOf } from '../../../tools/files/diff.ts';
 import { AcpCall } from './call.ts';
 import type { Dialect } from './dialect.ts';
 
@@ -102,7 +103,7 @@ export class Calls {
     this.#listener.callEnd({
       callId: call.id,
       status: isDenied ? 'denied' : outcome,
-      title: diff ? `${title} · +${diff.added} −${diff.removed}` : title,
+      title: diff ? `${title} · ${countsOf(diff)}` : title,
       output: isDenied ? refusal : call.output,
       diff: diff?.text,
     });

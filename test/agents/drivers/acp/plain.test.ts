@@ -65,6 +65,13 @@ describe('an ACP agent that baton cannot configure', () => {
     ]);
   });
 
+  it("counts a new file's lines as baton's own tools do", async () => {
+    const { heard, play } = await start();
+    const content = [{ type: 'diff', path: 'note.txt', oldText: null, newText: 'one\n' }];
+    await play(called('a', { kind: 'edit', status: 'completed', content }));
+    expect(heard.results).toMatchObject([{ status: 'ok', title: 'note.txt · +1' }]);
+  });
+
   it('gets titles that mean something, and has no call left running', async () => {
     const { play, heard } = await start();
     await play(
