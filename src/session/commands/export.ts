@@ -1,9 +1,11 @@
 import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import { expandHome } from '../../config/paths.ts';
 import { conversationMarkdown } from '../../index/markdown.ts';
 import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
 import type { SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import type { SessionParts } from '../engine.ts';
+import { choose } from '../model-choice/dialogue.ts';
 
 export function exportCommand({ host, transcript }: SessionParts, home: string): SlashCommand {
   return {
@@ -13,8 +15,7 @@ export function exportCommand({ host, transcript }: SessionParts, home: string):
     async run(name) {
       const { agent, id, title, workspace } = host.info;
       if (title === '') throw new UserError('There is nothing to export yet.');
-      const given = name.startsWith('~/') ? join(home, name.slice(2)) : name;
-      const file = resolve(workspace, given || `baton-${id.slice(0, 8)}.md`);
+      const file = resolve(workspace, expandHome(name, home) || `baton-${id.slice(0, 8)}.md`);
       const conversation = { agent, id, title, workspace, items: transcript.all() };
       const content = file.endsWith('.json')
         ? `${JSON.stringify(conversation, null, 2)}\n`
@@ -37,6 +38,6 @@ async function save(file: string, content: string, host: SessionHost, flag = 'wx
     { id: 'keep', label: 'Keep it' },
     { id: 'replace', label: 'Replace it' },
   ];
-  const answer = await host.ask({ kind: 'choice', title: `${file} already exists.`, choices });
-  return answer.type === 'choice' && answer.id === 'replace' && save(file, content, host, 'w');
+  const answer = await choose({ host }, { title: `${file} already exists.`, choices });
+  return answer?.id === 'replace' && save(file, content, host, 'w');
 }

@@ -5,6 +5,7 @@ import { isActive } from '../../protocol/work.ts';
 import type { SessionRecord } from '../../store/session-record.ts';
 import { SessionBusyError, type Store } from '../../store/store.ts';
 import type { SessionManager } from '../manager.ts';
+import { choose } from '../model-choice/dialogue.ts';
 
 const LISTED_SESSIONS = 200;
 
@@ -93,8 +94,7 @@ export class SessionSwitching implements Feature {
     if (choices.length === 0) {
       throw new UserError('This folder has no other baton session. /find-sessions searches everywhere.');
     }
-    const answer = await this.#host.ask({ kind: 'choice', title: 'Resume a session', choices });
-    return answer.type === 'choice' ? answer.id : undefined;
+    return (await choose({ host: this.#host }, { title: 'Resume a session', choices }))?.id;
   }
 
   async leaveFor(open: () => SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
@@ -126,8 +126,7 @@ export class SessionSwitching implements Feature {
       { id: 'yes', label: action },
       { id: 'no', label: 'Stay here' },
     ];
-    const answer = await this.#host.ask({ kind: 'choice', title, choices }, signal);
-    return answer.type === 'choice' && answer.id === 'yes';
+    return (await choose({ host: this.#host, signal }, { title, choices }))?.id === 'yes';
   }
 }
 
