@@ -16,45 +16,33 @@ export interface DrivenAgent {
   /** Whether its approval requests reach baton. */
   asks: boolean;
   takesMcpServers: boolean;
-  /** A sentence that says how to log in. */
-  login: string;
   load(): Promise<Driver>;
 }
-
-const CODEX_LOGIN = 'Run `codex login`.';
-const OPENCODE_LOGIN = 'Run `opencode auth login`.';
-const GEMINI_LOGIN = 'Run `gemini` and sign in.';
-const HERMES_LOGIN = 'Run `hermes model`.';
 
 export const DRIVEN_AGENTS: DrivenAgent[] = [
   known('claude', {
     asks: true,
     takesMcpServers: true,
-    login: typeLogin('claude'),
     load: async () => (await import('./claude/driver.ts')).claudeDriver(typeLogin('claude')),
   }),
   known('codex', {
     asks: true,
     takesMcpServers: true,
-    login: CODEX_LOGIN,
-    load: async () => (await import('./codex/driver.ts')).codexDriver(CODEX_LOGIN),
+    load: async () => (await import('./codex/driver.ts')).codexDriver('Run `codex login`.'),
   }),
   known('opencode', {
     asks: true,
     takesMcpServers: true,
-    login: OPENCODE_LOGIN,
-    load: async () => (await import('./acp/opencode.ts')).opencodeDriver(OPENCODE_LOGIN),
+    load: async () => (await import('./acp/opencode.ts')).opencodeDriver('Run `opencode auth login`.'),
   }),
   known('gemini', {
     asks: true,
     takesMcpServers: true,
-    login: GEMINI_LOGIN,
-    load: async () => (await import('./acp/gemini.ts')).geminiDriver(GEMINI_LOGIN),
+    load: async () => (await import('./acp/gemini.ts')).geminiDriver('Run `gemini` and sign in.'),
   }),
   known('pi', {
     asks: true,
     takesMcpServers: false,
-    login: typeLogin('pi'),
     load: async () => (await import('./pi/driver.ts')).piDriver(typeLogin('pi')),
   }),
   known('hermes', {
@@ -62,8 +50,7 @@ export const DRIVEN_AGENTS: DrivenAgent[] = [
     // Only about the commands that it takes to be dangerous.
     asks: false,
     takesMcpServers: true,
-    login: HERMES_LOGIN,
-    load: () => loadPlainAcp('Hermes', HERMES_LOGIN),
+    load: () => loadPlainAcp('Hermes', 'Run `hermes model`.'),
   }),
 ];
 
@@ -72,7 +59,7 @@ export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
   const own = [...added].map(([name, { command, args }]): DrivenAgent => {
     const login = `Run \`${command}\` by itself and log in.`;
     const load = (): Promise<Driver> => loadPlainAcp(name, login);
-    return { name, label: name, command, args, asks: false, takesMcpServers: true, login, load };
+    return { name, label: name, command, args, asks: false, takesMcpServers: true, load };
   });
   return [...DRIVEN_AGENTS, ...own];
 }
