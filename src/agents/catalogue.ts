@@ -119,7 +119,6 @@ export class Catalogue {
       this.#parent.workspace,
       this.#parent.home,
     );
-    // With no wait for the disk, the spawns of one step keep their order.
     if (folder === this.#parent.workspace) return folder;
     const stats = await stat(folder).catch(() => undefined);
     if (!stats?.isDirectory())
