@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
+import { claudeHome } from './agent-homes.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../protocol/fields.ts';
@@ -20,7 +21,7 @@ const ADDED_TAGS = ['system-reminder', 'ide_opened_file', 'ide_selection', 'ide_
 export const claudeReader: Reader = {
   agent: 'claude',
   list(context) {
-    const root = context.env.CLAUDE_CONFIG_DIR || join(context.paths.home, '.claude');
+    const root = claudeHome(context);
     return findFiles(join(root, 'projects'), 1, SESSION_FILE, context).map((file) => toSource(file, context));
   },
 };

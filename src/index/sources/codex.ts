@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { maskSecrets } from '../secrets.ts';
+import { codexHome } from './agent-homes.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
@@ -17,7 +18,7 @@ const FOLDER_DEPTH = 3;
 export const codexReader: Reader = {
   agent: 'codex',
   list(context) {
-    const root = context.env.CODEX_HOME || join(context.paths.home, '.codex');
+    const root = codexHome(context);
     const titles = readTitles(join(root, 'session_index.jsonl'), context);
     const files = ['sessions', 'archived_sessions'].flatMap((folder) =>
       findFiles(join(root, folder), FOLDER_DEPTH, ROLLOUT_FILE, context),

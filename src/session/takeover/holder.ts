@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
+import { claudeHome, codexHome } from '../../index/sources/agent-homes.ts';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import { codeOf } from '../../protocol/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
@@ -19,23 +20,22 @@ export interface Machine {
 /** The id of a live process that has the session open. It only looks: no lock is taken or removed. */
 export async function findHolder(
   { agent, id }: { agent: HistoryAgent; id: string },
-  { paths, env }: Machine,
+  machine: Machine,
 ): Promise<number | undefined> {
   // These say which session is open now. A command line says only which one was open at the start.
-  if (agent === 'baton') return lockHolder(lockFileOf(paths.sessionsDb, id));
+  if (agent === 'baton') return lockHolder(lockFileOf(machine.paths.sessionsDb, id));
   if (agent === 'codex') {
-    const root = env.CODEX_HOME || join(paths.home, '.codex');
-    const pid = await lockHolder(join(root, 'thread-writer-locks', `${id}.lock`));
+    const pid = await lockHolder(join(codexHome(machine), 'thread-writer-locks', `${id}.lock`));
     if (pid) return pid;
   }
-  const announced = agent === 'claude' ? await claudeSessions({ paths, env }) : new Map<number, string>();
+  const announced = agent === 'claude' ? await claudeSessions(machine) : new Map<number, string>();
   for (const [pid, open] of announced) if (open === id) return pid;
   return (await startedOn(launchers[agent].command, id)).find((pid) => !announced.has(pid));
 }
 
 /** The session of each running Claude Code, by process id. */
-async function claudeSessions({ paths, env }: Machine): Promise<Map<number, string>> {
-  const folder = join(env.CLAUDE_CONFIG_DIR || join(paths.home, '.claude'), 'sessions');
+async function claudeSessions(machine: Machine): Promise<Map<number, string>> {
+  const folder = join(claudeHome(machine), 'sessions');
   const sessions = new Map<number, string>();
   for (const name of await readdir(folder).catch(() => [])) {
     const pid = Number(/^(\d+)\.json$/.exec(name)?.[1]);
