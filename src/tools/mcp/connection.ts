@@ -13,6 +13,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
+import { conceal } from '../../config/conceal.ts';
 import type { Launch } from '../../config/extensions/mcp-servers.ts';
 import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
 import { inert, oneLine } from '../../protocol/text.ts';
@@ -140,8 +141,17 @@ export class Connection {
 
   #explain(error: unknown, timeout: number): string {
     const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined;
-    return inert([stdio?.ending ?? describeFailure(error, timeout), stdio?.log].filter(Boolean).join('\n'));
+    const lines = [stdio?.ending ?? describeFailure(error, timeout), stdio?.log];
+    const reason = inert(lines.filter(Boolean).join('\n'));
+    return conceal({ reason }, secretsOf(this.#options.launch)).reason;
   }
+}
+
+/** A server that fails over its key often prints it. */
+function secretsOf(launch: Launch): string[] {
+  return Object.entries('command' in launch ? launch.env : launch.headers)
+    .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
+    .map(([, value]) => value.replace(/^Bearer /i, ''));
 }
 
 /** An HTTP server has gone, or has forgotten the session. */

@@ -1,10 +1,4 @@
-import { conceal } from '../../config/conceal.ts';
-import {
-  expandLaunch,
-  type Launch,
-  type McpEntry,
-  parseLaunch,
-} from '../../config/extensions/mcp-servers.ts';
+import { expandLaunch, type McpEntry, parseLaunch } from '../../config/extensions/mcp-servers.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/text.ts';
@@ -60,7 +54,7 @@ export class McpServer {
         this.state = 'connected';
         this.tools = tools;
       },
-      onFailure: (reason) => this.#fail(conceal({ reason }, secretsOf(launch)).reason),
+      onFailure: (reason) => this.#fail(reason),
     });
     await this.#connection.open();
   }
@@ -72,11 +66,4 @@ export class McpServer {
     this.failure = reason;
     this.#options.onFailure?.(this);
   }
-}
-
-/** A server that fails over its key often prints it. */
-function secretsOf(launch: Launch): string[] {
-  return Object.entries('command' in launch ? launch.env : launch.headers)
-    .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
-    .map(([, value]) => value.replace(/^Bearer /i, ''));
 }

@@ -105,3 +105,10 @@ test('gives valid, distinct names that only their own server’s rule covers', (
     expect(parts.filter((each) => covers(serverPrefix(each), name))).toEqual([server]);
   }
 });
+
+test('hides the key that a server printed from the result of the call that it died in', async () => {
+  const args = ['-c', 'echo "using $API_TOKEN" >&2; exec "$@"', 'sh', SAMPLE.command, ...SAMPLE.args];
+  const { server, call } = await connect({ command: '/bin/sh', args, env: { API_TOKEN: 'tok-12345678' } });
+  expect((await call('crash')).output).toContain('using [hidden key]');
+  expect(server.failure).toContain('using [hidden key]');
+});
