@@ -126,3 +126,11 @@ test('a full board refuses more, and its listing stays whole JSON', async () => 
   expect(JSON.parse((await as('api', 'list', {})).output).more).toContain('left out');
   expect(board.snapshot()).toMatchObject({ tasks: { length: 100 }, progress: { total: 1000 } });
 });
+
+test('tasks are listed under the spelling of an owner that they were assigned with', async () => {
+  const { workers, as } = team('Schema');
+  workers.push({ name: 'code-reviewer', state: 'idle' });
+  await as('lead', 'create', { subject: 'Review', owner: 'Code Reviewer' });
+  const { output } = await as('lead', 'list', { owner: 'Code Reviewer' });
+  expect(JSON.parse(output).tasks).toMatchObject([{ id: '2', owner: 'code-reviewer' }]);
+});

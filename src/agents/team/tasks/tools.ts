@@ -3,6 +3,7 @@ import { plural } from '../../../protocol/text.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../../../tools/define-tool.ts';
 import { titled } from '../../../tools/title.ts';
+import { kebabCase } from '../spec/names.ts';
 import type { TaskBoard } from './board.ts';
 import { type Task, TASK_LIMITS, taskSchema } from './task.ts';
 
@@ -49,7 +50,10 @@ export function taskTools(access: BoardAccess): Tool[] {
       const tasks = access(args.teamRunId)
         .board.list()
         .filter((task) => (args.status ? task.status === args.status : task.status !== 'deleted'))
-        .filter((task) => !args.owner || task.owner === args.owner.toLowerCase());
+        .filter(
+          (task) =>
+            !args.owner || task.owner === args.owner.toLowerCase() || task.owner === kebabCase(args.owner),
+        );
       return { output: listing(tasks), count: tasks.length };
     },
     title: (args, result) =>
