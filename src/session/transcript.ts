@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { conceal } from '../config/conceal.ts';
 import type { EventSink } from '../protocol/agent.ts';
-import type { Item, NewItem, ToolCall } from '../protocol/transcript.ts';
+import type { Item, ItemOf, NewItem, ToolCall } from '../protocol/transcript.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 
 /** Another vendor's agent may go on speaking while earlier calls still run. */
@@ -38,6 +38,11 @@ export class Transcript {
 
   all(): Item[] {
     return this.#record.items.from();
+  }
+
+  latestMessage(): ItemOf<'user'> | undefined {
+    const item = this.#record.items.latestOf('user');
+    return item?.type === 'user' ? item : undefined;
   }
 
   /** What the model is sent: the latest summary, if any, then the items that it does not stand in for. */

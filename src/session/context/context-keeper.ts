@@ -160,9 +160,9 @@ export class ContextKeeper {
 
   /** What is too important to leave to the summariser: the user's own words, and live state. */
   #restated(recent: readonly Item[], budget: Budget): string[] {
-    const isUsers = (item: Item): boolean => item.type === 'user';
-    const latest = recent.some(isUsers) ? undefined : this.#parts.transcript.all().findLast(isUsers);
-    const quoted = latest?.type === 'user' ? clipToTokens(latest.text, budget.quotedRequest) : undefined;
+    const isKept = recent.some(({ type }) => type === 'user');
+    const latest = isKept ? undefined : this.#parts.transcript.latestMessage();
+    const quoted = latest && clipToTokens(latest.text, budget.quotedRequest);
     return [
       ...(quoted ? [`## The user's latest message, word for word\n${quoted}`] : []),
       ...this.#sources.features.flatMap((feature) => feature.recap?.() ?? []),
