@@ -124,7 +124,7 @@ export class Inbox {
   }
 
   /** Moves messages into the transcript, where they keep their ids. */
-  deliver(messages: readonly Message[] = this.deliverable()): void {
+  deliver(messages: readonly Message[]): void {
     if (messages.length === 0) return;
     this.#change(() => {
       for (const message of messages) {
