@@ -16,7 +16,7 @@ interface Place {
   leave(): void;
 }
 
-const NOT_RUN = 'The user interrupted before this call ran.';
+const NOT_RUN: Outcome = { status: 'interrupted', output: 'The user interrupted before this call ran.' };
 
 /** Takes a step's calls through approval and runs them. Every call gets exactly one result. */
 export class CallRunner {
@@ -44,7 +44,7 @@ export class CallRunner {
         outputs.push(ending.value);
       }
     }
-    if (outputs.length < calls.length) this.#parts.transcript.closeOpenCalls(NOT_RUN);
+    if (outputs.length < calls.length) this.#parts.transcript.closeOpenCalls(NOT_RUN.output);
     signal.throwIfAborted();
     return outputs;
   }
@@ -93,10 +93,10 @@ export class CallRunner {
   async #run(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
     const advised = await advise(planned, this.#features, this.#parts.host.info.workspace, signal);
-    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+    if (signal.aborted) return NOT_RUN;
     if (advised.advice?.decision === 'deny') return { status: 'denied', output: advised.advice.reason };
     const verdict = await this.#gate.review(advised, signal);
-    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+    if (signal.aborted) return NOT_RUN;
     if (!verdict.allowed) return { status: 'denied', output: verdict.reason };
 
     const { prepared, restraints, onlyReads, args = advised.call.args } = verdict;
@@ -104,11 +104,11 @@ export class CallRunner {
     const call = { ...advised.call, args, access: prepared.access, onlyReads };
     for (const feature of this.#features) {
       const objection = await feature.beforeCall?.(call, signal);
-      if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+      if (signal.aborted) return NOT_RUN;
       if (objection) return { status: 'denied', output: objection.refusal };
     }
     await place.reached;
-    if (signal.aborted) return { status: 'interrupted', output: NOT_RUN };
+    if (signal.aborted) return NOT_RUN;
     const running = this.#execute(call.id, prepared, restraints, signal);
     place.leave();
     const result = await running;
@@ -134,8 +134,7 @@ export class CallRunner {
     signal: AbortSignal,
   ): Promise<ToolResult> {
     const { host } = this.#parts;
-    let sendToBackground!: () => void;
-    const backgrounded = new Promise<void>((resolve) => (sendToBackground = resolve));
+    const { promise: backgrounded, resolve: sendToBackground } = Promise.withResolvers<void>();
     this.#running.add(sendToBackground);
     try {
       return await prepared.run({
