@@ -27,6 +27,8 @@ export class Recorder {
   readonly #calls = new Set<string>();
   /** Stored, so that a session that never wrote needs no thread to say so. */
   readonly #hasRecords: Slot<boolean>;
+  /** The latest closing snapshot, which whoever began it may not have waited for. */
+  #recorded: Promise<void> = Promise.resolve();
   #isClosed = false;
   #isSlow = false;
   #watchesTurn = false;
@@ -101,15 +103,15 @@ export class Recorder {
   }
 
   async flush(): Promise<void> {
-    if (!this.#watching) return;
+    if (!this.#watching) return this.#recorded;
     this.#watching = undefined;
-    const recorded = this.#tracker.call('record', this.#turn).catch(this.#warn);
+    this.#recorded = this.#tracker.call('record', this.#turn).catch(this.#warn);
     try {
       if (!this.hasRecords) this.#hasRecords.set(true);
     } catch (error) {
       this.#warn(error);
     }
-    await recorded;
+    await this.#recorded;
   }
 
   async close(): Promise<void> {
