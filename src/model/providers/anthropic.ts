@@ -1,7 +1,7 @@
 import { AnthropicMessagesLanguageModel } from '@ai-sdk/anthropic/internal';
 import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { ReplayPart } from '../replay.ts';
-import { claudeVersion, thinkingOptions } from './claude-thinking.ts';
+import { thinkingOptions } from './claude-thinking.ts';
 import type { Provider } from './provider.ts';
 import { streamingFetch } from './transport.ts';
 import { checkTypedStream } from './typed-stream.ts';
@@ -26,12 +26,6 @@ export const anthropic: Provider = {
       prompt: withBreakpoints(options.prompt),
     });
     return { parts: stream, keep: (parts) => parts.filter(isSigned) };
-  },
-
-  async loadedWindow({ endpoint }) {
-    const version = claudeVersion(endpoint.model);
-    if (!version) return undefined;
-    return version >= 4.6 ? 1_000_000 : 200_000;
   },
 };
 

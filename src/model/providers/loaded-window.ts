@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type HttpRequest, MAX_LISTING_BYTES, readBody } from '../http.ts';
-import type { Connection } from './provider.ts';
+import { type Http, type HttpRequest, MAX_LISTING_BYTES, readBody } from '../http.ts';
+import type { Endpoint } from '../../protocol/endpoint.ts';
 
 const size = z.int().positive().optional().catch(undefined);
 
@@ -16,7 +16,8 @@ const lmStudioSchema = z.object({ data: z.array(z.object({ id: z.string(), loade
 
 /** Asks the configured server, and no other. A model is often loaded with far less than it was trained for. */
 export async function askLoadedWindow(
-  { endpoint, http }: Connection,
+  endpoint: Endpoint,
+  http: Http,
   request: HttpRequest,
 ): Promise<number | undefined> {
   async function get<Value>(url: string, schema: z.ZodType<Value>): Promise<Value | undefined> {

@@ -1,9 +1,8 @@
 import { OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible';
-import { headersFor } from '../headers.ts';
 import type { ReplayPart } from '../replay.ts';
+import { urlOf } from '../address.ts';
 import { alternate } from './alternate.ts';
 import { ChatStreamMender } from './chat-stream.ts';
-import { askLoadedWindow } from './loaded-window.ts';
 import type { Provider } from './provider.ts';
 import { streamingFetch } from './transport.ts';
 
@@ -19,7 +18,7 @@ export const openAiCompatible: Provider = {
     const model = new OpenAICompatibleChatLanguageModel(endpoint.model, {
       provider: NAME,
       includeUsage: true,
-      url: ({ path }) => endpoint.baseUrl + path,
+      url: ({ path }) => urlOf(endpoint, path),
       headers: () => ({}),
       fetch: streamingFetch(connection, (batches) => mender.mend(batches)),
     });
@@ -28,9 +27,6 @@ export const openAiCompatible: Provider = {
     const { stream } = await model.doStream({ ...options, prompt, providerOptions });
     return { parts: stream, keep: (parts) => keep(parts, mender) };
   },
-
-  loadedWindow: (connection, signal) =>
-    askLoadedWindow(connection, { headers: headersFor(connection.endpoint), signal }),
 };
 
 /**

@@ -5,16 +5,6 @@ import type { Provider } from './provider.ts';
 import { streamingFetch } from './transport.ts';
 import { checkTypedStream } from './typed-stream.ts';
 
-/** The first match holds. From GPT-5 on it is the limit on input that the whole family shares. */
-const WINDOWS: [RegExp, number][] = [
-  [/^gpt-.*-(chat|spark)|^gpt-4(o|-turbo)/, 128_000],
-  [/^gpt-[5-9]/, 272_000],
-  [/^gpt-4\.1/, 1_047_576],
-  [/^o\d|^codex-mini/, 200_000],
-  [/^gpt-4(-0|$)/, 8192],
-  [/^gpt-3\.5/, 16_385],
-];
-
 /** The Responses API, with nothing stored on the server. */
 export const openAi: Provider = {
   imagesInResults: true,
@@ -44,8 +34,6 @@ export const openAi: Provider = {
     });
     return { parts: stream, keep };
   },
-
-  loadedWindow: async ({ endpoint }) => WINDOWS.find(([family]) => family.test(endpoint.model))?.[1],
 };
 
 /** Each encrypted thought once, and whether the text was a remark or the answer. No item ids: none was stored. */

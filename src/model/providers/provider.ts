@@ -1,11 +1,13 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Endpoint } from '../../protocol/endpoint.ts';
 import type { Extra } from '../extras.ts';
+import type { Facts } from '../facts.ts';
 import type { Http } from '../http.ts';
 import type { ReplayPart } from '../replay.ts';
 
 export interface Connection {
   endpoint: Endpoint;
+  facts: Facts;
   http: Http;
   refused: ReadonlySet<Extra>;
 }
@@ -21,6 +23,4 @@ export interface Provider {
   /** Otherwise a tool's images follow its result, in a message from the user. */
   imagesInResults: boolean;
   stream(connection: Connection, options: LanguageModelV3CallOptions): Promise<ReplyStream>;
-  /** The window that the server has loaded the model with, if that is known. */
-  loadedWindow(connection: Connection, signal: AbortSignal): Promise<number | undefined>;
 }
