@@ -1,15 +1,27 @@
 import type { Tool } from './tool.ts';
 import type { Item, ItemOf } from './transcript.ts';
 
+export interface Retry {
+  attempt: number;
+  /** Absent when time sets the bound, as while a server loads its model. */
+  attempts?: number;
+  waitMs: number;
+  reason: string;
+}
+
 export interface ModelRequest {
   system: string;
   /** Items that are not meant for the model are left out of the request. */
   items: readonly Item[];
   tools: readonly Pick<Tool, 'name' | 'description' | 'inputSchema'>[];
   signal: AbortSignal;
+  /** A reply with no text and no calls is an answer here. Otherwise it is retried, and then an error. */
+  mayBeSilent?: boolean;
   onDelta?(channel: 'text' | 'reasoning', text: string): void;
   /** An attempt failed, so its deltas are void. The next starts after `waitMs`. */
-  onRetry?(retry: { attempt: number; attempts: number; waitMs: number; reason: string }): void;
+  onRetry?(retry: Retry): void;
+  /** Something to tell the user at once, such as that an image or a tool was left out. */
+  onWarning?(text: string): void;
 }
 
 export interface ModelCall {

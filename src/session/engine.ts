@@ -1,5 +1,5 @@
 import type { SessionHost } from '../protocol/feature.ts';
-import type { ModelRequest } from '../protocol/model.ts';
+import type { Retry } from '../protocol/model.ts';
 import type { Inbox } from './inbox.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -21,11 +21,10 @@ export interface Step {
   explain(detail: string | undefined): void;
 }
 
-type Retry = Parameters<NonNullable<ModelRequest['onRetry']>>[0];
-
 /** A retry wait, as `explain` puts it. */
 export function retryDetail({ attempt, attempts, waitMs, reason }: Retry): string {
-  return `${reason} · retry ${attempt} of ${attempts - 1} in ${Math.ceil(waitMs / 1000)}s`;
+  const count = attempts === undefined ? '' : ` ${attempt} of ${attempts - 1}`;
+  return `${reason} · retry${count} in ${Math.ceil(waitMs / 1000)}s`;
 }
 
 export interface StepResult {

@@ -132,6 +132,7 @@ export class NativeEngine implements Engine {
           stream.reset();
           step.explain(retryDetail(retry));
         },
+        onWarning: (text) => this.#parts.host.tell(text, { level: 'warning' }),
       });
     } catch (error) {
       // The user has read this much, so the model is reminded that it said it.
