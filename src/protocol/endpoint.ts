@@ -17,13 +17,16 @@ export type ReasoningEffort = z.infer<typeof reasoningEffortSchema>;
 export const endpointSchema = z.object({
   provider: providerNameSchema,
   model: z.string(),
-  /** With no trailing slash: `http://localhost:11434/v1`. */
+  /** With no trailing slash: `http://localhost:11434/v1`. It may have a query, so `urlOf` adds routes to it. */
   baseUrl: z.string(),
   apiKey: z.string().optional(),
+  /** Sent with every request. A value may be as secret as the key. */
+  headers: z.record(z.string(), z.string()).optional(),
   /** Overrides what the server says. */
   contextWindow: z.number().optional(),
   maxOutputTokens: z.number().optional(),
-  /** Absent leaves it to the model. */
   reasoningEffort: reasoningEffortSchema.optional(),
+  temperature: z.number().optional(),
+  topP: z.number().optional(),
 });
 export type Endpoint = z.infer<typeof endpointSchema>;
