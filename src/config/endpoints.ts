@@ -45,7 +45,7 @@ export function endpointOf(layers: Layer[], env: NodeJS.ProcessEnv): Endpoint | 
   const model = strongest(layers, 'model');
   const baseUrl = serverOf(layers);
   if (!model || !baseUrl) return undefined;
-  // A key saved for one server must not go to another, nor one model's limits apply to another.
+  // A key or header saved for one server must not go to another, nor one model's limits apply to another.
   const forServer = layers.filter(({ config }) => (config.base_url ?? baseUrl) === baseUrl);
   const forModel = forServer.filter(({ config }) => (config.model ?? model) === model);
   const preset = PRESETS.find((each) => each.baseUrl === baseUrl);
@@ -56,9 +56,12 @@ export function endpointOf(layers: Layer[], env: NodeJS.ProcessEnv): Endpoint | 
     model,
     baseUrl,
     apiKey: keyed?.api_key ?? ((keyVariable && env[keyVariable]?.trim()) || undefined),
+    headers: strongest(forServer, 'headers'),
     contextWindow: strongest(forModel, 'context_window'),
     maxOutputTokens: strongest(forModel, 'max_output_tokens'),
     reasoningEffort: strongest(forModel, 'reasoning_effort'),
+    temperature: strongest(forModel, 'temperature'),
+    topP: strongest(forModel, 'top_p'),
   };
 }
 
@@ -81,14 +84,33 @@ export function keysOf(layers: Layer[], env: NodeJS.ProcessEnv): string[] {
   const holders = layers.flatMap(({ config }) => [config, ...Object.values(config.profiles ?? {})]);
   const variables = [...holders.map((each) => each.api_key_env), ...PRESETS.map((each) => each.keyVariable)];
   const keys = [
-    ...holders.map((each) => each.api_key),
+    ...holders.flatMap((each) =>
+      secretsOf({ apiKey: each.api_key, headers: each.headers, baseUrl: each.base_url }),
+    ),
     ...variables.map((name) => name && env[name]?.trim()),
   ];
   return keys.flatMap((key) => key || []);
 }
 
+/** These name the client or a feature. Hiding their values would blank out innocent text. */
+const PUBLIC_HEADER =
+  /^(accept|content-type|user-agent|(http-)?referer|x-title|anthropic-(beta|version)|openai-beta)$/;
+const SECRET_PARAMETER = /key|token|secret|^(code|sig)$/i;
+
+/** Whatever may let someone in to a server: its key, its headers' values, and a key in its URL's query. */
+export function secretsOf({ apiKey, headers = {}, baseUrl }: Partial<Endpoint>): string[] {
+  const query = baseUrl ? [...new URL(baseUrl).searchParams] : [];
+  return [
+    ...(apiKey ? [apiKey] : []),
+    ...Object.entries(headers).flatMap(([name, value]) =>
+      PUBLIC_HEADER.test(name) ? [] : value.replace(/^(bearer|basic|token) +/i, ''),
+    ),
+    ...query.flatMap(([name, value]) => (SECRET_PARAMETER.test(name) ? value : [])),
+  ];
+}
+
 /** Another model on the same server, without the first one's limits. */
 export function withModel(endpoint: Endpoint, model: string): Endpoint {
-  const { provider, baseUrl, apiKey } = endpoint;
-  return model === endpoint.model ? endpoint : { provider, baseUrl, apiKey, model };
+  const { provider, baseUrl, apiKey, headers } = endpoint;
+  return model === endpoint.model ? endpoint : { provider, baseUrl, apiKey, headers, model };
 }

@@ -10,6 +10,8 @@ export const VARIABLES = {
   context_window: 'BATON_CONTEXT_WINDOW',
   max_output_tokens: 'BATON_MAX_OUTPUT_TOKENS',
   reasoning_effort: 'BATON_REASONING_EFFORT',
+  temperature: 'BATON_TEMPERATURE',
+  top_p: 'BATON_TOP_P',
 } as const satisfies Partial<Record<ConfigKey, string>>;
 
 const MODEL_KEY =

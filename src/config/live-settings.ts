@@ -1,4 +1,5 @@
 import type { ChildSpec } from '../protocol/child.ts';
+import { secretsOf } from './endpoints.ts';
 import { loadSettings, type Settings, type SettingsSources } from './settings.ts';
 import { projectOf, readTrust, saveTrust } from './trusted-folders.ts';
 
@@ -32,7 +33,7 @@ export async function openSettings({
     const own = await loadSettings({ ...sources, trusted });
     if (!child) return own;
     const endpoint = child.endpoint ?? own.endpoint;
-    const keys = endpoint?.apiKey ? [...own.keys, endpoint.apiKey] : own.keys;
+    const keys = [...own.keys, ...secretsOf(endpoint ?? {})];
     return { ...own, approval: child.approval, endpoint, keys };
   }
 

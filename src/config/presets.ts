@@ -1,4 +1,4 @@
-import { DEFAULT_BASE_URLS, type ProviderName } from '../protocol/endpoint.ts';
+import { DEFAULT_BASE_URLS, type Endpoint, type ProviderName } from '../protocol/endpoint.ts';
 
 /** A well-known server. */
 export interface Preset {
@@ -38,4 +38,62 @@ export const PRESETS: Preset[] = [
     baseUrl: DEFAULT_BASE_URLS.anthropic,
     keyVariable: 'ANTHROPIC_API_KEY',
   },
+  {
+    id: 'gemini',
+    label: 'Gemini',
+    provider,
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    keyVariable: 'GEMINI_API_KEY',
+  },
+  {
+    id: 'deepseek',
+    label: 'DeepSeek',
+    provider,
+    baseUrl: 'https://api.deepseek.com/v1',
+    keyVariable: 'DEEPSEEK_API_KEY',
+  },
+  {
+    id: 'mistral',
+    label: 'Mistral',
+    provider,
+    baseUrl: 'https://api.mistral.ai/v1',
+    keyVariable: 'MISTRAL_API_KEY',
+  },
+  {
+    id: 'groq',
+    label: 'Groq',
+    provider,
+    baseUrl: 'https://api.groq.com/openai/v1',
+    keyVariable: 'GROQ_API_KEY',
+  },
 ];
+
+/** Each customer has a URL of their own, so the picker asks for it. */
+export const AZURE: Preset = {
+  id: 'azure',
+  label: 'Azure OpenAI',
+  provider: 'openai',
+  baseUrl: '',
+  keyVariable: 'AZURE_OPENAI_API_KEY',
+};
+
+type Server = Pick<Endpoint, 'baseUrl'>;
+
+export function isAzure({ baseUrl }: Server): boolean {
+  return /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/.test(new URL(baseUrl).hostname);
+}
+
+/** Whether it is a company's service, and so not a program that loads models. */
+export function isHosted(server: Server): boolean {
+  return (
+    isAzure(server) || PRESETS.some(({ baseUrl, keyVariable }) => keyVariable && baseUrl === server.baseUrl)
+  );
+}
+
+/** The API behind a URL from Azure's portal. One that names a deployment is for chat completions. */
+export function azureServer(url: string): Pick<Preset, 'provider' | 'baseUrl'> {
+  const { origin, pathname } = new URL(url);
+  return pathname.includes('/deployments/')
+    ? { provider, baseUrl: url }
+    : { provider: 'openai', baseUrl: `${origin}/openai/v1` };
+}

@@ -32,16 +32,46 @@ function countFrom(least: number, most: number): z.ZodType<number> {
     .pipe(count);
 }
 
+function numberUpTo(most: number): z.ZodType<number> {
+  const message = `must be a number from 0 to ${most}, such as 0.7`;
+  return z
+    .string(message)
+    .trim()
+    .regex(/^\d*\.?\d+$/, message)
+    .transform(Number)
+    .pipe(z.number().max(most, message));
+}
+
 const baseUrl = text
   .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
     error: 'must be an http or https URL, such as http://localhost:11434/v1',
   })
   // People paste the whole route from a server's log.
-  .transform((url) => url.replace(/(\/chat\/completions)?\/*$/, ''));
+  .transform((url) => url.replace(/#.*/, '').replace(/(\/chat\/completions)?\/*(?=\?|$)/, ''));
 
 const ruleList = z.array(ruleSchema, 'must be a list of rules');
 
 const apiKey = text.regex(/^[ -~]+$/, 'holds a line break or a character that no key has; copy it again');
+
+/** The HTTP client works these out for each request. */
+const FRAMING_HEADER = /^(content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/;
+
+const headers = z.record(
+  z
+    .string()
+    .toLowerCase()
+    .regex(/^[\w!#$%&'*+.^`|~-]+$/)
+    .refine((name) => !FRAMING_HEADER.test(name)),
+  z
+    .union([text, z.boolean().transform(String)], 'must be text')
+    .pipe(z.string().regex(/^[ -~]+$/, 'must be one line of ASCII text')),
+  {
+    error: ({ code }) =>
+      code === 'invalid_key'
+        ? 'is not a header that can be set'
+        : 'must hold a "Name: value" on each line, indented below it',
+  },
+);
 
 const endpointKeys = {
   provider: oneOf(providerNameSchema.options),
@@ -49,9 +79,12 @@ const endpointKeys = {
   base_url: baseUrl,
   api_key: apiKey,
   api_key_env: text.regex(/^[A-Z_][A-Z\d_]*$/, 'must be the name of a variable, such as MY_API_KEY'),
+  headers,
   context_window: tokenCount,
   max_output_tokens: tokenCount,
   reasoning_effort: oneOf(reasoningEffortSchema.options),
+  temperature: numberUpTo(2),
+  top_p: numberUpTo(1),
 };
 
 const profileSchema = z

@@ -1,79 +1,131 @@
+import { isHosted } from '../config/presets.ts';
 import type { Endpoint, ReasoningEffort } from '../protocol/endpoint.ts';
 import type { ModelReply, ModelRequest } from '../protocol/model.ts';
-import { ContextWindow } from './context-window.ts';
-import { headersFor } from './headers.ts';
+import { askServer } from './ask-server.ts';
 import type { Http } from './http.ts';
+import type { ModelSpec } from './model-spec.ts';
 import { identify } from './replay.ts';
+import { howToEnlargeWindow, shortcomingsOf } from './shortcomings.ts';
 import { estimateRequestTokens } from './tokens.ts';
+import { type Reading, readingOf, wasTruncated } from './truncation.ts';
 
-/** No server loads a model with less, so a shorter request was not cut, whatever count comes back. */
-const SMALLEST_WINDOW = 2048;
-const ASK_WINDOW_MS = 1000;
+const DEFAULT_WINDOW = 128_000;
+/** Until a local server has loaded the model: the most that still gets the short tool list, in case it is tiny. */
+const UNLOADED_WINDOW = 63_000;
+/** The first request waits for the answer. */
+const ASK_MS = 1000;
+const ASK_AGAIN_MS = 3000;
 
-/** The first match holds. From GPT-5 on it is the limit on input that the whole family shares. */
-const WINDOWS: [RegExp, number][] = [
-  [/^gpt-.*-(chat|spark)|^gpt-4(o|-turbo)/, 128_000],
-  [/^gpt-[5-9]/, 272_000],
-  [/^gpt-4\.1/, 1_047_576],
-  [/^o\d|^codex-mini/, 200_000],
-  [/^gpt-4(-0|$)/, 8192],
-  [/^gpt-3\.5/, 16_385],
-];
+/** Shared, so that a later session need not overflow to find out again. */
+const enforcedWindows = new Map<string, number>();
 
 /** What shapes a request. Absent means unknown. */
-export interface Facts {
+export interface Facts extends Pick<ModelSpec, 'vision' | 'reasoning' | 'adaptiveThinking'> {
   /** The output limit to send, if any. */
   maxOutputTokens?: number;
   /** The effort to send, if any. */
   reasoningEffort?: ReasoningEffort;
-  vision?: boolean;
 }
 
-/** Finds out what one model can take. */
+/** Finds out what one model can take: from the settings, else from the server, else from the catalogue. */
 export class FactFinder {
   readonly #endpoint: Endpoint;
-  readonly #window: ContextWindow;
-  #warnedOfCut = false;
+  readonly #http: Http;
+  #found: Promise<{ stated: ModelSpec; spec: ModelSpec }> | undefined;
+  #hasReplied = false;
+  #lastReading: Reading | undefined;
+  #warnedOfShortcomings = false;
+  #warnedOfTruncation = false;
 
   constructor(endpoint: Endpoint, http: Http) {
     this.#endpoint = endpoint;
-    this.#window = new ContextWindow(identify(endpoint), endpoint.contextWindow, async () => {
-      if (endpoint.provider === 'openai') return WINDOWS.find(([family]) => family.test(endpoint.model))?.[1];
-      if (endpoint.provider === 'anthropic') {
-        const version = (await import('./providers/claude-thinking.ts')).claudeVersion(endpoint.model);
-        return version ? (version >= 4.6 ? 1_000_000 : 200_000) : undefined;
-      }
-      const { askLoadedWindow } = await import('./providers/loaded-window.ts');
-      return askLoadedWindow(endpoint, http, {
-        headers: headersFor(endpoint),
-        signal: AbortSignal.timeout(ASK_WINDOW_MS),
-      });
-    });
+    this.#http = http;
   }
 
   async known(): Promise<Facts> {
-    const { maxOutputTokens, reasoningEffort } = this.#endpoint;
-    return { maxOutputTokens, reasoningEffort };
+    const { provider, maxOutputTokens, reasoningEffort } = this.#endpoint;
+    const { outputLimit, needsEffort, vision, reasoning, adaptiveThinking } = (await this.#find()).spec;
+    const isMessagesApi = provider === 'anthropic';
+    return {
+      maxOutputTokens:
+        maxOutputTokens ?? (isMessagesApi ? requiredLimit(reasoningEffort, outputLimit) : undefined),
+      reasoningEffort: reasoningEffort ?? (needsEffort && !isMessagesApi ? 'medium' : undefined),
+      vision,
+      reasoning,
+      adaptiveThinking,
+    };
   }
 
-  window(): Promise<number> {
-    return this.#window.size();
+  async window(): Promise<number> {
+    const { contextWindow } = this.#endpoint;
+    const enforced = enforcedWindows.get(identify(this.#endpoint));
+    if (enforced) return Math.min(enforced, contextWindow ?? Infinity);
+    if (contextWindow) return contextWindow;
+    const { window, runtime } = (await this.#find()).spec;
+    return window ?? (runtime && !this.#hasReplied ? UNLOADED_WINDOW : DEFAULT_WINDOW);
   }
 
+  /** The server named this size as it refused a request, so no larger one can be right. */
   enforceWindow(size: number): void {
-    this.#window.enforce(size);
+    enforcedWindows.set(identify(this.#endpoint), size);
   }
 
-  /** Returns a warning for the user. Ollama drops the start of a request that does not fit, and says so only through its count. */
+  /** Returns a warning for the user, each kind once. */
   async noteReply(request: ModelRequest, { usage }: Pick<ModelReply, 'usage'>): Promise<string | undefined> {
-    await this.#window.noteReply();
-    if (!usage || this.#warnedOfCut || this.#endpoint.provider !== 'openai-compatible') return undefined;
-    const sent = estimateRequestTokens(request);
-    if (sent < SMALLEST_WINDOW * 2 || usage.inputTokens > sent / 2) return undefined;
-    this.#warnedOfCut = true;
-    return (
-      `The server read ${usage.inputTokens} of about ${sent} tokens sent, so the request was probably truncated. ` +
-      'Load the model with a larger context (OLLAMA_CONTEXT_LENGTH, for Ollama), or set context_window to its real size.'
-    );
+    const isFirst = !this.#hasReplied;
+    this.#hasReplied = true;
+    // A local server loads a model for its first request, and only then knows the window.
+    if (isFirst && !(await this.#find()).stated.window && !isHosted(this.#endpoint)) {
+      this.#found = this.#look(ASK_AGAIN_MS);
+    }
+    const { stated } = await this.#find();
+    const shortcomings = this.#shortcomings(request, stated);
+    const truncation = usage && this.#truncation(readingOf(request, usage.inputTokens), stated);
+    if (!truncation) return shortcomings.join('\n') || undefined;
+    const remedy = howToEnlargeWindow(stated);
+    const isRemedyGiven = shortcomings.some((text) => text.endsWith(remedy));
+    return [isRemedyGiven ? truncation : `${truncation} ${remedy}`, ...shortcomings].join('\n');
   }
+
+  #shortcomings({ system, tools }: ModelRequest, stated: ModelSpec): string[] {
+    // A request without tools, such as one for a summary, says nothing of the session's needs.
+    if (this.#warnedOfShortcomings || tools.length === 0) return [];
+    const window = enforcedWindows.get(identify(this.#endpoint)) ?? stated.window;
+    const preamble = estimateRequestTokens({ system, tools, items: [] });
+    const found = shortcomingsOf(this.#endpoint, { ...stated, window }, preamble);
+    this.#warnedOfShortcomings = found.length > 0;
+    return found;
+  }
+
+  #truncation(reading: Reading, { window, tools, runtime }: ModelSpec): string | undefined {
+    const before = this.#lastReading;
+    this.#lastReading = reading;
+    const mayTruncate =
+      runtime || (this.#endpoint.provider === 'openai-compatible' && !isHosted(this.#endpoint));
+    // A template without tools lowers the count too, and has a warning of its own.
+    if (this.#warnedOfTruncation || !mayTruncate || tools === false) return undefined;
+    if (!wasTruncated(reading, before, window)) return undefined;
+    this.#warnedOfTruncation = true;
+    const [read, sent] = [reading.read, reading.sent].map((count) => count.toLocaleString('en-US'));
+    return `The server read ${read} of about ${sent} tokens sent, so the request was probably truncated.`;
+  }
+
+  #find(): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
+    return (this.#found ??= this.#look(ASK_MS));
+  }
+
+  async #look(waitMs: number): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
+    const stated = await askServer(this.#endpoint, this.#http, AbortSignal.timeout(waitMs));
+    // What a local server has loaded need not be what the maker published under that name.
+    if (stated.runtime) return { stated, spec: stated };
+    const published = (await import('./catalogue.ts')).lookUp(this.#endpoint.model);
+    const given = Object.entries(stated).filter(([, value]) => value !== undefined);
+    return { stated, spec: { ...published, ...Object.fromEntries(given) } };
+  }
+}
+
+/** The Messages API insists on a limit. 32,000 holds a long file; the highest efforts think for as long again. */
+function requiredLimit(effort: ReasoningEffort | undefined, most: number | undefined): number {
+  const wanted = most && (effort === 'xhigh' || effort === 'max') ? 64_000 : 32_000;
+  return Math.min(wanted, most ?? Infinity);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Endpoint } from '../protocol/endpoint.ts';
+import { listingUrl } from './address.ts';
 import { diagnose } from './failure.ts';
 import { headersFor } from './headers.ts';
 import { createHttp, MAX_LISTING_BYTES, readBody, ResponseError } from './http.ts';
@@ -9,7 +10,7 @@ const listingSchema = z.object({
   data: z.array(z.object({ id: z.string(), created: z.number().catch(0) })).nullable(),
 });
 
-const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b|dall-e|moderation/i;
+const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b|dall-e|moderation|\bocr\b|\bimagen\b|\bveo\b/i;
 const NOT_FOR_RESPONSES = /audio|realtime|transcribe|image|search|sora|davinci|babbage|instruct/;
 
 /** The ids of the server's chat models, newest first. One attempt: rejects with a `UserError`, or the signal's reason. */
@@ -18,11 +19,9 @@ export async function listModels(
   env: NodeJS.ProcessEnv,
   signal?: AbortSignal,
 ): Promise<string[]> {
-  const { provider, baseUrl } = endpoint;
-  // Anthropic lists 20 unless asked for more.
-  const url = `${baseUrl}/models${provider === 'anthropic' ? '?limit=1000' : ''}`;
+  const { provider } = endpoint;
   try {
-    const response = await createHttp(env)(url, { headers: headersFor(endpoint), signal });
+    const response = await createHttp(env)(listingUrl(endpoint), { headers: headersFor(endpoint), signal });
     const body = await readBody(response, MAX_LISTING_BYTES);
     const models = parseListing(body);
     if (!models) throw new ResponseError(response, body);

@@ -1,13 +1,31 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { UserError } from '../protocol/errors.ts';
+import { askServer } from './ask-server.ts';
+import { createHttp } from './http.ts';
 import { createModel } from './model.ts';
+import { shortcomingsOf } from './shortcomings.ts';
 
-/** Resolves at the model's first word. Rejects at the first failure, since someone is waiting to hear of it. */
+const ASK_MS = 5000;
+
+/** Rejects unless the model answers. Resolves to what would still keep it from coding, each with its remedy. */
 export async function testCall(
   endpoint: Endpoint,
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<string[]> {
+  await firstWord(endpoint, env, signal);
+  // Only now has a local server loaded the model.
+  const stated = await askServer(
+    endpoint,
+    createHttp(env),
+    AbortSignal.any([signal, AbortSignal.timeout(ASK_MS)]),
+  );
+  signal.throwIfAborted();
+  return shortcomingsOf(endpoint, stated);
+}
+
+/** Rejects at the first failure, since someone is waiting to hear of it. */
+async function firstWord(endpoint: Endpoint, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   const enough = new AbortController();
   try {
     await new Promise<unknown>((resolve, reject) => {

@@ -1,5 +1,6 @@
 import { AnthropicMessagesLanguageModel } from '@ai-sdk/anthropic/internal';
 import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
+import { urlOf } from '../address.ts';
 import type { ReplayPart } from '../replay.ts';
 import { thinkingOptions } from './claude-thinking.ts';
 import type { Provider } from './provider.ts';
@@ -13,16 +14,17 @@ export const anthropic: Provider = {
   imagesInResults: true,
 
   async stream(connection, options) {
-    const { endpoint } = connection;
+    const { endpoint, facts } = connection;
     const model = new AnthropicMessagesLanguageModel(endpoint.model, {
       provider: 'anthropic.messages',
       baseURL: endpoint.baseUrl,
-      headers: {},
+      buildRequestUrl: () => urlOf(endpoint, '/messages'),
+      headers: { 'anthropic-beta': endpoint.headers?.['anthropic-beta'] },
       fetch: streamingFetch(connection, checkTypedStream),
     });
     const { stream } = await model.doStream({
       ...options,
-      ...thinkingOptions(endpoint, options.prompt),
+      ...thinkingOptions(endpoint.model, facts, options),
       prompt: withBreakpoints(options.prompt),
     });
     return { parts: stream, keep: (parts) => parts.filter(isSigned) };

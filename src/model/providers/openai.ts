@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal';
+import { urlOf } from '../address.ts';
 import type { ReplayPart } from '../replay.ts';
 import type { Provider } from './provider.ts';
 import { streamingFetch } from './transport.ts';
@@ -10,10 +11,10 @@ export const openAi: Provider = {
   imagesInResults: true,
 
   async stream(connection, options) {
-    const { endpoint, refused } = connection;
+    const { endpoint, facts, refused } = connection;
     const model = new OpenAIResponsesLanguageModel(endpoint.model, {
       provider: 'openai.responses',
-      url: ({ path }) => endpoint.baseUrl + path,
+      url: ({ path }) => urlOf(endpoint, path),
       headers: () => ({}),
       fetch: streamingFetch(connection, checkTypedStream),
     });
@@ -25,7 +26,9 @@ export const openAi: Provider = {
       providerOptions: {
         openai: {
           store: false,
-          reasoningEffort: endpoint.reasoningEffort,
+          reasoningEffort: facts.reasoningEffort,
+          // The SDK goes by the name, and drops the effort for one that it does not know, such as an Azure deployment's.
+          forceReasoning: facts.reasoningEffort && facts.reasoning !== false ? true : undefined,
           reasoningSummary: refused.has('summaries') ? undefined : 'auto',
           // Sends a conversation's requests to the machine that has its prefix.
           promptCacheKey: createHash('sha256').update(opening).digest('hex').slice(0, 32),

@@ -1,4 +1,4 @@
-import { type Preset, PRESETS } from '../../config/presets.ts';
+import { AZURE, azureServer, type Preset, PRESETS } from '../../config/presets.ts';
 import { parseConfig, type Profile } from '../../config/schema.ts';
 import { listModels } from '../../model/list-models.ts';
 import { testCall } from '../../model/test-call.ts';
@@ -31,6 +31,13 @@ interface PickerDialogue extends Dialogue {
 
 const CUSTOM: Preset = { id: 'custom', label: 'the server', provider: 'openai-compatible', baseUrl: '' };
 
+const ANY_URL = { title: 'The server’s URL', placeholder: 'http://localhost:8000/v1', scheme: 'http' };
+const AZURE_URL = {
+  title: 'Your Azure resource’s URL',
+  placeholder: 'https://my-resource.openai.azure.com',
+  scheme: 'https',
+};
+
 /** From nothing to a model that has answered. Contacts only the server that the user picks. */
 export async function pickProfile(dialogue: PickerDialogue): Promise<Picked | NamedAgent | undefined> {
   let next: Awaited<ReturnType<Step>> = start;
@@ -49,12 +56,18 @@ const start: Step = async (dialogue) => {
       detail: 'installed · uses its own login',
       next: async () => agent,
     })),
-    ...PRESETS.toSorted((a, b) => Number(hasKey(b)) - Number(hasKey(a))).map((preset) => ({
-      id: preset.id,
-      label: preset.label,
-      detail: hasKey(preset) ? `${preset.keyVariable} is set` : new URL(preset.baseUrl).host,
-      next: preset.keyVariable ? askKey(preset) : fetchModels(preset),
-    })),
+    ...[...PRESETS, AZURE]
+      .toSorted((a, b) => Number(hasKey(b)) - Number(hasKey(a)))
+      .map((preset) => ({
+        id: preset.id,
+        label: preset.label,
+        detail: hasKey(preset)
+          ? `${preset.keyVariable} is set`
+          : preset.baseUrl
+            ? new URL(preset.baseUrl).host
+            : 'your own resource',
+        next: firstStep(preset),
+      })),
     { id: 'url', label: 'Another server', detail: 'any OpenAI-compatible URL', next: askUrl(CUSTOM) },
   ];
   const choices = ways.map(({ id, label, detail }) => ({ id, label, detail }));
@@ -65,16 +78,23 @@ const start: Step = async (dialogue) => {
   return ways.find(({ id }) => id === answer?.id)?.next;
 };
 
+function firstStep(preset: Preset): Step {
+  if (!preset.baseUrl) return askUrl(preset);
+  return preset.keyVariable ? askKey(preset) : fetchModels(preset);
+}
+
 function askUrl(draft: Draft, problem?: string): Step {
   return async (dialogue) => {
-    const input = { initial: draft.baseUrl, placeholder: 'http://localhost:8000/v1' };
+    const { title, placeholder, scheme } = draft.id === AZURE.id ? AZURE_URL : ANY_URL;
+    const input = { initial: draft.baseUrl, placeholder };
     const choices = [{ id: 'url', label: 'URL', input }];
-    const answer = await choose(dialogue, { title: 'The server’s URL', body: problem, choices });
+    const answer = await choose(dialogue, { title, body: problem, choices });
     if (!answer) return start;
-    const typed = answer.text.includes('://') ? answer.text : `http://${answer.text}`;
+    const typed = answer.text.includes('://') ? answer.text : `${scheme}://${answer.text}`;
     try {
       const { base_url: baseUrl = '' } = parseConfig({ base_url: typed }, () => 'It');
       // A key given for one server does not follow to another.
+      if (draft.id === AZURE.id) return askKey({ ...AZURE, ...azureServer(baseUrl) });
       return fetchModels({ ...CUSTOM, id: draft.id, provider: draft.provider, baseUrl });
     } catch (error) {
       return askUrl({ ...draft, baseUrl: answer.text }, messageOf(error));
@@ -109,6 +129,8 @@ function askKey(draft: Draft, problem?: string): Step {
 }
 
 function fetchModels(draft: Draft): Step {
+  // Azure lists what could be deployed, not what has been.
+  if (draft.id === AZURE.id) return askModel(draft);
   return async (dialogue) => {
     const wait = { detail: `asking ${draft.label} for its models`, seconds: 20 };
     const result = await attempt(dialogue, wait, (signal) => listModels(draft, dialogue.env, signal));
@@ -122,10 +144,8 @@ function fetchModels(draft: Draft): Step {
 function askModel(draft: Draft): Step {
   return async (dialogue) => {
     const listed = (draft.models ?? []).map((model) => ({ id: `model:${model}`, label: model }));
-    const choices = [
-      ...listed,
-      { id: 'typed', label: 'Type a name', input: { placeholder: 'the model’s name' } },
-    ];
+    const placeholder = draft.id === AZURE.id ? 'the deployment’s name' : 'the model’s name';
+    const choices = [...listed, { id: 'typed', label: 'Type a name', input: { placeholder } }];
     const answer = await choose(dialogue, { title: 'Which model?', choices });
     if (!answer) return start;
     const model = answer.id === 'typed' ? answer.text : answer.id.slice('model:'.length);
@@ -143,25 +163,37 @@ function tryModel(draft: Draft, model: string): Step {
     if ('problem' in result)
       return recover(draft, { title: `${model} did not answer`, ...result, again: tryModel(draft, model) });
     const key = keyFromVariable ? { api_key_env: keyVariable } : { api_key: apiKey };
-    return { name: id, profile: { provider, base_url: baseUrl, model, ...key } };
+    const picked = { name: id, profile: { provider, base_url: baseUrl, model, ...key } };
+    if (result.value.length === 0) return picked;
+    return offer(
+      { title: `${model} answers, but is not ready for coding`, body: result.value.join('\n\n') },
+      [
+        { id: 'again', label: 'Check again', next: tryModel(draft, model) },
+        { id: 'model', label: 'Choose another model', next: askModel(draft) },
+        { id: 'anyway', label: 'Use it anyway', next: async () => picked },
+      ],
+    );
   };
 }
 
 function recover(draft: Draft, failure: { title: string; problem: string; again: Step }): Step {
+  return offer({ title: failure.title, body: failure.problem }, [
+    { id: 'again', label: 'Try again', next: failure.again },
+    { id: 'key', label: draft.apiKey ? 'Change the key' : 'Enter a key', next: askKey(draft) },
+    { id: 'url', label: 'Change the URL', next: askUrl(draft) },
+    {
+      id: 'model',
+      label: draft.models ? 'Choose another model' : 'Type a model’s name',
+      next: askModel(draft),
+    },
+    { id: 'start', label: 'Choose another server', next: start },
+  ]);
+}
+
+function offer(question: { title: string; body: string }, ways: (Choice & { next: Step })[]): Step {
   return async (dialogue) => {
-    const ways = [
-      { id: 'again', label: 'Try again', next: failure.again },
-      { id: 'key', label: draft.apiKey ? 'Change the key' : 'Enter a key', next: askKey(draft) },
-      { id: 'url', label: 'Change the URL', next: askUrl(draft) },
-      {
-        id: 'model',
-        label: draft.models ? 'Choose another model' : 'Type a model’s name',
-        next: askModel(draft),
-      },
-      { id: 'start', label: 'Choose another server', next: start },
-    ];
     const choices = ways.map(({ id, label }) => ({ id, label }));
-    const answer = await choose(dialogue, { title: failure.title, body: failure.problem, choices });
+    const answer = await choose(dialogue, { ...question, choices });
     return ways.find(({ id }) => id === answer?.id)?.next ?? start;
   };
 }

@@ -1,5 +1,5 @@
 import { testCall } from '../../../model/test-call.ts';
-import type { Check } from './check.ts';
+import type { Check, Finding } from './check.ts';
 
 const SECONDS = 60;
 
@@ -16,8 +16,11 @@ export const endpointCheck: Check = {
     const name = `${endpoint.model} at ${endpoint.baseUrl} (${endpoint.provider})`;
     const timeout = AbortSignal.timeout(SECONDS * 1000);
     try {
-      await testCall(endpoint, env, timeout);
-      return [{ status: 'ok', text: `${name} answers` }];
+      const shortcomings = await testCall(endpoint, env, timeout);
+      return [
+        { status: 'ok', text: `${name} answers` },
+        ...shortcomings.map((text): Finding => ({ status: 'problem', text })),
+      ];
     } catch (error) {
       if (!timeout.aborted) throw error;
       return [{ status: 'problem', text: `${name} gave no answer in ${SECONDS} seconds. Check the server.` }];
