@@ -19,6 +19,7 @@ const ENTRIES = {
   worker: 'src/index/worker.ts',
   'undo-worker': 'src/session/undo/worker.ts',
   'paths-worker': 'src/tools/search/completion/worker.ts',
+  'image-worker': 'src/tools/images/worker.ts',
 };
 
 /** A baton that is still running loads chunks of the build that it started with. */

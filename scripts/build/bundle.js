@@ -26,6 +26,7 @@ export async function bundle(name, source) {
     define: { 'process.env.NODE_ENV': '"production"' },
     // Makes a chunk's name depend on how it is converted afterwards, too.
     banner: { js: `// ${hashOfRecipe()}` },
+    loader: { '.wasm': 'binary' },
     plugins: [patchDependencies],
     minifySyntax: true,
     legalComments: 'none',

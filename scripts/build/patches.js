@@ -42,6 +42,12 @@ const PATCHES = [
     file: /\/commander\/lib\/command\.js$/,
     apply: (code) => replace(code, "require('node:child_process')", 'undefined'),
   },
+  {
+    // It reads its WebAssembly from its own folder, which is not installed with baton.
+    file: /\/photon-node\/photon_rs\.js$/,
+    apply: (code) =>
+      replace(code, /const path = .*\nconst bytes = .*/, "const bytes = require('./photon_rs_bg.wasm');"),
+  },
   // Devtools are Ink's only top-level awaits, and a user's own DEV=true must not turn them on.
   { file: /\/ink\/build\/reconciler\.js$/, apply: withoutDevtools },
   { file: /\/ink\/build\/ink\.js$/, apply: withoutDevtools },

@@ -4,7 +4,9 @@ import { fileURLToPath } from 'node:url';
 const packageFile = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** A file that `new Worker()` or Node can start. */
-export function entryPath(entry: 'worker' | 'undo-worker' | 'paths-worker' | 'relay'): string {
+export function entryPath(
+  entry: 'worker' | 'undo-worker' | 'paths-worker' | 'image-worker' | 'relay',
+): string {
   return packageFile(`bin/${entry}.js`);
 }
 

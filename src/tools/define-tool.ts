@@ -4,6 +4,7 @@ import { clipMiddle, oneLine } from '../protocol/text.ts';
 import type { Access, Effect, PreparedCall, Tool, ToolContext, ToolResult } from '../protocol/tool.ts';
 import { describeArguments, parseArguments } from './arguments.ts';
 import { BLANK } from './title.ts';
+import { unquote } from './unquote.ts';
 
 /** The most characters that one call adds to the conversation. */
 export const MAX_OUTPUT = 30_000;
@@ -16,6 +17,8 @@ export interface ToolDefinition<Schema extends z.ZodObject, Result extends Outco
   name: string;
   description: string;
   schema: Schema;
+  /** What the model is told to send, where `schema` does not say. */
+  inputSchema?: Tool['inputSchema'];
   effect: Effect;
   /** By default, only tools that read run beside their neighbours. */
   parallel?: boolean;
@@ -38,10 +41,11 @@ export function defineTool<Schema extends z.ZodObject, Result extends Outcome>(
   definition: ToolDefinition<Schema, Result>,
 ): Tool {
   const { name, description, schema, effect, parallel = effect === 'read' } = definition;
-  let inputSchema: Tool['inputSchema'] | undefined;
+  let { inputSchema } = definition;
+  const described = (): Tool['inputSchema'] => (inputSchema ??= describeArguments(schema));
 
   function prepare(input: unknown, workspace: string): PreparedCall {
-    const args = parseArguments(name, schema, input, definition.keepsNulls);
+    const args = parseArguments(name, schema, unquote(input, described()), definition.keepsNulls);
     const titleOf = (result?: Result): string =>
       oneLine(definition.title(args, result, workspace), MAX_TITLE).toWellFormed() || BLANK;
     const title = titleOf();
@@ -72,7 +76,7 @@ export function defineTool<Schema extends z.ZodObject, Result extends Outcome>(
     parallel,
     prepare,
     get inputSchema() {
-      return (inputSchema ??= describeArguments(schema));
+      return described();
     },
   };
 }

@@ -5,15 +5,17 @@ import { UserError } from '../../protocol/errors.ts';
 import { plural } from '../../protocol/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
+import { fitImage } from '../images/fit.ts';
+import { imageTypeOf, MAX_IMAGE_BYTES } from '../images/format.ts';
 import { explain, locate, notFound, pathSchema, type Place } from '../paths.ts';
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
 import { decode, detectEncoding, type Encoding } from './encoding.ts';
-import { imageTypeOf, MAX_IMAGE_BYTES } from './image.ts';
 import { type Page, readPage } from './page.ts';
 
 const DEFAULT_LIMIT = 2000;
+const MAX_IMAGE_FILE_BYTES = 64 * 1024 * 1024;
 
 interface Reading extends Outcome {
   summary: string;
@@ -38,9 +40,12 @@ export function readTool({ seen, home }: FileScope): Tool {
 
       const bytes = await readStart(place, signal);
       const mediaType = imageTypeOf(bytes);
-      if (mediaType) return showImage(place, mediaType, bytes, stats.size);
-
       const whole = bytes.length <= MAX_FILE_BYTES;
+      if (mediaType) {
+        const file = whole ? bytes : await readStart(place, signal, MAX_IMAGE_FILE_BYTES);
+        return showImage(place, mediaType, file, stats.size);
+      }
+
       const encoding = detectEncoding(whole ? bytes : wholeCharacters(bytes));
       if (!encoding) return nameBinary(place, stats.size);
 
@@ -55,8 +60,12 @@ export function readTool({ seen, home }: FileScope): Tool {
 }
 
 /** Up to a byte more than the limit, whatever size the file claims: those in /proc claim none. */
-async function readStart({ absolute, shown }: Place, signal: AbortSignal): Promise<Buffer> {
-  return buffer(createReadStream(absolute, { end: MAX_FILE_BYTES, signal })).catch((error: unknown) => {
+async function readStart(
+  { absolute, shown }: Place,
+  signal: AbortSignal,
+  limit = MAX_FILE_BYTES,
+): Promise<Buffer> {
+  return buffer(createReadStream(absolute, { end: limit, signal })).catch((error: unknown) => {
     throw explain(error, shown);
   });
 }
@@ -83,15 +92,18 @@ function showPage({ shown }: Place, { lines, total }: Page, first: number): Read
   return { output: [...lines, ...more].join('\n'), summary };
 }
 
-function showImage({ shown }: Place, mediaType: string, bytes: Buffer, size: number): Reading {
-  if (size > MAX_IMAGE_BYTES) {
+async function showImage({ shown }: Place, mediaType: string, bytes: Buffer, size: number): Promise<Reading> {
+  const fitted = size <= MAX_IMAGE_FILE_BYTES && (await fitImage(bytes));
+  if (!fitted) {
     throw new UserError(
-      `${shown} is an image of ${formatSize(size)}, over the limit of ${formatSize(MAX_IMAGE_BYTES)}. Read a smaller copy.`,
+      `${shown} is an image of ${formatSize(size)}, over the limit of ${formatSize(MAX_IMAGE_BYTES)}, and is too large or too damaged to resize. Read a smaller copy.`,
     );
   }
   return {
-    output: `${shown} is an image (${mediaType}, ${formatSize(size)}).`,
-    images: [{ mediaType, base64: bytes.toString('base64') }],
+    output: [`${shown} is an image (${mediaType}, ${formatSize(size)}).`, fitted.note]
+      .filter(Boolean)
+      .join(' '),
+    images: [fitted.image],
     summary: `image, ${formatSize(size)}`,
   };
 }

@@ -2,20 +2,23 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/typ
 import { oneLine, plural } from '../../protocol/text.ts';
 import type { Image } from '../../protocol/transcript.ts';
 import type { Outcome } from '../define-tool.ts';
-import { imageTypeOf, MAX_IMAGE_BYTES } from '../files/image.ts';
+import { fitImage } from '../images/fit.ts';
 
 const MAX_IMAGES = 8;
 const MAX_SUMMARY = 50;
 
 /** What the model reads of a server's result, and a few words on it for the title. */
-export function outcomeOf(result: CallToolResult): Outcome & { summary: string } {
+export async function outcomeOf(result: CallToolResult): Promise<Outcome & { summary: string }> {
   const { content, structuredContent, isError } = result;
   const images: Image[] = [];
-  const texts = content.flatMap((block) => {
-    const image = images.length < MAX_IMAGES && imageOf(block);
-    if (image) images.push(image);
-    return image ? [] : textOf(block);
-  });
+  const texts: string[] = [];
+  for (const block of content) {
+    const isShown = block.type === 'image' && images.length < MAX_IMAGES;
+    const fitted = isShown && (await fitImage(Buffer.from(block.data, 'base64')));
+    if (fitted) images.push(fitted.image);
+    const text = fitted ? fitted.note : textOf(block);
+    if (text !== undefined) texts.push(text);
+  }
   // The text may be the same data again, or only a remark about it.
   if (structuredContent && !texts.some(looksLikeJson)) texts.push(JSON.stringify(structuredContent));
   const text = texts.join('\n');
@@ -26,14 +29,6 @@ export function outcomeOf(result: CallToolResult): Outcome & { summary: string }
     images: shown ? images : undefined,
     summary: shown ?? summarise(text.trim(), isError),
   };
-}
-
-/** A provider refuses the whole request over an image that is too large or mislabelled. */
-function imageOf(block: ContentBlock): Image | undefined {
-  if (block.type !== 'image') return undefined;
-  const bytes = Buffer.from(block.data, 'base64');
-  const mediaType = bytes.length <= MAX_IMAGE_BYTES ? imageTypeOf(bytes) : undefined;
-  return mediaType ? { mediaType, base64: bytes.toString('base64') } : undefined;
 }
 
 function textOf(block: ContentBlock): string {

@@ -6,6 +6,7 @@ import { defineTool } from '../define-tool.ts';
 import { titled } from '../title.ts';
 import { toolName } from './names.ts';
 import { outcomeOf } from './result.ts';
+import { tidySchema } from './schema.ts';
 
 const MAX_DESCRIPTION = 2048;
 const MAX_SHOWN_VALUE = 2000;
@@ -30,11 +31,12 @@ export function remoteTools(server: string, listed: unknown[], call: Call): Tool
 
 function remoteTool(server: string, listed: Listed, call: Call): Tool {
   const label = listed.title?.trim() || listed.name.replace(/[_-]+/g, ' ').trim() || server;
-  const tool = defineTool({
+  return defineTool({
     name: toolName(server, listed.name),
     description: clip(listed.description || label, MAX_DESCRIPTION),
     // The server checks the arguments against its own schema.
     schema: z.looseObject({}),
+    inputSchema: tidySchema(listed.inputSchema),
     keepsNulls: true,
     // Its hint that a tool only reads is only its own word.
     effect: 'execute',
@@ -42,10 +44,6 @@ function remoteTool(server: string, listed: Listed, call: Call): Tool {
     run: async (args, context) => outcomeOf(await call(listed.name, args, context)),
     title: (args, result) => titled(subjectOf(args) || label, result?.summary),
   });
-  const schema = { ...listed.inputSchema };
-  delete schema.$schema;
-  // Some providers refuse a whole request over a tool that lacks either.
-  return { ...tool, inputSchema: { properties: {}, ...schema, type: 'object' } };
 }
 
 /** The first few arguments that read as words. */

@@ -1,5 +1,7 @@
 /** The most that every provider accepts: 5 MB once it is base64. */
 export const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
+/** In pixels. Anthropic refuses more once a request holds over 20 images. */
+export const MAX_SIDE = 2000;
 
 /** Matched against the first bytes in hex. A provider rejects the whole request over a mislabelled image. */
 const SIGNATURES = {
