@@ -8,6 +8,13 @@ import type { RequestContent } from './usage-meter.ts';
 
 /** A server that refuses a part this small will refuse anything. */
 const SMALLEST_PART = 250;
+/** How often one part is asked for before its summary is given up on. */
+const ATTEMPTS = 3;
+/** How models open a call in text. `<call tool=` is the form in which the summariser is shown calls. */
+const CALL =
+  /<(tool_call|function[=_ ]|invoke |call tool=|[|｜][^>]*(tool|python|channel))|\[TOOL_CALLS]|```tool_|\{\s*"(name|tool|function)"\s*:/i;
+/** The characters of a remark such as "I will read the file first." */
+const LEAD_IN = 300;
 
 export interface SummaryJob {
   items: readonly Item[];
@@ -24,15 +31,25 @@ export async function summarise({ items, focus, budget, ask }: SummaryJob): Prom
   const instructions = estimateTokens(SUMMARISER + (focus ?? ''));
   let space = Math.max(budget.window * COMPACT_AT - instructions - budget.summary, SMALLEST_PART);
   let done = 0;
+  let failures = 0;
 
   do {
     // It may have been written for a larger window.
     const earlier = summary && clipToTokens(summary, space / 2);
     const part = leading(entries.slice(done), space - estimateTokens(earlier ?? ''));
-    const text = assignmentText({ earlier, entries: part, focus, tokens: budget.summary });
+    const text = assignmentText({
+      earlier,
+      entries: part,
+      focus,
+      tokens: budget.summary / 2 ** failures,
+      isRetry: failures > 0,
+    });
     try {
       const reply = await ask(requestOf(text), done / entries.length);
-      if (!reply.text.trim()) throw new UserError('The model wrote an empty summary. Try /compact again.');
+      const flaw = flawOf(reply);
+      if (flaw && ++failures === ATTEMPTS) throw new UserError(`After ${ATTEMPTS} tries, ${flaw}`);
+      if (flaw) continue;
+      failures = 0;
       // Models overshoot a word limit, and a little of that costs less than a hole in the summary.
       summary = clipToTokens(reply.text.trim(), budget.summary * 1.5);
       done += part.length;
@@ -42,6 +59,23 @@ export async function summarise({ items, focus, budget, ask }: SummaryJob): Prom
     }
   } while (done < entries.length || summary === undefined);
   return summary;
+}
+
+/** Why a reply cannot stand in for the conversation, with the remedy. */
+function flawOf({ text, calls, truncated }: ModelReply): string | undefined {
+  if (truncated) {
+    return 'the summary still stopped at the output limit. Raise max_output_tokens or lower reasoning_effort, then /compact.';
+  }
+  const remedy = 'Try /compact again, or with another /model.';
+  if (calls.length > 0 || isOnlyCall(text))
+    return `the model still called a tool instead of summarising. ${remedy}`;
+  return text.trim() ? undefined : `the summary was still empty. ${remedy}`;
+}
+
+/** Notes may quote a call, but then they have a heading or a list before it. */
+function isOnlyCall(text: string): boolean {
+  const at = text.search(CALL);
+  return at >= 0 && at < LEAD_IN && !/^\s*(#|[-*] |\*\*)/m.test(text.slice(0, at));
 }
 
 /** The first entries that fit, or what fits of the very first. */

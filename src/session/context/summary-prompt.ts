@@ -29,10 +29,12 @@ export interface Assignment {
   entries: readonly string[];
   focus: string | undefined;
   tokens: number;
+  /** The last reply was no summary, or not a whole one. */
+  isRetry: boolean;
 }
 
 /** The instruction comes last, where a small model still has it in view. */
-export function assignmentText({ earlier, entries, focus, tokens }: Assignment): string {
+export function assignmentText({ earlier, entries, focus, tokens, isRetry }: Assignment): string {
   // Notes full of paths run to about two tokens a word.
   const words = Math.round(tokens / 20) * 10;
   return [
@@ -40,6 +42,7 @@ export function assignmentText({ earlier, entries, focus, tokens }: Assignment):
     tagged('conversation', entries.join('\n')),
     focus && `The user asks you to give most room to this:\n${tagged('focus', focus)}`,
     `Write the summary now, in at most ${words} words.`,
+    isRetry && 'You have no tools here. Do not deliberate: begin with "## Requests".',
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -25,9 +25,30 @@ test('/compact replaces the conversation in requests, and keeps it in the store'
   expect(resumed.all('session')[0].items[0]).toMatchObject({ text: 'first words' });
 });
 
+const stump = { choices: [{ index: 0, delta: { content: '## Requests\nThe' }, finish_reason: 'length' }] };
+const cutOff = { raw: (response) => response.end(`data: ${JSON.stringify(stump)}\n\ndata: [DONE]\n\n`) };
+
+test('a summary that was cut off is asked for again, shorter, and may quote a call', async () => {
+  const notes = '## Learned\n<tool_call>{"name": "read", "arguments": {}}</tool_call>';
+  const replies = [cutOff, { text: notes }];
+  const { session, summarising } = await setUp({ summarise: () => replies.shift() });
+  await session.turn('one');
+  session.slash('compact');
+  expect((await session.compacted()).item.text).toContain(notes);
+  expect(summarising().map((request) => /at most (\d+) words/.exec(allText(request))[1])).toEqual([
+    '2000',
+    '1000',
+  ]);
+});
+
 test.each([
   ['an error', { status: 400, text: 'no' }],
   ['an empty summary', { text: ' ', reasoning: 'hm' }],
+  ['a summary cut at the output limit', cutOff],
+  ['a call', { text: 'Let me look.', calls: [{ name: 'read', args: { path: 'a' } }] }],
+  ['a call as text', { text: 'Let me look.\n<tool_call>{"name": "read", "arguments": {}}</tool_call>' }],
+  ['a call as JSON', { text: '```json\n{"name": "read", "arguments": {"path": "a"}}\n```' }],
+  ['a call in the form of the transcript', { text: '<call tool="read">\n{"path": "a"}\n</call>' }],
 ])('%s leaves the conversation as it was', async (_, reply) => {
   const { session, steps } = await setUp({ summarise: () => reply });
   await session.turn('one');
