@@ -68,11 +68,17 @@ export function agentsFeature({
   const forHandles = [...handleTools(supervisor), ...(child ? [] : [takeovers.tool])];
   /** Made with the prompt, so that it starts just the types that the model was told of. */
   let spawn: Tool | undefined;
+  const hasChildren = (): boolean => supervisor.children.length > 0;
+  const toolsFor = (children: boolean): Tool[] => [
+    ...(spawn ? [spawn] : []),
+    ...(children ? forHandles : []),
+  ];
   return {
     supervisor,
     catalogue,
     takeOver: (handle, where) => takeovers.forUser(handle, where),
-    tools: () => [...(spawn ? [spawn] : []), ...(supervisor.children.length > 0 ? forHandles : [])],
+    tools: () => toolsFor(hasChildren()),
+    allTools: () => toolsFor(delegates || hasChildren()),
     async lentTools() {
       if (!delegates) return [];
       const types = await catalogue();

@@ -11,6 +11,10 @@ import type { Work } from './work.ts';
 export interface Feature {
   /** The tools that can apply now. Asked before each model call. */
   tools?(): Tool[];
+  /** Those, and the ones that may apply later, for a list that stays fixed. A call that comes too early is told why. */
+  allTools?(): Tool[];
+  /** Whether tools may turn up that even `allTools` cannot foresee. */
+  mayAddTools?(): boolean;
   /** The tools for another vendor's agent. It lists them once, so these are all that may ever apply. */
   lentTools?(): Tool[] | Promise<Tool[]>;
   commands?(): SlashCommand[];

@@ -63,6 +63,8 @@ export interface Tool {
   effect: Effect;
   /** Whether it may run beside its neighbours in a step. */
   parallel: boolean;
+  /** A call `{name, arguments}` that names one of these is judged, run and stored as a call of that tool. */
+  forwardsTo?: readonly Tool[];
   /** Throws a `UserError` that tells the model what is wrong with the arguments. */
   prepare(args: unknown, workspace: string): PreparedCall;
 }

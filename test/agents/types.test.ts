@@ -51,7 +51,13 @@ test('a launcher runs the child in its own workspace, with its type’s prompt a
   await parent.runsEnded();
   expect(parent.results()[0].output).toContain(`box ${sandbox.home}/far away`);
   const { raw } = requestsOf('a')[0];
-  expect(raw.tools.map((tool) => tool.function.name)).toEqual(['read', 'bash']);
+  expect(raw.tools.map((tool) => tool.function.name)).toEqual([
+    'read',
+    'bash',
+    'job_list',
+    'job_output',
+    'job_kill',
+  ]);
   expect(raw.messages[0].content).toContain('Build it well.');
 });
 

@@ -3,9 +3,10 @@ import { expect, test } from 'vitest';
 import { createSandbox } from '../support/sandbox.ts';
 import { inTurn } from '../support/script.ts';
 
-test('the first request leaves half of an 8k window free', async () => {
+test.each([8192, 63_999])('the first request is under 4,000 tokens with a window of %i', async (window) => {
   const sandbox = createSandbox();
   const model = await sandbox.useModel(inTurn('hello'));
+  sandbox.env.BATON_CONTEXT_WINDOW = String(window);
   await sandbox.run(['run', 'hi']);
   const [{ raw, tools }] = model.requests;
   expect(tools).toEqual(expect.arrayContaining(['read', 'bash', 'web_fetch', 'ask_user', 'todo_write']));

@@ -26,11 +26,13 @@ export function leadFeature(options: LeadOptions): Feature {
     createTool(leadership, await options.catalogue(), options.sources);
   const forTeam = (): Tool[] =>
     (leading ??= [...leadership.toolsOf(LEAD), readTool(options.deliverable), ...endingTools(leadership)]);
+  const allTools = (): Tool[] => [...(create ? [create] : []), list, ...forTeam()];
   return {
     tools() {
-      if (!leadership.team) return create ? [create, list] : [];
-      return [...(create ? [create] : []), list, ...forTeam()];
+      if (leadership.team) return allTools();
+      return create ? [create, list] : [];
     },
+    allTools,
     lentTools: async () => [await creating(), list, ...forTeam()],
     async prompt() {
       create = await creating();

@@ -35,9 +35,9 @@ export function budgetFor(window: number, preamble: number): Budget {
     recent: share(0.25, 20_000),
     growth: share(0.1),
     newestResults: share(0.5),
-    pruneAt: share(0.6, 24_000),
-    pruneTo: share(0.2, 8000),
-    outdatedReads: share(0.25, 12_000),
+    pruneAt: share(0.6),
+    pruneTo: share(0.2),
+    outdatedReads: share(0.25),
   };
 }
 

@@ -1,6 +1,5 @@
 import { estimateRequestTokens } from '../../model/tokens.ts';
 import { type ContextOverflowError, messageOf, UserError } from '../../protocol/errors.ts';
-import type { Feature } from '../../protocol/feature.ts';
 import type { Model } from '../../protocol/model.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { Item } from '../../protocol/transcript.ts';
@@ -9,17 +8,18 @@ import { type Budget, budgetFor, clipToTokens, COMPACT_AT } from './budget.ts';
 import { Pruner } from './pruner.ts';
 import { type Split, split, tokensOf } from './split.ts';
 import { summarise } from './summarise.ts';
+import { type Prefix, ToolList, type ToolSources } from './tool-list.ts';
 import { UsageMeter } from './usage-meter.ts';
 
 export const COMPACTING = 'compacting';
 /** No tokeniser is further from the estimate than this, so a wilder count does not shrink the budget more. */
 const HIGHEST_DENSITY = 3;
 
-export interface ContextSources {
+export interface ContextSources extends ToolSources {
   model(): Model;
   system(): Promise<string>;
-  features: readonly Feature[];
-  tools(): Tool[];
+  /** Unused: the tools come from `features`. */
+  tools?(): Tool[];
 }
 
 export interface Outgoing {
@@ -37,6 +37,7 @@ export class ContextKeeper {
   readonly #parts: SessionParts;
   readonly #sources: ContextSources;
   readonly #pruner: Pruner;
+  readonly #tools: ToolList;
   /** The last item there was when compaction last succeeded or failed. */
   #triedAt: string | undefined;
 
@@ -44,14 +45,18 @@ export class ContextKeeper {
     this.#parts = parts;
     this.#sources = sources;
     this.#pruner = new Pruner(parts.host);
+    this.#tools = new ToolList(parts, sources);
     this.meter = new UsageMeter(parts.host);
   }
 
   /** The request as it would go out now. */
   async outgoing(): Promise<Outgoing> {
-    const system = await this.#sources.system();
-    const tools = this.#sources.tools();
-    return { system, tools, items: this.#pruner.apply(this.#parts.transcript.context()) };
+    const prefix = await this.#prefix();
+    return {
+      system: prefix.system,
+      tools: this.#tools.list(prefix),
+      items: this.#pruner.apply(this.#parts.transcript.context()),
+    };
   }
 
   window(): Promise<number> {
@@ -60,8 +65,9 @@ export class ContextKeeper {
 
   /** Prunes, and compacts if the window is still too full. Only an interrupt stops the request going out. */
   async makeRoom(occasion: Occasion): Promise<void> {
+    this.#tools.fix(await this.#prefix());
     const request = await this.outgoing();
-    // A first request has nothing to give up, so it does not wait to hear the window's size.
+    // A first request has nothing to give up.
     if (!request.items.some(({ type }) => type === 'assistant')) return;
     const budget = this.#budget(request, await this.window());
     const due = await this.dueSplit(this.#prune(request, budget) ? await this.outgoing() : request);
@@ -105,6 +111,12 @@ export class ContextKeeper {
     return parts !== undefined;
   }
 
+  async #prefix(): Promise<Prefix> {
+    const [system, window] = await Promise.all([this.#sources.system(), this.window()]);
+    const [first] = this.#parts.transcript.context();
+    return { system, window, summaryId: first?.type === 'summary' ? first.id : undefined };
+  }
+
   #budget(request: Outgoing, window: number): Budget {
     const preamble = estimateRequestTokens({ ...request, items: [] });
     return budgetFor(window / Math.min(this.meter.density, HIGHEST_DENSITY), preamble);
@@ -134,6 +146,7 @@ export class ContextKeeper {
       if (!occasion.signal.aborted) this.#triedAt = lastId;
       occasion.explain(undefined);
     }
+    this.#tools.fix(await this.#prefix());
     this.meter.resize(await this.outgoing(), await this.window());
   }
 

@@ -9,6 +9,9 @@ import { tokensOf } from './split.ts';
 
 /** A stub for less would save too little to be worth a cache miss. */
 const SMALL_RESULT = 200;
+/** Services limit a request's images and bytes whatever the window: Anthropic to 100 images, Gemini to 20 MB. */
+const MAX_IMAGES = 60;
+const MAX_IMAGE_CHARACTERS = 14_000_000;
 const CLIPPED = '\n[Shortened to fit the context window. Ask for a smaller part to see the rest.]';
 
 /** What is sent in place of a result. A clipped one may later become a stub; a stub is final. */
@@ -73,6 +76,12 @@ export class Pruner {
       total -= estimateItemTokens(result);
     }
 
+    const crowded = imageLoad(sent(items)) > 1;
+    for (const result of crowded ? prunable().filter(({ images }) => images?.length) : []) {
+      if (imageLoad(sent(items)) <= 1 / 3) break;
+      added[result.id] = stub(result, 'a request holds only so many images');
+    }
+
     if (Object.keys(added).length === 0) return false;
     const live = new Set(items.map(({ id }) => id));
     const kept = Object.entries(before).filter(([id]) => live.has(id));
@@ -89,6 +98,13 @@ function asSent(result: Result, standIns: StandIns): Result {
 
 function stub({ name, title }: Result, cause: string): StandIns[string] {
   return { kind: 'stub', output: `[The output of ${name} ${title} was removed: ${cause}.]` };
+}
+
+/** The share that these results take of what a request may hold in images. */
+function imageLoad(results: readonly Result[]): number {
+  const images = results.flatMap((result) => result.images ?? []);
+  const characters = images.reduce((sum, { base64 }) => sum + base64.length, 0);
+  return Math.max(images.length / MAX_IMAGES, characters / MAX_IMAGE_CHARACTERS);
 }
 
 /** The most that one result may take, where what the small ones leave goes to the large. */

@@ -45,14 +45,16 @@ export function goalFeature(host: SessionHost): Feature {
 
   const tool = defineTool({
     name: 'goal_done',
-    description: 'End the goal that the user set with /goal.',
+    description: 'End the goal that the user set with /goal. Only while there is one.',
     schema: z.object({
       summary: z.string().describe('How you checked it, or what is in the way'),
       met: z.boolean().optional().describe('false: it cannot be met without the user'),
     }),
     effect: 'internal',
     async run({ met = true }) {
-      const goal = current();
+      const goal = slot.get();
+      if (!goal)
+        throw new UserError('The user has set no goal, so there is none to end. Just give your answer.');
       if (met) slot.set(null);
       else pause(goal, 'Goal paused: it needs you.');
       return { output: `The goal is ${met ? 'closed' : 'paused'}. Give the user your final answer.` };
@@ -110,6 +112,7 @@ export function goalFeature(host: SessionHost): Feature {
 
   return {
     tools: () => (slot.get() ? [tool] : []),
+    allTools: () => [tool],
     lentTools: () => [tool],
     commands: () => [
       { name: 'goal', summary: 'Work until it is met; also resume, clear', argument: '[text]', run },

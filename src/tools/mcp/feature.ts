@@ -46,6 +46,10 @@ export class McpFeature implements Feature {
     return this.#servers.flatMap(({ tools }) => tools);
   }
 
+  mayAddTools(): boolean {
+    return this.#servers.length > 0;
+  }
+
   commands(): SlashCommand[] {
     return [
       mcpCommand(this.#host, async (restart) => {

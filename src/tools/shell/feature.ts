@@ -13,6 +13,7 @@ export function shellFeature(host: SessionHost, env: Environment): Feature {
   const forJobs = jobTools(jobs);
   return {
     tools: () => (jobs.list().length > 0 ? [bash, ...forJobs] : [bash]),
+    allTools: () => [bash, ...forJobs],
     async close() {
       jobs.close();
       await shell.stopAll();

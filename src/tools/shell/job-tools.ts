@@ -18,7 +18,10 @@ function jobListTool(jobs: Jobs): Tool {
     effect: 'read',
     async run() {
       const lines = jobs.list().map((work) => `${work.id} (${work.kind}, ${statusOf(work)}): ${work.title}`);
-      return { output: lines.join('\n'), count: lines.length };
+      return {
+        output: lines.join('\n') || 'There are no jobs. bash starts one with background: true.',
+        count: lines.length,
+      };
     },
     title: (_args, result) => (result ? plural(result.count, 'job') : 'jobs'),
   });

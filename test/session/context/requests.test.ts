@@ -30,6 +30,7 @@ test('editing a small file leaves its read alone, so the prompt cache holds', as
 test('large reads of a file that was then changed become stubs, in requests only', async () => {
   const edit = call('edit', { path: './a', old_text: 'top', new_text: 'new' });
   const { session, steps, write } = await setUp({
+    config: 'context_window: 64000',
     answer: inTurn(
       call('read', { path: 'a' }),
       call('read', { path: 'b' }),
@@ -50,6 +51,7 @@ test('large reads of a file that was then changed become stubs, in requests only
 test('old output goes in one sweep that spares the small and the newest, and stays gone', async () => {
   const names = ['small', 'a', 'b', 'c', 'd', 'e'];
   const { session, steps, write, open } = await setUp({
+    config: 'context_window: 56000',
     answer: inTurn(...names.map((path) => call('read', { path })), 'done', 'again'),
   });
   for (const name of names) write(name, name === 'small' ? 'tiny' : filler(4500));
@@ -60,6 +62,37 @@ test('old output goes in one sweep that spares the small and the newest, and sta
   await session.close();
   await (await open({ continue: true })).turn('more');
   expect(results(steps()[7])).toEqual(pruned);
+});
+
+test('a large window keeps output that a small one would prune', async () => {
+  const reads = Array.from({ length: 12 }, (_, at) => call('read', { path: 'a', offset: at + 1 }));
+  const { session, steps, write } = await setUp({
+    config: 'context_window: 1000000',
+    answer: inTurn(...reads, 'done'),
+  });
+  write('a', filler(5000));
+  await session.turn('read');
+  expect(allText(steps()[12])).not.toContain('was removed');
+});
+
+test('old images go before a request holds more bytes than services take', async () => {
+  const reads = Array.from({ length: 4 }, (_, at) => ({
+    ...call('read', { path: 'a', offset: at }),
+    inputTokens: 10_000,
+  }));
+  const { session, steps, write } = await setUp({
+    config: 'context_window: 1000000',
+    answer: inTurn(...reads, 'done'),
+  });
+  write('a', 'GIF89a'.padEnd(3_000_000, '\0'));
+  await session.turn('look');
+  expect(allText(steps()[3])).not.toContain('was removed');
+  expect(results(steps()[4]).map((text) => text.includes('so many images'))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
 });
 
 test('results larger than a small window are cut to fit, into well-formed text', async () => {

@@ -15,14 +15,14 @@ async function pursuing(text = 'green tests') {
   return { rig, goal, done, told };
 }
 
-test('the run goes on until goal_done, which is offered only meanwhile', async () => {
+test('the run goes on until goal_done, which then keeps its place in a large window', async () => {
   const { rig, done } = await pursuing();
   const offered = () => rig.requests.at(-1).tools.map(({ name }) => name);
   await rig.answer('Enough.');
   expect(rig.sent.at(-1)).toContain('<goal>\ngreen tests');
   expect(offered()).toContain('goal_done');
   await done({ summary: 'they pass' });
-  expect(offered()).not.toContain('goal_done');
+  expect(offered()).toContain('goal_done');
   await rig.answer('Done.');
   expect(rig.all('run-end')).toMatchObject([{ outcome: 'done' }]);
 });
