@@ -149,9 +149,13 @@ export class Child {
     return this.#ledger.record;
   }
 
+  #newStint(): Stint {
+    return new Stint({ owesAnswer: !this.#options.resident });
+  }
+
   #release(): Promise<void> {
     this.#ledger.save({ lentAt: this.#record.lentAt ?? Date.now() });
-    if (this.#assignment) this.#assignment.stint = new Stint();
+    if (this.#assignment) this.#assignment.stint = this.#newStint();
     this.#closeAgent();
     return this.#agentClosed;
   }
@@ -175,7 +179,7 @@ export class Child {
   #assign(): void {
     if (this.active) return;
     const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
-    this.#assignment = { stint: new Stint(), ended: Promise.withResolvers(), seated, leaveSeat };
+    this.#assignment = { stint: this.#newStint(), ended: Promise.withResolvers(), seated, leaveSeat };
     if (this.loan.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
     else this.#startWhenReady(this.#assignment);
   }

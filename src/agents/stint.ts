@@ -4,9 +4,15 @@ import type { Ending } from './record.ts';
 /** Follows a child's events from being given work to coming to rest. */
 export class Stint {
   readonly #answers: string[] = [];
+  readonly #owesAnswer: boolean;
   #parkedAnswer: string | undefined;
   #idle = true;
   #inboxEmpty = true;
+
+  /** A team's member reports by mail, and so owes no answer. */
+  constructor({ owesAnswer }: { owesAnswer: boolean }) {
+    this.#owesAnswer = owesAnswer;
+  }
 
   /** How the stint ends, if this event ends it. */
   apply(event: AgentEvent, unacknowledged: number): Ending | undefined {
@@ -26,6 +32,8 @@ export class Stint {
       case 'rejected':
         return this.cutShort('failed', `It refused a message: ${event.reason}`);
       case 'run-end':
+        if (event.outcome === 'interrupted')
+          return this.cutShort('stopped', 'It was interrupted before it finished.');
         return event.outcome === 'failed'
           ? this.cutShort('failed', event.error ?? 'It gave no reason.')
           : undefined;
@@ -46,6 +54,7 @@ export class Stint {
   /** Idle is not enough: a message that crossed with its last answer will set it going again. */
   #finished(unacknowledged: number): Ending | undefined {
     if (!this.#idle || !this.#inboxEmpty || unacknowledged > 0) return undefined;
-    return { state: 'done', text: this.#answer ?? 'It ended without an answer.' };
+    const state = this.#answer === undefined && this.#owesAnswer ? 'failed' : 'done';
+    return { state, text: this.#answer ?? 'It ended without an answer.' };
   }
 }

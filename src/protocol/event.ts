@@ -27,6 +27,10 @@ const statusSchema = z.object({
   state: z.enum(['idle', 'working', 'parked']),
   /** What is holding things up: `parked on 1 agent`, `compacting`, `retrying in 4s`. */
   detail: z.string().optional(),
+  /** The wait that `detail` describes, for a client that counts down. The next attempt starts `at` that time. */
+  retry: z
+    .object({ reason: z.string(), attempt: z.number(), attempts: z.number().optional(), at: z.number() })
+    .optional(),
 });
 export type Status = z.infer<typeof statusSchema>;
 

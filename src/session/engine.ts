@@ -15,19 +15,22 @@ export interface Step {
   signal: AbortSignal;
   /** The reply at which the run parked, unless the user has spoken since. It is not to be shown twice. */
   parkedReply: string | undefined;
-  /** Whether the last step left results for the model to read. */
+  /** Whether the last step left results or a correction for the model to read. */
   resultsWaiting: boolean;
   /** Says in the status line what is holding the step up. */
-  explain(detail: string | undefined): void;
+  explain(detail: string | undefined, retry?: Retry): void;
 }
 
 /** A retry wait, as `explain` puts it. */
 export function retryDetail({ attempt, attempts, waitMs, reason }: Retry): string {
   const count = attempts === undefined ? '' : ` ${attempt} of ${attempts - 1}`;
-  return `${reason} · retry${count} in ${Math.ceil(waitMs / 1000)}s`;
+  const seconds = Math.ceil(waitMs / 1000);
+  const wait = seconds < 120 ? `${seconds}s` : `${Math.round(seconds / 60)}m`;
+  return `${reason} · retry${count} in ${wait}`;
 }
 
 export interface StepResult {
+  /** The model has yet to read its calls' results, or why its reply was sent back. */
   toolsCalled: boolean;
   /** What the model said, if it ended its turn and had something new to say. */
   answer?: string;

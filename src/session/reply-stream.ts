@@ -5,6 +5,7 @@ export class ReplyStream {
   readonly #emit: EventSink;
   #parkedReply: string | undefined;
   #text = '';
+  #reasoning = '';
   #holding: boolean;
 
   constructor(emit: EventSink, parkedReply: string | undefined) {
@@ -18,8 +19,13 @@ export class ReplyStream {
     return this.#text;
   }
 
+  get reasoning(): string {
+    return this.#reasoning;
+  }
+
   push(channel: 'text' | 'reasoning', text: string): void {
     if (channel === 'text') this.#text += text;
+    else this.#reasoning += text;
     if (channel === 'reasoning' || !this.#holding) return this.#emit({ type: 'delta', channel, text });
     if (this.#parkedReply?.startsWith(this.#text.trim())) return;
     this.#holding = false;
@@ -28,7 +34,7 @@ export class ReplyStream {
 
   /** Voids what was streamed, because the attempt failed. */
   reset(): void {
-    this.#text = '';
+    this.#text = this.#reasoning = '';
     this.#holding = this.#parkedReply !== undefined;
     this.#emit({ type: 'delta-reset' });
   }

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf, UserError } from '../protocol/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
+import type { Retry } from '../protocol/model.ts';
 import { plural } from '../protocol/text.ts';
 import { type Decision, decide } from './decide.ts';
 import type { Engine, SessionParts, Step } from './engine.ts';
@@ -34,6 +35,8 @@ const RESULT_LOST = 'baton failed before it could record a result. The call may 
 const CLOSED = 'The session was closed before that could start.';
 
 const callsForStep = (decision: Decision): boolean => decision === 'continue' || decision === 'dequeue';
+
+const timed = ({ waitMs, ...retry }: Retry): Status['retry'] => ({ ...retry, at: Date.now() + waitMs });
 
 /** Does one thing at a time, and after each asks `decide` what comes next. */
 export class RunLoop {
@@ -158,7 +161,7 @@ export class RunLoop {
       signal,
       parkedReply: run.parkedReply,
       resultsWaiting: run.toolsCalled,
-      explain: (detail) => this.#show({ state: 'working', detail }),
+      explain: (detail, retry) => this.#show({ state: 'working', detail, retry: retry && timed(retry) }),
     });
     run.toolsCalled = toolsCalled;
     if (!skipped) run.unreviewed = { answer: answer ?? run.parkedReply };
@@ -229,7 +232,7 @@ export class RunLoop {
   }
 
   #show(status: Status): void {
-    if (status.state === this.#status.state && status.detail === this.#status.detail) return;
+    if (!status.retry && status.state === this.#status.state && status.detail === this.#status.detail) return;
     this.#status = status;
     this.#parts.host.emit({ type: 'status', status });
   }

@@ -3,6 +3,16 @@ const INTERRUPT_MS = 5000;
 /** A slow build or a long think is silent too, so this only earns a warning. */
 export const QUIET_MINUTES = 3;
 
+/** Why a turn failed, for the endings that agents report like any other. */
+export const UNFINISHED = {
+  outputLimit: 'The reply stopped at the output limit, unfinished. Ask it to continue.',
+  contextWindow:
+    'The reply filled the context window, unfinished. Compact the conversation, or start a new one.',
+  stepLimit: 'It reached its limit of steps for one turn. Ask it to continue.',
+  refused: 'The model declined to go on. Reword the request, or use another model.',
+  cancelled: 'It cancelled the turn before it had finished. Ask it to continue.',
+};
+
 export interface TurnSteps {
   /** Sends the prompt. A rejection fails the turn. */
   start(): unknown;

@@ -4,7 +4,7 @@ import { UsageError } from '../../protocol/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 import { inert } from '../../protocol/text.ts';
 import { RunEnding } from '../headless/ending.ts';
-import { printProgress } from '../headless/progress.ts';
+import { progressPrinter } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT, type SessionFlags } from '../options.ts';
@@ -23,7 +23,7 @@ export async function run(
   const text = await withPipedInput(prompt, say);
   if (!text) throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
 
-  const print = flags.json ? printJsonLine : printProgress;
+  const print = flags.json ? printJsonLine : progressPrinter();
   const opened = Promise.withResolvers<Agent>();
   let refused = false;
 

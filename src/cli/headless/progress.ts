@@ -1,18 +1,28 @@
-import type { AgentEvent } from '../../protocol/event.ts';
+import type { AgentEvent, Status } from '../../protocol/event.ts';
 import { inert, oneLine } from '../../protocol/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
-/** Replies go to stdout, so that they can be piped. All else goes to stderr. */
-export function printProgress(event: AgentEvent): void {
-  if (event.type === 'reply') process.stdout.write(`${inert(event.text).trim()}\n`);
-  const line = progressLine(event);
-  if (line) process.stderr.write(`${inert(line)}\n`);
-}
+/** A server that is loading its model is asked every few seconds, which is not news each time. */
+const REPEAT_WAIT_MS = 30_000;
 
-function progressLine(event: AgentEvent): string | undefined {
-  if (event.type === 'item') return itemLine(event.item);
-  if (event.type === 'status' && event.status.detail) return `… ${event.status.detail}`;
-  return undefined;
+/** Replies go to stdout, so that they can be piped. All else goes to stderr. */
+export function progressPrinter(): (event: AgentEvent) => void {
+  let told: Status['retry'];
+
+  function statusLine({ detail, retry }: Status): string | undefined {
+    const isPoll = retry && retry.attempts === undefined && retry.reason === told?.reason;
+    if (isPoll && told && retry.at - told.at < REPEAT_WAIT_MS) return undefined;
+    told = retry;
+    return detail && `… ${detail}`;
+  }
+
+  return (event) => {
+    if (event.type === 'reply') process.stdout.write(`${inert(event.text).trim()}\n`);
+    const line =
+      (event.type === 'item' && itemLine(event.item)) ||
+      (event.type === 'status' && statusLine(event.status));
+    if (line) process.stderr.write(`${inert(line)}\n`);
+  };
 }
 
 function itemLine(item: Item): string | undefined {

@@ -9,11 +9,16 @@ import { CallRunner } from '../calls/call-runner.ts';
 import { Intake, wantsAnswer } from '../intake.ts';
 import { planCall } from '../calls/planned-call.ts';
 import { ReplyStream } from '../reply-stream.ts';
+import { mayBeSilent } from '../silence.ts';
+import { callsOf, Completion } from './completion.ts';
 import { Repetition } from './repetition.ts';
 import { buildSystemPrompt } from './system-prompt.ts';
+import { endsInWrittenCall } from './written-call.ts';
 
 /** How often one step shrinks a request that the server finds too long. */
 const MAX_SHRINKS = 3;
+
+const namesOf = ({ tools }: Outgoing): string[] => tools.map(({ name }) => name);
 
 export interface NativeOptions {
   /** Throws a `UserError` while none is configured. */
@@ -32,6 +37,7 @@ export class NativeEngine implements Engine {
   readonly #intake: Intake;
   readonly #calls: CallRunner;
   readonly #repetition = new Repetition();
+  #completion = new Completion();
   #system: string | undefined;
 
   constructor(parts: SessionParts, options: NativeOptions) {
@@ -57,6 +63,8 @@ export class NativeEngine implements Engine {
 
   async step(step: Step): Promise<StepResult> {
     const { host, transcript } = this.#parts;
+    // An interrupt or a failure may have left a reply unfinished.
+    if (!step.resultsWaiting) this.#completion = new Completion();
     const stream = new ReplyStream(host.emit, step.parkedReply);
     // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();
@@ -68,19 +76,22 @@ export class NativeEngine implements Engine {
 
     const { request, reply } = await this.#ask(model, stream, step);
     const { text, reasoning, replay } = reply;
-    const planned = reply.calls.map((call) => planCall(call, request.tools, host.info.workspace));
+    const planned = callsOf(reply).map((call) => planCall(call, request.tools, host.info.workspace));
     const calls = planned.map(({ call }) => call);
     const repeat = stream.repeatsParked(text) || undefined;
     transcript.append({ type: 'assistant', text, reasoning, replay, calls, repeat });
-    if (reply.truncated) {
-      host.tell('The reply stopped at the output limit. Ask it to continue.', { level: 'warning' });
-    }
     this.context.meter.count(request, reply, await model.contextWindow());
 
-    if (calls.length === 0) return { toolsCalled: false, answer: repeat || !text.trim() ? undefined : text };
-    const warning = this.#repetition.note(calls, await this.#calls.runAll(planned, step.signal));
-    if (warning) transcript.append(warning);
-    return { toolsCalled: true };
+    const outputs = calls.length > 0 ? await this.#calls.runAll(planned, step.signal) : undefined;
+    const correction =
+      this.#completion.review(reply, namesOf(request)) ?? (outputs && this.#repetition.note(calls, outputs));
+    if (correction) transcript.append(correction);
+    if (outputs || correction) return { toolsCalled: true };
+    const { answer } = this.#completion;
+    return {
+      toolsCalled: false,
+      answer: answer.trim() && !stream.repeatsParked(answer) ? answer : undefined,
+    };
   }
 
   background(): void {
@@ -89,6 +100,8 @@ export class NativeEngine implements Engine {
 
   /** Says whether the model is to be called. Unless it is called `anyway`, that takes a message to answer. */
   async #deliver(stream: ReplyStream, signal: AbortSignal, anyway: boolean): Promise<boolean> {
+    // The pieces of an answer are one reply, and messages wait for a reply to end.
+    if (this.#completion.isMidAnswer) return true;
     let isCalled = anyway;
     await this.#intake.take(signal, (batch) => {
       isCalled ||= wantsAnswer(batch);
@@ -113,7 +126,7 @@ export class NativeEngine implements Engine {
       try {
         return { request, reply: await this.#generate(model, request, stream, step) };
       } catch (error) {
-        if (!(error instanceof ContextOverflowError) || stream.text || shrinks === MAX_SHRINKS) throw error;
+        if (!(error instanceof ContextOverflowError) || shrinks === MAX_SHRINKS) throw error;
         await this.context.recover(error, step);
       }
     }
@@ -124,20 +137,26 @@ export class NativeEngine implements Engine {
       return await model.generate({
         ...request,
         signal: step.signal,
+        mayBeSilent: !this.#completion.isOwed && mayBeSilent(this.#parts.transcript.context()),
         onDelta: (channel, text) => {
           step.explain(undefined);
           stream.push(channel, text);
         },
         onRetry: (retry) => {
           stream.reset();
-          step.explain(retryDetail(retry));
+          step.explain(retryDetail(retry), retry);
         },
         onWarning: (text) => this.#parts.host.tell(text, { level: 'warning' }),
       });
     } catch (error) {
-      // The user has read this much, so the model is reminded that it said it.
-      if (stream.text.trim())
-        this.#parts.transcript.append({ type: 'assistant', text: stream.text, calls: [] });
+      // To the client, a call that was left in the reasoning is an empty reply. The model needs to be told.
+      const { text, reasoning } = stream;
+      if (!step.signal.aborted && !text.trim() && endsInWrittenCall(reasoning, namesOf(request)))
+        return { text, reasoning, calls: [], truncated: false };
+      // The user read this much before interrupting, so the model is reminded that it said it. A reply that
+      // failed is dropped: sent back, a refused or looping one would bring on the same again.
+      if (step.signal.aborted && text.trim())
+        this.#parts.transcript.append({ type: 'assistant', text, calls: [] });
       else stream.reset();
       throw error;
     } finally {

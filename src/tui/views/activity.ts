@@ -1,3 +1,4 @@
+import type { Status } from '../../protocol/event.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { activeWork, canBackground, isComposing } from '../state/selectors.ts';
 import type { RunningTool, State } from '../state/store.ts';
@@ -9,6 +10,8 @@ import { duration } from './time.ts';
 
 const SPINNER_MS = 120;
 const MAX_TAIL_ROWS = 4;
+const MIN_REASON = 20;
+const INTERRUPT = 'esc to interrupt';
 
 /** How often the live region changes by itself. Never, with nothing to wait for. */
 export function tickInterval(state: State): number | undefined {
@@ -28,15 +31,31 @@ function isSpinning(state: State): boolean {
 export function progressRows(state: State, now: number): string[] {
   if (!isSpinning(state)) return [];
   const spinner = glyphs.spinner[Math.floor(now / SPINNER_MS) % glyphs.spinner.length] ?? '';
+  const width = state.size.columns - 2 * INDENT.length;
+  const { detail, retry } = state.status;
   const parts = [
-    oneLine(state.status.detail ?? (state.thinking ? 'thinking' : 'working')),
-    duration(now - state.workingSince),
+    retry
+      ? countdown(retry, now, width - ` · ${INTERRUPT}`.length)
+      : oneLine(detail ?? (state.thinking ? 'thinking' : 'working')),
+    !retry && duration(now - state.workingSince),
     // Elsewhere Esc only goes back.
-    isComposing(state) && state.picked === undefined && 'esc to interrupt',
+    isComposing(state) && state.picked === undefined && INTERRUPT,
     canBackground(state) && 'ctrl+b to background',
   ];
-  const text = dottedWithin(state.size.columns - 2 * INDENT.length, parts, parts.slice(1).toReversed());
+  const text = dottedWithin(width, parts, parts.slice(1).toReversed());
   return [`${INDENT}${theme.accent(spinner)} ${theme.dim(text)}`];
+}
+
+/** A long reason is cut, so that the time left and the way out still show. */
+function countdown(
+  { reason, attempt, attempts, at }: NonNullable<Status['retry']>,
+  now: number,
+  width: number,
+): string {
+  const count = attempts === undefined ? '' : ` ${attempt} of ${attempts - 1}`;
+  const when =
+    at > now ? `retry${count} in ${duration(Math.ceil((at - now) / 1000) * 1000)}` : `retrying${count}`;
+  return `${oneLine(reason, Math.max(MIN_REASON, width - ` · ${when}`.length))} · ${when}`;
 }
 
 /** Each running call, with an equal share of the spare rows for the end of its output. */

@@ -1,6 +1,7 @@
 import { type Fields, fieldsOf } from '../../../protocol/fields.ts';
 import type { Connection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
+import { UNFINISHED } from '../turn.ts';
 import { Calls, CANCELLED } from './calls.ts';
 import type { AcpLaunch, Dialect } from './dialect.ts';
 import { type Link, openLink, reasonOf } from './link.ts';
@@ -8,10 +9,10 @@ import { openSession } from './session.ts';
 import { Updates } from './updates.ts';
 
 const CUT_SHORT = new Map<unknown, string>([
-  ['max_tokens', 'reached the limit of one reply'],
-  ['max_turn_requests', 'reached its limit of steps for one turn'],
-  ['refusal', 'declined to go on'],
-  ['cancelled', 'cancelled the turn'],
+  ['max_tokens', UNFINISHED.outputLimit],
+  ['max_turn_requests', UNFINISHED.stepLimit],
+  ['refusal', UNFINISHED.refused],
+  ['cancelled', UNFINISHED.cancelled],
 ]);
 
 interface Running {
@@ -113,8 +114,7 @@ export class AcpConnection implements Connection {
     this.#updates.reportUsage(response);
     if (this.#process.working && running.failure === undefined) {
       take(running);
-      const cutShort = CUT_SHORT.get(response.stopReason);
-      if (cutShort) this.#listener.warn(`${this.#dialect.name} ${cutShort}.`);
+      running.failure = CUT_SHORT.get(response.stopReason);
     }
     this.#process.endTurn(running.failure);
   }

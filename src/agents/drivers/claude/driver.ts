@@ -4,9 +4,16 @@ import { type Fields, stringOf } from '../../../protocol/fields.ts';
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
+import { UNFINISHED } from '../turn.ts';
 import { ClaudeControl } from './control.ts';
 import { CLAUDE_ENV, claudeArgs } from './launch.ts';
 import { ClaudeNarrator } from './narrator.ts';
+
+const CUT_SHORT = new Map<unknown, string>([
+  ['max_tokens', UNFINISHED.outputLimit],
+  ['model_context_window_exceeded', UNFINISHED.contextWindow],
+  ['refusal', UNFINISHED.refused],
+]);
 
 /** Claude Code, over stream-json. */
 export function claudeDriver(loginHint: string): Driver {
@@ -106,9 +113,15 @@ class ClaudeConnection implements Connection {
   }
 }
 
-/** After an API error `subtype` still says `success`. */
-function errorOf({ is_error: failed, result, errors, subtype }: Fields): string | undefined {
-  if (!failed) return undefined;
+/** After an API error `subtype` still says `success`, and a reply that was cut short may show only in `stop_reason`. */
+function errorOf({
+  is_error: failed,
+  result,
+  errors,
+  subtype,
+  stop_reason: stopReason,
+}: Fields): string | undefined {
+  if (!failed && !String(subtype).startsWith('error')) return CUT_SHORT.get(stopReason);
   const listed = Array.isArray(errors) ? errors.join('\n') : undefined;
   return stringOf(result) ?? stringOf(listed) ?? `The turn failed (${String(subtype)}).`;
 }

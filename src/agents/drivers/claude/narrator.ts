@@ -13,6 +13,7 @@ export class ClaudeNarrator {
   /** The message whose text has come as deltas. One that Claude makes up itself comes only whole. */
   #streamed: unknown;
   #usage: Fields = {};
+  #stopReason: unknown;
 
   constructor(listener: DriverListener, calls: OpenCalls) {
     this.#listener = listener;
@@ -59,8 +60,12 @@ export class ClaudeNarrator {
       this.#listener.waiting(undefined);
     }
     if (event.type === 'content_block_delta') this.#say(fieldsOf(event.delta));
-    if (event.type === 'message_delta') this.#count(fieldsOf(event.usage));
-    if (event.type === 'message_stop') this.#listener.messageEnd();
+    if (event.type === 'message_delta') {
+      this.#count(fieldsOf(event.usage));
+      this.#stopReason = fieldsOf(event.delta).stop_reason;
+    }
+    // Claude asks for the rest of a reply that reached the output limit, and the pieces are one answer.
+    if (event.type === 'message_stop' && this.#stopReason !== 'max_tokens') this.#listener.messageEnd();
   }
 
   #assistant(message: Fields, speaks: boolean): void {

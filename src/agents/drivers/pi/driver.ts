@@ -3,9 +3,15 @@ import { type Fields, fieldsOf, numberOf, stringOf } from '../../../protocol/fie
 import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
+import { UNFINISHED } from '../turn.ts';
 import { answerDialog } from './dialogs.ts';
 import { APPROVAL, writeExtension } from './extension.ts';
 import { narratePi } from './narrator.ts';
+
+const CUT_SHORT = new Map<unknown, string>([
+  ['length', UNFINISHED.outputLimit],
+  ['aborted', UNFINISHED.cancelled],
+]);
 
 /** pi, in its RPC mode. */
 export function piDriver(loginHint: string): Driver {
@@ -137,7 +143,8 @@ class PiConnection implements Connection {
   /** pi reports a failed request only in the reply that it did not get. */
   #noteOutcome({ role, stopReason, errorMessage }: Fields): void {
     if (role !== 'assistant') return;
-    this.#error = stopReason === 'error' ? (stringOf(errorMessage) ?? 'The request failed.') : undefined;
+    this.#error =
+      stopReason === 'error' ? (stringOf(errorMessage) ?? 'The request failed.') : CUT_SHORT.get(stopReason);
   }
 
   #setBusy(busy: boolean): void {

@@ -83,7 +83,7 @@ describe('an ACP agent that baton cannot configure', () => {
     expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'interrupted', 'interrupted']);
   });
 
-  it('shows thoughts, plans and a reply that was cut short', async () => {
+  it('shows thoughts and plans', async () => {
     const { play, heard } = await start();
     const entries = [
       { content: 'Read', status: 'completed' },
@@ -91,11 +91,20 @@ describe('an ACP agent that baton cannot configure', () => {
     ];
     await play(
       { update: { sessionUpdate: 'agent_thought_chunk', content: { type: 'text', text: 'Hmm.' } } },
-      { update: { sessionUpdate: 'plan', entries }, stopReason: 'max_tokens' },
+      { update: { sessionUpdate: 'plan', entries } },
     );
     expect(heard.reasoning).toBe('Hmm.');
     expect(heard.calls).toMatchObject([{ name: 'todo_write', title: '1/2 done' }]);
-    expect(heard.warnings).toEqual(['mine reached the limit of one reply.']);
+  });
+
+  it.each([
+    ['max_tokens', 'output limit'],
+    ['max_turn_requests', 'limit of steps'],
+    ['refusal', 'declined'],
+    ['cancelled', 'cancelled'],
+  ])('fails a turn that ends with %s', async (stopReason, reason) => {
+    const { play } = await start();
+    await expect(play({ stopReason })).rejects.toThrow(reason);
   });
 
   it('has what baton does not know skipped, with nothing on the terminal', async () => {
