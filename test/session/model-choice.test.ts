@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
+import { finish, serve as serveRoutes, sse, delta } from '../model/harness.ts';
 import { startModel } from '../support/model-server.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { openSession } from '../support/session.ts';
@@ -61,6 +62,46 @@ test('the picker recovers from a missing key, saves it privately and sends the w
   expect(readFileSync(sandbox.configFile, 'utf8')).toMatch(new RegExp(`^model: custom\n[^]*api_key: ${KEY}`));
   expect(statSync(sandbox.configFile).mode & 0o777).toBe(0o600);
   expect(JSON.stringify(session.events)).not.toContain(KEY);
+});
+
+test('the picker and doctor say when the window is too small, and the picker can look again', async () => {
+  const loaded = { name: 'm', context_length: 4096 };
+  const routes = { '/v1/models': { data: [{ id: 'm' }] }, '/api/ps': { models: [loaded] } };
+  const origin = await serveRoutes(({ url }, response) =>
+    response.end(JSON.stringify(routes[url]) ?? sse(delta({ content: 'OK' }), finish())),
+  );
+  const sandbox = sandboxWith();
+  const env = { BATON_BASE_URL: `${origin}/v1`, BATON_MODEL: 'm', PATH: sandbox.workspace };
+  expect(await sandbox.run(['doctor'], { env })).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringMatching(/✗ m has a window of 4,096/),
+  });
+
+  const session = await openSession(sandbox, {}, TERMINAL);
+  session.say('early');
+  await answer(session, 'Where', 'url');
+  await answer(session, 'URL', 'url', `${origin}/v1`);
+  await answer(session, 'Which model', 'model:m');
+  await session.seen('question', ({ question }) => question.body?.includes('OLLAMA_CONTEXT_LENGTH'));
+  loaded.context_length = 32_768;
+  await answer(session, 'not ready', 'again');
+  await session.runsEnded();
+  expect(readFileSync(sandbox.configFile, 'utf8')).toContain(origin);
+});
+
+test('the picker asks Azure’s customer for a resource, a key and a deployment', async () => {
+  const server = await serve();
+  const sandbox = sandboxWith();
+  const session = await openSession(sandbox, {}, TERMINAL);
+  session.say('early');
+  await answer(session, 'Where', 'azure');
+  await answer(session, 'Azure resource', 'url', `${server.url}/`);
+  await answer(session, 'API key', 'key', KEY);
+  await answer(session, 'Which model', 'typed', 'prod');
+  await session.runsEnded();
+  expect(readFileSync(sandbox.configFile, 'utf8')).toContain(
+    `provider: openai\n    base_url: ${server.url}/openai/v1\n    model: prod`,
+  );
 });
 
 test('a message sent with no model waits for one', async () => {
