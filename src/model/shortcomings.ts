@@ -1,7 +1,7 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ModelSpec } from './model-spec.ts';
 
-/** About what baton's instructions and tools take in a small window. */
+/** What to allow for instructions and tools, at least, so that the picker, doctor and a session agree. */
 const USUAL_PREAMBLE = 4000;
 /** Enough for a task, a few files and a reply. */
 const LEAST_ROOM = 10_000;
@@ -20,8 +20,9 @@ export function howToEnlargeWindow({ runtime }: ModelSpec): string {
 }
 
 /** Why a model that answers would still fail at coding, each with its remedy. */
-export function shortcomingsOf(endpoint: Endpoint, spec: ModelSpec, preamble = USUAL_PREAMBLE): string[] {
-  return [smallWindow(endpoint, spec, preamble), noTools(endpoint, spec)].flatMap((text) => text ?? []);
+export function shortcomingsOf(endpoint: Endpoint, spec: ModelSpec, preamble = 0): string[] {
+  const taken = Math.max(preamble, USUAL_PREAMBLE);
+  return [smallWindow(endpoint, spec, taken), noTools(endpoint, spec)].flatMap((text) => text ?? []);
 }
 
 function smallWindow(
@@ -30,8 +31,8 @@ function smallWindow(
   preamble: number,
 ): string | undefined {
   const tooSmall = (window: number): string =>
-    `${model} has a window of ${window.toLocaleString('en-US')} tokens. Instructions and tools take about ` +
-    `${(Math.round(preamble / 100) * 100).toLocaleString('en-US')}, so it will lose track of its task.`;
+    `${model} has a window of ${window.toLocaleString('en-US')} tokens, which leaves little room after its ` +
+    'instructions and tools, so it will lose track of its task.';
   if (spec.window && spec.window < preamble + LEAST_ROOM)
     return `${tooSmall(spec.window)} ${howToEnlargeWindow(spec)}`;
   // Whoever set a small window meant to, so it has to be worse before it is worth a word.
