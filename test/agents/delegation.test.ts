@@ -5,7 +5,7 @@ import { family, never, spawns } from './family.ts';
 const names = (request) => request.raw.tools.map((tool) => tool.function.name);
 const said = (request) => JSON.stringify(request.raw.messages);
 
-test('a foreground result comes once, and brings the tools that take a handle', async () => {
+test('a foreground result comes once, and leaves the tool list as it was', async () => {
   const { start, requestsOf } = await family({
     go: inTurn(spawns({ task: 'a' }), 'ok'),
     a: inTurn('forty-two'),
@@ -15,7 +15,7 @@ test('a foreground result comes once, and brings the tools that take a handle', 
   const [before, after] = requestsOf('go');
   expect(occurrences(said(after), 'forty-two')).toBe(1);
   expect(parent.pending()).toEqual([]);
-  expect(names(before)).not.toContain('agent_wait');
+  expect(after.raw.tools).toEqual(before.raw.tools);
   expect(names(after)).toContain('agent_wait');
 });
 

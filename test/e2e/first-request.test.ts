@@ -10,6 +10,11 @@ test.each([8192, 63_999])('the first request is under 4,000 tokens with a window
   await sandbox.run(['run', 'hi']);
   const [{ raw, tools }] = model.requests;
   expect(tools).toEqual(expect.arrayContaining(['read', 'bash', 'web_fetch', 'ask_user', 'todo_write']));
+  expect(tools.filter((name) => /^(agent|team|job|goal)_/.test(name))).toEqual([
+    'team_create',
+    'team_list',
+    'agent_spawn',
+  ]);
   const tokens = countTokens(JSON.stringify(raw));
   expect(tokens).toBeLessThan(4000);
   console.info(`first request: ${tokens} tokens, ${tools.length} tools`);

@@ -86,7 +86,8 @@ test('the walk names every tool that the source defines', () => {
     ])
     .map(([, name]) => name);
   expect(defined).toContain('goal_done');
-  expect(defined.filter((name) => !walked.has(name))).toEqual([]);
+  // A call through it has the title of the tool that it names.
+  expect(defined.filter((name) => !walked.has(name))).toEqual(['call_tool']);
 });
 
 test('every tool has a readable title: running, finished, failed and with invalid arguments', async () => {

@@ -150,12 +150,18 @@ export class ContextKeeper {
     this.meter.resize(await this.outgoing(), await this.window());
   }
 
-  #summarise(items: Item[], budget: Budget, { signal, explain }: Occasion, focus?: string): Promise<string> {
+  async #summarise(
+    items: Item[],
+    budget: Budget,
+    { signal, explain }: Occasion,
+    focus?: string,
+  ): Promise<string> {
     const model = this.#sources.model();
     return summarise({
       items,
       focus,
       budget,
+      tools: (await this.outgoing()).tools.map(({ name }) => name),
       ask: async (request, progress) => {
         const detail = progress > 0 ? `${COMPACTING} ${Math.floor(progress * 100)}%` : COMPACTING;
         explain(detail);

@@ -2,6 +2,7 @@ import { estimateTokens } from '../../model/tokens.ts';
 import { ContextOverflowError, UserError } from '../../protocol/errors.ts';
 import type { ModelReply } from '../../protocol/model.ts';
 import type { Item } from '../../protocol/transcript.ts';
+import { isWrittenCall } from '../native/written-call.ts';
 import { type Budget, clipToTokens, COMPACT_AT } from './budget.ts';
 import { assignmentText, entriesOf, SUMMARISER } from './summary-prompt.ts';
 import type { RequestContent } from './usage-meter.ts';
@@ -10,22 +11,19 @@ import type { RequestContent } from './usage-meter.ts';
 const SMALLEST_PART = 250;
 /** How often one part is asked for before its summary is given up on. */
 const ATTEMPTS = 3;
-/** How models open a call in text. `<call tool=` is the form in which the summariser is shown calls. */
-const CALL =
-  /<(tool_call|function[=_ ]|invoke |call tool=|[|｜][^>]*(tool|python|channel))|\[TOOL_CALLS]|```tool_|\{\s*"(name|tool|function)"\s*:/i;
-/** The characters of a remark such as "I will read the file first." */
-const LEAD_IN = 300;
 
 export interface SummaryJob {
   items: readonly Item[];
   focus: string | undefined;
   budget: Budget;
+  /** The names of the conversation's tools, which the summariser may try to call. */
+  tools: readonly string[];
   /** `progress` is the share of the items that earlier parts covered. */
   ask(request: RequestContent, progress: number): Promise<ModelReply>;
 }
 
 /** Reads the items in as many parts as the window calls for, each with the summary of those before it. */
-export async function summarise({ items, focus, budget, ask }: SummaryJob): Promise<string> {
+export async function summarise({ items, focus, budget, tools, ask }: SummaryJob): Promise<string> {
   const entries = items.flatMap(entriesOf);
   let summary = items[0]?.type === 'summary' ? items[0].text : undefined;
   const instructions = estimateTokens(SUMMARISER + (focus ?? ''));
@@ -46,7 +44,7 @@ export async function summarise({ items, focus, budget, ask }: SummaryJob): Prom
     });
     try {
       const reply = await ask(requestOf(text), done / entries.length);
-      const flaw = flawOf(reply);
+      const flaw = flawOf(reply, tools);
       if (flaw && ++failures === ATTEMPTS) throw new UserError(`After ${ATTEMPTS} tries, ${flaw}`);
       if (flaw) continue;
       failures = 0;
@@ -62,20 +60,19 @@ export async function summarise({ items, focus, budget, ask }: SummaryJob): Prom
 }
 
 /** Why a reply cannot stand in for the conversation, with the remedy. */
-function flawOf({ text, calls, truncated }: ModelReply): string | undefined {
+function flawOf({ text, calls, truncated }: ModelReply, tools: readonly string[]): string | undefined {
   if (truncated) {
     return 'the summary still stopped at the output limit. Raise max_output_tokens or lower reasoning_effort, then /compact.';
   }
   const remedy = 'Try /compact again, or with another /model.';
-  if (calls.length > 0 || isOnlyCall(text))
+  if (calls.length > 0 || isOnlyCall(text, tools))
     return `the model still called a tool instead of summarising. ${remedy}`;
   return text.trim() ? undefined : `the summary was still empty. ${remedy}`;
 }
 
-/** Notes may quote a call, but then they have a heading or a list before it. */
-function isOnlyCall(text: string): boolean {
-  const at = text.search(CALL);
-  return at >= 0 && at < LEAD_IN && !/^\s*(#|[-*] |\*\*)/m.test(text.slice(0, at));
+/** Notes may quote a call, under a heading. `<call>` is the form in which the summariser is shown calls. */
+function isOnlyCall(text: string, tools: readonly string[]): boolean {
+  return !/^\s*#/.test(text) && (isWrittenCall(text, tools) || /^[^#]{0,300}<call tool=/.test(text));
 }
 
 /** The first entries that fit, or what fits of the very first. */

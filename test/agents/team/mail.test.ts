@@ -20,9 +20,7 @@ test('the lead parks, gets a report once, and wakes the idle member with mail', 
   expect(lead.team().mail.map(({ state }) => state)).toEqual(['delivered', 'delivered', 'delivered']);
 
   const teamTools = (request) => offered(request).filter((name) => name.startsWith('team_'));
-  expect(teamTools(requestsOf('go')[0])).toEqual(['team_create', 'team_list']);
-  const standing = requestsOf('go')[0].raw.tools.filter((tool) => tool.function.name.startsWith('team_'));
-  expect(JSON.stringify(standing).length / 4).toBeLessThan(400);
+  expect(requestsOf('go')[1].raw.tools).toEqual(requestsOf('go')[0].raw.tools);
   expect(teamTools(requestsOf('go')[1])).toHaveLength(13);
   expect(offered(requestsOf('a')[0]).filter((name) => /team_(create|delete)|ask_user/.test(name))).toEqual(
     [],
