@@ -24,7 +24,7 @@ export async function testCall(
   return shortcomingsOf(endpoint, stated);
 }
 
-/** Rejects at the first failure, since someone is waiting to hear of it. */
+/** Rejects at the first real failure, since someone is waiting to hear of it. */
 async function firstWord(endpoint: Endpoint, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   const enough = new AbortController();
   try {
@@ -36,7 +36,11 @@ async function firstWord(endpoint: Endpoint, env: NodeJS.ProcessEnv, signal: Abo
           tools: [],
           signal: AbortSignal.any([signal, enough.signal]),
           onDelta: resolve,
-          onRetry: ({ reason }) => reject(new UserError(`${endpoint.baseUrl} did not answer: ${reason}`)),
+          onRetry({ reason, waitMs }) {
+            // With no wait, the request is being sent again in the form that the server asked for.
+            if (waitMs === 0 || /\bloading\b/i.test(reason)) return;
+            reject(new UserError(`${endpoint.baseUrl} did not answer: ${reason}`));
+          },
         })
         .then(resolve, reject);
     });

@@ -5,7 +5,8 @@ import { headersFor } from '../../src/model/headers.ts';
 import { createHttp } from '../../src/model/http.ts';
 import { listModels } from '../../src/model/list-models.ts';
 import { costOf } from '../../src/model/prices.ts';
-import { assistant, modelAt, scripted, serve, user } from './harness.ts';
+import { testCall } from '../../src/model/test-call.ts';
+import { assistant, modelAt, respond, scripted, serve, user } from './harness.ts';
 
 async function finderAt(routes, endpoint = {}) {
   const origin = await serve(({ url }, response) =>
@@ -207,4 +208,12 @@ describe('a request', () => {
       expect.arrayContaining(['mine', 'interleaved-thinking-2025-05-14']),
     );
   });
+});
+
+test('a test call goes on when the server only asks for another form of request', async () => {
+  const refusal = respond(400, { error: { message: 'Conversation roles must alternate user/assistant' } });
+  const { server } = await scripted([refusal, { text: 'OK' }]);
+  const endpoint = { provider: 'openai-compatible', model: 'scripted', baseUrl: `${server.url}/v1` };
+  expect(await testCall(endpoint, {}, new AbortController().signal)).toEqual([]);
+  expect(server.requests).toHaveLength(2);
 });
