@@ -8,12 +8,13 @@ const MAX_DEPTH = 24;
 const MAX_NODES = 2000;
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
+/** llama.cpp turns these into a grammar, which fails on most patterns and on long repetitions. */
+const SAID_IN_WORDS = ['pattern', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 
 const lenient = <Type extends z.ZodType>(type: Type): z.ZodCatch<z.ZodOptional<Type>> =>
   type.optional().catch(undefined);
 const table = z.record(z.string(), z.unknown());
 const list = z.array(z.unknown());
-const count = lenient(z.int().min(0));
 
 /** Keywords that every provider takes as they are. One with a value of the wrong kind is dropped. */
 const plainSchema = z.object({
@@ -25,10 +26,6 @@ const plainSchema = z.object({
   maximum: lenient(z.number()),
   exclusiveMinimum: lenient(z.number()),
   exclusiveMaximum: lenient(z.number()),
-  minLength: count,
-  maxLength: count,
-  minItems: count,
-  maxItems: count,
 });
 
 interface Tidy extends z.infer<typeof plainSchema> {
@@ -89,9 +86,12 @@ function typeOf({ type, nullable, properties, items }: Record<string, unknown>):
 
 function plainOf(node: Record<string, unknown>): Tidy {
   const plain = plainSchema.parse('const' in node ? { ...node, enum: [node.const] } : node);
-  if (typeof node.pattern !== 'string') return plain;
-  // llama.cpp turns a pattern into a grammar, and knows only some of the syntax.
-  return { ...plain, description: `${plain.description ?? ''} (pattern: ${node.pattern})`.trim() };
+  const rules = SAID_IN_WORDS.flatMap((keyword) => {
+    const value = node[keyword];
+    return typeof value === 'string' || typeof value === 'number' ? `${keyword}: ${value}` : [];
+  });
+  if (rules.length === 0) return plain;
+  return { ...plain, description: `${plain.description ?? ''} (${rules.join(', ')})`.trim() };
 }
 
 function membersOf(node: Record<string, unknown>, tidy: (raw: unknown) => Tidy): Tidy {

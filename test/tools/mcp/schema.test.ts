@@ -19,6 +19,10 @@ test.each([
     { ...string, description: 'Id (pattern: \\d+)' },
   ],
   [{ ...number, exclusiveMinimum: true, description: 3, enum: 'a' }, number],
+  [
+    { ...string, maxLength: 2000 },
+    { ...string, description: '(maxLength: 2000)' },
+  ],
   [{ type: 'any' }, {}],
   [{ ...string, nullable: true }, { type: ['string', 'null'] }],
   [{ oneOf: [{ const: 1 }, string] }, { anyOf: [{ enum: [1] }, string] }],
