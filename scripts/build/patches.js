@@ -53,16 +53,6 @@ const PATCHES = [
   { file: /\/ink\/build\/ink\.js$/, apply: withoutDevtools },
   // `import { z }` would otherwise bring zod's messages in every language.
   { file: /\/zod\/v4\/locales\/index\.js$/, apply: () => `export { default as en } from './en.js';` },
-  {
-    // baton makes a model object for each request, and each would build and compile this schema anew.
-    file: /\/@ai-sdk\/openai-compatible\/dist\/index\.mjs$/,
-    apply: (code) =>
-      replace(
-        code,
-        /this\.chunkSchema = (?=createOpenAICompatibleChat)/,
-        'this.chunkSchema = errorStructure.chunkSchema ??= ',
-      ),
-  },
 ];
 
 export const patchDependencies = {

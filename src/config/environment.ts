@@ -1,4 +1,3 @@
-import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ConfigKey } from './schema.ts';
 
 /** The settings that a variable can give. */
@@ -18,13 +17,7 @@ const MODEL_KEY =
   /^((BATON|OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|OPENROUTER|GEMINI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 /** Anything shorter is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
-const MIN_SECRET_LENGTH = 8;
-
-/** The endpoint's key, if it is one worth hiding. */
-export function secretOf(endpoint: Endpoint | undefined): string | undefined {
-  const key = endpoint?.apiKey;
-  return key && key.length >= MIN_SECRET_LENGTH ? key : undefined;
-}
+export const MIN_SECRET_LENGTH = 8;
 
 /** The environment for the model's shell commands: no model keys, under their usual names or any other. */
 export function shellEnvironment(

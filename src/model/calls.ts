@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { messageOf } from '../protocol/errors.ts';
 import type { ModelCall } from '../protocol/model.ts';
 import { clip } from '../protocol/text.ts';
 
-/** What every provider accepts. */
+/** What most servers accept. */
 const VALID_ID = /^[\w-]{1,40}$/;
 const MAX_DEPTH = 64;
 
@@ -21,6 +21,12 @@ export function claimStableId(id: string, taken: Set<string>): string {
   for (let suffix = taken.size; taken.has(stable); suffix++) stable = `${stem.slice(0, 30)}_${suffix}`;
   taken.add(stable);
   return stable;
+}
+
+/** For a server that takes only this many letters and digits. */
+export function idOfLength(id: string, length: number): string {
+  if (id.length === length && /^[a-z\d]+$/i.test(id)) return id;
+  return createHash('sha256').update(id).digest('hex').slice(0, length);
 }
 
 export function validName(name: string): string {

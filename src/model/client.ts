@@ -1,33 +1,40 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { ContextOverflowError } from '../protocol/errors.ts';
-import type { Model, ModelReply, ModelRequest } from '../protocol/model.ts';
+import type { Model, ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
+import type { Item } from '../protocol/transcript.ts';
 import { claimFreshId } from './calls.ts';
-import { Refusals } from './extras.ts';
+import type { Complaint } from './complaint.ts';
 import { FactFinder } from './facts.ts';
-import { ATTEMPTS, diagnose, type Failure } from './failure.ts';
-import { createHttp } from './http.ts';
+import { diagnose, type Failure } from './failure.ts';
+import { createHttp, type Http } from './http.ts';
 import { toCallOptions } from './prompt.ts';
 import { PROVIDERS } from './providers/list.ts';
-import type { Connection } from './providers/provider.ts';
-import { storeReplay } from './replay.ts';
+import { orderOf, type ReplayPart, storeReplay } from './replay.ts';
 import { collectReply } from './reply.ts';
 import { withRetries } from './retry.ts';
+import { BadReplyError } from './stream-error.ts';
+import { Workarounds } from './workarounds.ts';
+
+/** The least that OpenAI takes. */
+const PROBE_TOKENS = 16;
 
 /** Calls one endpoint, and remembers what it finds out about it. */
 export class ModelClient implements Model {
   readonly name: string;
-  readonly #connection: Omit<Connection, 'facts'>;
+  readonly #endpoint: Endpoint;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #http: Http;
   readonly #facts: FactFinder;
+  readonly #workarounds = new Workarounds();
   /** Outlives compaction, which takes earlier calls out of requests. */
   readonly #callIds = new Set<string>();
-  readonly #refusals = new Refusals();
 
   constructor(endpoint: Endpoint, env: NodeJS.ProcessEnv) {
     this.name = endpoint.model;
+    this.#endpoint = endpoint;
     this.#env = env;
-    this.#connection = { endpoint, http: createHttp(env), refused: this.#refusals.extras };
-    this.#facts = new FactFinder(endpoint, this.#connection.http);
+    this.#http = createHttp(env);
+    this.#facts = new FactFinder(endpoint, this.#http);
   }
 
   contextWindow(): Promise<number> {
@@ -35,38 +42,87 @@ export class ModelClient implements Model {
   }
 
   async generate(request: ModelRequest): Promise<ModelReply> {
-    const reply = await withRetries(
-      () => this.#attempt(request),
-      (thrown) => this.#judge(thrown, request),
+    let { items } = request;
+    const { reply, kept } = await withRetries(
+      () => this.#attempt({ ...request, items }),
+      (thrown) => {
+        // The same request tends to get the same reply.
+        if (thrown instanceof BadReplyError) items = [...request.items, reminderOf(thrown)];
+        return this.#judge(thrown, request);
+      },
       request,
     );
-    for (const item of request.items) {
+    const { calls, ownIds } = this.#withFreshIds(reply.calls, request.items);
+    const replay = storeReplay([...kept, ...ownIds], this.#endpoint);
+    return { ...reply, calls, replay, warning: await this.#facts.noteReply(request, reply) };
+  }
+
+  async #attempt(
+    request: ModelRequest,
+    outputLimit?: number,
+  ): Promise<{ reply: ModelReply; kept: ReplayPart[] }> {
+    const endpoint = this.#endpoint;
+    const workarounds = this.#workarounds;
+    const { refused, demands } = workarounds;
+    const [provider, known] = await Promise.all([PROVIDERS[endpoint.provider](), this.#facts.known()]);
+    const facts = refused.has('reasoning_effort') ? { ...known, reasoningEffort: undefined } : known;
+    const place = provider.imagesInResults ? 'in results' : 'after results';
+    const images = refused.has('images') || facts.vision === false ? 'none' : place;
+    const stream = await provider.stream(
+      { endpoint, facts, http: this.#http, refused, demands },
+      {
+        ...toCallOptions(request, { endpoint, workarounds, images }),
+        maxOutputTokens: outputLimit ?? lowest(demands.maxOutputTokens, facts.maxOutputTokens),
+        temperature: refused.has('temperature') ? undefined : endpoint.temperature,
+        topP: refused.has('top_p') ? undefined : endpoint.topP,
+      },
+    );
+    const { reply, replayable, blocks } = await collectReply(stream.parts, request);
+    return { reply, kept: [...stream.keep(replayable), ...orderOf(blocks)] };
+  }
+
+  async #judge(thrown: unknown, request: ModelRequest): Promise<Failure> {
+    const failure = diagnose(thrown, this.#endpoint, this.#env);
+    const { error, complaint, said } = failure;
+    if (error instanceof ContextOverflowError && error.window) this.#facts.enforceWindow(error.window);
+    const change =
+      complaint &&
+      (await this.#workarounds.answer(complaint, request, (content) =>
+        this.#isRefused({ ...content, system: '', signal: request.signal, mayBeSilent: true }, complaint),
+      ));
+    if (!change) return failure;
+    if (change.warning) request.onWarning?.(`${change.warning}. The server said: ${said}.`);
+    return { error, retry: { trouble: 'workaround', reason: change.reason, afterMs: 0 } };
+  }
+
+  async #isRefused(probe: ModelRequest, { about }: Complaint): Promise<boolean> {
+    const judge = (thrown: unknown): Failure => diagnose(thrown, this.#endpoint, this.#env);
+    const attempt = (): Promise<boolean> =>
+      this.#attempt(probe, PROBE_TOKENS).then(
+        () => false,
+        (thrown: unknown) => judge(thrown).complaint?.about === about || Promise.reject(thrown),
+      );
+    return withRetries(attempt, judge, probe);
+  }
+
+  /** An id that the transcript cannot use is replaced there, but the server is shown its own again. */
+  #withFreshIds(received: ModelCall[], items: readonly Item[]): { calls: ModelCall[]; ownIds: ReplayPart[] } {
+    for (const item of items) {
       if (item.type === 'assistant') for (const call of item.calls) this.#callIds.add(call.id);
     }
-    const calls = reply.calls.map((call) => ({ ...call, id: claimFreshId(call.id, this.#callIds) }));
-    return { ...reply, calls, warning: await this.#facts.noteReply(request, reply) };
+    const calls = received.map((call) => ({ ...call, id: claimFreshId(call.id, this.#callIds) }));
+    const ownIds = received.flatMap(({ id }, index): ReplayPart[] =>
+      id && !this.#callIds.has(id) ? [{ type: 'call', index, providerOptions: { server: { id } } }] : [],
+    );
+    return { calls, ownIds };
   }
+}
 
-  async #attempt(request: ModelRequest): Promise<ModelReply> {
-    const { endpoint } = this.#connection;
-    const provider = await PROVIDERS[endpoint.provider]();
-    const { extras, staleReplays } = this.#refusals;
-    const place = provider.imagesInResults ? 'in results' : 'after results';
-    const options = toCallOptions(request, {
-      endpoint,
-      staleReplays,
-      images: extras.has('images') ? 'none' : place,
-    });
-    const stream = await provider.stream({ ...this.#connection, facts: await this.#facts.known() }, options);
-    const { reply, replayable } = await collectReply(stream.parts, request.onDelta);
-    return { ...reply, replay: storeReplay(stream.keep(replayable), endpoint) };
-  }
+function reminderOf({ fault }: BadReplyError): Item {
+  const text = `Your last reply ${fault}, and was dropped. Go on with the task, or say how it ended.`;
+  return { type: 'notice', id: 'reminder', at: 0, kind: 'notice', title: fault, text };
+}
 
-  #judge(thrown: unknown, { items }: ModelRequest): Failure {
-    const failure = diagnose(thrown, this.#connection.endpoint, this.#env);
-    const { error, blamed } = failure;
-    if (error instanceof ContextOverflowError && error.window) this.#facts.enforceWindow(error.window);
-    const reason = blamed && this.#refusals.giveUp(blamed, items);
-    return reason ? { error, retry: { reason, attempts: ATTEMPTS, afterMs: 0 } } : failure;
-  }
+function lowest(first: number | undefined, second: number | undefined): number | undefined {
+  return first && second ? Math.min(first, second) : (first ?? second);
 }

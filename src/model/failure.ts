@@ -1,27 +1,39 @@
-import { z } from 'zod';
-import { secretOf } from '../config/environment.ts';
+import type { IncomingHttpHeaders } from 'node:http';
+import { APICallError, TypeValidationError } from '@ai-sdk/provider';
+import { TimeoutError } from 'got';
+import { secretsOf } from '../config/endpoints.ts';
+import { MIN_SECRET_LENGTH } from '../config/environment.ts';
 import { PRESETS } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { codeOf, ContextOverflowError, messageOf, UserError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
-import { blamedExtra, type Extra } from './extras.ts';
-import { IDLE_MINUTES, IdleError, ResponseError } from './http.ts';
+import { proxyFor } from '../system/proxy.ts';
+import { type Complaint, readComplaint } from './complaint.ts';
+import { impliedStatus, statedWait, wordsOf } from './error-body.ts';
+import { IDLE_MINUTES, ResponseError } from './http.ts';
 import { readOverflow } from './overflow.ts';
-import { proxyFor } from './proxy.ts';
-import { StreamError } from './stream-error.ts';
+import { BadReplyError, StreamError } from './stream-error.ts';
+
+export type Trouble = 'unreachable' | 'bad reply' | 'error' | 'busy' | 'loading' | 'workaround';
 
 export interface Failure {
   /** What the user is told if this attempt is the last. */
   error: UserError;
   /** Present when another attempt could help. */
-  retry?: { reason: string; attempts: number; afterMs?: number };
-  /** The same request may pass without this. */
-  blamed?: Extra;
+  retry?: { trouble: Trouble; reason: string; afterMs?: number };
+  /** A changed request may pass. */
+  complaint?: Complaint;
+  /** The server's own words, fit to show. */
+  said?: string;
 }
 
-export const ATTEMPTS = 6;
-/** Enough for a server that is restarting, and quick to report one that is not running. */
-const CONNECT_ATTEMPTS = 3;
+/** An error from the server: in place of a reply, or inside one, where it has a status only by implication. */
+interface Refusal {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
+  isMidReply?: boolean;
+}
 
 const FIX_URL = 'Check --base-url, BATON_BASE_URL or base_url in config.yaml; it usually ends in /v1.';
 const FIX_NETWORK = 'Check your internet connection, and HTTPS_PROXY if you need a proxy.';
@@ -34,15 +46,26 @@ const BAD_MODEL =
   /model_not_found|model\b.{0,120}(not found|not exist|not loaded)|(unknown|invalid|no such|not a valid) model|no models loaded|"model: |no endpoints found for/i;
 const NO_CREDIT = /insufficient_quota|credit balance|insufficient (credits|balance)/i;
 const NO_TOOLS = /not support tool|support tool use|--jinja|--enable-auto-tool-choice/i;
+const LOADING = /loading (the )?model|model\b.{0,120}is (still |currently )?loading/i;
+/** Gemini states a short wait for these too. */
+const NO_QUOTA = /\blimit: 0\b|"quotaId": ?"[^"]*PerDay/;
+/** Local servers answer 500 to what is no accident, and would happen again. */
+const BOUND_TO_RECUR =
+  /raise_exception|jinja|more system memory|(unable|failed) to load model|schema conversion failed/i;
 
 /** Works out what went wrong, and whether it is the key, the model or the URL. No message holds the key. */
 export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.ProcessEnv): Failure {
   const causes = causesOf(thrown);
   for (const cause of causes) {
+    if (cause instanceof BadReplyError) {
+      return { error: cause, retry: { trouble: 'bad reply', reason: `the reply ${cause.fault}` } };
+    }
     if (cause instanceof UserError) return { error: cause };
-    if (cause instanceof ResponseError) return fromResponse(cause, endpoint);
+    if (cause instanceof ResponseError) return fromRefusal(cause, endpoint);
     if (cause instanceof StreamError) return fromStream(cause.detail, endpoint);
-    if (cause instanceof IdleError) {
+    // Anthropic's SDK throws a stream's first event, if that is an error.
+    if (APICallError.isInstance(cause) && cause.responseBody) return fromStream(cause.responseBody, endpoint);
+    if (cause instanceof TimeoutError) {
       return final(
         `${serverOf(endpoint)} sent nothing for ${IDLE_MINUTES} minutes. Check its log, then try again.`,
       );
@@ -53,15 +76,29 @@ export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.Proces
   return final(`The request to ${serverOf(endpoint)} failed: ${quote(messageOf(thrown), endpoint)}`);
 }
 
-function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoint): Failure {
-  const server = serverOf(endpoint);
-  const said = quote(wordsOf(body), endpoint);
-  const told = said ? `(HTTP ${status}: ${said})` : `(HTTP ${status})`;
+function fromRefusal(refusal: Refusal, endpoint: Endpoint): Failure {
+  const words = wordsOf(refusal.body);
+  const said = quote(words, endpoint);
+  const status = refusal.isMidReply ? '' : `HTTP ${refusal.status}`;
+  const told = `(${[status, said].filter(Boolean).join(': ')})`;
+  const failure = explain(refusal, endpoint, told);
+  if (refusal.status === 429 || refusal.status === 401) return failure;
+  const complaint = readComplaint(words);
+  // The request fits the window, so nothing but the limit on its reply has to give way.
+  const isOverflow = failure.error instanceof ContextOverflowError;
+  return isOverflow && complaint?.about !== 'output limit' ? failure : { ...failure, complaint, said };
+}
 
+function explain(refusal: Refusal, endpoint: Endpoint, told: string): Failure {
+  const { status, headers, body } = refusal;
+  const server = serverOf(endpoint);
   // A rate limit counted in tokens can be worded like an overflow.
-  const overflow = status === 429 ? undefined : fromOverflow(body, endpoint, status === 413);
+  const mayBeOverflow = status !== 429 || /request too large/i.test(body);
+  const overflow = mayBeOverflow && fromOverflow(body, endpoint, status === 413);
   if (overflow) return overflow;
-  if (status === 402 || NO_CREDIT.test(body)) return outOfCredit(server, told);
+  if (status === 402 || NO_CREDIT.test(body)) {
+    return final(`The account at ${server} is out of credit ${told}. Add some, or use another model.`);
+  }
   if (status === 407) return final(`The proxy wants a login ${told}. Put it in the proxy variable's URL.`);
   if (status === 401 || (status === 403 && !endpoint.apiKey) || BAD_KEY.test(body)) {
     return final(
@@ -81,16 +118,8 @@ function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoi
   if (status !== 429 && status < 500 && BAD_MODEL.test(body)) {
     return final(`${server} has no model named "${endpoint.model}" ${told}. ${FIX_MODEL}`);
   }
-  const blamed = status === 429 ? undefined : blamedExtra(wordsOf(body));
-  if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
-    const reason = status === 429 ? 'rate limited' : status === 529 ? 'overloaded' : `server error ${status}`;
-    const problem = status === 429 ? 'is limiting requests' : 'failed';
-    return {
-      error: new UserError(`${server} ${problem} ${told}. Try again later, or use another model.`),
-      retry: { reason, attempts: ATTEMPTS, afterMs: retryAfter(headers) },
-      blamed,
-    };
-  }
+  if (status === 408 || status === 429 || (status >= 500 && status !== 501))
+    return fromSetback(refusal, server, told);
   if (headers.location)
     return final(`${server} redirects to ${quote(headers.location, endpoint)}. ${FIX_URL}`);
   if (status < 400 || [404, 405, 501].includes(status)) {
@@ -98,25 +127,50 @@ function fromResponse({ status, headers, body }: ResponseError, endpoint: Endpoi
       endpoint.provider === 'openai-compatible'
         ? 'a streaming model API'
         : `an API of provider ${endpoint.provider}`;
-    return { ...final(`${server} is not ${api} ${told}. ${FIX_URL}`), blamed };
+    return final(`${server} is not ${api} ${told}. ${FIX_URL}`);
   }
-  return { ...final(`${server} refused the request ${told}.`), blamed };
+  return final(`${server} refused the request ${told}.`);
+}
+
+/** A status that says "not now", which may or may not be true. */
+function fromSetback({ status, headers, body, isMidReply }: Refusal, server: string, told: string): Failure {
+  const afterMs = statedWait(body, headers);
+  const passing = (trouble: Trouble, reason: string, message: string): Failure => ({
+    error: new UserError(`${server} ${message}`),
+    retry: { trouble, reason, afterMs },
+  });
+  if (NO_QUOTA.test(body))
+    return final(`${server} has no quota left for this model ${told}. Use another model or key.`);
+  if (BOUND_TO_RECUR.test(body))
+    return final(`${server} cannot serve this request ${told}. Check its log, or use another model.`);
+  if (status === 503 && LOADING.test(body)) {
+    return passing(
+      'loading',
+      'the server is loading the model',
+      `is still loading the model ${told}. Check its log.`,
+    );
+  }
+  const later = `${told}. Try again later, or use another model.`;
+  if (status === 429) return passing('busy', 'rate limited', `is limiting requests ${later}`);
+  if (status === 529 || /overloaded/i.test(body))
+    return passing('busy', 'overloaded', `is overloaded ${later}`);
+  if (!isMidReply) return passing('error', `server error ${status}`, `failed ${later}`);
+  return passing(
+    'error',
+    oneLine(told.slice(1, -1), 60),
+    `failed mid-reply ${told}. Check its log, then try again.`,
+  );
 }
 
 function fromStream(detail: unknown, endpoint: Endpoint): Failure {
+  if (TypeValidationError.isInstance(detail)) {
+    return final(
+      `${serverOf(endpoint)} does not answer as an API of provider ${endpoint.provider} must. Set provider to openai-compatible.`,
+    );
+  }
   const body =
     detail instanceof Error ? detail.message : typeof detail === 'string' ? detail : JSON.stringify(detail);
-  const said = quote(wordsOf(body), endpoint);
-  if (NO_CREDIT.test(body)) return outOfCredit(serverOf(endpoint), `(${said})`);
-  return (
-    fromOverflow(body, endpoint) ?? {
-      error: new UserError(
-        `${serverOf(endpoint)} failed mid-reply (${said}). Check its log, then try again.`,
-      ),
-      retry: { reason: oneLine(said, 60), attempts: ATTEMPTS },
-      blamed: blamedExtra(wordsOf(body)),
-    }
-  );
+  return fromRefusal({ status: impliedStatus(body) ?? 500, headers: {}, body, isMidReply: true }, endpoint);
 }
 
 function fromOverflow(body: string, endpoint: Endpoint, certain = false): Failure | undefined {
@@ -148,19 +202,15 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
       error: new UserError(
         `The connection to ${server} broke before the reply was complete. Check its log, then try again.`,
       ),
-      retry: { reason: 'connection lost', attempts: ATTEMPTS },
+      retry: { trouble: 'error', reason: 'connection lost' },
     };
   }
   const isHosted = PRESETS.some(({ baseUrl, keyVariable }) => keyVariable && baseUrl === endpoint.baseUrl);
   const remedy = isHosted ? FIX_NETWORK : `Is the server running? ${FIX_URL}`;
   return {
     error: new UserError(`Cannot reach ${server} (${code}). ${remedy}`),
-    retry: { reason: 'cannot reach the server', attempts: CONNECT_ATTEMPTS },
+    retry: { trouble: 'unreachable', reason: 'cannot reach the server' },
   };
-}
-
-function outOfCredit(server: string, told: string): Failure {
-  return final(`The account at ${server} is out of credit ${told}. Add some, or use another model.`);
 }
 
 function final(message: string): Failure {
@@ -179,41 +229,11 @@ function serverOf({ baseUrl }: Endpoint): string {
 
 /** Servers echo the key that they refuse, whole or with its middle starred out. */
 function quote(text: string, endpoint: Endpoint): string {
-  const secret = secretOf(endpoint);
-  return oneLine(secret ? text.replaceAll(secret, '[key]') : text, 300)
+  const secrets = secretsOf(endpoint).filter(({ length }) => length >= MIN_SECRET_LENGTH);
+  return oneLine(
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, '[key]'), text),
+    300,
+  )
     .replace(/[\w-]+\*{4,}[\w-]*/g, '[key]')
     .replace(/\.$/, '');
-}
-
-const wordsSchema: z.ZodType<string> = z.lazy(() =>
-  z.union([
-    z.string(),
-    // OpenRouter's own message says only that the provider failed.
-    z.object({ metadata: z.object({ raw: z.string() }) }).transform(({ metadata }) => wordsOf(metadata.raw)),
-    z.object({ message: z.string() }).transform(({ message }) => message),
-    z.object({ error: wordsSchema }).transform(({ error }) => error),
-    z.object({ detail: wordsSchema }).transform(({ detail }) => detail),
-    z.tuple([wordsSchema]).transform(([first]) => first),
-  ]),
-);
-
-/** The sentence in an error body, whichever way the server wraps it. */
-function wordsOf(body: string): string {
-  if (body.trimStart().startsWith('<')) return /<title>([^<]*)/i.exec(body)?.[1] ?? 'a web page';
-  try {
-    return wordsSchema.parse(JSON.parse(body));
-  } catch {
-    return body;
-  }
-}
-
-/** `Retry-After` holds seconds or a date. OpenAI may give milliseconds instead. */
-function retryAfter({
-  'retry-after': header,
-  'retry-after-ms': exact,
-}: ResponseError['headers']): number | undefined {
-  if (Number(exact) > 0) return Number(exact);
-  if (!header) return undefined;
-  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }

@@ -7,16 +7,21 @@ const OVERFLOW = [
   /(prompt|input) (is )?too long/i,
   /input token count.{0,30}exceeds/i,
   /reduce the length of the messages/i,
+  /n_keep.{0,20}>= n_ctx/,
+  /context_window_exceeded/,
+  // Over a whole minute's allowance of tokens, so no wait would let it through.
+  /request too large.{0,200}limit \d+, requested \d+/i,
 ];
 
 const WINDOW = [
-  /"?n_ctx"?: ?(\d+)/,
+  /n_ctx"?(?:: ?| \()(\d+)/,
   /maximum (?:context|prompt|model) length (?:is|of) (\d+)/i,
   /context (?:size|length|window) (?:\(|of (?:only )?|is (?:only )?)(\d+)/i,
   /> (\d+) maximum/,
   /context limit: \d+ \+ \d+ > (\d+)/,
   /(\d+) maximum context length/i,
   /tokens allowed \((\d+)\)/,
+  /limit (\d+), requested/i,
 ];
 
 /** Whether a server's error says that the request did not fit, and the window if it names one. */

@@ -9,19 +9,23 @@ import type {
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ModelRequest } from '../protocol/model.ts';
 import { tagged } from '../protocol/text.ts';
-import type { Item, ItemOf } from '../protocol/transcript.ts';
+import type { Image, Item, ItemOf } from '../protocol/transcript.ts';
 import { claimStableId, validName } from './calls.ts';
-import { readReplay } from './replay.ts';
+import { readReplay, type ReplayPart } from './replay.ts';
+import type { Workarounds } from './workarounds.ts';
 
 const NO_RESULT = 'This call was interrupted, and has no result.';
 const NO_IMAGES = '\n[The image was left out: this model does not take images.]';
+const REFUSED_IMAGE =
+  '\n[An image was left out: the server refused it. A smaller one, or another format, may pass.]';
 const SUMMARY = 'The earlier part of this conversation was replaced by this summary:';
+
+type AssistantPart = Extract<Message, { role: 'assistant' }>['content'][number];
 
 export interface Audience {
   endpoint: Endpoint;
   images: 'in results' | 'after results' | 'none';
-  /** Ids of the items whose replay the server no longer accepts. */
-  staleReplays: ReadonlySet<string>;
+  workarounds: Pick<Workarounds, 'staleReplays' | 'refusedImages' | 'refusedTools'>;
 }
 
 /** A valid request from any history. What an item becomes never depends on later turns, so prefixes stay cached. */
@@ -44,15 +48,16 @@ export function toCallOptions(request: ModelRequest, audience: Audience): Langua
         return [];
     }
   });
-  const tools = request.tools.map(({ name, description, inputSchema }) => ({
-    type: 'function' as const,
-    name,
-    description,
-    inputSchema: inputSchema as JSONSchema7,
-  }));
+  const tools = request.tools
+    .filter(({ name }) => !audience.workarounds.refusedTools.has(name))
+    .map(({ name, description, inputSchema }) => ({
+      type: 'function' as const,
+      name,
+      description,
+      inputSchema: inputSchema as JSONSchema7,
+    }));
   return {
     ...wellFormed({ prompt: [...system, ...messages], tools }),
-    maxOutputTokens: audience.endpoint.maxOutputTokens,
     abortSignal: request.signal,
   };
 }
@@ -78,28 +83,26 @@ function fromStep(
   callIds: Set<string>,
   audience: Audience,
 ): Message[] {
-  const hasText = item.text.trim() !== '';
-  if (!hasText && item.calls.length === 0) return [];
-  const replay = audience.staleReplays.has(item.id) ? [] : readReplay(item.replay, audience.endpoint);
-  const attachedTo = (type: 'message' | 'text'): Message['providerOptions'] =>
-    replay.findLast((part) => part.type === type)?.providerOptions;
-  const text = hasText
-    ? [{ type: 'text' as const, text: item.text, providerOptions: attachedTo('text') }]
-    : [];
+  if (item.text.trim() === '' && item.calls.length === 0) return [];
+  const replay = audience.workarounds.staleReplays.has(item.id)
+    ? []
+    : readReplay(item.replay, audience.endpoint);
   const calls: LanguageModelV3ToolCallPart[] = [];
   const answers: LanguageModelV3ToolResultPart[] = [];
   const pictures: Message[] = [];
 
   for (const [index, call] of item.calls.entries()) {
     const named = { toolCallId: claimStableId(call.id, callIds), toolName: validName(call.name) };
-    const attached = replay.find((part) => part.type === 'call' && part.index === index);
-    calls.push({ type: 'tool-call', ...named, input: call.args, providerOptions: attached?.providerOptions });
+    const attached = replay.filter((part) => part.type === 'call' && part.index === index);
+    const providerOptions = Object.assign({}, ...attached.map((part) => part.providerOptions));
+    calls.push({ type: 'tool-call', ...named, input: call.args, providerOptions });
 
     const at = results.findIndex((each) => each.callId === call.id);
     const [result] = at < 0 ? [] : results.splice(at, 1);
     answers.push({ type: 'tool-result', ...named, output: outputOf(result, audience) });
-    if (result?.images?.length && audience.images === 'after results') {
-      const files = result.images.map(({ mediaType, base64 }) => ({
+    const shown = imagesOf(result, audience);
+    if (shown.length > 0 && audience.images === 'after results') {
+      const files = shown.map(({ mediaType, base64 }) => ({
         type: 'file' as const,
         mediaType,
         data: base64,
@@ -108,23 +111,47 @@ function fromStep(
     }
   }
 
-  const reasoning = replay.filter((part) => part.type === 'reasoning');
   const said: Message = {
     role: 'assistant',
-    content: [...reasoning, ...text, ...calls],
-    providerOptions: attachedTo('message'),
+    content: inOrder(item.text, calls, replay),
+    providerOptions: replay.find((part) => part.type === 'message')?.providerOptions,
   };
   return calls.length > 0 ? [said, { role: 'tool', content: answers }, ...pictures] : [said];
 }
 
+/** A reply's reasoning, text and calls, in the order in which the model wrote them. */
+function inOrder(text: string, calls: LanguageModelV3ToolCallPart[], replay: ReplayPart[]): AssistantPart[] {
+  const thoughts = replay.filter((part) => part.type === 'reasoning');
+  const textPart = (words: string, block?: number): AssistantPart[] => {
+    const attached = replay.findLast((part) => part.type === 'text' && part.block === (block ?? part.block));
+    return words.trim() ? [{ type: 'text', text: words, providerOptions: attached?.providerOptions }] : [];
+  };
+  const blocks = replay.find((part) => part.type === 'order')?.blocks;
+  if (!blocks) return [...thoughts, ...textPart(text), ...calls];
+  return blocks.flatMap((block, at): AssistantPart[] => {
+    if (block.type === 'reasoning') return thoughts.filter((thought) => thought.block === at);
+    if (block.type === 'call') return calls.slice(block.index, block.index + 1);
+    const next = blocks.slice(at + 1).find((later) => later.type === 'text');
+    const words = text.slice(block.start, next?.start);
+    return textPart(next ? words.replace(/\n\n$/, '') : words, at);
+  });
+}
+
+function imagesOf(result: ItemOf<'tool'> | undefined, { images, workarounds }: Audience): Image[] {
+  if (images === 'none') return [];
+  return result?.images?.filter(({ base64 }) => !workarounds.refusedImages.has(base64)) ?? [];
+}
+
 function outputOf(
   result: ItemOf<'tool'> | undefined,
-  { images }: Audience,
+  audience: Audience,
 ): LanguageModelV3ToolResultPart['output'] {
   if (!result) return { type: 'error-text', value: NO_RESULT };
-  const pictures = result.images ?? [];
-  const text = result.output + (pictures.length > 0 && images === 'none' ? NO_IMAGES : '') || '(no output)';
-  if (pictures.length === 0 || images !== 'in results') {
+  const pictures = imagesOf(result, audience);
+  const missing = audience.images === 'none' ? NO_IMAGES : REFUSED_IMAGE;
+  const text =
+    result.output + (pictures.length < (result.images?.length ?? 0) ? missing : '') || '(no output)';
+  if (pictures.length === 0 || audience.images !== 'in results') {
     return { type: result.status === 'ok' ? 'text' : 'error-text', value: text };
   }
   const data = pictures.map(({ mediaType, base64 }) => ({

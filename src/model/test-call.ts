@@ -1,5 +1,4 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
-import { UserError } from '../protocol/errors.ts';
 import { askServer } from './ask-server.ts';
 import { createHttp } from './http.ts';
 import { createModel } from './model.ts';
@@ -35,12 +34,10 @@ async function firstWord(endpoint: Endpoint, env: NodeJS.ProcessEnv, signal: Abo
           items: [{ type: 'user', id: 'test', at: Date.now(), text: 'Reply with OK.' }],
           tools: [],
           signal: AbortSignal.any([signal, enough.signal]),
+          mayBeSilent: true,
           onDelta: resolve,
-          onRetry({ reason, waitMs }) {
-            // With no wait, the request is being sent again in the form that the server asked for.
-            if (waitMs === 0 || /\bloading\b/i.test(reason)) return;
-            reject(new UserError(`${endpoint.baseUrl} did not answer: ${reason}`));
-          },
+          // An uncounted retry waits for the model to load, or is in the form that the server asked for.
+          onRetry: ({ attempts }, error) => attempts && reject(error),
         })
         .then(resolve, reject);
     });

@@ -19,7 +19,7 @@ export interface ModelRequest {
   mayBeSilent?: boolean;
   onDelta?(channel: 'text' | 'reasoning', text: string): void;
   /** An attempt failed, so its deltas are void. The next starts after `waitMs`. */
-  onRetry?(retry: Retry): void;
+  onRetry?(retry: Retry, error: Error): void;
   /** Something to tell the user at once, such as that an image or a tool was left out. */
   onWarning?(text: string): void;
 }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { estimateItemTokens, estimateTokens } from '../../src/model/tokens.ts';
-import { finish, modelAt, result, scripted, serve, sse, user } from './harness.ts';
+import { delta, finish, modelAt, result, scripted, serve, sse, user } from './harness.ts';
 
 async function serverWith(routes, endpoint = {}) {
   const asked = [];
   const origin = await serve(({ url, method }, response) => {
     asked.push(url);
-    if (method === 'POST') response.end(sse(finish()));
+    if (method === 'POST') response.end(sse(delta({ content: 'ok' }), finish()));
     else response.writeHead(routes[url] ? 200 : 404).end(JSON.stringify(routes[url]));
   });
   return { asked, ...modelAt(`${origin}/v1`, endpoint) };
@@ -58,7 +58,7 @@ test('a silent server gets the default', async () => {
 });
 
 test('a count far below what was sent is warned of, once', async () => {
-  const { ask } = await scripted([{ inputTokens: 9000 }, { inputTokens: 4096 }]);
+  const { ask } = await scripted([9000, 4096].map((inputTokens) => ({ text: 'ok', inputTokens })));
   const warning = async () => (await ask([user('word '.repeat(8000))])).warning;
   expect([await warning(), await warning(), await warning()]).toEqual([
     undefined,

@@ -11,10 +11,10 @@ describe('retries', () => {
   test.each([
     ['a stream with no finish marker', stream(partial)],
     ['a dropped connection', { raw: (response) => response.write(sse(partial), () => response.destroy()) }],
-    ['an error inside a stream', stream(partial, { error: { message: 'overloaded' } }, '[DONE]')],
+    ['an error inside a stream', stream(partial, { error: { message: 'oops' } }, '[DONE]')],
     ['an unreadable event', stream(partial, '{"choi', '[DONE]')],
     ['an empty body', respond(200, '')],
-    ['a 503', { status: 503, text: 'Loading model' }],
+    ['a 503', { status: 503, text: 'Try later' }],
   ])('follow %s, and keep nothing of it', async (_, broken) => {
     const { ask, retries } = await scripted([broken, OK]);
     expect(await ask()).toMatchObject({ text: 'ok', calls: [] });
@@ -24,7 +24,7 @@ describe('retries', () => {
   test('are finite', async () => {
     const { ask, server } = await scripted([limited('0')]);
     await expect(ask()).rejects.toThrow(/limiting requests.*slow down/);
-    expect(server.requests).toHaveLength(6);
+    expect(server.requests).toHaveLength(9);
   });
 
   test.each([
@@ -40,6 +40,55 @@ describe('retries', () => {
     const retry = await waiting.catch((reason) => reason);
     expect(retry.reason).toBe('rate limited');
     expect(retry.waitMs).toBeGreaterThan(60_000);
+  });
+
+  const inStream = (message) => stream({ error: { code: 'rate_limit_exceeded', message } });
+  test.each([
+    [{ status: 429, text: 'Rate limit reached. Please try again in 17 seconds.' }, 17_000],
+    [
+      { status: 429, text: 'Limit 6000, Used 5000, Requested 2000. Please try again in 1m30.5s. Visit us.' },
+      90_500,
+    ],
+    [{ status: 429, text: 'Please try again in 20ms.' }, 500],
+    [{ status: 429, text: 'Please retry after 28 seconds. To increase your limit, go to 2 pages.' }, 28_000],
+    [respond(429, [{ error: { message: 'Quota', details: [{ retryDelay: '34s' }] } }]), 34_000],
+    [{ status: 503, text: 'Busy. Please wait 2 minutes.' }, 120_000],
+    [inStream('Please try again in 28.2s'), 28_200],
+  ])('wait as long as the body says: %#', async (reply, waitMs) => {
+    const { ask } = await scripted([reply]);
+    const stop = new AbortController();
+    const waiting = ask(undefined, { signal: stop.signal, onRetry: (retry) => stop.abort(retry) });
+    await expect(waiting).rejects.toMatchObject({ waitMs });
+  });
+
+  test('wait for a model to load, without a count and without using up other attempts', async () => {
+    const failing = { status: 500, headers: { 'retry-after': '0' } };
+    const { ask, retries } = await scripted([
+      ...Array(5).fill(failing),
+      { status: 503, text: 'Loading model' },
+      OK,
+    ]);
+    expect(await ask()).toMatchObject(OK);
+    expect(retries.at(-1)).toEqual({ attempt: 1, waitMs: 1000, reason: 'the server is loading the model' });
+  });
+
+  test.each([
+    [
+      { status: 429, text: 'Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000.' },
+      /too long/,
+    ],
+    [{ status: 429, text: 'Quota exceeded for metric: requests, limit: 0. Please retry in 3s.' }, /no quota/],
+    [
+      { status: 500, text: 'model requires more system memory (9 GiB) than is available' },
+      /cannot serve.*memory/,
+    ],
+    [{ status: 500, text: 'Jinja Exception: System role not supported' }, /cannot serve/],
+    [stream({ error: { type: 'invalid_request_error', message: 'No.' } }), /refused the request \(No\)/],
+    [stream({ error: { code: 401, message: 'Who?' } }), /API key/],
+  ])('are not made for what can never pass: %#', async (reply, message) => {
+    const { ask, retries } = await scripted([reply]);
+    await expect(ask()).rejects.toThrow(message);
+    expect(retries).toEqual([]);
   });
 
   test('stop when asked to wait a day', async () => {
@@ -115,6 +164,7 @@ describe('an overflow', () => {
     [{ message: 'The prompt (length 9000) is longer than the maximum model length of 8,192.' }, 8192],
     [{ message: 'prompt is too long: 210000 tokens > 200000 maximum' }, 200_000],
     [{ message: 'Your input exceeds the context window of this model.' }, undefined],
+    ['Cannot truncate prompt with n_keep (5000) >= n_ctx (4096)', 4096],
     ['the input length exceeds the context length', undefined],
   ])('is recognised in %j', async (error, window) => {
     const { ask, model } = await scripted([respond(400, { error }), stream({ error })]);

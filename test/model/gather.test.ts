@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHttp } from '../../src/model/http.ts';
 import { gathered } from '../../src/model/providers/gather.ts';
 
@@ -24,6 +25,28 @@ test('a reply that trickles in arrives whole', async () => {
     else outgoing.end();
   }
   expect(text).toBe('é'.repeat(12));
+});
+
+test('words that trickle in are left in the kernel, and come out together', async () => {
+  const { outgoing, incoming } = await openResponse();
+  const reader = gathered(incoming);
+  for (let word = 0; word < 9; word++) {
+    outgoing.write('x');
+    await reader.next();
+  }
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const readBefore = incoming.socket.bytesRead;
+  const next = reader.next();
+  for (const word of ['a', 'b', 'c']) {
+    await new Promise((sent) => outgoing.write(word, sent));
+    // Twice round the event loop, in which a socket that was being read would have woken.
+    await nextTurn();
+    await nextTurn();
+  }
+  expect(incoming.socket.bytesRead).toBe(readBefore);
+  vi.runOnlyPendingTimers();
+  expect((await next).value).toBe('abc');
 });
 
 test('an interrupt between reads ends the reply', async () => {

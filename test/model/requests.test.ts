@@ -96,21 +96,22 @@ test('images are left out once the model refuses them', async () => {
   });
 });
 
-test.each([
-  ['reasoning_content', 'Hm.'],
-  ['reasoning', undefined],
-])('%s is replayed only where it is accepted', async (field, replayed) => {
-  const { ask, sent, server } = await scripted([
-    stream(delta({ [field]: 'Hm.' }), fragment(0, 'a', 'read', ''), finish()),
-  ]);
-  const { calls, reasoning, replay } = await ask();
-  expect(reasoning).toBe('Hm.');
-  const history = [assistant('', calls, { reasoning, replay })];
-  await ask(history);
-  expect(sent()[1].reasoning_content).toBe(replayed);
-  await modelAt(`${server.url}/v1`, { model: 'another' }).ask(history);
-  expect(JSON.stringify(sent())).not.toContain('Hm.');
-});
+test.each(['reasoning_content', 'reasoning'])(
+  '%s goes back under that name, to its own model',
+  async (field) => {
+    const { ask, sent, server } = await scripted([
+      stream(delta({ [field]: 'Hm.' }), fragment(0, 'a', 'read', ''), finish()),
+    ]);
+    const { calls, reasoning, replay } = await ask();
+    expect(reasoning).toBe('Hm.');
+    const history = [assistant('', calls, { reasoning, replay })];
+    await ask(history);
+    expect(Object.keys(sent()[1]).filter((key) => key.startsWith('reasoning'))).toEqual([field]);
+    expect(sent()[1][field]).toBe('Hm.');
+    await modelAt(`${server.url}/v1`, { model: 'another' }).ask(history);
+    expect(JSON.stringify(sent())).not.toContain('Hm.');
+  },
+);
 
 test("a call's signature goes back with it, after a trip through storage", async () => {
   const extra_content = { google: { thought_signature: 'signed' } };

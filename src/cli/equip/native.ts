@@ -2,7 +2,6 @@ import { permits, permitsServer } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { memoryFeature } from '../../memory/feature.ts';
-import { proxyAgent } from '../../model/proxy.ts';
 import { contextFeature } from '../../session/context/feature.ts';
 import { workRecap } from '../../session/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -76,7 +75,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     files,
     searchFeature(paths.home),
     shellFeature(host, shellEnvironment(env, settings)),
-    webFeature((url) => proxyAgent(url, env)),
+    webFeature(env),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host), mentions]),
     ...mainOnly,

@@ -2,6 +2,7 @@ import { AnthropicMessagesLanguageModel } from '@ai-sdk/anthropic/internal';
 import type { LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { urlOf } from '../address.ts';
 import type { ReplayPart } from '../replay.ts';
+import { cacheMarks } from './cache-marks.ts';
 import { thinkingOptions } from './claude-thinking.ts';
 import type { Provider } from './provider.ts';
 import { streamingFetch } from './transport.ts';
@@ -20,23 +21,20 @@ export const anthropic: Provider = {
       baseURL: endpoint.baseUrl,
       buildRequestUrl: () => urlOf(endpoint, '/messages'),
       headers: { 'anthropic-beta': endpoint.headers?.['anthropic-beta'] },
-      fetch: streamingFetch(connection, checkTypedStream),
+      fetch: streamingFetch(connection),
     });
     const { stream } = await model.doStream({
       ...options,
+      includeRawChunks: true,
       ...thinkingOptions(endpoint.model, facts, options),
       prompt: withBreakpoints(options.prompt),
     });
-    return { parts: stream, keep: (parts) => parts.filter(isSigned) };
+    return { parts: checkTypedStream(stream), keep: (parts) => parts.filter(isSigned) };
   },
 };
 
-/**
- * Caches the tools and system prompt, and the whole request. The end of the previous request is marked too,
- * because the server looks back only 20 blocks for it, and a step with many calls adds more.
- */
 function withBreakpoints(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
-  const marked = [0, prompt.findLastIndex(({ role }) => role === 'assistant') - 1, prompt.length - 1];
+  const marked = cacheMarks(prompt);
   return prompt.map((message, index) =>
     marked.includes(index) ? { ...message, providerOptions: BREAKPOINT } : message,
   );

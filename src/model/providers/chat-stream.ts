@@ -1,118 +1,170 @@
+import type {
+  LanguageModelV3FinishReason as FinishReason,
+  LanguageModelV3StreamPart as StreamPart,
+  LanguageModelV3Usage as Usage,
+} from '@ai-sdk/provider';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
 import { appendDetail, type ReasoningDetail, reasoningDetailSchema } from './reasoning-details.ts';
-import { type EventBatches, formatEvent, parseEvent } from './transport.ts';
 
-const fragmentSchema = z.looseObject({
+const fragmentSchema = z.object({
   index: z.number().nullish(),
   id: z.string().nullish(),
-  function: z.looseObject({ name: z.string().nullish() }).nullish(),
+  function: z.object({ name: z.string().nullish(), arguments: z.unknown().optional() }).nullish(),
+  extra_content: z
+    .object({ google: z.object({ thought_signature: z.string() }) })
+    .optional()
+    .catch(undefined),
 });
 type Fragment = z.infer<typeof fragmentSchema>;
 
+const textPart = z.object({ text: z.string().default('') });
+/** Mistral's reasoning models send these in place of text. */
+const contentParts = z.array(textPart.extend({ thinking: z.array(textPart).default([]) }));
+
 const deltaSchema = z.object({
-  content: z.unknown().optional(),
-  refusal: z.unknown().optional(),
+  content: z.union([z.string(), contentParts]).nullish(),
+  refusal: z.string().nullish(),
   reasoning: z.string().nullish(),
   reasoning_content: z.string().nullish(),
   reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
   tool_calls: z.array(fragmentSchema).nullish(),
 });
 
+const count = z.number().optional().catch(undefined);
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+  prompt_cache_hit_tokens: count,
+});
+
 const chunkSchema = z.object({
   choices: z.array(z.object({ delta: deltaSchema.nullish(), finish_reason: z.string().nullish() })).nullish(),
-  usage: z.unknown().optional(),
+  usage: usageSchema.nullish().catch(undefined),
   error: z.unknown().optional(),
 });
 
-/**
- * Rewrites each server's dialect of the chat stream into the one that the SDK reads correctly. It also
- * joins the words that arrive together, because the SDK spends far more on an event than on its text.
- */
-export class ChatStreamMender {
-  sentReasoningContent = false;
+const ENDINGS: [FinishReason['unified'], RegExp][] = [
+  [
+    'stop',
+    /^(stop|stop_sequence|end|end_turn|eos|eos_token|completed?|tool_calls?|tool_use|function_call)$/i,
+  ],
+  ['length', /^(length|max_tokens|max_output_tokens|model_length|model_context_window_exceeded)$/i],
+  [
+    'content-filter',
+    /^(content_filter|refusal|safety|sensitive|recitation|prohibited_content|blocklist|spii|guardrail)/i,
+  ],
+];
+
+export type ReasoningField = 'reasoning_content' | 'reasoning';
+
+interface Call {
+  id: string;
+  name: string;
+  input: string;
+  signature?: string;
+}
+
+/** Reads a chat completions stream, in any server's dialect. */
+export class ChatStream {
+  /** The server's own name for reasoning, under which it expects to see it again. */
+  reasoningField: ReasoningField | undefined;
   readonly reasoningDetails: ReasoningDetail[] = [];
 
-  #output = '';
-  #words = { field: 'content', text: '' };
-  #finished = false;
-  #calls = 0;
-  /** The number of the call that a fragment with this index, or this index and id, belongs to. */
-  readonly #callNumbers = new Map<string, number>();
+  readonly #parts: StreamPart[] = [];
+  readonly #calls: Call[] = [];
+  /** The call that a fragment with this index, or this index and id, belongs to. */
+  readonly #callsByKey = new Map<string, Call>();
+  #ending: string | undefined;
+  #usage: z.infer<typeof usageSchema> | undefined;
 
-  async *mend(batches: EventBatches): AsyncGenerator<Uint8Array> {
+  async *read(batches: AsyncIterable<string[]>): AsyncGenerator<StreamPart> {
     for await (const batch of batches) {
-      for (const data of batch) this.#read(data);
-      yield* this.#drain();
+      for (const data of batch) this.#readEvent(data);
+      yield* this.#parts.splice(0);
     }
-    if (!this.#finished) throw new StreamError('the reply ended before it was complete');
+    const raw = this.#ending;
+    if (!raw) return;
+    for (const { id, name, input, signature } of this.#calls) {
+      const providerMetadata = signature ? { google: { thoughtSignature: signature } } : undefined;
+      yield { type: 'tool-call', toolCallId: id, toolName: name, input, providerMetadata };
+    }
+    const unified = ENDINGS.find(([, names]) => names.test(raw))?.[0] ?? 'other';
+    yield { type: 'finish', finishReason: { unified, raw }, usage: usageOf(this.#usage) };
   }
 
-  #read(data: string): void {
-    if (data === '[DONE]') return this.#finish('stop');
-    const { choices, usage, error } = parseEvent(data, chunkSchema);
+  #readEvent(data: string): void {
+    if (data === '[DONE]') return void (this.#ending ??= 'stop');
+    const { choices, usage, error } = parseChunk(data);
     if (error) throw new StreamError(error);
-    const { delta, finish_reason: finishReason } = choices?.[0] ?? {};
+    const { delta, finish_reason: reason } = choices?.[0] ?? {};
     if (delta) this.#readDelta(delta);
-    if (finishReason) this.#finish(finishReason);
-    if (usage) this.#write({ choices: [], usage });
+    if (reason === 'error') throw new StreamError('the reply ended in an error');
+    if (reason) this.#ending ??= reason;
+    this.#usage = usage ?? this.#usage;
   }
 
   #readDelta(delta: z.infer<typeof deltaSchema>): void {
-    if (delta.reasoning_content) this.sentReasoningContent = true;
+    if (typeof delta.reasoning_content === 'string') this.reasoningField = 'reasoning_content';
+    else if (delta.reasoning) this.reasoningField ??= 'reasoning';
     for (const piece of delta.reasoning_details ?? []) appendDetail(this.reasoningDetails, piece);
-    this.#say('reasoning', delta.reasoning_content || delta.reasoning);
-    this.#say('content', delta.content);
-    this.#say('content', delta.refusal);
-    if (Array.isArray(delta.content)) this.#write({ choices: [{ delta: { content: delta.content } }] });
-    if (delta.tool_calls?.length) {
-      const fragments = delta.tool_calls.map((each) => ({
-        ...each,
-        index: this.#numberOf(each),
-        function: each.function ?? {},
-      }));
-      this.#write({ choices: [{ delta: { tool_calls: fragments } }] });
-    }
+    this.#add('reasoning-delta', delta.reasoning_content || delta.reasoning);
+    if (Array.isArray(delta.content)) {
+      for (const { text, thinking } of delta.content) {
+        for (const thought of thinking) this.#add('reasoning-delta', thought.text);
+        this.#add('text-delta', text);
+      }
+    } else this.#add('text-delta', delta.content);
+    if (delta.refusal) this.#ending = 'refusal';
+    this.#add('text-delta', delta.refusal);
+    for (const fragment of delta.tool_calls ?? []) this.#readFragment(fragment);
+  }
+
+  #readFragment(fragment: Fragment): void {
+    const call = this.#callOf(fragment);
+    // Some servers give the arguments as an object.
+    const args = fragment.function?.arguments ?? '';
+    const input = typeof args === 'string' ? args : JSON.stringify(args);
+    call.id ||= fragment.id ?? '';
+    call.name ||= fragment.function?.name ?? '';
+    call.signature ??= fragment.extra_content?.google.thought_signature;
+    call.input += input;
+    this.#add('tool-input-delta', input);
   }
 
   /** Some servers give every call the same index, or none. A name under a new id starts a new call. */
-  #numberOf({ index, id, function: target }: Fragment): number {
+  #callOf({ index, id, function: target }: Fragment): Call {
     const [byIndex, byId] = [`${index}`, `${index} ${id}`];
     const mayStart = target?.name && (id || index == null);
-    const known = this.#callNumbers.get(byId) ?? (mayStart ? undefined : this.#callNumbers.get(byIndex));
-    const number = known ?? this.#calls++;
-    this.#callNumbers.set(byIndex, number);
-    if (id) this.#callNumbers.set(byId, number);
-    return number;
+    let call = this.#callsByKey.get(byId) ?? (mayStart ? undefined : this.#callsByKey.get(byIndex));
+    if (!call) this.#calls.push((call = { id: '', name: '', input: '' }));
+    this.#callsByKey.set(byIndex, call);
+    if (id) this.#callsByKey.set(byId, call);
+    return call;
   }
 
-  #finish(reason: string): void {
-    if (reason === 'error') throw new StreamError('the reply ended in an error');
-    if (!this.#finished) this.#write({ choices: [{ finish_reason: reason }] });
-    this.#finished = true;
+  /** Words that arrive together are joined, since all that follows costs more for each part than for its text. */
+  #add(type: 'text-delta' | 'reasoning-delta' | 'tool-input-delta', delta: string | null | undefined): void {
+    if (!delta) return;
+    const last = this.#parts.at(-1);
+    if (last?.type === type) last.delta += delta;
+    else this.#parts.push({ type, id: type, delta });
   }
+}
 
-  #say(field: string, text: unknown): void {
-    if (typeof text !== 'string' || text === '') return;
-    if (field !== this.#words.field) this.#writeWords();
-    this.#words = { field, text: this.#words.text + text };
+function parseChunk(data: string): z.infer<typeof chunkSchema> {
+  try {
+    return chunkSchema.parse(JSON.parse(data));
+  } catch {
+    throw new StreamError('part of the reply could not be read');
   }
+}
 
-  #writeWords(): void {
-    const { field, text } = this.#words;
-    if (text) this.#output += formatEvent({ choices: [{ delta: { [field]: text } }] });
-    this.#words.text = '';
-  }
-
-  #write(chunk: object): void {
-    this.#writeWords();
-    this.#output += formatEvent(chunk);
-  }
-
-  *#drain(): Generator<Uint8Array> {
-    this.#writeWords();
-    const output = this.#output;
-    this.#output = '';
-    if (output) yield Buffer.from(output);
-  }
+function usageOf(usage: z.infer<typeof usageSchema> | undefined): Usage {
+  const cacheRead = usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens;
+  return {
+    inputTokens: { total: usage?.prompt_tokens, cacheRead, noCache: undefined, cacheWrite: undefined },
+    outputTokens: { total: usage?.completion_tokens, text: undefined, reasoning: undefined },
+  };
 }

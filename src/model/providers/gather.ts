@@ -1,5 +1,5 @@
-import type { IncomingMessage } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Socket } from 'node:net';
+import type { HttpResponse } from '../../system/http.ts';
 
 /** Half a frame of a streaming reply. */
 const GATHER_MS = 40;
@@ -18,21 +18,21 @@ interface Handle {
  * A response's text. While it trickles in, it is left to gather in the kernel between reads, because waking up for
  * each word costs more than all that is then done with it.
  */
-export async function* gathered(response: IncomingMessage): AsyncGenerator<string> {
+export async function* gathered({ body, socket, isComplete }: HttpResponse): AsyncGenerator<string> {
   let chunks = 0;
-  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+  for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
     yield chunk;
-    if (++chunks > PROMPT_CHUNKS && chunk.length < TRICKLE_LENGTH && !response.complete) await rest(response);
+    if (++chunks > PROMPT_CHUNKS && chunk.length < TRICKLE_LENGTH && !isComplete()) await rest(socket);
   }
 }
 
-async function rest({ socket }: IncomingMessage): Promise<void> {
+async function rest(socket: Socket): Promise<void> {
   // Looked up each time, since a socket that closes loses its handle.
   const handle = (): Handle | undefined => {
     const found = Reflect.get(socket, '_handle') as Handle | null | undefined;
     return found?.reading ? found : undefined;
   };
   handle()?.readStop?.();
-  await sleep(GATHER_MS);
+  await new Promise((resume) => setTimeout(resume, GATHER_MS));
   handle()?.readStart?.();
 }

@@ -1,52 +1,61 @@
-import { OpenAICompatibleChatLanguageModel } from '@ai-sdk/openai-compatible';
-import type { ReplayPart } from '../replay.ts';
+import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { urlOf } from '../address.ts';
-import { alternate } from './alternate.ts';
-import { ChatStreamMender } from './chat-stream.ts';
-import type { Provider } from './provider.ts';
-import { streamingFetch } from './transport.ts';
+import type { ReplayPart } from '../replay.ts';
+import { chatMessages } from './chat-messages.ts';
+import { ChatStream } from './chat-stream.ts';
+import type { Connection, Provider } from './provider.ts';
+import { eventBatches, streamText } from './transport.ts';
 
-const NAME = 'compatible';
-
-/** The chat completions API, as Ollama, llama.cpp, vLLM, LM Studio and OpenRouter speak it. */
+/** The chat completions API. No two servers speak it alike, so baton writes and reads it without an SDK. */
 export const openAiCompatible: Provider = {
   imagesInResults: false,
 
   async stream(connection, options) {
-    const { endpoint, refused } = connection;
-    const mender = new ChatStreamMender();
-    const model = new OpenAICompatibleChatLanguageModel(endpoint.model, {
-      provider: NAME,
-      includeUsage: true,
-      url: ({ path }) => urlOf(endpoint, path),
-      headers: () => ({}),
-      fetch: streamingFetch(connection, (batches) => mender.mend(batches)),
+    const text = streamText(connection, urlOf(connection.endpoint, '/chat/completions'), {
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(bodyOf(connection, options)),
+      signal: options.abortSignal,
     });
-    const providerOptions = { [NAME]: { reasoningEffort: endpoint.reasoningEffort } };
-    const prompt = refused.has('repeated roles') ? alternate(options.prompt) : options.prompt;
-    const { stream } = await model.doStream({ ...options, prompt, providerOptions });
-    return { parts: stream, keep: (parts) => keep(parts, mender) };
+    const stream = new ChatStream();
+    return { parts: stream.read(eventBatches(text)), keep: (parts) => keep(parts, stream) };
   },
 };
 
-/**
- * A server that sends `reasoning_content` may insist on seeing it again beside the calls that it led to,
- * while one that sends `reasoning` may reject that field. Gemini wants the signatures on its calls back,
- * and OpenRouter its `reasoning_details`.
- */
-function keep(
-  parts: ReplayPart[],
-  { sentReasoningContent, reasoningDetails }: ChatStreamMender,
-): ReplayPart[] {
-  if (!parts.some((part) => part.type === 'call')) return [];
+function bodyOf(connection: Connection, options: LanguageModelV3CallOptions): object {
+  const { endpoint, facts, refused } = connection;
+  const tools = options.tools?.flatMap((tool) =>
+    tool.type === 'function'
+      ? {
+          type: 'function',
+          function: { name: tool.name, description: tool.description, parameters: tool.inputSchema },
+        }
+      : [],
+  );
+  return {
+    model: endpoint.model,
+    [refused.has('max_tokens') ? 'max_completion_tokens' : 'max_tokens']: options.maxOutputTokens,
+    temperature: options.temperature,
+    top_p: options.topP,
+    reasoning_effort: facts.reasoningEffort,
+    messages: chatMessages(options.prompt, connection),
+    tools: tools?.length ? tools : undefined,
+    stream: true,
+    stream_options: refused.has('stream_options') ? undefined : { include_usage: true },
+  };
+}
+
+/** Servers want their reasoning back: OpenRouter as `reasoning_details`, and Gemini as signatures on its calls. */
+function keep(parts: ReplayPart[], { reasoningField, reasoningDetails }: ChatStream): ReplayPart[] {
+  const signatures = parts.filter((part) => part.type === 'call' && part.providerOptions);
   if (reasoningDetails.length > 0) {
-    return [
-      { type: 'message', providerOptions: { openaiCompatible: { reasoning_details: reasoningDetails } } },
-    ];
+    const openaiCompatible = { reasoning_details: reasoningDetails };
+    return [{ type: 'message', providerOptions: { openaiCompatible } }, ...signatures];
   }
-  return parts.flatMap((part): ReplayPart[] => {
-    if (part.type === 'reasoning') return sentReasoningContent ? [part] : [];
-    const google = part.providerOptions?.[NAME];
-    return google ? [{ ...part, providerOptions: { google } }] : [];
-  });
+  if (!reasoningField) return signatures;
+  const thoughts = parts.filter((part) => part.type === 'reasoning');
+  return [
+    { type: 'message', providerOptions: { openaiCompatible: { reasoningField } } },
+    ...thoughts,
+    ...signatures,
+  ];
 }

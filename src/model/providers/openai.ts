@@ -16,11 +16,12 @@ export const openAi: Provider = {
       provider: 'openai.responses',
       url: ({ path }) => urlOf(endpoint, path),
       headers: () => ({}),
-      fetch: streamingFetch(connection, checkTypedStream),
+      fetch: streamingFetch(connection),
     });
     const opening = JSON.stringify(options.prompt.slice(0, 2));
     const { stream } = await model.doStream({
       ...options,
+      includeRawChunks: true,
       // Left unsaid, the API makes every optional argument a required one.
       tools: options.tools?.map((tool) => ({ ...tool, strict: false })),
       providerOptions: {
@@ -35,7 +36,7 @@ export const openAi: Provider = {
         },
       },
     });
-    return { parts: stream, keep };
+    return { parts: checkTypedStream(stream), keep };
   },
 };
 

@@ -1,19 +1,22 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Endpoint } from '../../protocol/endpoint.ts';
-import type { Extra } from '../extras.ts';
+import type { Extra } from '../complaint.ts';
 import type { Facts } from '../facts.ts';
 import type { Http } from '../http.ts';
 import type { ReplayPart } from '../replay.ts';
+import type { Demands } from '../workarounds.ts';
 
 export interface Connection {
   endpoint: Endpoint;
   facts: Facts;
   http: Http;
   refused: ReadonlySet<Extra>;
+  demands: Readonly<Demands>;
 }
 
 interface ReplyStream {
-  parts: ReadableStream<LanguageModelV3StreamPart>;
+  /** A reply that broke off has no `finish` part. */
+  parts: AsyncIterable<LanguageModelV3StreamPart>;
   /** Once the stream has ended: which of these the server wants to see again in later requests. */
   keep(parts: ReplayPart[]): ReplayPart[];
 }

@@ -1,32 +1,33 @@
+import type { LanguageModelV3StreamPart as StreamPart } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
-import { type EventBatches, formatEvent, parseEvent } from './transport.ts';
 
-const eventSchema = z.looseObject({
-  type: z.string().optional(),
-  error: z.unknown().optional(),
-  response: z.looseObject({ error: z.unknown().optional() }).nullish(),
-});
+const eventSchema = z
+  .object({
+    type: z.string().optional(),
+    error: z.unknown().optional(),
+    response: z.object({ error: z.unknown().optional() }).nullish(),
+  })
+  .catch({});
 
 const LAST_EVENTS = new Set(['message_stop', 'response.completed', 'response.incomplete']);
 
-/** Passes on a Responses or Messages stream, and fails one that errs or breaks off: an SDK may call that finished. */
-export async function* checkTypedStream(batches: EventBatches): AsyncGenerator<Uint8Array> {
+/**
+ * Passes on what an SDK made of a Responses or Messages stream, with `includeRawChunks` on. An SDK may call a stream
+ * that erred or broke off finished, and OpenAI's lets a call outrank a refusal.
+ */
+export async function* checkTypedStream(parts: AsyncIterable<StreamPart>): AsyncGenerator<StreamPart> {
   let finished = false;
-  for await (const batch of batches) {
-    let output = '';
-    for (const data of batch) {
-      // Gateways add the chat API's marker.
-      if (data === '[DONE]') continue;
-      const event = parseEvent(data, eventSchema);
-      if (event.error || event.type === 'error') throw new StreamError(event.error ?? event);
-      if (event.type === 'response.failed') {
-        throw new StreamError(event.response?.error ?? 'the reply ended in an error');
-      }
-      finished ||= LAST_EVENTS.has(event.type ?? '');
-      output += formatEvent(event);
-    }
-    if (output) yield Buffer.from(output);
+  let refused = false;
+  for await (const part of parts) {
+    if (part.type === 'raw') {
+      const { type = '', error, response } = eventSchema.parse(part.rawValue);
+      if (error || type === 'error') throw new StreamError(error ?? part.rawValue);
+      if (type === 'response.failed') throw new StreamError(response?.error ?? 'the reply ended in an error');
+      finished ||= LAST_EVENTS.has(type);
+      refused ||= type.startsWith('response.refusal');
+    } else if (part.type !== 'finish') yield part;
+    else if (refused) yield { ...part, finishReason: { unified: 'content-filter', raw: 'refusal' } };
+    else if (finished) yield part;
   }
-  if (!finished) throw new StreamError('the reply ended before it was complete');
 }

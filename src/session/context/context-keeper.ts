@@ -18,8 +18,6 @@ const HIGHEST_DENSITY = 3;
 export interface ContextSources extends ToolSources {
   model(): Model;
   system(): Promise<string>;
-  /** Unused: the tools come from `features`. */
-  tools?(): Tool[];
 }
 
 export interface Outgoing {

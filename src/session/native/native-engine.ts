@@ -47,10 +47,6 @@ export class NativeEngine implements Engine {
     this.#calls = new CallRunner(parts, options.gate, options.features);
     this.context = new ContextKeeper(parts, {
       ...options,
-      tools: () =>
-        options.features
-          .flatMap((feature) => feature.tools?.() ?? [])
-          .filter((tool) => options.offers?.(tool) ?? true),
       system: async () =>
         (this.#system ??= await buildSystemPrompt(parts.host.info.workspace, options.features)),
     });
@@ -70,8 +66,6 @@ export class NativeEngine implements Engine {
     const model = this.#options.model();
     if (!(await this.#deliver(stream, step.signal, step.resultsWaiting)))
       return { toolsCalled: false, skipped: true };
-    // Started now, because it may take a request of its own.
-    void model.contextWindow();
     await this.context.makeRoom(step);
 
     const { request, reply } = await this.#ask(model, stream, step);

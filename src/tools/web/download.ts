@@ -1,25 +1,13 @@
-import { type Agent, type IncomingMessage, request as plainRequest } from 'node:http';
-import { request as secureRequest } from 'node:https';
-import { pipeline, type Readable, type Transform } from 'node:stream';
-import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Readable } from 'node:stream';
 import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
+import { send } from '../../system/http.ts';
 
 /** Counted after decompression. */
 export const MAX_BYTES = 5 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-const HEADERS = {
-  'user-agent': 'baton',
-  accept: 'text/markdown, text/html;q=0.9, */*;q=0.8',
-  'accept-encoding': 'gzip, br',
-};
-const DECOMPRESSORS = new Map<string, () => Transform>([
-  ['gzip', createUnzip],
-  ['x-gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
-]);
+const HEADERS = { accept: 'text/markdown, text/html;q=0.9, */*;q=0.8' };
 const REASONS: Record<string, string> = {
   ENOTFOUND: 'there is no such host. Check the URL',
   EAI_AGAIN: 'its name could not be looked up. Check the URL and the network',
@@ -28,8 +16,8 @@ const REASONS: Record<string, string> = {
 };
 
 export interface Network {
-  /** The agent that goes through the user's proxy, if one applies. */
-  agentFor(url: URL): Promise<Agent | undefined>;
+  /** For its proxy variables. */
+  env: NodeJS.ProcessEnv;
   /** For the whole download, redirects included. */
   timeoutMs: number;
 }
@@ -47,22 +35,21 @@ export interface Download {
 /** Follows only the redirects that the approval of `url` covers. Any other is returned. */
 export async function download(
   url: URL,
-  { agentFor, timeoutMs }: Network,
+  { env, timeoutMs }: Network,
   interrupt: AbortSignal,
 ): Promise<Download | { movedTo: URL }> {
   const deadline = AbortSignal.timeout(timeoutMs);
   const signal = AbortSignal.any([interrupt, deadline]);
   try {
     for (let redirects = 0, at = url; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await get(at, await agentFor(at), signal);
-      const { statusCode: status = 0, headers } = response;
+      const { status, headers, body } = await send(at, { headers: HEADERS, compressed: true, signal }, env);
       if (!REDIRECTS.has(status) || !headers.location) {
-        const body = await readStart(response);
+        const start = await readStart(body);
         // A body that ends with its connection looks whole when it is aborted.
         signal.throwIfAborted();
-        return { url: at, status, contentType: headers['content-type'] ?? '', ...body };
+        return { url: at, status, contentType: headers['content-type'] ?? '', ...start };
       }
-      response.destroy();
+      body.destroy();
       const next = new URL(headers.location, at);
       if (!/^https?:$/.test(next.protocol))
         throw new Error('it redirects to something that is not a web page');
@@ -82,26 +69,13 @@ export async function download(
   }
 }
 
-function get(url: URL, agent: Agent | undefined, signal: AbortSignal): Promise<IncomingMessage> {
-  const request = url.protocol === 'https:' ? secureRequest : plainRequest;
-  return new Promise((resolve, reject) => {
-    request(url, { headers: HEADERS, agent, signal }, resolve).on('error', reject).end();
-  });
-}
-
-async function readStart(response: IncomingMessage): Promise<Pick<Download, 'bytes' | 'cut'>> {
+async function readStart(body: Readable): Promise<Pick<Download, 'bytes' | 'cut'>> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of decompressed(response) as AsyncIterable<Buffer>) {
+  for await (const chunk of body as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     size += chunk.length;
     if (size > MAX_BYTES) break;
   }
   return { bytes: Buffer.concat(chunks, Math.min(size, MAX_BYTES)), cut: size > MAX_BYTES };
-}
-
-function decompressed(response: IncomingMessage): Readable {
-  const create = DECOMPRESSORS.get(response.headers['content-encoding']?.toLowerCase() ?? '');
-  // A failure at either end reaches whoever reads the result.
-  return create ? pipeline(response, create(), () => {}) : response;
 }

@@ -5,7 +5,7 @@ import { tagged } from '../../protocol/text.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { formatSize } from '../files/disk.ts';
 import { titled } from '../title.ts';
-import type { Download, Network } from './download.ts';
+import type { Download } from './download.ts';
 
 const TIMEOUT_MS = 30_000;
 const PAGE_LENGTH = 20_000;
@@ -23,7 +23,7 @@ interface Fetched extends Outcome {
   summary: string;
 }
 
-export function webFeature(agentFor: Network['agentFor'], timeoutMs = TIMEOUT_MS): Feature {
+export function webFeature(env: NodeJS.ProcessEnv, timeoutMs = TIMEOUT_MS): Feature {
   const tool = defineTool({
     name: 'web_fetch',
     description: 'Get a URL as text. Long pages come in parts. It cannot search, log in or run scripts.',
@@ -32,7 +32,7 @@ export function webFeature(agentFor: Network['agentFor'], timeoutMs = TIMEOUT_MS
     access: ({ url }) => ({ host: new URL(url).host }),
     async run({ url, offset = 0 }, { signal }): Promise<Fetched> {
       const { download } = await import('./download.ts');
-      const result = await download(new URL(url), { agentFor, timeoutMs }, signal);
+      const result = await download(new URL(url), { env, timeoutMs }, signal);
       if ('movedTo' in result) return showRedirect(result.movedTo);
       const { readableText } = await import('./readable.ts');
       const text = readableText(result);

@@ -93,6 +93,7 @@ test('speaks HTTP with its headers, directly and through a proxy', async () => {
   const direct = await connect({ url, headers }, { TOKEN: 't' });
   expect((await direct.call('echo', { a: 1 })).output).toBe('{"a":1}');
   const proxied = await connect({ url: 'http://mcp.invalid/', headers }, { TOKEN: 't', HTTP_PROXY: url });
+  expect(proxied.server.failure).toBeUndefined();
   expect(proxied.server.summary).toBe('11 tools');
 });
 

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { proxyAgent } from '../../../src/model/proxy.ts';
 import { MAX_BYTES } from '../../../src/tools/web/download.ts';
 import { webFeature } from '../../../src/tools/web/feature.ts';
 import { createSandbox } from '../../support/sandbox.ts';
@@ -24,11 +23,7 @@ async function serve(handle) {
 }
 
 const page = (body, headers = {}, status = 200) => serve((out) => out.writeHead(status, headers).end(body));
-const web = (env = {}, timeoutMs = undefined) =>
-  toolsOf(
-    webFeature((url) => proxyAgent(url, env), timeoutMs),
-    '/',
-  );
+const web = (env = {}, timeoutMs = undefined) => toolsOf(webFeature(env, timeoutMs), '/');
 const get = ({ url }, rest = {}) => web().call('web_fetch', { url, ...rest });
 
 test('turns HTML into text, keeping headings, code, tables and links', async () => {

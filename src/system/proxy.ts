@@ -1,4 +1,6 @@
-import type { Agent } from 'node:http';
+import { request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import type { OptionsInit } from 'got';
 import { UserError } from '../protocol/errors.ts';
 
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
@@ -20,17 +22,36 @@ export function proxyFor(
   return undefined;
 }
 
-export async function proxyAgent(url: URL, env: NodeJS.ProcessEnv): Promise<Agent | undefined> {
+/** What makes got go through the proxy, if one applies. */
+export async function proxyOptions(
+  url: URL,
+  env: NodeJS.ProcessEnv,
+): Promise<Pick<OptionsInit, 'agent' | 'request'>> {
   const proxy = proxyFor(url, env);
-  if (!proxy) return undefined;
+  if (!proxy) return {};
   if (!/^https?:/i.test(proxy.address) || !URL.canParse(proxy.address)) {
     throw new UserError(
       `${proxy.variable} must be an http or https URL. Change it, or add ${url.hostname} to NO_PROXY.`,
     );
   }
-  return url.protocol === 'https:'
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.address)
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.address);
+  if (url.protocol === 'http:') return { request: forwardedBy(new URL(proxy.address)) };
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  return { agent: { https: new HttpsProxyAgent(proxy.address) } };
+}
+
+/** Proxies seldom allow a tunnel to port 80. http-proxy-agent does this too, but under got it sends the headers twice. */
+function forwardedBy({ protocol, origin, username, password }: URL): OptionsInit['request'] {
+  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  return (url, options) =>
+    (protocol === 'https:' ? secureRequest : plainRequest)(origin, {
+      ...options,
+      path: url.origin + url.pathname + url.search,
+      headers: {
+        ...options.headers,
+        host: url.host,
+        ...(username && { 'proxy-authorization': `Basic ${login}` }),
+      },
+    });
 }
 
 function isExempt(url: URL, list: string): boolean {
