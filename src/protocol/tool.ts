@@ -11,6 +11,10 @@ export interface Access {
   paths?: string[];
   command?: string;
   host?: string;
+  /** The agent type or skill, for rules such as `Agent(explore)`. */
+  subject?: string;
+  /** Present if the command is to run outside the sandbox that it would have: the model's reason. */
+  leavesSandbox?: string;
   /** What the user must see to approve it, where the title is too short for that. */
   detail?: string;
 }

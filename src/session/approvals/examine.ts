@@ -5,9 +5,10 @@ import type { ShellSetting } from './shell/script.ts';
 
 /** Looks up what an access comes to: where its paths lead, and what its command does. */
 export async function examine(tool: string, access: Access, setting: ShellSetting): Promise<Facts> {
-  const { effect, paths = [], command, host } = access;
+  const { effect, paths = [], command, host, subject, leavesSandbox } = access;
   const targets = await Promise.all(paths.map(async (named) => ({ named, real: await realPath(named) })));
-  if (command === undefined) return { tool, effect, targets, host };
+  const facts = { tool, effect, targets, host, subject, leavesSandbox };
+  if (command === undefined) return facts;
   const { examineScript } = await import('./shell/script.ts');
-  return { tool, effect, targets, host, script: await examineScript(command, setting) };
+  return { ...facts, script: await examineScript(command, setting) };
 }

@@ -38,6 +38,8 @@ export interface Facts {
   effect: Effect;
   targets: Target[];
   host?: string;
+  subject?: string;
+  leavesSandbox?: string;
   script?: Script;
 }
 

@@ -3,7 +3,9 @@ import { WORKTREES } from '../../config/paths.ts';
 import type { ApprovalMode } from '../../protocol/event.ts';
 import type { Rules } from '../../protocol/rules.ts';
 import { isWithin } from '../../system/within.ts';
+import { denyingRule, doubtAbout } from './denial.ts';
 import type { Facts, Folders, Script, Step, Target } from './facts.ts';
+import { guardedPart } from './guarded.ts';
 import { RuleList } from './rule-list.ts';
 
 /** One reason to ask. `why` is given where the request alone does not show it. */
@@ -26,9 +28,6 @@ export interface Terms {
   readOnly?: boolean;
 }
 
-/** What is written there runs later, or changes what is allowed. */
-const GUARDED_PATH = /(^|\/)\.(git|baton|mcp\.json)(\/|$)/i;
-const CHANGES_FILES = /^(rm|mv|cp|tee|touch|truncate|chmod|ln)$/;
 const READ_ONLY =
   'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
 
@@ -49,16 +48,15 @@ export class Policy {
   }
 
   decide(facts: Facts): Decision {
-    const { mode, readOnly, rules } = this.#terms;
-    const rule = this.#denial(facts);
+    const { mode, readOnly } = this.#terms;
+    const rule = denyingRule(facts, this.#deny);
     if (rule)
       return { type: 'deny', reason: `The user's rule ${rule} forbids this. Do not try another way.` };
     if (readOnly && facts.script && !onlyReads(facts.script)) return { type: 'deny', reason: READ_ONLY };
     if (facts.effect === 'internal') return { type: 'allow' };
     const needs = mode === 'auto' ? [] : this.#needs(facts);
-    if (facts.script?.garbled && rules.deny.length > 0) {
-      needs.push({ kind: 'consent', why: 'It could not be checked against your deny rules.' });
-    }
+    const doubt = doubtAbout(facts, this.#deny);
+    if (doubt) needs.push({ kind: 'consent', why: doubt });
     return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
   }
 
@@ -68,33 +66,15 @@ export class Policy {
     return [path, ...resolved].some((each) => this.#deny.forPath('read', each));
   }
 
-  #denial({ tool, effect, targets, host, script }: Facts): string | undefined {
-    const deny = this.#deny;
-    const onFiles = (kind: string, files: Target[]): (string | undefined)[] =>
-      files.flatMap(({ named, real }) => [deny.forPath(kind, named), deny.forPath(kind, real)]);
-    const steps = script?.steps ?? [];
-    const operands = steps.flatMap((step) => step.operands);
-    const changed = steps.filter(({ aliases }) => aliases.some(([name]) => CHANGES_FILES.test(name ?? '')));
-    return [
-      host === undefined ? deny.forTool(tool) : deny.forHost(tool, host),
-      ...onFiles(tool, targets),
-      ...steps.flatMap(({ words, aliases }) => [words, ...aliases].map((each) => deny.forCommand(each))),
-      // The preview and the errors of an edit give a file's contents away.
-      ...onFiles('read', [...targets, ...operands, ...(script?.inputs ?? [])]),
-      ...onFiles('edit', effect === 'write' ? targets : (script?.outputs ?? [])),
-      ...onFiles(
-        'edit',
-        changed.flatMap((step) => step.operands),
-      ),
-    ].find(Boolean);
-  }
-
-  #needs({ tool, effect, targets, host, script }: Facts): Need[] {
+  #needs({ tool, effect, targets, host, subject, script, leavesSandbox }: Facts): Need[] {
+    // Rules were given for commands that stay inside.
+    if (leavesSandbox !== undefined)
+      return [{ kind: 'consent', why: `Its reason: ${leavesSandbox || 'none given'}` }];
     if (script) return this.#allow.forTool(tool) ? [] : this.#toRun(script);
     if (host !== undefined && targets.length === 0)
       return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
     if (effect === 'write' && targets.length > 0) return targets.flatMap((target) => this.#toEdit(target));
-    if (this.#allow.forTool(tool)) return [];
+    if (this.#allow.forSubject(tool, subject)) return [];
     if (effect === 'read' && targets.length > 0) return targets.flatMap((target) => this.#toRead(target));
     return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool }];
   }
@@ -126,10 +106,11 @@ export class Policy {
 
   #toEdit({ named, real: path }: Target): Need[] {
     const { mode, folders } = this.#terms;
-    const guarded = [named, path].some((each) => GUARDED_PATH.test(relative(folders.workspace, each)));
-    if (guarded || this.#isOwn(path)) {
-      return [{ kind: 'consent', why: "This is one of git's or baton's own files, which decide what runs." }];
-    }
+    const [guarded] = [named, path].flatMap((each) => guardedPart(relative(folders.workspace, each)) ?? []);
+    if (guarded)
+      return [{ kind: 'consent', why: `What is written to ${guarded} can later run without asking.` }];
+    if (this.#isOwn(path))
+      return [{ kind: 'consent', why: "This is one of baton's own files, which decide what runs." }];
     if (this.#allow.forPath('edit', path)) return [];
     if (!isWithin(folders.workspace, path)) return [{ kind: 'edit', path, why: outside(path) }];
     return mode === 'edits' ? [] : [{ kind: 'edit', path }];

@@ -12,7 +12,7 @@ export async function approvalQuestion(
   needs: Need[],
   rules: string[],
 ): Promise<NewQuestion> {
-  const { command } = prepared.access;
+  const { command, leavesSandbox } = prepared.access;
   const why = needs.flatMap((need) => ('why' in need && need.why) || []).at(0);
   const listed = rules.join(', ');
   // Nobody should agree to a rule that the row has cut short.
@@ -24,7 +24,10 @@ export async function approvalQuestion(
   ];
   return {
     kind: 'approval',
-    title: command === undefined ? `Allow ${tool} ${prepared.title}?` : 'Run this command?',
+    title:
+      command === undefined
+        ? `Allow ${tool} ${prepared.title}?`
+        : `Run this command${leavesSandbox === undefined ? '' : ' outside the sandbox'}?`,
     body:
       [command, prepared.access.detail, why, !fitsRow && `Rules: ${listed}`].filter(Boolean).join('\n\n') ||
       undefined,

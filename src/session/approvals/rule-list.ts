@@ -17,12 +17,12 @@ const names = (listed: string, tool: string): boolean =>
 
 /** Allow rules or deny rules. Each look-up returns the first rule that matches. */
 export class RuleList {
-  readonly #rules: { text: string; tool: string; pattern?: string }[];
+  readonly rules: readonly { text: string; tool: string; pattern?: string }[];
   readonly #bases: string[];
   readonly #home: string;
 
   constructor(rules: readonly string[], bases: string[], home: string) {
-    this.#rules = rules.map((text) => ({ text, ...parseRule(text) }));
+    this.rules = rules.map((text) => ({ text, ...parseRule(text) }));
     this.#bases = bases;
     this.#home = home;
   }
@@ -32,7 +32,12 @@ export class RuleList {
     name: string,
     matches: (pattern: string) => boolean = (pattern) => pattern === '*',
   ): string | undefined {
-    return this.#rules.find(({ tool, pattern }) => names(tool, name) && (!pattern || matches(pattern)))?.text;
+    return this.rules.find(({ tool, pattern }) => names(tool, name) && (!pattern || matches(pattern)))?.text;
+  }
+
+  /** `subject` is the agent type or the skill that a call names. */
+  forSubject(tool: string, subject = ''): string | undefined {
+    return this.forTool(tool, (pattern) => fits(pattern.toLowerCase(), subject.toLowerCase()));
   }
 
   forCommand(words: readonly string[]): string | undefined {
