@@ -2,73 +2,17 @@
  * Files and folders, at any depth, whose content some tool later runs by itself or takes as its permissions. Writing
  * there would turn an edit into a command that nobody approved.
  */
-export const GUARDED = [
-  // Version control and its hooks
-  ...[
-    '.git',
-    '.hg',
-    '.jj',
-    '.gitconfig',
-    '.gitmodules',
-    '.githooks',
-    '.husky',
-    '.lefthook',
-    '.pre-commit-config.yaml',
-  ],
-  ...['lefthook.yml', 'lefthook.yaml', 'lefthook-local.yml', '.lefthook.yml'],
-  // Coding agents
-  ...[
-    '.baton',
-    '.claude',
-    '.claude.json',
-    '.agents',
-    '.codex',
-    '.gemini',
-    '.qwen',
-    '.opencode',
-    '.cursor',
-    '.pi',
-    '.mcp.json',
-  ],
-  ...['opencode.json', 'opencode.jsonc', '.aider.conf.yml'],
-  // Editors
-  ...[
-    '.vscode',
-    '.idea',
-    '.zed',
-    '.devcontainer',
-    '.devcontainer.json',
-    '.exrc',
-    '.nvim.lua',
-    '.dir-locals.el',
-  ],
-  // Shells, and what they load on entering a folder
-  ...[
-    '.envrc',
-    '.direnv',
-    '.mise',
-    '.mise.toml',
-    'mise.toml',
-    '.bashrc',
-    '.bash_profile',
-    '.profile',
-    '.zshrc',
-    '.zshenv',
-    '.zprofile',
-  ],
-  // Settings that make an everyday program start another
-  ...[
-    '.npmrc',
-    '.yarnrc',
-    '.yarnrc.yml',
-    '.pnpmfile.cjs',
-    '.cargo/config',
-    '.cargo/config.toml',
-    '.ripgreprc',
-  ],
-  // Run on a push, with the project's secrets
-  ...['.github/workflows', '.gitlab-ci.yml', '.circleci'],
-];
+export const GUARDED = Object.values({
+  versionControl: '.git .hg .jj .gitconfig .gitmodules',
+  commitHooks:
+    '.githooks .husky .pre-commit-config.yaml .lefthook .lefthook.yml lefthook.yml lefthook.yaml lefthook-local.yml',
+  agents:
+    '.baton .claude .claude.json .agents .codex .gemini .qwen .cursor .pi .mcp.json .opencode opencode.json opencode.jsonc .aider.conf.yml',
+  editors: '.vscode .idea .zed .devcontainer .devcontainer.json .exrc .nvim.lua .dir-locals.el',
+  shells: '.envrc .direnv .mise .mise.toml mise.toml .bashrc .bash_profile .profile .zshrc .zshenv .zprofile',
+  everydayPrograms: '.npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .cargo/config .cargo/config.toml .ripgreprc',
+  onPush: '.github/workflows .gitlab-ci.yml .circleci',
+}).flatMap((names) => names.split(' '));
 
 /** The guarded name in a relative path. Case is ignored, as macOS ignores it. */
 export function guardedPart(path: string): string | undefined {
