@@ -1,18 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
+import { writeAtomically } from './atomic-write.ts';
 
-/** Replaces a file in one step, readable by its owner alone. A link, as into a dotfiles folder, stays a link. */
+/** Writes a file that its owner alone may read, as it may hold keys. */
 export async function writePrivateFile(path: string, text: string | Uint8Array): Promise<void> {
-  const target = await realpath(path).catch(() => path);
-  const draft = `${target}.${randomUUID()}.tmp`;
   try {
-    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
-    await writeFile(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-    await rename(draft, target);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeAtomically(path, text, { mode: 0o600 });
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
+    if (error instanceof UserError) throw error;
     const reason = codeOf(error) ?? messageOf(error);
     throw new UserError(`Cannot write ${path} (${reason}). Check the folder's permissions and free space.`);
   }

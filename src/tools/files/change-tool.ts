@@ -45,7 +45,7 @@ export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: 
     const { before, after, encoding, report } = await plan(args, place, existing);
     const bytes = encode(after, encoding);
     const save = async (): Promise<void> => {
-      await saveFile(place, bytes, existing);
+      await saveFile(place, bytes);
       await seen.record(place, bytes);
     };
     return { diff: diffTexts(before, after), report, save };

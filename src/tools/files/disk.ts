@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
-import { mkdir, open, readFile, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import { UserError } from '../../protocol/errors.ts';
+import { writeAtomically } from '../../system/atomic-write.ts';
 import { explain, inspect, type Place } from '../paths.ts';
 
 /** Larger files are read as a stream, and cannot be edited. */
@@ -27,32 +27,10 @@ export async function loadFile(place: Place): Promise<Buffer | undefined> {
   });
 }
 
-export async function saveFile(place: Place, bytes: Buffer, existing: Buffer | undefined): Promise<void> {
-  try {
-    if (existing) return await overwrite(place.absolute, bytes, existing.length);
-    await mkdir(dirname(place.absolute), { recursive: true });
-    await writeFile(place.absolute, bytes);
-  } catch (error) {
+export async function saveFile(place: Place, bytes: Buffer): Promise<void> {
+  await writeAtomically(place.absolute, bytes).catch((error: unknown) => {
     throw explain(error, place.shown);
-  }
-}
-
-/** In place, which keeps links, owner and mode. It grows first, so a full disk leaves the old content. */
-async function overwrite(path: string, bytes: Buffer, oldSize: number): Promise<void> {
-  const file = await open(path, 'r+');
-  const writeRange = async (from: number, to: number): Promise<void> => {
-    for (let at = from; at < to;) at += (await file.write(bytes, at, to - at, at)).bytesWritten;
-  };
-  try {
-    await writeRange(oldSize, bytes.length).catch(async (error: unknown) => {
-      await file.truncate(oldSize);
-      throw error;
-    });
-    await writeRange(0, Math.min(oldSize, bytes.length));
-    await file.truncate(bytes.length);
-  } finally {
-    await file.close();
-  }
+  });
 }
 
 export function formatSize(bytes: number): string {
