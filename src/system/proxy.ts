@@ -35,7 +35,8 @@ export async function proxyOptions(
     );
   }
   if (url.protocol === 'http:') return { request: forwardedBy(new URL(proxy.address)) };
-  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  // It is CommonJS, so once bundled it has only a default export.
+  const { HttpsProxyAgent } = (await import('https-proxy-agent')).default;
   return { agent: { https: new HttpsProxyAgent(proxy.address) } };
 }
 
