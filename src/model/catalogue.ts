@@ -4,14 +4,14 @@ import { bareName, type ModelSpec } from './model-spec.ts';
 const ENTRIES = Object.values(MODEL_CONFIGS);
 
 /** What the model's maker publishes, from the bundled catalogue. */
-export function lookUp(model: string): ModelSpec {
+export async function lookUp(model: string): Promise<ModelSpec> {
   const name = bareName(model);
   // A model has an entry for each of its modes, the current ones first.
   const modes = entriesNamed(name);
   const [entry] = modes;
   if (!entry) {
     const relative = relativeOf(name);
-    return relative ? limitsOf(relative) : {};
+    return relative ? limitsOf(relative) : earlyGpt(name);
   }
   const { provider, capabilities } = entry;
   return {
@@ -33,6 +33,13 @@ function relativeOf(name: string): ModelConfig | undefined {
   const shorter = name.replace(/-[^-]*$/, '');
   if (shorter === name || /-(chat|spark)\b/.test(name)) return undefined;
   return entriesNamed(shorter)[0] ?? relativeOf(shorter);
+}
+
+/** The price list has these. For other names it guesses too freely: it gives `gpt-5-chat` the window of `gpt-5`. */
+async function earlyGpt(name: string): Promise<ModelSpec> {
+  if (!/^gpt-[34]/.test(name)) return {};
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  return { window: calcPrice({}, name)?.model.context_window };
 }
 
 function limitsOf({ fullName, contextWindow, maxOutputTokens }: ModelConfig): ModelSpec {

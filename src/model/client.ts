@@ -42,6 +42,7 @@ export class ModelClient implements Model {
   }
 
   async generate(request: ModelRequest): Promise<ModelReply> {
+    await this.#facts.noteRequest(request);
     let { items } = request;
     const { reply, kept } = await withRetries(
       () => this.#attempt({ ...request, items }),
@@ -51,7 +52,10 @@ export class ModelClient implements Model {
         return this.#judge(thrown, request);
       },
       request,
-    );
+    ).catch(async (error: unknown) => {
+      await this.#facts.noteFailure(request);
+      throw error;
+    });
     const { calls, ownIds } = this.#withFreshIds(reply.calls, request.items);
     const replay = storeReplay([...kept, ...ownIds], this.#endpoint);
     return { ...reply, calls, replay, warning: await this.#facts.noteReply(request, reply) };

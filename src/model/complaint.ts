@@ -26,6 +26,7 @@ export type Extra = keyof typeof EXTRAS | 'calls';
 export type Complaint =
   | { about: 'extra'; extra: Extra }
   | { about: 'missing reasoning'; field: ReasoningField }
+  | { about: 'unsigned calls' }
   | { about: 'call ids'; length: number }
   | { about: 'output limit'; limit: number }
   /** `fromStep` counts the assistant's messages before the first that is at fault. */
@@ -50,6 +51,7 @@ const OUTPUT_LIMITS = [
 const SHARED_WINDOW = [
   /context limit: (?<input>\d+) \+ \d+ > (?<window>\d+)/,
   /context length is (?<window>\d+) tokens.{0,80}?(?<input>\d+) (?:in the messages|input tokens|of text input)/,
+  /must be <= (?<window>\d+)\. Given: (?<input>\d+) `inputs`/,
 ];
 /** With less than this left for the reply, the conversation has to shrink instead. */
 const LEAST_SHARE = 0.2;
@@ -65,8 +67,9 @@ export function readComplaint(words: string): Complaint | undefined {
   if (length ?? characters) return { about: 'call ids', length: Number(length ?? characters) };
   // Before the extras, since a tool's own parameter may be called `temperature`.
   const index = TOOL_INDEX.exec(words)?.[1];
-  if (index || SCHEMA.test(words))
+  if ((index || SCHEMA.test(words)) && !EXTRAS.cache_control.test(words))
     return { about: 'a tool', index: index ? Number(index) : undefined, words };
+  if (/missing.{0,20}thought_signature/i.test(words)) return { about: 'unsigned calls' };
   if (SIGNED.test(words)) {
     // Anthropic counts the user's messages too, and the two take turns.
     return {
@@ -76,7 +79,7 @@ export function readComplaint(words: string): Complaint | undefined {
   }
   const extra = (Object.keys(EXTRAS) as (keyof typeof EXTRAS)[]).find((each) => EXTRAS[each].test(words));
   if (extra) return { about: 'extra', extra };
-  return /image|vision|multi-?modal/i.test(words) ? { about: 'an image' } : undefined;
+  return /(?<![a-z-])(image|vision|multi-?modal)/i.test(words) ? { about: 'an image' } : undefined;
 }
 
 function outputLimitIn(words: string): number | undefined {
@@ -84,5 +87,7 @@ function outputLimitIn(words: string): number | undefined {
   const left = Number(window) - Number(input);
   // Half of it, so that the conversation can grow for a while before the next refusal.
   if (left >= Number(window) * LEAST_SHARE) return Math.floor(left / 2);
+  // The figure that follows the limit's name is then the whole window.
+  if (window) return undefined;
   return OUTPUT_LIMITS.map((wording) => Number(wording.exec(words)?.[1])).find((limit) => limit > 0);
 }

@@ -3,15 +3,13 @@ import type { Endpoint, ReasoningEffort } from '../protocol/endpoint.ts';
 import type { ModelReply, ModelRequest } from '../protocol/model.ts';
 import { askServer } from './ask-server.ts';
 import type { Http } from './http.ts';
-import type { ModelSpec } from './model-spec.ts';
+import { type ModelSpec, UNLOADED_WINDOW } from './model-spec.ts';
 import { identify } from './replay.ts';
 import { howToEnlargeWindow, shortcomingsOf } from './shortcomings.ts';
 import { estimateRequestTokens } from './tokens.ts';
 import { type Reading, readingOf, wasTruncated } from './truncation.ts';
 
 const DEFAULT_WINDOW = 128_000;
-/** Until a local server has loaded the model: the most that still gets the short tool list, in case it is tiny. */
-const UNLOADED_WINDOW = 63_000;
 /** The first request waits for the answer. */
 const ASK_MS = 1000;
 const ASK_AGAIN_MS = 3000;
@@ -34,7 +32,7 @@ export class FactFinder {
   #found: Promise<{ stated: ModelSpec; spec: ModelSpec }> | undefined;
   #hasReplied = false;
   #lastReading: Reading | undefined;
-  #warnedOfShortcomings = false;
+  readonly #toldShortcomings = new Set<string>();
   #warnedOfTruncation = false;
 
   constructor(endpoint: Endpoint, http: Http) {
@@ -70,14 +68,23 @@ export class FactFinder {
     enforcedWindows.set(identify(this.#endpoint), size);
   }
 
+  /** Warns of what the server has already told, since the reply may take minutes or never come. */
+  async noteRequest(request: ModelRequest): Promise<void> {
+    const { stated } = await this.#find();
+    if (request.onWarning) for (const text of this.#shortcomings(request, stated)) request.onWarning(text);
+  }
+
+  /** The model may have been loaded all the same, and be the cause. */
+  async noteFailure(request: ModelRequest): Promise<void> {
+    if (!request.onWarning || request.signal.aborted) return;
+    await this.#lookAgain();
+    await this.noteRequest(request);
+  }
+
   /** Returns a warning for the user, each kind once. */
   async noteReply(request: ModelRequest, { usage }: Pick<ModelReply, 'usage'>): Promise<string | undefined> {
-    const isFirst = !this.#hasReplied;
+    await this.#lookAgain();
     this.#hasReplied = true;
-    // A local server loads a model for its first request, and only then knows the window.
-    if (isFirst && !(await this.#find()).stated.window && !isHosted(this.#endpoint)) {
-      this.#found = this.#look(ASK_AGAIN_MS);
-    }
     const { stated } = await this.#find();
     const shortcomings = this.#shortcomings(request, stated);
     const truncation = usage && this.#truncation(readingOf(request, usage.inputTokens), stated);
@@ -89,12 +96,13 @@ export class FactFinder {
 
   #shortcomings({ system, tools }: ModelRequest, stated: ModelSpec): string[] {
     // A request without tools, such as one for a summary, says nothing of the session's needs.
-    if (this.#warnedOfShortcomings || tools.length === 0) return [];
+    if (tools.length === 0) return [];
     const window = enforcedWindows.get(identify(this.#endpoint)) ?? stated.window;
     const preamble = estimateRequestTokens({ system, tools, items: [] });
     const found = shortcomingsOf(this.#endpoint, { ...stated, window }, preamble);
-    this.#warnedOfShortcomings = found.length > 0;
-    return found;
+    const untold = found.filter((text) => !this.#toldShortcomings.has(text));
+    for (const text of untold) this.#toldShortcomings.add(text);
+    return untold;
   }
 
   #truncation(reading: Reading, { window, tools, runtime }: ModelSpec): string | undefined {
@@ -114,11 +122,17 @@ export class FactFinder {
     return (this.#found ??= this.#look(ASK_MS));
   }
 
+  /** A local server loads a model for its first request, and only then knows the window. */
+  async #lookAgain(): Promise<void> {
+    if (this.#hasReplied || isHosted(this.#endpoint) || (await this.#find()).stated.window) return;
+    this.#found = this.#look(ASK_AGAIN_MS);
+  }
+
   async #look(waitMs: number): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
     const stated = await askServer(this.#endpoint, this.#http, AbortSignal.timeout(waitMs));
     // What a local server has loaded need not be what the maker published under that name.
     if (stated.runtime) return { stated, spec: stated };
-    const published = (await import('./catalogue.ts')).lookUp(this.#endpoint.model);
+    const published = await (await import('./catalogue.ts')).lookUp(this.#endpoint.model);
     const given = Object.entries(stated).filter(([, value]) => value !== undefined);
     return { stated, spec: { ...published, ...Object.fromEntries(given) } };
   }

@@ -47,6 +47,8 @@ const BAD_MODEL =
 const NO_CREDIT = /insufficient_quota|credit balance|insufficient (credits|balance)/i;
 const NO_TOOLS = /not support tool|support tool use|--jinja|--enable-auto-tool-choice/i;
 const LOADING = /loading (the )?model|model\b.{0,120}is (still |currently )?loading/i;
+/** The server judged the call that the model wrote, so nothing is wrong with the request. */
+const BAD_CALL = /tool_use_failed|tool call validation failed|error parsing tool call/i;
 /** Gemini states a short wait for these too. */
 const NO_QUOTA = /\blimit: 0\b|"quotaId": ?"[^"]*PerDay/;
 /** Local servers answer 500 to what is no accident, and would happen again. */
@@ -81,8 +83,14 @@ function fromRefusal(refusal: Refusal, endpoint: Endpoint): Failure {
   const said = quote(words, endpoint);
   const status = refusal.isMidReply ? '' : `HTTP ${refusal.status}`;
   const told = `(${[status, said].filter(Boolean).join(': ')})`;
+  if (BAD_CALL.test(refusal.body)) {
+    const error = new UserError(
+      `${endpoint.model} kept making invalid tool calls ${told}. Try again, or use another model.`,
+    );
+    return { error, retry: { trouble: 'bad reply', reason: 'the tool call was invalid' } };
+  }
   const failure = explain(refusal, endpoint, told);
-  if (refusal.status === 429 || refusal.status === 401) return failure;
+  if ([401, 403, 407, 429].includes(refusal.status)) return failure;
   const complaint = readComplaint(words);
   // The request fits the window, so nothing but the limit on its reply has to give way.
   const isOverflow = failure.error instanceof ContextOverflowError;

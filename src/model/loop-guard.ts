@@ -24,7 +24,11 @@ export class LoopGuard {
       1;
     this.#tail = (this.#tail + this.#unchecked).slice(-CODE_SPAN);
     this.#unchecked = '';
-    const span = this.#isCode || this.#fences % 2 === 1 ? CODE_SPAN : PROSE_SPAN;
+    const isProse = !this.#isCode && this.#fences % 2 === 0;
+    return (isProse && this.#repeatsOver(PROSE_SPAN)) || this.#repeatsOver(CODE_SPAN);
+  }
+
+  #repeatsOver(span: number): boolean {
     const recent = this.#tail.slice(-span);
     return recent.length === span && recent.includes(recent.slice(0, span * 0.75), 1);
   }

@@ -1,3 +1,6 @@
+/** Until a local server has loaded the model: the most that still gets the short tool list, in case it is tiny. */
+export const UNLOADED_WINDOW = 63_000;
+
 /** What a server or the catalogue says of a model. Absent means that it does not say. */
 export interface ModelSpec {
   window?: number;

@@ -4,8 +4,10 @@ const OVERFLOW = [
   /(exceed|greater than|larger than|longer than|overflow).{0,60}context (size|length|window|limit)/i,
   /context (size|length|window).{0,30}(exceed|overflow)/i,
   /context length of only/i,
-  /(prompt|input) (is )?too long/i,
-  /input token count.{0,30}exceeds/i,
+  /(prompt|input) (\(\d+ tokens\) )?(is )?too long|prompt exceeds max/i,
+  /(input|prompt) token count.{0,30}exceeds/i,
+  /exceeded model token limit|input tokens exceed|range of input length/i,
+  /`inputs` (tokens \+|must have less than)/,
   /reduce the length of the messages/i,
   /n_keep.{0,20}>= n_ctx/,
   /context_window_exceeded/,
@@ -22,6 +24,9 @@ const WINDOW = [
   /(\d+) maximum context length/i,
   /tokens allowed \((\d+)\)/,
   /limit (\d+), requested/i,
+  /(?:exceeds (?:the )?limit of|configured limit of|model token limit:|while limit is) (\d+)/i,
+  /input length should be \[\d+, ?(\d+)/,
+  /`inputs` .{0,40}(?:<=|less than) (\d+)/,
 ];
 
 /** Whether a server's error says that the request did not fit, and the window if it names one. */

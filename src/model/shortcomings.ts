@@ -1,3 +1,4 @@
+import { isHosted } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ModelSpec } from './model-spec.ts';
 
@@ -25,16 +26,16 @@ export function shortcomingsOf(endpoint: Endpoint, spec: ModelSpec, preamble = 0
   return [smallWindow(endpoint, spec, taken), noTools(endpoint, spec)].flatMap((text) => text ?? []);
 }
 
-function smallWindow(
-  { model, contextWindow }: Endpoint,
-  spec: ModelSpec,
-  preamble: number,
-): string | undefined {
+function smallWindow(endpoint: Endpoint, spec: ModelSpec, preamble: number): string | undefined {
+  const { model, contextWindow } = endpoint;
+  // A service's limit on tokens a minute acts as a window too.
+  const remedy = isHosted(endpoint)
+    ? 'Use another model, or a plan with higher limits.'
+    : howToEnlargeWindow(spec);
   const tooSmall = (window: number): string =>
     `${model} has a window of ${window.toLocaleString('en-US')} tokens, which leaves little room after its ` +
     'instructions and tools, so it will lose track of its task.';
-  if (spec.window && spec.window < preamble + LEAST_ROOM)
-    return `${tooSmall(spec.window)} ${howToEnlargeWindow(spec)}`;
+  if (spec.window && spec.window < preamble + LEAST_ROOM) return `${tooSmall(spec.window)} ${remedy}`;
   // Whoever set a small window meant to, so it has to be worse before it is worth a word.
   if (contextWindow && contextWindow < preamble * 2)
     return `${tooSmall(contextWindow)} Raise context_window.`;

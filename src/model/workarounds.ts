@@ -19,6 +19,8 @@ const WARNINGS: Partial<Record<Extra, string>> = {
 export interface Demands {
   /** Must be on every message of the assistant, if only empty. */
   reasoningField?: ReasoningField;
+  /** Stands in on calls that have no signature, such as another model's. */
+  callSignature?: string;
   callIdLength?: number;
   maxOutputTokens?: number;
 }
@@ -58,6 +60,11 @@ export class Workarounds {
         if (this.demands.reasoningField) return undefined;
         this.demands.reasoningField = complaint.field;
         return { reason: 'the server wants its reasoning back' };
+      case 'unsigned calls':
+        if (this.demands.callSignature) return undefined;
+        // Google documents this value for the purpose.
+        this.demands.callSignature = 'skip_thought_signature_validator';
+        return { reason: 'the server wants a signature on each call' };
       case 'call ids':
         if (this.demands.callIdLength) return undefined;
         this.demands.callIdLength = complaint.length;
@@ -113,14 +120,14 @@ export class Workarounds {
     probe: Probe,
   ): Promise<Change | undefined> {
     const tools = offered.filter(({ name }) => !this.refusedTools.has(name));
+    const suspects = tools.filter(({ name }) => isForeign(name));
     const quoted = words.split(/['"`]/);
-    const named = tools.find(({ name }) => quoted.includes(name) && isForeign(name)) ?? tools[index ?? -1];
+    const named =
+      suspects.find(({ name }) => quoted.includes(name)) ??
+      suspects.find((tool) => tool === tools[index ?? -1]);
     const faulty = named
       ? [named]
-      : await culprits(
-          tools.filter(({ name }) => isForeign(name)),
-          (some) => probe({ items: showing([]), tools: some }),
-        );
+      : await culprits(suspects, (some) => probe({ items: showing([]), tools: some }));
     for (const { name } of faulty) this.refusedTools.add(name);
     return leavingOut(
       'tool',
@@ -149,13 +156,13 @@ async function culprits<Suspect>(
   suspects: Suspect[],
   isRefused: (some: Suspect[]) => Promise<boolean>,
 ): Promise<Suspect[]> {
-  if (suspects.length <= 1) return suspects;
+  if (suspects.length === 0 || !(await isRefused(suspects))) return [];
+  if (suspects.length === 1) return suspects;
   const middle = Math.ceil(suspects.length / 2);
-  const found: Suspect[] = [];
-  for (const half of [suspects.slice(0, middle), suspects.slice(middle)]) {
-    if (await isRefused(half)) found.push(...(await culprits(half, isRefused)));
-  }
-  return found;
+  return [
+    ...(await culprits(suspects.slice(0, middle), isRefused)),
+    ...(await culprits(suspects.slice(middle), isRefused)),
+  ];
 }
 
 /** The shortest conversation that holds these pictures. */

@@ -30,6 +30,8 @@ const props = (size, tools = true) => ({
 
 describe('the catalogue', () => {
   test.each([
+    ['gpt-4', 8192],
+    ['gpt-3.5-turbo', 16_385],
     ['gpt-5', 272_000],
     ['gpt-5.4', 922_000],
     ['gpt-5.1-codex-max', 272_000],
@@ -39,8 +41,8 @@ describe('the catalogue', () => {
     ['claude-opus-4-6', 1_000_000],
     ['models/gemini-2.5-pro', 1_048_576],
     ['my-own-model', undefined],
-  ])('gives %s a window of %s', (model, window) => {
-    expect(lookUp(model).window).toBe(window);
+  ])('gives %s a window of %s', async (model, window) => {
+    expect((await lookUp(model)).window).toBe(window);
   });
 
   test('fills in only what the server leaves out', async () => {
@@ -146,6 +148,25 @@ describe('a session is warned', () => {
     const warnings = [];
     for (const [sent, read] of counts) warnings.push(await reply(finder, sent, read));
     expect(warnings.join().includes('truncated')).toBe(warns);
+  });
+
+  test('of what is known before the request, and of the rest when that fails', async () => {
+    const routes = { ...ollama('scripted'), '/api/show': { capabilities: ['completion'] } };
+    const events = [];
+    const origin = await serve(({ url }, response) => {
+      if (url === '/v1/chat/completions') {
+        events.push('request');
+        Object.assign(routes, ollama('scripted', 4096));
+      }
+      response.writeHead(routes[url] ? 200 : 400).end(JSON.stringify(routes[url]));
+    });
+    const request = { tools: TOOLS, onWarning: (text) => events.push(text) };
+    await expect(modelAt(`${origin}/v1`).ask(undefined, request)).rejects.toThrow('400');
+    expect(events).toEqual([
+      expect.stringContaining('takes no tools'),
+      'request',
+      expect.stringContaining('4,096 tokens'),
+    ]);
   });
 
   test('not of reasoning that a template drops', async () => {

@@ -78,6 +78,7 @@ describe('the output limit', () => {
     ],
     [400, 'max_tokens: 64000 > 8192, which is the maximum allowed number of output tokens', 8192],
     [400, 'max_tokens is too large: 64000. This model supports at most 16384 completion tokens', 16_384],
+    [422, '`inputs` tokens + `max_new_tokens` must be <= 32000. Given: 4000 `inputs` tokens', 14_000],
     [400, 'Invalid max_tokens value, the valid range of max_tokens is [1, 8192]', 8192],
     [400, '`max_tokens` must be less than or equal to `32768`', 32_768],
     [
@@ -212,6 +213,13 @@ describe('call ids', () => {
   });
 });
 
+test("another model's calls get a stand-in signature once Gemini asks", async () => {
+  const text = 'Function call is missing a thought_signature in functionCall parts.';
+  const { ask, last } = await strict((body) => !callsIn(body)[0].extra_content && text);
+  await ask(TWO_CALLS);
+  expect(callsIn(last())[0].extra_content.google.thought_signature).toBe('skip_thought_signature_validator');
+});
+
 describe('a template', () => {
   test('that takes one call at a time gets a step for each', async () => {
     const text = 'Jinja Exception: This model only supports single tool-calls at once!';
@@ -302,6 +310,25 @@ describe('a tool whose schema is refused', () => {
     await ask(undefined, { tools });
     expect(namesIn(last())).toEqual(['read', 'mcp__a__one', 'mcp__b__two']);
     expect(warnings).toEqual([expect.stringContaining('Left out the tool mcp__a__odd,')]);
+  });
+
+  test("is never one of baton's own", async () => {
+    const { ask, warnings } = await strict((body) => body.tools && 'tools[0].type: unknown variant');
+    await expect(ask(undefined, { tools: tools.slice(0, 1) })).rejects.toThrow('unknown variant');
+    expect(warnings).toEqual([]);
+  });
+
+  test('is not taken to be the only MCP tool, untried', async () => {
+    const { ask, warnings } = await strict((body) => namesIn(body).includes('read') && 'Bad schema');
+    await expect(ask(undefined, { tools: tools.slice(0, 2) })).rejects.toThrow('Bad schema');
+    expect(warnings).toEqual([]);
+  });
+
+  test('is not one that the model called wrongly', async () => {
+    const text = "tool call validation failed: parameters for tool 'mcp__a__odd' did not match schema";
+    const { ask, server } = await scripted([{ status: 400, text }, OK]);
+    await ask(undefined, { tools });
+    expect(namesIn(server.requests[1].raw)).toHaveLength(4);
   });
 });
 

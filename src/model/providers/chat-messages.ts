@@ -60,7 +60,7 @@ function toChat(message: Message, ids: Map<string, string>, connection: Connecti
       const text = message.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
       const calls = message.content.flatMap((part): ChatCall[] => {
         if (part.type !== 'tool-call') return [];
-        const signature = part.providerOptions?.google?.thoughtSignature;
+        const signature = part.providerOptions?.google?.thoughtSignature ?? connection.demands.callSignature;
         return [
           {
             id: ids.get(part.toolCallId) ?? part.toolCallId,

@@ -1,3 +1,4 @@
+import { UNLOADED_WINDOW } from '../../model/model-spec.ts';
 import { estimateRequestTokens } from '../../model/tokens.ts';
 import { type ContextOverflowError, messageOf, UserError } from '../../protocol/errors.ts';
 import type { Model } from '../../protocol/model.ts';
@@ -57,8 +58,10 @@ export class ContextKeeper {
     };
   }
 
-  window(): Promise<number> {
-    return this.#sources.model().contextWindow();
+  async window(): Promise<number> {
+    const window = await this.#sources.model().contextWindow();
+    // A resumed session knows better than that guess, by which it would prune and compact for nothing.
+    return window === UNLOADED_WINDOW ? (this.meter.lastWindow ?? window) : window;
   }
 
   /** Prunes, and compacts if the window is still too full. Only an interrupt stops the request going out. */

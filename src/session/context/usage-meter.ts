@@ -32,6 +32,11 @@ export class UsageMeter {
     return known && known.model === this.#host.info.model ? known.density : 1;
   }
 
+  /** The window that this model had when it last replied in this session. */
+  get lastWindow(): number | undefined {
+    return this.#calibration.get()?.model === this.#host.info.model ? this.usage.contextWindow : undefined;
+  }
+
   /** What the server can be expected to count. */
   sizeOf(request: RequestContent): number {
     return Math.round(estimateRequestTokens(request) * this.density);
