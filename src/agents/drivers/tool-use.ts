@@ -42,14 +42,15 @@ export function callOf(use: ToolUse, site: Site): ToolCall {
 /** A tool that baton does not know may do anything. */
 export function accessOf(use: ToolUse, site: Site): Access {
   const { name, args } = use;
-  if (use.internal) return { effect: 'internal' };
+  const subject = stringOf(args.subagent_type) ?? stringOf(args.skill);
+  if (use.internal) return { effect: 'internal', subject };
   if (READERS.includes(name)) return { effect: 'read', paths: [placeOf(use, site).absolute] };
   if (WRITERS.includes(name)) return { effect: 'write', paths: [placeOf(use, site).absolute] };
   if (name === 'bash') return { effect: 'execute', command: stringOf(args.command) };
   if (name === 'web_search') return { effect: 'read' };
   const url = stringOf(args.url) ?? '';
   if (name === 'web_fetch' && URL.canParse(url)) return { effect: 'read', host: new URL(url).hostname };
-  return { effect: 'execute' };
+  return { effect: 'execute', subject };
 }
 
 /** The policy takes a command's relative paths to start at the workspace, so it must see where this one runs. */

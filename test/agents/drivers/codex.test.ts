@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { codexDriver } from '../../../src/agents/drivers/codex/driver.ts';
+import { isEscalated } from '../../../src/agents/drivers/codex/escalation.ts';
 import { commandUse } from '../../../src/agents/drivers/codex/items.ts';
-import { createRig, type Subject } from './contract/rig.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { createRig, REAL, type Subject } from './contract/rig.ts';
 import { answers, makesCalls } from './contract/scripts.ts';
 import { driverContract } from './contract/suite.ts';
 
@@ -68,6 +70,22 @@ driverContract(codex, () => {
     );
     await (await connect({ readOnly: true })).ask('Touch it.');
     expect(heard.text).toBe('Blocked.');
+  });
+
+  it("says which commands would leave Codex's sandbox, and why", async () => {
+    const escalated = (justification) => ({
+      name: 'exec_command',
+      args: { cmd: 'ls', sandbox_permissions: 'require_escalated', justification },
+    });
+    // Without a justification only Codex's transcript tells, and a recording has none.
+    const script = makesCalls(() => [shell('touch a'), escalated('To look.'), escalated(undefined)]);
+    const { connect, heard } = await createRig(codex, 'escalated', script);
+    await (await connect()).ask('Look around.');
+    expect(heard.questions.map(({ access }) => access.leavesSandbox)).toEqual([
+      undefined,
+      'To look.',
+      REAL ? '' : undefined,
+    ]);
   });
 
   it('shows a retry while it waits', async () => {
@@ -162,4 +180,17 @@ it.each([
   ['bash -c ls > x', 'bash -c ls > x'],
 ])('takes the shell wrapper off %s only if nothing else is hidden by that', (line, command) => {
   expect(commandUse('1', line).args).toEqual({ command });
+});
+
+const called = (args) => ({ type: 'function_call', call_id: 'a', arguments: JSON.stringify(args) });
+it.each([
+  [called({ cmd: 'echo require_escalated' }), false],
+  [called({ cmd: 'ls', sandbox_permissions: 'use_default' }), false],
+  [called({ cmd: 'ls', sandbox_permissions: 'require_escalated' }), true],
+  [{ ...called({ cmd: 'ls' }), call_id: 'another' }, true],
+  [{ type: 'custom_tool_call', call_id: 'script', input: 'run({cmd})' }, false],
+  [{ type: 'custom_tool_call', call_id: 'script', input: 'run({cmd, sandbox_permissions})' }, true],
+])('takes %j in the transcript to leave the sandbox: %s', async (payload, leaves) => {
+  const transcript = createSandbox().write('rollout.jsonl', `torn"}\n${JSON.stringify({ payload })}\n`);
+  expect(await isEscalated('a', transcript)).toBe(leaves);
 });

@@ -67,6 +67,12 @@ export class Calls {
       tracked.approved = approval.allowed ? subject : undefined;
       tracked.refusal = approval.allowed ? undefined : approval.reason;
     }
+    // The agent may never mention it again, and the user must still see what was refused.
+    if (tracked.refusal !== undefined && tracked.stage === 'asked') {
+      tracked.stage = 'announced';
+      this.#start(tracked);
+      this.#end(tracked, 'error');
+    }
     const option = options.find(({ kind }) => kind === (tracked.approved ? 'allow_once' : 'reject_once'));
     return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
   }

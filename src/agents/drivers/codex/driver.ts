@@ -21,6 +21,7 @@ class CodexConnection implements Connection {
   readonly #listener: DriverListener;
   readonly #server: AppServer;
   readonly #feed: Feed;
+  readonly #questions: Questions;
   #threadId: string | undefined;
   /** The running turn's id, which is known a moment after the turn is asked for. */
   #turnId: PromiseWithResolvers<unknown> | undefined;
@@ -31,13 +32,13 @@ class CodexConnection implements Connection {
     this.#terms = terms;
     this.#listener = listener;
     this.#feed = new Feed(terms, listener);
-    const questions = new Questions(terms, (request, withdrawn) =>
+    this.#questions = new Questions(terms, (request, withdrawn) =>
       this.#server.process.approve(request, withdrawn),
     );
     this.#server = new AppServer(terms, listener, loginHint, {
-      onRequest: (method, params, withdrawn) => questions.answer(method, params, withdrawn),
+      onRequest: (method, params, withdrawn) => this.#questions.answer(method, params, withdrawn),
       onNotification: (method, params) => {
-        questions.observe(method, params);
+        this.#questions.observe(method, params);
         // Its own sub-agents report here too, under their own threads.
         if (!this.#threadId || (params.threadId ?? this.#threadId) === this.#threadId)
           this.#notice(method, params);
@@ -46,10 +47,11 @@ class CodexConnection implements Connection {
   }
 
   async open(signal: AbortSignal): Promise<void> {
-    const { id, model } = await this.#server.process.open(signal, () =>
+    const { id, path, model } = await this.#server.process.open(signal, () =>
       openThread(this.#server, this.#terms),
     );
     this.#threadId = id;
+    this.#questions.noteThread({ id, path });
     this.#listener.session(id);
     if (model) this.#listener.model(model);
     const warning = await allowRulesWarning(this.#terms);

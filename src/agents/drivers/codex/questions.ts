@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
 import type { Approval, ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
 import { accessOf, callOf, commandIn } from '../tool-use.ts';
+import { isEscalated } from './escalation.ts';
 import { callOfItem } from './feed.ts';
 import { changedPaths, commandUse, diffOf } from './items.ts';
 
@@ -13,14 +14,21 @@ export class Questions {
   readonly #approve: Approve;
   /** A question names its item, which holds the details. */
   readonly #running = new Map<unknown, Fields>();
+  /** The file of each thread, by its id. */
+  readonly #transcripts = new Map<unknown, string | undefined>();
 
   constructor(terms: DriverTerms, approve: Approve) {
     this.#terms = terms;
     this.#approve = approve;
   }
 
+  noteThread({ id, path }: Fields): void {
+    this.#transcripts.set(id, stringOf(path));
+  }
+
   observe(method: string, params: Fields): void {
     const item = fieldsOf(params.item);
+    if (method === 'thread/started') this.noteThread(fieldsOf(params.thread));
     if (method === 'item/started') this.#running.set(item.id, item);
     if (method === 'item/completed') this.#running.delete(item.id);
   }
@@ -32,7 +40,7 @@ export class Questions {
         : 'decline';
     switch (method) {
       case 'item/commandExecution/requestApproval':
-        return { decision: await decide(this.#command(params)) };
+        return { decision: await decide(await this.#command(params)) };
       case 'item/fileChange/requestApproval':
         return { decision: await decide(this.#change(params)) };
       case 'mcpServer/elicitation/request':
@@ -47,12 +55,16 @@ export class Questions {
     }
   }
 
-  #command({ itemId, command, cwd, networkApprovalContext }: Fields): ApprovalRequest | undefined {
+  async #command(params: Fields): Promise<ApprovalRequest | undefined> {
+    const { threadId, itemId, command, cwd, reason, additionalPermissions, networkApprovalContext } = params;
     const line = stringOf(command) ?? stringOf(this.#running.get(itemId)?.command);
     if (!line) return undefined;
     const use = commandUse(String(itemId), line);
     const access = { ...accessOf(use, this.#terms), host: stringOf(fieldsOf(networkApprovalContext).host) };
     access.command &&= commandIn(stringOf(cwd), access.command, this.#terms);
+    // Codex gives a reason only for more than its sandbox allows. It is the model's, or that the command failed inside.
+    if (reason || additionalPermissions || (await isEscalated(itemId, this.#transcripts.get(threadId))))
+      access.leavesSandbox = stringOf(reason) ?? '';
     return { call: callOf({ ...use, args: { command: access.command } }, this.#terms), access };
   }
 

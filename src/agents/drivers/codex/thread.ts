@@ -12,7 +12,7 @@ const LOCKED =
 export async function openThread(
   server: AppServer,
   terms: DriverTerms,
-): Promise<{ id: string; model?: string }> {
+): Promise<{ id: string; path: unknown; model?: string }> {
   await server.call('initialize', { clientInfo: { name: 'baton', version: '0' } });
   server.process.write({ method: 'initialized' });
   // Without a login it would retry for a long while before saying so.
@@ -34,7 +34,7 @@ export async function openThread(
   const id = stringOf(fieldsOf(thread).id);
   if (!id)
     throw new Error('It opened a session without an id. This version may be too old or too new for baton.');
-  return { id, model: stringOf(model) };
+  return { id, path: fieldsOf(thread).path, model: stringOf(model) };
 }
 
 /** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */

@@ -45,6 +45,16 @@ describe('an ACP agent that baton cannot configure', () => {
     expect(heard.calls).toEqual([]);
   });
 
+  it('has a refused call shown, though it never announced it', async () => {
+    const { play, heard } = await start();
+    heard.allow = false;
+    await play({
+      toolCall: { toolCallId: 'a', kind: 'execute', rawInput: { command: 'rm -r build' } },
+      kinds: ALL_KINDS,
+    });
+    expect(heard.results).toMatchObject([{ status: 'denied', title: 'rm -r build' }]);
+  });
+
   it.each([true, false])('is never given a standing answer (allowed: %s)', async (allow) => {
     const { play, heard } = await start();
     heard.allow = allow;
