@@ -4,6 +4,8 @@ import type { Config, ConfigKey } from './schema.ts';
 export interface Layer {
   /** For people: `flags`, `environment`, a file's path, `profile work`. */
   source: string;
+  /** For a project's settings, its folder, with links resolved. */
+  project?: string;
   config: Config;
 }
 

@@ -1,3 +1,4 @@
+import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
@@ -11,6 +12,7 @@ import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
 import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
+import { deadRules } from './rule-check.ts';
 import { type AcpAgent, type Config, parseConfig } from './schema.ts';
 import { NOT_TRUSTED, withoutTrust } from './trust.ts';
 
@@ -71,10 +73,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     keys: keysOf(layers, env),
     agent: strongest(layers, 'agent') ?? 'baton',
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
-    permissions: {
-      allow: layers.flatMap(({ config }) => config.permissions?.allow ?? []),
-      deny: layers.flatMap(({ config }) => config.permissions?.deny ?? []),
-    },
+    permissions: rulesOf(layers),
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,
@@ -89,8 +88,22 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     warnings: [
       ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
       ...brokenHooks,
+      ...deadRules(layers),
       ...halfConfigured(forEndpoint, paths.configFile),
     ],
+  };
+}
+
+function rulesOf(layers: Layer[]): Rules {
+  const projects = layers.flatMap(({ project, config }) =>
+    project
+      ? Object.values(config.permissions ?? {}).flatMap((rules) => rules.map((rule) => [rule, project]))
+      : [],
+  );
+  return {
+    allow: layers.flatMap(({ config }) => config.permissions?.allow ?? []),
+    deny: layers.flatMap(({ config }) => config.permissions?.deny ?? []),
+    ...(projects.length > 0 && { projects: Object.fromEntries(projects) }),
   };
 }
 
@@ -117,8 +130,8 @@ export async function readLayers(
   ];
   const { configFile } = sources.paths;
   const user = await readConfigFile(configFile);
-  const { layer, withheld } = await fromProject(sources, configFile, user);
-  return { layers: [...given, ...(layer ? [layer] : []), { source: configFile, config: user }], withheld };
+  const { layers, withheld } = await fromProject(sources, configFile, user);
+  return { layers: [...given, ...layers, { source: configFile, config: user }], withheld };
 }
 
 function fromFlags({ model, baseUrl, approval }: SettingsSources['flags']): Config {
@@ -140,26 +153,34 @@ function fromNamed(entries: [key: string, name: string, value: string | undefine
   return parseConfig(values, ([key]) => names.get(String(key)) ?? String(key));
 }
 
-/** The nearest `.baton/config.yaml` that sets anything, from the workspace up to the repository's root. */
+/**
+ * The nearest `.baton/config.yaml` that sets anything, from the workspace up to the repository's root. Of those further
+ * up only the deny rules count, so that starting in a sub-folder lifts none.
+ */
 async function fromProject(
   { workspace, trusted }: SettingsSources,
   userFile: string,
   user: Config,
-): Promise<{ layer?: Layer; withheld?: Withheld }> {
-  const folders = foldersDownTo(workspace, await findRepositoryRoot(workspace));
-  for (const folder of folders.toReversed()) {
-    const path = join(folder, '.baton', 'config.yaml');
+): Promise<{ layers: Layer[]; withheld?: Withheld }> {
+  const found: Layer[] = [];
+  for (const folder of foldersDownTo(workspace, await findRepositoryRoot(workspace)).toReversed()) {
+    const source = join(folder, '.baton', 'config.yaml');
     // With BATON_HOME=~/.baton, the user's own file looks like a project's from their home folder.
-    const config = path === userFile ? {} : await readConfigFile(path);
-    if (Object.keys(config).length === 0) continue;
-    if (trusted) return { layer: { source: path, config } };
-    const { allowed, ignored } = withoutTrust(config, user.approval ?? DEFAULT_APPROVAL);
-    return {
-      layer: { source: path, config: allowed },
-      withheld: ignored.length > 0 ? { path, keys: ignored } : undefined,
-    };
+    const config = source === userFile ? {} : await readConfigFile(source);
+    if (Object.keys(config).length > 0) found.push({ source, config, project: await realpath(folder) });
   }
-  return {};
+  const [nearest, ...further] = found;
+  if (!nearest) return { layers: [] };
+  const denials = further.map((layer) => ({
+    ...layer,
+    config: { permissions: { deny: layer.config.permissions?.deny ?? [] } },
+  }));
+  if (trusted) return { layers: [nearest, ...denials] };
+  const { allowed, ignored } = withoutTrust(nearest.config, user.approval ?? DEFAULT_APPROVAL);
+  return {
+    layers: [{ ...nearest, config: allowed }, ...denials],
+    withheld: ignored.length > 0 ? { path: nearest.source, keys: ignored } : undefined,
+  };
 }
 
 function halfConfigured(layers: Layer[], userFile: string): string[] {

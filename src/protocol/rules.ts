@@ -11,12 +11,31 @@ const rulesSchema = z.object({
   deny: z.array(ruleSchema),
   /** The folder that relative paths in the rules start from, if that is not the workspace. */
   base: z.string().optional(),
+  /** For a rule from a project's settings, the project's folder, which takes the place of `base`. */
+  projects: z.record(z.string(), z.string()).optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 
 export function parseRule(rule: string): { tool: string; pattern?: string } {
   const [, tool = '', pattern] = RULE.exec(rule) ?? [];
   return { tool, pattern };
+}
+
+/** Claude Code's names for what baton's tools do. */
+const SYNONYMS = new Map([
+  ['write', 'edit'],
+  ['multiedit', 'edit'],
+  ['notebookedit', 'edit'],
+  ['agent', 'agentspawn'],
+  ['task', 'agentspawn'],
+  ['skill', 'loadskill'],
+  ['askuserquestion', 'askuser'],
+]);
+
+/** The same for every spelling of one tool's name. */
+export function toolKey(tool: string): string {
+  const key = tool.toLowerCase().replaceAll('_', '');
+  return SYNONYMS.get(key) ?? key;
 }
 
 /** Whether a name in a rule or a role takes in a tool. `mcp__server` and `mcp__server__*` take in a server's. */

@@ -49,7 +49,12 @@ export class Permissions {
     const deny = [...new Set([...(parent?.deny ?? []), ...own.deny])];
     return {
       approval: this.#host.info.approval,
-      rules: { allow, deny, base: parent?.base ?? this.#workspace },
+      rules: {
+        allow,
+        deny,
+        base: parent?.base ?? this.#workspace,
+        projects: { ...own.projects, ...parent?.projects },
+      },
     };
   }
 

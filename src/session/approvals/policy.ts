@@ -6,7 +6,7 @@ import { isWithin } from '../../system/within.ts';
 import { denyingRule, doubtAbout } from './denial.ts';
 import type { Facts, Folders, Script, Step, Target } from './facts.ts';
 import { guardedPart } from './guarded.ts';
-import { RuleList } from './rule-list.ts';
+import { type RuleList, ruleLists } from './rule-list.ts';
 
 /** One reason to ask. `why` is given where the request alone does not show it. */
 export type Need =
@@ -38,13 +38,10 @@ export class Policy {
   readonly #deny: RuleList;
 
   constructor(terms: Terms) {
-    const { rules, folders } = terms;
-    const base = rules.base ?? folders.workspace;
+    const { allow, deny } = ruleLists(terms.rules, terms.folders);
     this.#terms = terms;
-    // A member's worktree stands for the project, so what is allowed in one is allowed in the other.
-    const inWorktree = folders.own.some((folder) => isWithin(join(folder, WORKTREES), folders.workspace));
-    this.#allow = new RuleList(rules.allow, inWorktree ? [base, folders.workspace] : [base], folders.home);
-    this.#deny = new RuleList(rules.deny, [base, folders.workspace], folders.home);
+    this.#allow = allow;
+    this.#deny = deny;
   }
 
   decide(facts: Facts): Decision {

@@ -1,43 +1,45 @@
-import { relative } from 'node:path';
+import { join, normalize, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { covers, parseRule } from '../../protocol/rules.ts';
+import { WORKTREES } from '../../config/paths.ts';
+import { covers, parseRule, type Rules, toolKey } from '../../protocol/rules.ts';
 import { isWithin } from '../../system/within.ts';
-
-/** Names under which one kind of access is also known. */
-const SYNONYMS: Record<string, string> = { write: 'edit', multiedit: 'edit' };
-
-const keyOf = (tool: string): string => {
-  const key = tool.toLowerCase().replaceAll('_', '');
-  return Object.hasOwn(SYNONYMS, key) ? (SYNONYMS[key] ?? key) : key;
-};
+import type { Folders } from './facts.ts';
 
 /** MCP names are compared exactly: without underscores, `mcp__a__bc` would be `mcp__ab__c`. */
 const names = (listed: string, tool: string): boolean =>
-  tool.startsWith('mcp__') ? covers(listed, tool) : keyOf(listed) === keyOf(tool);
+  tool.startsWith('mcp__') ? covers(listed, tool) : toolKey(listed) === toolKey(tool);
 
 /** Allow rules or deny rules. Each look-up returns the first rule that matches. */
 export class RuleList {
   readonly rules: readonly { text: string; tool: string; pattern?: string }[];
-  readonly #bases: string[];
+  readonly #basesOf: (rule: string) => string[];
   readonly #home: string;
 
-  constructor(rules: readonly string[], bases: string[], home: string) {
+  /** `basesOf` gives the folders that a rule's relative path starts from. */
+  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string) {
     this.rules = rules.map((text) => ({ text, ...parseRule(text) }));
-    this.#bases = bases;
+    this.#basesOf = basesOf;
     this.#home = home;
   }
 
   /** A rule that names the tool, and either has no pattern or has one that `matches`. */
   forTool(
     name: string,
-    matches: (pattern: string) => boolean = (pattern) => pattern === '*',
+    matches: (pattern: string, rule: string) => boolean = (pattern) => pattern === '*',
   ): string | undefined {
-    return this.rules.find(({ tool, pattern }) => names(tool, name) && (!pattern || matches(pattern)))?.text;
+    return this.rules.find(
+      ({ tool, pattern, text }) => names(tool, name) && (!pattern || matches(pattern, text)),
+    )?.text;
   }
 
   /** `subject` is the agent type or the skill that a call names. */
   forSubject(tool: string, subject = ''): string | undefined {
-    return this.forTool(tool, (pattern) => fits(pattern.toLowerCase(), subject.toLowerCase()));
+    return this.forTool(
+      tool,
+      (pattern) =>
+        fits(pattern.toLowerCase().replace(/[: ]\*$/, ''), subject.toLowerCase()) ||
+        fits(pattern.toLowerCase(), subject.toLowerCase()),
+    );
   }
 
   forCommand(words: readonly string[]): string | undefined {
@@ -58,22 +60,37 @@ export class RuleList {
 
   /** As in `.gitignore`: a name with no slash matches at any depth, and a folder covers what is in it. */
   forPath(tool: string, path: string): string | undefined {
-    return this.forTool(tool, (pattern) => {
-      const [, start, rest = ''] = /^(~\/|\/\/?|\.\/)?(.*?)\/?$/.exec(pattern) ?? [];
-      const glob = start || rest.includes('/') ? rest || '**' : `**/${rest}`;
+    return this.forTool(tool, (pattern, rule) => {
+      const { start, up, glob } = parsePath(pattern);
       const matches = picomatch([glob, `${glob}/**`], { dot: true, nonegate: true });
-      return this.#foldersFor(start).some(
-        (base) => isWithin(base, path) && (glob === '**' || matches(relative(base, path))),
-      );
+      return this.#foldersFor(start, rule).some((folder) => {
+        const base = resolve(folder, up);
+        // A line break would stop a wildcard.
+        const inside = relative(base, path).replace(/[\n\r\u2028\u2029]/g, '?');
+        // Real folders have names such as `(auth)`, which as a pattern is a group.
+        const isNamed =
+          `/${inside}/`.startsWith(`/${glob}/`) ||
+          (glob.startsWith('**/') && `/${inside}/`.includes(`${glob.slice(2)}/`));
+        return isWithin(base, path) && (glob === '**' || isNamed || matches(inside));
+      });
     });
   }
 
   /** One slash is the root to most people, and the project to those who know Claude Code. */
-  #foldersFor(start: string | undefined): string[] {
+  #foldersFor(start: string | undefined, rule: string): string[] {
     if (start === '~/') return [this.#home];
     if (start === '//') return ['/'];
-    return start === '/' ? ['/', ...this.#bases] : this.#bases;
+    return start === '/' ? ['/', ...this.#basesOf(rule)] : this.#basesOf(rule);
   }
+}
+
+/** A path pattern as where it starts, the `../` that lead up from there, and the glob below that. */
+function parsePath(pattern: string): { start?: string; up: string; glob: string } {
+  const [, start, rest = ''] =
+    /^(~\/|\/\/?|\.\/)?(.*?)\/?$/.exec(pattern.replace(/^(~|\.\.?)$/, '$1/.')) ?? [];
+  if (!start && !rest.includes('/')) return { up: '', glob: `**/${rest}` };
+  const [, up = '', below] = /^((?:\.\.(?:\/|$))*)(.*)$/.exec(normalize(rest)) ?? [];
+  return { start, up, glob: below && below !== '.' ? below : '**' };
 }
 
 /** Whether `text` fits a pattern in which `*` stands for anything. */
@@ -89,4 +106,20 @@ function fits(pattern: string, text: string): boolean {
     at = found + piece.length;
   }
   return text.slice(at).endsWith(last);
+}
+
+/** The allow and deny rules, each anchored where its author meant. */
+export function ruleLists(
+  rules: Rules,
+  { workspace, home, own }: Folders,
+): { allow: RuleList; deny: RuleList } {
+  const base = rules.base ?? workspace;
+  // A member's worktree stands for the project, so what is allowed in one is allowed in the other.
+  const worktree = own.some((folder) => isWithin(join(folder, WORKTREES), workspace)) ? [workspace] : [];
+  // Denying too much is the safe mistake, so a denial is tried from every folder that could be meant.
+  const anyBase = (rule: string): string[] => [rules.projects?.[rule] ?? base, base, workspace];
+  return {
+    allow: new RuleList(rules.allow, (rule) => [rules.projects?.[rule] ?? base, ...worktree], home),
+    deny: new RuleList(rules.deny, anyBase, home),
+  };
 }

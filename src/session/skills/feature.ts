@@ -20,6 +20,7 @@ export function skillsFeature(library: SkillLibrary): Feature {
     schema: z.object({ name: z.string() }),
     effect: 'internal',
     parallel: true,
+    access: ({ name }) => ({ subject: name }),
     async run({ name }) {
       const skill = offered.find((each) => each.name === name.toLowerCase());
       if (!skill) {
