@@ -9,8 +9,12 @@ import { openSession } from '../../support/session.ts';
 const isSummarising = (request: ModelRequest) => request.system === SUMMARISER;
 export const allText = (request: ModelRequest) => request.messages.map(({ text }) => text).join('\n');
 export const sizeOf = (request: ModelRequest) => JSON.stringify(request.raw).length / 4;
-/** A text of about that many tokens. */
-export const filler = (tokens: number) => 'lorem ipsum dolor sit amet, consectetur\n'.repeat(tokens / 10);
+/** A text of about that many tokens. Its lines differ, or as a reply it would be cut off as a loop. */
+export const filler = (tokens: number) =>
+  Array.from(
+    { length: tokens / 10 },
+    (_, line) => `lorem ipsum dolor sit amet, ${`${line}`.padEnd(11, '.')}\n`,
+  ).join('');
 
 interface Options {
   answer?: Script;
