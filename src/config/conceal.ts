@@ -1,7 +1,11 @@
-const HIDDEN = '[hidden key]';
+export const HIDDEN_KEY = '[hidden key]';
 
 /** Placeholders such as `lm-studio` and `not-needed` also occur in innocent text. */
 const looksSecret = (key: string): boolean => key.length >= 20 || (key.length >= 8 && /\d/.test(key));
+
+export function holdsKey(text: string, keys: readonly string[]): boolean {
+  return keys.some((key) => looksSecret(key) && text.includes(key));
+}
 
 /** A copy of plain data with these keys blanked out wherever they stand, or the same data if it holds none. */
 export function conceal<Value extends object>(value: Value, keys: readonly string[]): Value {
@@ -10,6 +14,6 @@ export function conceal<Value extends object>(value: Value, keys: readonly strin
   const json = JSON.stringify(value);
   if (!secrets.some((key) => json.includes(JSON.stringify(key).slice(1, -1)))) return value;
   return JSON.parse(json, (_, each: unknown) =>
-    typeof each === 'string' ? secrets.reduce((text, key) => text.replaceAll(key, HIDDEN), each) : each,
+    typeof each === 'string' ? secrets.reduce((text, key) => text.replaceAll(key, HIDDEN_KEY), each) : each,
   ) as Value;
 }

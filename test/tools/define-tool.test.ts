@@ -62,7 +62,11 @@ it('describes arguments with nothing that a model does not need', () => {
 });
 
 it('describes the six basic tools in about 650 tokens, at four characters each', () => {
-  const features = [fileFeature(createHost(), '/'), searchFeature('/'), shellFeature(createHost(), {})];
+  const features = [
+    fileFeature(createHost(), '/', { context: async () => [], keys: () => [] }),
+    searchFeature('/'),
+    shellFeature(createHost(), {}),
+  ];
   const offered = features
     .flatMap((feature) => feature.tools!())
     .map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));

@@ -56,7 +56,10 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     },
   );
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
-  const files = fileFeature(host, paths.home);
+  const files = fileFeature(host, paths.home, {
+    context: async () => (await engine.context.outgoing()).items,
+    keys: () => settings.keys,
+  });
   const mentions = mentionsFeature(host, { gate, read: files.read, home: paths.home });
   const features = [
     gate,
@@ -86,7 +89,7 @@ export function equipNative(parts: SessionParts, surroundings: Surroundings): Eq
     // Last, so that a server's coming and going leaves the other tools where they were in the request.
     mcp,
   ];
-  const engine = new NativeEngine(parts, {
+  const engine: NativeEngine = new NativeEngine(parts, {
     features,
     model: () => models.model(),
     gate,

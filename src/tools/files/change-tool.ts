@@ -6,11 +6,13 @@ import { titled } from '../title.ts';
 import { countsOf, type Diff, diffTexts } from './diff.ts';
 import { loadFile, saveFile } from './disk.ts';
 import { encode, type Encoding } from './encoding.ts';
+import { type ModelSight, refusePlaceholders } from './faithful.ts';
 import type { SeenFiles } from './seen-files.ts';
 
 /** What the file tools of one session share. */
 export interface FileScope {
   seen: SeenFiles;
+  sight: ModelSight;
   home: string;
 }
 
@@ -20,6 +22,8 @@ interface Change {
   encoding: Encoding;
   /** What the model is told once it is done. */
   report: string;
+  /** The whole new text as the model gave it, if it did. */
+  given?: string;
 }
 
 interface ChangeTool<Schema extends z.ZodObject> {
@@ -32,7 +36,7 @@ interface ChangeTool<Schema extends z.ZodObject> {
 
 /** A tool that changes one file. It plans again when it runs, as the file may have changed during approval. */
 export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: string }>>(
-  { seen, home }: FileScope,
+  { seen, sight, home }: FileScope,
   { plan, ...tool }: ChangeTool<Schema>,
 ): Tool {
   async function rehearse(
@@ -42,11 +46,12 @@ export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: 
     const place = locate(args.path, workspace, home);
     const existing = await loadFile(place);
     if (existing) await seen.refuseIfStale(place, existing);
-    const { before, after, encoding, report } = await plan(args, place, existing);
+    const { before, after, encoding, report, given } = await plan(args, place, existing);
+    await refusePlaceholders(place, { before, after }, sight);
     const bytes = encode(after, encoding);
     const save = async (): Promise<void> => {
       await saveFile(place, bytes);
-      await seen.record(place, bytes);
+      await seen.record(place, bytes, given === undefined ? undefined : { text: given, first: 1 });
     };
     return { diff: diffTexts(before, after), report, save };
   }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { UserError } from '../../protocol/errors.ts';
@@ -31,6 +32,10 @@ export async function saveFile(place: Place, bytes: Buffer): Promise<void> {
   await writeAtomically(place.absolute, bytes).catch((error: unknown) => {
     throw explain(error, place.shown);
   });
+}
+
+export function digestOf(content: Buffer | string): string {
+  return createHash('sha256').update(content).digest('base64');
 }
 
 export function formatSize(bytes: number): string {

@@ -2,7 +2,8 @@ import { clip } from '../../protocol/text.ts';
 import { MAX_OUTPUT } from '../define-tool.ts';
 import { toLineFeeds } from './line-ends.ts';
 
-const MAX_LINE = 2000;
+export const MAX_LINE = 2000;
+export const LINE_CUT = '[line cut; use bash to see the rest]';
 /** Leaves room for the note on how to read on. */
 const MAX_PAGE = MAX_OUTPUT - 200;
 
@@ -25,7 +26,7 @@ export async function readPage(
   for await (const batch of linesOf(chunks)) {
     for (const line of batch) {
       if (++number < first) continue;
-      const note = line.length > MAX_LINE ? ' [line cut; use bash to see the rest]' : '';
+      const note = line.length > MAX_LINE ? ` ${LINE_CUT}` : '';
       const numbered = `${number}\t${clip(line, MAX_LINE)}${note}`;
       size += numbered.length + 1;
       if (lines.length === limit || size > MAX_PAGE) return { lines };

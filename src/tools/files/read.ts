@@ -51,8 +51,10 @@ export function readTool({ seen, home }: FileScope): Tool {
 
       const first = offset || 1;
       const chunks = whole ? [decode(bytes, encoding)] : streamText(place, encoding, signal);
-      const reading = showPage(place, await readPage(chunks, first, limit), first);
-      if (whole) await seen.record(place, bytes);
+      const page = await readPage(chunks, first, limit);
+      const reading = showPage(place, page, first);
+      const next = page.total === undefined ? first + page.lines.length : undefined;
+      if (whole) await seen.record(place, bytes, { text: reading.output, first, next });
       return reading;
     },
     title: ({ path }, result, workspace) => titled(locate(path, workspace, home).shown, result?.summary),

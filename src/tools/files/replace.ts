@@ -1,7 +1,9 @@
+import { HIDDEN_KEY } from '../../config/conceal.ts';
 import { UserError } from '../../protocol/errors.ts';
 import { clip } from '../../protocol/text.ts';
 import { sharedEnds } from './diff.ts';
 import { lineEndAt, offsetMapper, toLineFeeds } from './line-ends.ts';
+import { LINE_CUT } from './page.ts';
 
 const MAX_REPLACEMENTS = 10_000;
 const MAX_LISTED = 10;
@@ -57,6 +59,9 @@ function findMatches(text: string, sought: string, all: boolean): number[] {
 /** Quotes the place that was probably meant, which usually saves the model a read. It is never applied. */
 function nearMiss(text: string, sought: string): string {
   if (/^ *\d+\t/.test(sought)) return 'Leave out the line numbers that read puts before each line.';
+  const placeholder = [HIDDEN_KEY, LINE_CUT].find((each) => sought.includes(each) && !text.includes(each));
+  if (placeholder)
+    return `"${placeholder}" stands for text that you were not shown. Match only text before or after it.`;
 
   const squeeze = (line: string): string => line.replace(/\s+/g, '');
   const lines = text.split('\n');

@@ -1,51 +1,79 @@
-import { createHash } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { z } from 'zod';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
+import type { Item } from '../../protocol/transcript.ts';
 import type { Place } from '../paths.ts';
+import { digestOf } from './disk.ts';
+import { type Excerpt, firstUnseenLine, stillInContext, type View, viewSchema } from './views.ts';
 
-/** The whole record is stored at each change, so the files seen longest ago are forgotten. */
+/** The whole record is stored at each change, so what was seen longest ago is forgotten. */
 const MAX_FILES = 2000;
+const MAX_VIEWS = 500;
 
-/** What each file held when the model last read or wrote it. Content is compared, since times can lie. */
+/**
+ * What each file held when the model last read or wrote it, and which parts it was shown. Content is compared,
+ * since times can lie.
+ */
 export class SeenFiles {
-  readonly #stored: Slot<[path: string, digest: string][]>;
-  #loaded: Map<string, string> | undefined;
+  readonly #storedDigests: Slot<[path: string, digest: string][]>;
+  readonly #storedViews: Slot<View[]>;
+  #loaded: { digests: Map<string, string>; views: View[] } | undefined;
 
   constructor(host: SessionHost) {
-    this.#stored = host.slot('seen-files', z.array(z.tuple([z.string(), z.string()])));
+    this.#storedDigests = host.slot('seen-files', z.array(z.tuple([z.string(), z.string()])));
+    this.#storedViews = host.slot('file-views', z.array(viewSchema));
   }
 
-  get #digests(): Map<string, string> {
-    return (this.#loaded ??= new Map(this.#stored.get()));
+  get #seen(): { digests: Map<string, string>; views: View[] } {
+    return (this.#loaded ??= {
+      digests: new Map(this.#storedDigests.get()),
+      views: this.#storedViews.get() ?? [],
+    });
   }
 
-  async record({ absolute }: Place, bytes: Buffer): Promise<void> {
+  /** Without an excerpt it was an edit, after which the model knows as much of the file as it did before. */
+  async record({ absolute }: Place, bytes: Buffer, excerpt?: Excerpt): Promise<void> {
     const path = await realpath(absolute);
-    const digest = digestOf(bytes);
-    if (this.#digests.get(path) === digest) return;
-    this.#digests.delete(path);
-    this.#digests.set(path, digest);
+    const version = digestOf(bytes);
+    const seen = this.#seen;
+    const changed = seen.digests.get(path) !== version;
+    seen.digests.delete(path);
+    seen.digests.set(path, version);
+    if (excerpt) {
+      const { text, ...lines } = excerpt;
+      const view = { path, version, ...lines, length: text.length, digest: digestOf(text) };
+      const kept = seen.views.filter((old) => old.path !== path || (!changed && old.digest !== view.digest));
+      seen.views = [...kept, view].slice(-MAX_VIEWS);
+    }
     try {
-      this.#stored.set([...this.#digests].slice(-MAX_FILES));
+      // The views come first: stored alone, the new digest would vouch for views of the old content.
+      if (excerpt) this.#storedViews.set(seen.views);
+      if (changed) this.#storedDigests.set([...seen.digests].slice(-MAX_FILES));
     } catch {
       // The file has been written, and must not be reported otherwise. The next change stores the record.
     }
   }
 
-  async has({ absolute }: Place): Promise<boolean> {
-    return this.#digests.has(await realpath(absolute));
-  }
-
   async refuseIfStale({ absolute, shown }: Place, bytes: Buffer): Promise<void> {
-    const seen = this.#digests.get(await realpath(absolute));
+    const seen = this.#seen.digests.get(await realpath(absolute));
     if (seen !== undefined && seen !== digestOf(bytes)) {
       throw new UserError(`${shown} has changed since you read it. Read it again, then redo your change.`);
     }
   }
-}
 
-function digestOf(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('base64');
+  async refuseUnlessWhole({ absolute, shown }: Place, context: readonly Item[]): Promise<void> {
+    const path = await realpath(absolute);
+    const views = this.#seen.digests.has(path) ? this.#seen.views.filter((view) => view.path === path) : [];
+    if (views.length === 0) throw new UserError(`${shown} already exists. Read it before you replace it.`);
+    const unseen = firstUnseenLine(stillInContext(views, context));
+    if (unseen === undefined) return;
+    const cause =
+      unseen === firstUnseenLine(views)
+        ? 'you have read only part of it, and the rest would be lost'
+        : 'what you read of it is not in your context in full';
+    throw new UserError(
+      `${shown} was not replaced: ${cause}. Use edit to change part of it, or first read it from offset ${unseen} to the end.`,
+    );
+  }
 }

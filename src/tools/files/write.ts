@@ -5,28 +5,39 @@ import { pathSchema } from '../paths.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
 import { decode, detectEncoding, UTF8 } from './encoding.ts';
+import { distortionOf } from './faithful.ts';
 import { lineEndAt } from './line-ends.ts';
 
 export function writeTool(scope: FileScope): Tool {
   return defineChangeTool(scope, {
     name: 'write',
     description:
-      'Create a file and its folders, or replace all of a file that you have read. To change part of one, use edit.',
+      'Create a file and its folders, or replace all of a file that you have read whole. To change part of one, use edit.',
     schema: z.object({ path: pathSchema, content: z.string().max(MAX_FILE_BYTES) }),
     async plan({ content }, place, bytes) {
       if (!bytes?.length) {
-        return { before: '', after: content, encoding: UTF8, report: `Created ${place.shown}.` };
+        return {
+          before: '',
+          after: content,
+          encoding: UTF8,
+          given: content,
+          report: `Created ${place.shown}.`,
+        };
       }
       const encoding = detectEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. To replace it, delete it first.`);
-      if (!(await scope.seen.has(place))) {
-        throw new UserError(`${place.shown} already exists. Read it before you replace it.`);
+      const before = decode(bytes, encoding);
+      const distortion = distortionOf(before, encoding, scope.sight.keys());
+      if (distortion) {
+        throw new UserError(
+          `${place.shown} was not replaced: ${distortion}. Use edit, which leaves the rest as it is. To discard all that it holds, delete it first.`,
+        );
       }
+      if (before) await scope.seen.refuseUnlessWhole(place, await scope.sight.context());
 
       // The model was shown neither the BOM nor the line ends, so it cannot be asking to change them.
-      const before = decode(bytes, encoding);
       const after = content.includes('\r') ? content : content.replaceAll('\n', lineEndAt(before, 0));
-      return { before, after, encoding, report: `Replaced ${place.shown}.` };
+      return { before, after, encoding, given: content, report: `Replaced ${place.shown}.` };
     },
   });
 }

@@ -3,14 +3,33 @@ import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { conceal } from '../../../src/config/conceal.ts';
 import { diffTexts } from '../../../src/tools/files/diff.ts';
 import { fileFeature } from '../../../src/tools/files/feature.ts';
 import { createHost } from '../../support/host.ts';
 import { createWorkspace, toolsOf } from '../../support/tools.ts';
 
+const KEY = 'made-up-key-0123456789';
+
 function setUp(content: string | Buffer) {
   const workspace = createWorkspace({ file: content });
-  const tools = toolsOf(fileFeature(createHost(), workspace), workspace);
+  const context = [];
+  const sight = { context: async () => [...context, { type: 'assistant', calls: [] }], keys: () => [KEY] };
+  const bare = toolsOf(fileFeature(createHost(), workspace, sight), workspace);
+  async function call(name: string, args: object) {
+    const result = await bare.call(name, args);
+    context.push(
+      ...conceal(
+        [
+          { type: 'assistant', calls: [{ name, args }] },
+          { type: 'tool', name, ...result },
+        ],
+        [KEY],
+      ),
+    );
+    return result;
+  }
+  const tools = { ...bare, call, context };
   const path = join(workspace, 'file');
   const edit = (from: string, to: string, more = {}) =>
     tools.call('edit', { path: 'file', old_text: from, new_text: to, ...more });
@@ -106,6 +125,71 @@ describe('write', () => {
     await call('read', { path: 'file' });
     await call('write', { path: 'file', content: 'b\n' });
     expect(text()).toBe('\ufeffb\r\n');
+  });
+
+  it('replaces a file only once every page has been read', async () => {
+    const { call, text } = setUp('same\n'.repeat(30));
+    const write = () => call('write', { path: 'file', content: 'new\n' });
+    await call('read', { path: 'file', limit: 10 });
+    await call('read', { path: 'file', offset: 21 });
+    expect((await write()).output).toMatch(/only part of it.*offset 11 /);
+    await call('read', { path: 'file', offset: 11, limit: 10 });
+    await write();
+    expect(text()).toBe('new\n');
+  });
+
+  it('does not add up pages of different versions, nor take an edit for a read', async () => {
+    const { call, edit } = setUp('1\n2\n3\n4\n');
+    const write = async () => (await call('write', { path: 'file', content: 'new' })).status;
+    await edit('4', 'four');
+    expect(await write()).toBe('error');
+    await call('read', { path: 'file', limit: 2 });
+    await edit('1\n', '');
+    await call('read', { path: 'file', offset: 3 });
+    expect(await write()).toBe('error');
+  });
+
+  it('replaces what the model read and then edited, or wrote itself, until that leaves its context', async () => {
+    const { call, edit, context } = setUp('one\ntwo\n');
+    const write = async (content) => (await call('write', { path: 'file', content })).output;
+    await call('read', { path: 'file' });
+    context.at(-1).output = '1\tone\n[Shortened]';
+    expect(await write('a')).toContain('not in your context');
+    await call('read', { path: 'file' });
+    await edit('one', '1');
+    expect(await write('a')).toBe('Replaced file.');
+    expect(await write('b')).toBe('Replaced file.');
+    context.length = 0;
+    expect(await write('c')).toContain('not in your context');
+  });
+
+  it.each([
+    ['a key', `KEY=${KEY}\n`],
+    ['line 2 is too long', `a\n${'x'.repeat(2001)}\n`],
+    ['line end', 'a\nprogress\rdone\n'],
+    ['bytes', Buffer.from('\ufeffa\ud800b', 'utf16le')],
+    ['bytes', Buffer.concat([Buffer.from('café '), Buffer.of(0xff)])],
+    ['bytes', Buffer.of(0x93, 0x61, 0x94)],
+  ])('refuses a file that read cannot show as it is: %s', async (cause, content) => {
+    const { call, path } = setUp(content);
+    await call('read', { path: 'file' });
+    expect((await call('write', { path: 'file', content: 'x' })).output).toMatch(
+      new RegExp(`${cause}.*Use edit`),
+    );
+    expect(readFileSync(path)).toEqual(Buffer.from(content));
+  });
+
+  it('never writes the mask of a key, but edits around it', async () => {
+    const { call, edit, text } = setUp(`A=1\nKEY=${KEY}\n`);
+    await call('read', { path: 'file' });
+    for (const result of [
+      await call('write', { path: 'copy', content: 'KEY=[hidden key]' }),
+      await edit('A=1', 'A=[hidden key]'),
+      await edit('KEY=[hidden key]', 'K=[hidden key]'),
+    ])
+      expect(result.output).toContain('text that you were not shown');
+    await edit('KEY=', 'K=');
+    expect(text()).toBe(`A=1\nK=${KEY}\n`);
   });
 
   it('explains a path that leads through a file', async () => {

@@ -7,7 +7,10 @@ import { createWorkspace, toolsOf } from '../../support/tools.ts';
 function read(content: string | Buffer, args = {}) {
   const workspace = createWorkspace({ file: content });
   execFileSync('mkfifo', ['pipe'], { cwd: workspace });
-  return toolsOf(fileFeature(createHost(), workspace), workspace).call('read', { path: 'file', ...args });
+  return toolsOf(
+    fileFeature(createHost(), workspace, { context: async () => [], keys: () => [] }),
+    workspace,
+  ).call('read', { path: 'file', ...args });
 }
 
 it('numbers lines, whatever the encoding and line ends', async () => {

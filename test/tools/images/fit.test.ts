@@ -18,7 +18,10 @@ test('read and MCP results scale a long image down, and say so', async () => {
   const file = png(100, 8000);
   const workspace = createWorkspace({ file });
   const results = [
-    await toolsOf(fileFeature(createHost(), workspace), workspace).call('read', { path: 'file' }),
+    await toolsOf(
+      fileFeature(createHost(), workspace, { context: async () => [], keys: () => [] }),
+      workspace,
+    ).call('read', { path: 'file' }),
     await outcomeOf({ content: [{ type: 'image', mimeType: 'image/png', data: file.toString('base64') }] }),
   ];
   for (const { images, output } of results) {

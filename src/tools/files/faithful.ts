@@ -1,0 +1,54 @@
+import { HIDDEN_KEY, holdsKey } from '../../config/conceal.ts';
+import { UserError } from '../../protocol/errors.ts';
+import type { Item } from '../../protocol/transcript.ts';
+import type { Place } from '../paths.ts';
+import type { Encoding } from './encoding.ts';
+import { toLineFeeds } from './line-ends.ts';
+import { LINE_CUT, MAX_LINE } from './page.ts';
+
+/** What stands between a file and the model. */
+export interface ModelSight {
+  /** The conversation as the model is sent it. */
+  context(): Promise<readonly Item[]>;
+  /** The keys that are masked in it. */
+  keys(): readonly string[];
+}
+
+/** Control characters, which are letters in other code pages, or what is really a UTF-8 character. */
+const NOT_LATIN1 = /[\x80-\x9f]|[\xc2-\xdf][\xa0-\xbf]|[\xe0-\xef][\xa0-\xbf]{2}/;
+
+/** Why `read` cannot show this text as it is, however it is asked. */
+export function distortionOf(
+  text: string,
+  { charset }: Encoding,
+  keys: readonly string[],
+): string | undefined {
+  if (holdsKey(text, keys)) return `it holds a key, which you see only as ${HIDDEN_KEY}`;
+  const long = toLineFeeds(text)
+    .split('\n')
+    .findIndex((line) => line.length > MAX_LINE);
+  if (long !== -1) return `line ${long + 1} is too long for read to show whole`;
+  if (!text.isWellFormed() || (charset === 'latin1' && NOT_LATIN1.test(text)))
+    return 'some of its bytes are not shown as the characters that they stand for';
+  if (new Set(text.match(/\r\n?|\n/g)).size > 1)
+    return 'it mixes kinds of line end, which read does not show';
+  return undefined;
+}
+
+/** Refuses a change that copies into a file what the model was shown in place of the real text. */
+export async function refusePlaceholders(
+  { shown }: Place,
+  { before, after }: { before: string; after: string },
+  sight: ModelSight,
+): Promise<void> {
+  for (const placeholder of sight.keys().length > 0 ? [HIDDEN_KEY, LINE_CUT] : [LINE_CUT]) {
+    if (after.split(placeholder).length <= before.split(placeholder).length) continue;
+    const wasShown = (await sight.context()).some((item) =>
+      (item.type === 'tool' ? item.output : item.type === 'notice' ? item.text : '').includes(placeholder),
+    );
+    if (!wasShown) continue;
+    throw new UserError(
+      `${shown} was not changed: "${placeholder}" stands for text that you were not shown, and would be written in its place. Use edit on the text around it, or copy the real text with bash.`,
+    );
+  }
+}
