@@ -12,7 +12,7 @@ import { howToSetModel } from '../session/model-choice/model-choice.ts';
 import { Session, type SessionOptions } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
-import { childRecord, earlierRecord } from './chosen-record.ts';
+import { checkFolder, childRecord, earlierRecord } from './chosen-record.ts';
 import { findAgent } from './driven-agents.ts';
 import { equipNative } from './equip/native.ts';
 import type { Surroundings } from './equip/surroundings.ts';
@@ -39,9 +39,11 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const approval = flags.yolo ? 'auto' : flags.approval;
   const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
     openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
+  const attended = terminal !== undefined;
   let firstAgent: string | undefined;
 
   async function createSession(record: SessionRecord): Promise<Session> {
+    checkFolder(record, attended);
     const { workspace, agent } = record.header;
     // A model's name means something only to the agent that it was given for.
     const model = agent === (firstAgent ??= agent) ? flags.model : undefined;
@@ -80,7 +82,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const manager: SessionManager = new SessionManager(createSession);
   try {
     await manager.switchTo(
-      child ? childRecord(store, child) : (earlierRecord(store, flags, cwd) ?? (await newRecord())),
+      child ? childRecord(store, child) : (earlierRecord(store, flags, cwd, attended) ?? (await newRecord())),
     );
   } catch (error) {
     store.close();

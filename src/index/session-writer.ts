@@ -55,14 +55,19 @@ export class SessionWriter {
     const known = this.#sql.session.get(agent, source.name);
     if (known?.stamp === source.stamp || this.#sql.forgotten.get(agent, source.name)) return false;
     const key = known?.key ?? Number(this.#sql.addSession.run(agent, source.name).lastInsertRowid);
-    const { facts, hasItems, updatedAt, firstPrompt } =
-      (known && this.#readRest(source, known)) ?? this.#readWhole(source, key);
+    const {
+      facts,
+      hasItems,
+      updatedAt: lastItemAt,
+      firstPrompt,
+    } = (known && this.#readRest(source, known)) ?? this.#readWhole(source, key);
 
     const title = oneLine(maskSecrets(facts.title ?? firstPrompt ?? 'Untitled'), TITLE_LENGTH);
     // A sub-agent's session keeps only its row, so that it opens by id.
     if (facts.child) this.#passages.remove(key);
     else if (title !== known?.title) this.#passages.titleChanged(key);
     const listed = Number(hasItems && !facts.child);
+    const updatedAt = Math.max(lastItemAt, facts.usedAt ?? 0);
     const workspace = facts.workspace ?? '';
     this.#sql.describe.run({ key, stamp: source.stamp, id: facts.id, workspace, title, updatedAt, listed });
     this.#sql.bookmark.run(key, facts.cursor ?? null, firstPrompt);

@@ -61,7 +61,7 @@ export class MemoryFolder {
     }
     await this.#change(
       (index) => withEntry(index, file, content),
-      () => writePrivateFile(path, text),
+      () => writePrivateFile(path, text, { keepMode: true }),
     );
     return path;
   }
@@ -86,7 +86,7 @@ export class MemoryFolder {
       const old = await readDecoded(path);
       const text = edit(old?.text ?? '');
       if (text !== (old?.text ?? ''))
-        await writePrivateFile(path, old ? encodeIndex(text, old.encoding) : text);
+        await writePrivateFile(path, old ? encodeIndex(text, old.encoding) : text, { keepMode: true });
     });
   }
 

@@ -9,6 +9,7 @@ export type CreateSession = (record: SessionRecord) => Promise<Session>;
 export class SessionManager implements Agent {
   readonly #create: CreateSession;
   #session: Session | undefined;
+  #record: SessionRecord | undefined;
   /** Commands that come during an exchange are meant for the new session. */
   #exchange: { done: Promise<void>; commands: Command[] } | undefined;
 
@@ -26,6 +27,11 @@ export class SessionManager implements Agent {
     });
     this.#exchange = { commands, done: exchanged.catch(() => {}) };
     return exchanged;
+  }
+
+  /** Opens the present session again in another workspace, with that folder's settings. */
+  async moveTo(workspace: string): Promise<void> {
+    if (this.#record) await this.switchTo(this.#record.movedTo(workspace), `Now working in ${workspace}`);
   }
 
   send(command: Command): void {
@@ -46,6 +52,7 @@ export class SessionManager implements Agent {
     });
     await this.#session?.close();
     this.#session = next;
+    this.#record = record;
     next.open(greeting);
   }
 }

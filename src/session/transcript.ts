@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { conceal } from '../config/conceal.ts';
 import type { EventSink } from '../protocol/agent.ts';
 import type { Item, ItemOf, NewItem, ToolCall } from '../protocol/transcript.ts';
+import { withCallsPaired } from '../store/damaged.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 
 /** Another vendor's agent may go on speaking while earlier calls still run. */
@@ -48,7 +49,7 @@ export class Transcript {
   /** What the model is sent: the latest summary, if any, then the items that it does not stand in for. */
   context(): readonly Item[] {
     this.#known = this.#extendContext() ?? this.#readContext();
-    return this.#known.context;
+    return withCallsPaired(this.#known.context);
   }
 
   /** Gives a result to each call that has none, so that it is never run again nor left dangling. */

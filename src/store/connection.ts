@@ -1,4 +1,6 @@
+import { statSync } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
+import { UserError } from '../protocol/errors.ts';
 import { explainStorageError, openDatabase } from './database.ts';
 import { MIGRATIONS } from './schema.ts';
 
@@ -8,12 +10,14 @@ type Parameter = string | number | null;
 export class Connection {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
+  readonly #inodes: string;
   #effects: (() => void)[] = [];
 
   constructor(file: string) {
     this.#database = openDatabase(file, MIGRATIONS);
     // 512 kB, not 16 MB: every sub-agent has a connection, and each one's commit voids the others' caches.
     this.#database.pragma('cache_size = -512');
+    this.#inodes = inodesOf(file);
   }
 
   /** Returns how many rows changed. */
@@ -31,6 +35,7 @@ export class Connection {
 
   /** Commits everything that `change` stores, or none of it. Calls may nest. */
   atomically<Result>(change: () => Result): Result {
+    if (!this.#database.inTransaction) this.#refuseIfGone();
     const earlier = this.#effects.length;
     let result: Result;
     try {
@@ -53,6 +58,16 @@ export class Connection {
     this.#database.close();
   }
 
+  /** SQLite goes on writing to a file that has been deleted, and all of that is lost when baton ends. */
+  #refuseIfGone(): void {
+    const file = this.#database.name;
+    if (this.#explained(() => inodesOf(file)) === this.#inodes) return;
+    throw new UserError(
+      `${file} was moved, deleted or replaced, so nothing more can be saved. ` +
+        'Put it back, or keep this conversation with /export and start baton again.',
+    );
+  }
+
   #prepare(sql: string): Statement {
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
     this.#statements.set(sql, statement);
@@ -66,4 +81,8 @@ export class Connection {
       throw explainStorageError(error, this.#database.name);
     }
   }
+}
+
+function inodesOf(file: string): string {
+  return [file, `${file}-wal`].map((each) => statSync(each, { throwIfNoEntry: false })?.ino).join();
 }

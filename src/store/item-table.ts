@@ -1,8 +1,12 @@
 import { type Item, itemSchema } from '../protocol/transcript.ts';
 import type { Connection } from './connection.ts';
-import { requireStored } from './stored-json.ts';
+import { damagedItem } from './damaged.ts';
+import { touchSession } from './recency.ts';
+import { readStored } from './stored-json.ts';
 
 interface Row {
+  id: string;
+  type: string;
   body: string;
 }
 
@@ -25,7 +29,7 @@ export class ItemTable {
         item.type,
         JSON.stringify(item),
       );
-      this.#connection.run('UPDATE sessions SET updated_at = ? WHERE id = ?', item.at, this.#sessionId);
+      touchSession(this.#connection, this.#sessionId, item.at);
     });
   }
 
@@ -40,23 +44,27 @@ export class ItemTable {
   }
 
   last(count: number): Item[] {
-    const sql = 'SELECT body FROM items WHERE session_id = ? ORDER BY seq DESC LIMIT ?';
+    const sql = 'SELECT id, type, body FROM items WHERE session_id = ? ORDER BY seq DESC LIMIT ?';
     return this.#connection.all<Row>(sql, this.#sessionId, count).map(this.#parse).toReversed();
   }
 
+  /** The latest that can be read. */
   latestOf(type: Item['type']): Item | undefined {
-    const sql = 'SELECT body FROM items WHERE session_id = ? AND type = ? ORDER BY seq DESC LIMIT 1';
-    const row = this.#connection.get<Row>(sql, this.#sessionId, type);
-    return row && this.#parse(row);
+    const sql = 'SELECT body FROM items WHERE session_id = ? AND type = ? ORDER BY seq DESC LIMIT 1 OFFSET ?';
+    for (let skipped = 0; ; skipped++) {
+      const row = this.#connection.get<Pick<Row, 'body'>>(sql, this.#sessionId, type, skipped);
+      const item = row && readStored(itemSchema, row.body);
+      if (item || !row) return item;
+    }
   }
 
   /** The item with that id and all after it. Without an id, every item. */
   from(id?: string): Item[] {
     const sql = `
-      SELECT body FROM items WHERE session_id = ?
+      SELECT id, type, body FROM items WHERE session_id = ?
       AND seq >= coalesce((SELECT seq FROM items WHERE session_id = ? AND id = ?), 0) ORDER BY seq`;
     return this.#connection.all<Row>(sql, this.#sessionId, this.#sessionId, id ?? null).map(this.#parse);
   }
 
-  readonly #parse = (row: Row): Item => requireStored(itemSchema, row.body, this.#sessionId);
+  readonly #parse = ({ id, type, body }: Row): Item => readStored(itemSchema, body) ?? damagedItem(id, type);
 }

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Slot } from '../protocol/feature.ts';
+import { messageSchema } from '../protocol/inbox.ts';
+import { clip } from '../protocol/text.ts';
 import type { Connection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
+import { touchSession } from './recency.ts';
 import type { SessionLock } from './session-lock.ts';
 import { readStored } from './stored-json.ts';
 
@@ -26,6 +29,7 @@ export class SessionRecord {
   forked = false;
   readonly #connection: Connection;
   readonly #lock: SessionLock;
+  #holders = new Set<SessionRecord>([this]);
 
   constructor(connection: Connection, header: SessionHeader, lock: SessionLock) {
     this.header = header;
@@ -36,8 +40,42 @@ export class SessionRecord {
   }
 
   rename(title: string): void {
-    const sql = 'UPDATE sessions SET title = ?, updated_at = ? WHERE id = ?';
-    this.#connection.run(sql, title, Date.now(), this.header.id);
+    this.atomically(() => {
+      this.#connection.run('UPDATE sessions SET title = ? WHERE id = ?', title, this.header.id);
+      touchSession(this.#connection, this.header.id, Date.now());
+    });
+  }
+
+  /** The same session in another workspace. The lock is held until both records are closed. */
+  movedTo(workspace: string): SessionRecord {
+    this.atomically(() => {
+      this.#connection.run('UPDATE sessions SET workspace = ? WHERE id = ?', workspace, this.header.id);
+      touchSession(this.#connection, this.header.id, Date.now());
+    });
+    const sql = 'SELECT title FROM sessions WHERE id = ?';
+    const header = {
+      ...this.header,
+      ...this.#connection.get<{ title: string }>(sql, this.header.id),
+      workspace,
+    };
+    const moved = new SessionRecord(this.#connection, header, this.#lock);
+    moved.forked = this.forked;
+    moved.#holders = this.#holders.add(moved);
+    return moved;
+  }
+
+  /** Takes waiting messages that no longer parse out of the inbox, and shows the user what is left of them. */
+  setAsideDamagedMessages(): void {
+    const sql = 'SELECT id, body FROM inbox WHERE session_id = ? AND body IS NOT NULL';
+    for (const { id, body } of this.#connection.all<{ id: string; body: string }>(sql, this.header.id)) {
+      if (readStored(messageSchema, body)) continue;
+      const text = `A waiting message is damaged, and was set aside unsent. It reads: ${clip(body, 2000)}`;
+      this.atomically(() => {
+        this.slot(`unreadable:inbox:${id}`, z.string()).set(body);
+        this.inbox.settle(id, 'dropped');
+        this.items.append({ type: 'info', id: randomUUID(), at: Date.now(), level: 'warning', text });
+      });
+    }
   }
 
   /** A value that no longer parses is kept under another key, and the slot starts empty. */
@@ -70,6 +108,8 @@ export class SessionRecord {
 
   /** Lets another process open the session. One in which nothing was said is not kept. */
   close(): void {
+    this.#holders.delete(this);
+    if (this.#holders.size > 0) return;
     let discard = false;
     try {
       discard = this.#connection.run(`DELETE FROM sessions WHERE id = ? AND title = ''`, this.header.id) > 0;

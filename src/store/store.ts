@@ -5,6 +5,7 @@ import { Connection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
 import { MailTable } from './mail-table.ts';
+import { timeAfterAllSessions } from './recency.ts';
 import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
@@ -27,6 +28,9 @@ export class SessionBusyError extends UserError {
 /** The slot that names where a conversation can be read in full. A fork inherits it. */
 export const ORIGIN_SLOT = 'origin';
 
+/** The slot that tells a session's workspace under any name. */
+export const FOLDER_SLOT = 'folder-identity';
+
 const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
 
 /** baton's own sessions. */
@@ -40,13 +44,20 @@ export class Store {
   }
 
   create(session: NewSession): SessionRecord {
-    return this.open(this.#insert(session, ''));
+    return this.open(this.#connection.atomically(() => this.#insert(session, '')));
   }
 
   /** Takes any unique prefix of the id. */
   open(id: string): SessionRecord {
     const header = this.header(id);
-    return new SessionRecord(this.#connection, header, this.#lock(header.id));
+    const record = new SessionRecord(this.#connection, header, this.#lock(header.id));
+    try {
+      record.setAsideDamagedMessages();
+    } catch (error) {
+      record.close();
+      throw error;
+    }
+    return record;
   }
 
   /** A new session with the same transcript. Waiting messages and background work stay with the original. */
@@ -108,16 +119,25 @@ export class Store {
     return this.#connection.all<SessionHeader>(sql, workspace, limit);
   }
 
+  /** The user's own conversations in the folder with that identity, whatever it was called, latest first. */
+  inFolder(identity: string): SessionHeader[] {
+    const sql = `
+      ${HEADERS} JOIN slots ON session_id = id AND key = ?
+      WHERE value = ? AND parent_id IS NULL AND title != '' ORDER BY updated_at DESC`;
+    return this.#connection.all<SessionHeader>(sql, FOLDER_SLOT, JSON.stringify(identity));
+  }
+
   close(): void {
     this.#connection.close();
   }
 
   #insert({ id = randomUUID(), parentId, agent, workspace }: NewSession, title: string): string {
     const now = Date.now();
+    const updatedAt = timeAfterAllSessions(this.#connection);
     const sql = `
       INSERT INTO sessions (id, parent_id, agent, workspace, title, created_at, updated_at)
       VALUES (?, ?, ?, ?, ?, ?, ?)`;
-    this.#connection.run(sql, id, parentId ?? null, agent, workspace, title, now, now);
+    this.#connection.run(sql, id, parentId ?? null, agent, workspace, title, now, updatedAt);
     return id;
   }
 

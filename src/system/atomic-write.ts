@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { constants, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
+import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -57,6 +58,7 @@ async function replace(
   owner?: Stats,
 ): Promise<void> {
   const draft = join(dirname(file), `.baton-${randomUUID()}.tmp`);
+  removeIfKilled(resolve(draft));
   const handle = await fs.open(draft, 'wx', mode === undefined ? 0o666 : 0o600);
   try {
     await handle.writeFile(bytes);
@@ -107,6 +109,26 @@ async function overwrite(file: string, bytes: string | Uint8Array): Promise<void
   throw new UserError(`Cannot write ${file} (${reason}). ${state}.`);
 }
 
+let janitor: Socket | undefined;
+
+/** The shell's input ends when baton does, however it dies. It then removes the latest draft, if that is left. */
+function removeIfKilled(draft: string): void {
+  if (!janitor) {
+    const script = 'while IFS= read -r line; do draft=$line; done; command -p rm -f -- "$draft"';
+    const child = spawn('/bin/sh', ['-c', script, 'baton-drafts'], {
+      cwd: '/',
+      env: {},
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    const forget = (): void => (janitor = undefined);
+    child.on('error', forget).unref();
+    janitor = (child.stdin as Socket | undefined)?.on('error', forget).unref();
+  }
+  if (!draft.includes('\n')) janitor?.write(`${draft}\n`);
+}
+
+/** For the drafts that outlive even that, as in a power cut. */
 async function removeAbandonedDrafts(folder: string): Promise<void> {
   for (const name of await fs.readdir(folder).catch(() => [])) {
     if (!DRAFT.test(name)) continue;

@@ -1,16 +1,21 @@
-import { access } from 'node:fs/promises';
+import { lstatSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
-/** The nearest folder at or above `folder` that holds `.git`, which in a worktree is a file. */
+/** The nearest repository or worktree at or above `folder`. */
 export async function findRepositoryRoot(folder: string): Promise<string | undefined> {
-  for (const candidate of foldersDownTo(folder, '/').toReversed()) {
-    const found = await access(join(candidate, '.git')).then(
-      () => true,
-      () => false,
-    );
-    if (found) return candidate;
+  return foldersDownTo(folder, '/').findLast((candidate) => isGitEntry(join(candidate, '.git')));
+}
+
+/** Whether a `.git` is git's own folder, or a worktree's file. Sandboxes leave empty ones behind. */
+export function isGitEntry(path: string | Buffer): boolean {
+  try {
+    const stats = statSync(path);
+    if (stats.isFile()) return stats.size > 0;
+    lstatSync(Buffer.concat([Buffer.from(path), Buffer.from('/HEAD')]));
+    return true;
+  } catch {
+    return false;
   }
-  return undefined;
 }
 
 /** Every folder from `root` down to `folder`; without a root, `folder` alone. */

@@ -6,7 +6,7 @@ import { createSandbox } from '../support/sandbox.ts';
 /** Writes these files under a temporary folder, in which `user` is the config folder and `repo` a repository. */
 export function folders(files = {}) {
   const root = createSandbox().workspace;
-  for (const [name, text] of Object.entries({ 'repo/.git': '', 'repo/app/.keep': '', ...files })) {
+  for (const [name, text] of Object.entries({ 'repo/.git/HEAD': '', 'repo/app/.keep': '', ...files })) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), text);
   }

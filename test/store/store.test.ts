@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Store } from '../../src/store/store.ts';
 import { createSandbox } from '../support/sandbox.ts';
 
@@ -79,4 +79,35 @@ test('effects follow the commit, and are forgotten with a rollback', () => {
   });
   expect(announced).toEqual(['kept']);
   expect(record.items.from()).toEqual([item('kept')]);
+});
+
+test.each(['', 'baton.db', 'baton.db-wal'])('nothing is accepted once data/%s is gone', (name) => {
+  const { file, create } = setUp();
+  const record = create('one');
+  record.items.append(item('a'));
+  rmSync(join(dirname(file), name), { recursive: true });
+  expect(() => record.items.append(item('b'))).toThrow(/nothing more can be saved.*export/);
+  expect(record.items.from()).toHaveLength(1);
+});
+
+test('a clock that is set back does not change which session is latest', () => {
+  const { store, create } = setUp();
+  const latest = () => store.recent('/project', 1)[0].id;
+  const first = create('first');
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(1000);
+  onTestFinished(() => clock.mockRestore());
+  create('second').items.append(item('a'));
+  expect(latest()).toBe('second');
+  first.items.append(item('b'));
+  expect(latest()).toBe('first');
+});
+
+test('a session that moves keeps its lock', () => {
+  const { store, create } = setUp();
+  const record = create('one');
+  const moved = record.movedTo('/renamed');
+  record.close();
+  expect(() => store.open('one')).toThrow(/open in another baton/);
+  moved.close();
+  expect(store.open('one').header).toMatchObject({ workspace: '/renamed', title: 'about one' });
 });

@@ -6,6 +6,7 @@ import type { Feature } from '../../protocol/feature.ts';
 import type { Gate } from '../../session/approvals/gate.ts';
 import type { AgentChoice } from '../../session/commands/agent-choice.ts';
 import { exportCommand } from '../../session/commands/export.ts';
+import { lostFolderFeature } from '../../session/commands/lost-folder.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import { goalFeature } from '../../session/features/goal.ts';
 import { loopsFeature } from '../../session/features/loops.ts';
@@ -46,7 +47,7 @@ export function equipCommon(
   lendOwn?: TakeoverOptions['lendOwn'],
 ): Common {
   const { host } = parts;
-  const { env, paths, live, history, child } = surroundings;
+  const { env, paths, live, history, child, manager, terminal } = surroundings;
   const { settings } = live;
   const { features: extensions, skills } = equipExtensions(host, surroundings);
   const { permissions, gate } = equipApprovals(host, surroundings, skills);
@@ -69,7 +70,11 @@ export function equipCommon(
     agentChoice,
     agents,
     extensions,
-    navigation: [switching, { commands: () => [exportCommand(parts, paths.home)] }],
+    navigation: [
+      lostFolderFeature(host, { manager, home: paths.home, attended: terminal !== undefined }),
+      switching,
+      { commands: () => [exportCommand(parts, paths.home)] },
+    ],
     mainOnly: undo
       ? [
           agentChoice,

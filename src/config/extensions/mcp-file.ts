@@ -30,7 +30,9 @@ export async function readMcpFile(path: string): Promise<McpFile> {
 export async function editMcpFile(path: string, name: string, server: object | undefined): Promise<void> {
   const file = await readMcpFile(path);
   const mcpServers = { ...file.mcpServers, [name]: server };
-  await writePrivateFile(path, `${JSON.stringify({ ...file, mcpServers }, undefined, 2)}\n`);
+  // A project's file is shared with others, and the user's own may hold keys.
+  const keepMode = path.endsWith('/.mcp.json');
+  await writePrivateFile(path, `${JSON.stringify({ ...file, mcpServers }, undefined, 2)}\n`, { keepMode });
 }
 
 function parseJson(text: string, path: string): unknown {

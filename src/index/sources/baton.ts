@@ -39,6 +39,7 @@ function toSource(database: StoreDatabase, session: Fields, context: ReaderConte
       workspace: stringOf(session.workspace),
       title: stringOf(session.title),
       child: session.parent_id !== null,
+      usedAt: Number(session.updated_at),
       cursor: String(lastSeq),
     };
   }
@@ -47,7 +48,7 @@ function toSource(database: StoreDatabase, session: Fields, context: ReaderConte
     name: id,
     location: database.file.path,
     modifiedAt: Number(session.updated_at),
-    stamp: `${lastSeq}:${session.updated_at}:${session.title}`,
+    stamp: `${lastSeq}:${session.updated_at}:${session.title}:${session.workspace}`,
     read: (add) => readAfter(0, add),
     // A transcript only ever grows, unless the database was put back from a backup.
     resume: (cursor, add) => (Number(cursor) <= lastSeq ? readAfter(Number(cursor), add) : undefined),

@@ -44,6 +44,8 @@ export interface SessionFacts {
   title: string | undefined;
   /** A sub-agent's session, which is never listed. */
   child?: boolean;
+  /** When it was last used, where that keeps its order even if the clock is set back. */
+  usedAt?: number;
   /** Where `resume` can go on from. */
   cursor?: string;
 }

@@ -1,9 +1,11 @@
-import { writeFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { access } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { expandHome } from '../../config/paths.ts';
 import { conversationMarkdown } from '../../index/markdown.ts';
-import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
+import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import { writeAtomically } from '../../system/atomic-write.ts';
 import type { SessionParts } from '../engine.ts';
 import { choose } from '../model-choice/dialogue.ts';
 
@@ -25,19 +27,21 @@ export function exportCommand({ host, transcript }: SessionParts, home: string):
   };
 }
 
-async function save(file: string, content: string, host: SessionHost, flag = 'wx'): Promise<boolean> {
+async function save(file: string, content: string, host: SessionHost): Promise<boolean> {
+  if (existsSync(file)) {
+    const choices = [
+      { id: 'keep', label: 'Keep it' },
+      { id: 'replace', label: 'Replace it' },
+    ];
+    const answer = await choose({ host }, { title: `${file} already exists.`, choices });
+    if (answer?.id !== 'replace') return false;
+  }
   try {
-    await writeFile(file, content, { flag });
+    // A missing folder is a slip, or a workspace that was renamed, and is not made.
+    await access(dirname(file));
+    await writeAtomically(file, content);
     return true;
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST') {
-      throw new UserError(`Could not export: ${messageOf(error)}. Give another path, as in /export notes.md`);
-    }
+    throw new UserError(`Could not export: ${messageOf(error)}. Give another path, as in /export notes.md`);
   }
-  const choices = [
-    { id: 'keep', label: 'Keep it' },
-    { id: 'replace', label: 'Replace it' },
-  ];
-  const answer = await choose({ host }, { title: `${file} already exists.`, choices });
-  return answer?.id === 'replace' && save(file, content, host, 'w');
 }
