@@ -17,6 +17,15 @@ export interface Step {
   sweeps: boolean;
   /** The arguments that may name files. */
   operands: Target[];
+  /** The files that it is known to change. */
+  changes: Target[];
+}
+
+/** What the parts of a script that cannot be judged may run, read and change. These are guesses, so they only ask. */
+export interface Mentioned {
+  commands: string[][];
+  reads: Target[];
+  edits: Target[];
 }
 
 export interface Script {
@@ -24,9 +33,10 @@ export interface Script {
   /** Files that it redirects from and to. */
   inputs: Target[];
   outputs: Target[];
+  mentioned: Mentioned;
   /** False if the steps may not be all that it does. */
   understood: boolean;
-  /** Whether some of it could not be parsed, so that steps may be missing. */
+  /** Whether some of it could not be parsed or looked through, so that something may be missing. */
   garbled: boolean;
   /** Variables that it must be given in order to be read-only. */
   env?: Record<string, string>;

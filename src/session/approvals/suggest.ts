@@ -3,12 +3,9 @@ import { ruleSchema } from '../../protocol/rules.ts';
 import { isWithin } from '../../system/within.ts';
 import type { Folders, Step } from './facts.ts';
 import type { Need } from './policy.ts';
-import { runsAnything } from './shell/wrappers.ts';
+import { commandWords, runsAnything, subcommandDepth } from './shell/wrappers.ts';
 
 const MAX_RULES = 4;
-const SUBCOMMAND = /^[a-z][\w:-]*$/;
-const TAKES_SUBCOMMAND =
-  /^(git|gh|npm|pnpm|yarn|bun|deno|cargo|go|docker|kubectl|make|pip3?|uv|poetry|dotnet|brew)$/;
 const DESTRUCTIVE = /^(rm|mv|dd|chmod|chown|kill|curl|wget)$/;
 
 /** The rules that "always" would add. None if some need cannot be put as a rule. */
@@ -29,13 +26,11 @@ function ruleFor(need: Need, { workspace, home }: Folders): string | undefined {
 }
 
 function commandRule({ words }: Step): string | undefined {
-  const [program = '', second = ''] = words;
-  const length = !TAKES_SUBCOMMAND.test(program) ? 1 : /^(run|exec|compose|pr|issue)$/.test(second) ? 3 : 2;
-  const prefix = words.slice(0, length);
+  const [program = ''] = words;
+  const prefix = words.slice(0, commandWords(words));
   const general =
     /^[\w./-]+$/.test(program) &&
-    prefix.length === length &&
-    prefix.slice(1).every((word) => SUBCOMMAND.test(word)) &&
+    prefix.length === subcommandDepth(words) &&
     !runsAnything(program) &&
     !DESTRUCTIVE.test(program);
   if (general) return `bash(${prefix.join(' ')}:*)`;

@@ -14,6 +14,7 @@ export interface Usage {
 export interface Reading {
   files: string[];
   sweeps: boolean;
+  flags?: string[];
 }
 
 /** What a call reads. Nothing if it has a flag that is not known to be safe. */
@@ -37,6 +38,7 @@ export function readingOf(usage: Usage, args: readonly string[]): Reading | unde
   return {
     files: usage.operands === 'text' ? [] : operands,
     sweeps: usage.sweeps === true || has(usage.sweeps ?? []),
+    flags,
   };
 }
 

@@ -33,7 +33,7 @@ export interface GitGuard {
 
 /** Makes reading safe in repositories that someone else may have configured. Nothing if that cannot be done. */
 export async function guardGit(folders: string[], env: NodeJS.ProcessEnv): Promise<GitGuard | undefined> {
-  const guarded = { ...env, ...environmentOf(ALWAYS) };
+  const guarded = probingEnv(env);
   const overrides: Setting[] = [];
   let hooked = false;
 
@@ -63,6 +63,11 @@ export async function guardGit(folders: string[], env: NodeJS.ProcessEnv): Promi
 
   for (const folder of folders) if (existsSync(folder) && !(await inspect(folder, 0))) return undefined;
   return { env: environmentOf([...ALWAYS, ...overrides]), needed: hooked || overrides.length > 0 };
+}
+
+/** Safe for look-ups that list names, and read no file's contents. */
+export function probingEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, ...environmentOf(ALWAYS) };
 }
 
 /** The keys that the repository sets. Nothing if this git is too old to take overrides. */

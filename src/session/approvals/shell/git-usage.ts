@@ -29,14 +29,29 @@ const USAGES: Record<string, Usage> = {
   tag: { short: 'l', long: 'list sort=', maxOperands: 0 },
 };
 
+const PATCH = /^(p|u|U|patch|unified|word-diff|check)$/;
+const NO_PATCH = /^(s|no-patch|quiet|(num|short)?stat|summary|name-only|name-status)$/;
+
+export interface GitReading extends Reading {
+  folder: string;
+  /** The operands after `--`, if there is one. Only these are sure to be paths. */
+  pathspecs?: string[];
+  /** Whether it prints changed lines, which it takes from the whole repository unless it is given paths. */
+  showsChanges: boolean;
+}
+
 /** What `git` reads with these arguments, and in which folder, if it does nothing else. */
-export function gitReading(args: string[]): (Reading & { folder: string }) | undefined {
+export function gitReading(args: string[]): GitReading | undefined {
   const plain = args[0] === '--no-pager' ? args.slice(1) : args;
   const [folder = '.', command = '', ...rest] = plain[0] === '-C' ? plain.slice(1) : ['.', ...plain];
   const usage = Object.hasOwn(USAGES, command) ? USAGES[command] : undefined;
   const reading = usage && readingOf(usage, rest);
   if (!reading) return undefined;
-  // `HEAD:.env` shows a file too.
-  const files = reading.files.flatMap((file) => [file, ...(/^[^:]*:(.+)$/.exec(file)?.slice(1) ?? [])]);
-  return { ...reading, files, folder };
+  const has = (flag: RegExp): boolean => reading.flags?.some((each) => flag.test(each)) ?? false;
+  const showsChanges =
+    usage === HISTORY
+      ? has(PATCH) || (/^(diff|show)$/.test(command) && !has(NO_PATCH))
+      : command === 'status' && has(/^v$/);
+  const pathspecs = rest.includes('--') ? rest.slice(rest.indexOf('--') + 1) : undefined;
+  return { ...reading, folder, pathspecs, showsChanges };
 }

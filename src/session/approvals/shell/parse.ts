@@ -1,4 +1,14 @@
-import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from 'unbash';
+import {
+  type Command,
+  type For,
+  forEachChild,
+  parse,
+  type Redirect,
+  type Redirected,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from 'unbash';
 
 export interface Argument {
   /** Without its quotes if it is `literal`, and otherwise as written. */
@@ -11,6 +21,12 @@ export interface SimpleCommand {
   assignments: string[];
   words: Argument[];
   redirects: { writes: boolean; target: Argument }[];
+  /** The text of its here-documents and here-strings. */
+  input: string[];
+  /** Shared by commands that can hand each other text, through pipes and substitutions. */
+  pipeline: object;
+  /** The command whose output is piped straight into it. */
+  source?: SimpleCommand;
   /** Shared by the commands of one `a && b && c`. */
   chain?: object;
   /** Whether the rest of its chain runs only after it has succeeded, and in the same shell. */
@@ -40,20 +56,32 @@ const TRANSPARENT = new Set([
 export function parseShell(source: string): ParsedShell {
   const parsed: ParsedShell = { commands: [], understood: true, garbled: false };
 
-  function visit(node: SyntaxNode, depth: number, chain?: readonly SyntaxNode[]): void {
+  const sources = new Map<SyntaxNode, SyntaxNode | undefined>();
+  const visited = new Map<SyntaxNode | undefined, SimpleCommand>();
+
+  function visit(node: SyntaxNode, depth: number, chain?: readonly SyntaxNode[], outer?: object): void {
     if (!isTransparent(node)) parsed.understood = false;
     if (depth > MAX_DEPTH || (node.type === 'Script' && node.errors?.length)) parsed.garbled = true;
     if (depth > MAX_DEPTH) return;
-    if (node.type === 'Command' || node.type === 'Redirected') {
-      parsed.commands.push({
-        ...(node.type === 'Command' ? wordsOf(node) : { assignments: [], words: [] }),
-        redirects: node.redirects.flatMap((each) => (each.type === 'Redirect' ? fileOf(each) : [])),
+    const pipeline = outer ?? (/^(Pipeline|Command|Redirected|For)$/.test(node.type) ? node : undefined);
+    if (node.type === 'Pipeline')
+      for (const [index, each] of node.commands.entries()) sources.set(each, node.commands[index - 1]);
+    if (node.type === 'Command' || node.type === 'Redirected' || node.type === 'For') {
+      const redirects = node.type === 'For' ? [] : node.redirects;
+      const command = {
+        ...wordsOf(node),
+        redirects: redirects.flatMap((each) => (each.type === 'Redirect' ? fileOf(each) : [])),
+        input: redirects.flatMap(textOf),
+        pipeline: pipeline ?? node,
+        source: visited.get(sources.get(node)),
         chain,
         leadsChain: chain?.includes(node) ?? false,
-      });
+      };
+      visited.set(node, command);
+      parsed.commands.push(command);
     }
     const inner = node.type !== 'AndOr' ? chain : node.operators.includes('||') ? undefined : node.commands;
-    forEachChild(node, (child) => visit(child, depth + 1, inner));
+    forEachChild(node, (child) => visit(child, depth + 1, inner, pipeline));
   }
 
   visit(parse(source), 0);
@@ -67,7 +95,13 @@ function isTransparent(node: SyntaxNode): boolean {
   return TRANSPARENT.has(node.type);
 }
 
-function wordsOf({ name, prefix, args }: Command): Pick<SimpleCommand, 'assignments' | 'words'> {
+function wordsOf(node: Command | Redirected | For): Pick<SimpleCommand, 'assignments' | 'words'> {
+  if (node.type === 'Redirected') return { assignments: [], words: [] };
+  if (node.type === 'For') {
+    const values = node.wordlist?.map(({ text }) => text) ?? [];
+    return { assignments: [`${node.name.text}=${values.join(' ')}`], words: [] };
+  }
+  const { name, prefix, args } = node;
   return {
     assignments: prefix.flatMap((each) => (each.type === 'Assignment' ? each.text : [])),
     words: [...(name ? [name] : []), ...args].map((each) =>
@@ -79,7 +113,13 @@ function wordsOf({ name, prefix, args }: Command): Pick<SimpleCommand, 'assignme
 function fileOf({ operator, target }: Redirect): SimpleCommand['redirects'] {
   if (!target || (operator.endsWith('&') && /^(\d+|-)$/.test(target.text))) return [];
   if (/^\/dev\/(null|stdout|stderr)$/.test(target.value)) return [];
-  return [{ writes: operator !== '<', target: argumentOf(target) }];
+  const ways = operator === '<>' ? [false, true] : [operator !== '<'];
+  return ways.map((writes) => ({ writes, target: argumentOf(target) }));
+}
+
+function textOf(redirection: Redirection): string[] {
+  if (redirection.type === 'HereDoc') return [redirection.body.text];
+  return redirection.type === 'HereString' && redirection.target ? [redirection.target.value] : [];
 }
 
 function argumentOf({ text, value, parts = [] }: Word): Argument {

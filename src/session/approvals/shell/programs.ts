@@ -21,7 +21,7 @@ const USAGES: Record<string, Usage> = {
   cut: { short: 'sb:c:d:f:', long: 'delimiter= fields= characters= complement' },
   date: { short: 'uRI', long: 'utc iso-8601', maxOperands: 0 },
   df: { short: 'hHikPT' },
-  diff: { short: 'abBiqsuwyU:', long: 'brief unified color', sweeps: true },
+  diff: { short: 'abBiqsuwyU:', long: 'brief unified color' },
   dirname: { operands: 'text' },
   du: { short: 'achkmsxd:', long: 'max-depth= summarize human-readable exclude=' },
   egrep: GREP,
@@ -59,7 +59,7 @@ const USAGES: Record<string, Usage> = {
   // A second operand is the file that it writes.
   uniq: { short: 'cdiu', long: 'count', maxOperands: 1 },
   wc: { short: 'clmwL', long: 'lines words bytes chars' },
-  which: { short: 'a', operands: 'text' },
+  which: { short: 'a' },
   whoami: {},
 };
 
@@ -90,7 +90,10 @@ const GRAMMARS: Record<string, (args: string[]) => Reading | undefined> = {
 
 /** What a program reads, if reading is known to be all that it does. */
 export function programReading([program = '', ...args]: string[]): Reading | undefined {
-  if (Object.hasOwn(GRAMMARS, program)) return GRAMMARS[program]?.(args);
   const usage = Object.hasOwn(USAGES, program) ? USAGES[program] : undefined;
-  return usage && readingOf(usage, args);
+  const reading = Object.hasOwn(GRAMMARS, program)
+    ? GRAMMARS[program]?.(args)
+    : usage && readingOf(usage, args);
+  const readsHere = reading?.files.length === 0 && (reading.sweeps || /^(ls|du|tree|find)$/.test(program));
+  return readsHere ? { ...reading, files: ['.'] } : reading;
 }

@@ -1,12 +1,15 @@
-import { isAbsolute, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Script, Step, Target } from '../facts.ts';
-import { realPath } from '../real-path.ts';
 import { guardGit } from './git-guard.ts';
+import { gitTargets } from './git-paths.ts';
 import { gitReading } from './git-usage.ts';
+import { Mentions } from './mentions.ts';
 import { type Argument, parseShell, type SimpleCommand } from './parse.ts';
-import { probe } from './probe.ts';
+import { expandPatterns, foldersListed, WILDCARD } from './patterns.ts';
 import { programReading } from './programs.ts';
-import { innerScript, unwrap } from './wrappers.ts';
+import { entriesOf, targetOf, targetsOf } from './targets.ts';
+import { innerScripts, unwrap } from './wrappers.ts';
+import { filesChanged } from './writers.ts';
 
 export interface ShellSetting {
   workspace: string;
@@ -16,7 +19,6 @@ export interface ShellSetting {
 }
 
 const MAX_FOLDERS = 16;
-const MAX_MATCHES = 5000;
 const MAX_NESTING = 8;
 const HARMLESS_VARIABLE = /^(LANG|LC_[A-Z]+|TZ|NO_COLOR|COLUMNS)=[\w.-]*$/;
 
@@ -24,7 +26,13 @@ const HARMLESS_VARIABLE = /^(LANG|LC_[A-Z]+|TZ|NO_COLOR|COLUMNS)=[\w.-]*$/;
 export async function examineScript(source: string, setting: ShellSetting): Promise<Script> {
   const walk = new Walk(setting);
   await walk.follow(source, 0);
-  const { script, gitFolders } = walk;
+  const { gitFolders } = walk;
+  const mentioned = await walk.mentions.collect();
+  const script: Script = {
+    ...walk.script,
+    mentioned: mentioned ?? { commands: [], reads: [], edits: [] },
+    garbled: walk.script.garbled || !mentioned,
+  };
   if (gitFolders.size === 0 || setting.trusted) return script;
 
   const guard = await guardGit([...gitFolders], setting.env);
@@ -40,8 +48,15 @@ export async function examineScript(source: string, setting: ShellSetting): Prom
 
 /** Follows a script through every folder that it may be in. */
 class Walk {
-  readonly script: Script = { steps: [], inputs: [], outputs: [], understood: true, garbled: false };
+  readonly script: Omit<Script, 'mentioned'> = {
+    steps: [],
+    inputs: [],
+    outputs: [],
+    understood: true,
+    garbled: false,
+  };
   readonly gitFolders = new Set<string>();
+  readonly mentions: Mentions;
   readonly #env: NodeJS.ProcessEnv;
   #folders: string[];
   /** Where the rest of an `&&` chain is sure to be, after a `cd` in it. */
@@ -50,6 +65,7 @@ class Walk {
   constructor({ workspace, env }: ShellSetting) {
     this.#folders = [workspace];
     this.#env = env;
+    this.mentions = new Mentions(env);
   }
 
   async follow(source: string, nesting: number): Promise<void> {
@@ -61,14 +77,14 @@ class Walk {
       const entered = this.#entered?.chain === command.chain ? this.#entered : undefined;
       const steps: Step[] = [];
       for (const folder of entered?.folders ?? this.#folders) {
-        await this.#redirect(command, folder);
-        if (command.words.length + command.assignments.length > 0)
-          steps.push(await this.#step(command, folder));
+        const step = await this.#visit(command, folder);
+        if (step) steps.push(step);
       }
       this.script.steps.push(...steps);
       if (steps[0]?.aliases.some(([program]) => /^(cd|pushd|popd)$/.test(program ?? '')))
         this.#enter(command, steps);
-      const inner = new Set(steps[0]?.aliases.flatMap((alias) => innerScript(alias) ?? []));
+      const input = inputOf(command);
+      const inner = new Set(steps[0]?.aliases.flatMap((alias) => innerScripts(alias, input)));
       for (const script of inner) await this.follow(script, nesting + 1);
     }
   }
@@ -84,27 +100,56 @@ class Walk {
     this.#entered = known && leadsChain ? { chain, folders } : undefined;
   }
 
-  async #redirect({ redirects }: SimpleCommand, folder: string): Promise<void> {
+  async #visit(command: SimpleCommand, folder: string): Promise<Step | undefined> {
+    const outputs = await this.#redirect(command, folder);
+    const expansions: (string[] | undefined)[] = [];
+    for (const word of command.words) expansions.push(await this.#expand(word, folder));
+    const argv = command.words.flatMap(({ text }, index) => expansions[index] ?? [text]);
+    const runs = command.words.length + command.assignments.length > 0;
+    const step = runs ? await this.#step(command, argv, expansions, folder) : undefined;
+    this.mentions.add({ command, argv, expanded: !expansions.includes(undefined), folder, step, outputs });
+    return step;
+  }
+
+  /** Returns the files that it writes. */
+  async #redirect({ redirects }: SimpleCommand, folder: string): Promise<Target[]> {
+    const outputs: Target[] = [];
     for (const { writes, target } of redirects) {
       const files = await this.#expand(target, folder);
       if (!files) this.script.understood = false;
-      this.script[writes ? 'outputs' : 'inputs'].push(...(await targetsOf(files ?? [], folder)));
+      (writes ? outputs : this.script.inputs).push(...(await targetsOf(files ?? [], folder)));
     }
+    this.script.outputs.push(...outputs);
+    return outputs;
   }
 
-  async #step({ assignments, words: written }: SimpleCommand, folder: string): Promise<Step> {
-    const expanded: (string[] | undefined)[] = [];
-    for (const word of written) expanded.push(await this.#expand(word, folder));
-    const argv = written.flatMap(({ text }, index) => expanded[index] ?? [text]);
+  async #step(
+    { assignments, words: written }: SimpleCommand,
+    argv: string[],
+    expansions: (string[] | undefined)[],
+    folder: string,
+  ): Promise<Step> {
     const variables = assignments.filter((each) => !HARMLESS_VARIABLE.test(each));
-    const reading = expanded.includes(undefined) ? undefined : await this.#reading(argv, folder);
-    const named = argv.slice(1).map((arg) => likelyPath(arg, folder, this.#env.HOME));
+    const reading = expansions.includes(undefined) ? undefined : await this.#reading(argv, folder);
+    const likely = (args: string[]): Promise<Target[]> =>
+      targetsOf(
+        args.map((arg) => likelyPath(arg, folder, this.#env.HOME)),
+        folder,
+      );
+    // Even `echo` lists a folder when it is given a glob.
+    const globbed = written.flatMap(({ kind, text }, index) =>
+      kind === 'pattern' && WILDCARD.test(text) && argv[0] !== 'cd' ? (expansions[index] ?? []) : [],
+    );
+    const commands = unwrap(argv);
     return {
       words: [...variables, ...written.map(({ text }) => text)],
-      aliases: [...unwrap(argv), ...unwrap(written.map(({ text }) => text))],
+      aliases: [...commands, ...unwrap(written.map(({ text }) => text))],
       readOnly: reading !== undefined && variables.length === 0,
       sweeps: reading?.sweeps ?? false,
-      operands: reading?.operands ?? (await targetsOf(named, folder)),
+      operands: reading
+        ? [...reading.operands, ...(await targetsOf(globbed.flatMap(foldersListed), folder))]
+        : await likely(argv.slice(1)),
+      changes: reading ? [] : await likely(commands.flatMap(filesChanged)),
     };
   }
 
@@ -119,47 +164,38 @@ class Walk {
     }
     if (program !== 'git') {
       const reading = programReading(argv);
-      return reading && { operands: await targetsOf(reading.files, folder), sweeps: reading.sweeps };
+      if (!reading) return undefined;
+      const operands = await targetsOf(reading.files, folder);
+      // Given a folder, `diff` opens the files in it, through links too.
+      const entries = program === 'diff' ? await entriesOf(operands) : [];
+      return { operands: [...operands, ...entries], sweeps: reading.sweeps };
     }
     const reading = gitReading(args);
     if (!reading) return undefined;
     const { real } = await targetOf(reading.folder, folder);
     this.gitFolders.add(real);
-    return { operands: await targetsOf(['.', ...reading.files], real), sweeps: reading.sweeps };
+    return { operands: await gitTargets(reading, real, this.#env), sweeps: reading.sweeps };
   }
 
-  /** Bash itself expands patterns, so that what is judged is what the program will get. */
   async #expand({ kind, text }: Argument, folder: string): Promise<string[] | undefined> {
-    if (kind !== 'pattern') return kind === 'literal' ? [text] : undefined;
-    const { HOME, PATH, LANG } = this.#env;
-    const matches = await probe(['bash', '--norc', '-c', `printf '%s\\0' ${text}`], folder, {
-      HOME,
-      PATH,
-      LANG,
-    });
-    return matches && matches.length <= MAX_MATCHES && !matches.join('').includes('\uFFFD')
-      ? matches
-      : undefined;
+    if (kind === 'pattern') return expandPatterns(text, folder, this.#env);
+    return kind === 'literal' ? [text] : undefined;
   }
+}
+
+/** The text that a command is known to get on its standard input. */
+function inputOf({ input, source }: SimpleCommand): string[] {
+  const [program, ...args] = source?.words.map(({ text }) => text) ?? [];
+  if (program === 'echo') return [...input, args.join(' ')];
+  return program === 'cat' ? [...input, ...(source?.input ?? [])] : input;
 }
 
 /** The file that an argument may mean, such as `--file=a` or `"$HOME/a"`. A guess, so it serves only to deny. */
 function likelyPath(arg: string, folder: string, home = ''): string {
   return arg
-    .replace(/^--?[\w-]+=|^@/, '')
+    .replace(/^(--?[\w-]+|[io]f)=|^@/, '')
     .replace(
       /^"?\$\{?(HOME|PWD)\}?"?(\/[^"]*)"?$/,
       (_, name: string, rest: string) => (name === 'PWD' ? folder : home) + rest,
     );
-}
-
-async function targetOf(file: string, folder: string): Promise<Target> {
-  return {
-    named: resolve(folder, file),
-    real: await realPath(isAbsolute(file) ? file : `${folder}/${file}`),
-  };
-}
-
-function targetsOf(files: string[], folder: string): Promise<Target[]> {
-  return Promise.all(files.filter((file) => file !== '/dev/null').map((file) => targetOf(file, folder)));
 }
