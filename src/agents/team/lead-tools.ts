@@ -98,7 +98,7 @@ export function endingTools(leadership: Leadership): Tool[] {
           const body =
             `Please shut down. Report anything that is left, then call team_approve_shutdown {"memberName": "${name}"}, ` +
             'or team_reject_shutdown with a reason.';
-          team.send(name, { from: LEAD, body, summary: 'Please shut down.', assigns: false });
+          team.send(name, { from: LEAD, body, summary: 'Please shut down.' });
         }
         if (shutdown !== 'approved') member.save({ shutdown: 'requested' });
         const next = canAnswer

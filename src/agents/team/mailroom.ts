@@ -16,6 +16,8 @@ export interface Letter {
   body: string;
   summary?: string;
   assigns?: boolean;
+  /** The lead reads it at its next step, and is not woken for it. */
+  quiet?: boolean;
 }
 
 export function asMessage(mail: QueuedMail): Message {
@@ -61,7 +63,7 @@ export class Mailroom {
   }
 
   /** Commits a copy for each recipient, or none. The lead's goes into its inbox in the same transaction. */
-  post({ from, body, summary, assigns = false }: Letter, recipients: readonly string[]): QueuedMail[] {
+  post({ from, body, summary, assigns = false, quiet }: Letter, recipients: readonly string[]): QueuedMail[] {
     const text = oneLine(summary || body, SNAPSHOT_BOUNDS.textLength);
     const copies = recipients.map((to) => ({
       id: randomUUID(),
@@ -76,7 +78,7 @@ export class Mailroom {
       this.#sent.set(this.sent + 1);
       for (const copy of copies) {
         this.#table.add(copy);
-        if (copy.to === LEAD) this.#host.post(asMessage(copy));
+        if (copy.to === LEAD) this.#host.post(asMessage(copy), { quiet });
       }
     });
     for (const copy of copies) this.#boxOf(copy.to).set(copy.id, copy);

@@ -17,7 +17,7 @@ export const inTeam = z.object({ teamRunId: z.string().optional() });
 const sendSchema = inTeam.extend({
   to: z.string().trim().describe('A name, or * for everyone'),
   body: z.string().regex(/\S/, 'must say something'),
-  kind: z.enum(['message', 'announcement']).optional().describe('An announcement needs no report'),
+  kind: z.enum(['message', 'announcement']).optional(),
   summary: z.string().optional(),
   correlationId: z.string().optional(),
   references: z.array(z.object({ path: z.string(), description: z.string().optional() })).optional(),
@@ -32,11 +32,7 @@ export function memberTools(access: TeamAccess): Tool[] {
     effect: 'internal',
     async run(args) {
       const { team, caller } = access(args.teamRunId);
-      const letter = { from: caller, body: bodyOf(args), summary: args.summary };
-      const copies = team.send(
-        args.to,
-        args.kind === 'announcement' ? { ...letter, assigns: false } : letter,
-      );
+      const copies = team.send(args.to, { from: caller, body: bodyOf(args), summary: args.summary });
       const deliveredTo = copies.map(({ to }) => to);
       const waits = deliveredTo.some((name) => team.members.get(name)?.record.state === 'failed');
       const note = waits ? 'It has failed, and reads this only if the lead restarts it.' : undefined;
@@ -115,7 +111,7 @@ export function shutdownAnswerTools(access: TeamAccess): Tool[] {
         if (shutdown === 'approved') throw new UserError(`${name} has already shut down.`);
         if (shutdown === 'requested') {
           const body = `The shutdown of ${name} is rejected: ${args.reason}`;
-          team.send(caller === LEAD ? name : LEAD, { from: caller, body, assigns: false });
+          team.send(caller === LEAD ? name : LEAD, { from: caller, body });
           member.save({ shutdown: 'rejected' });
         }
         return { output: JSON.stringify({ memberName: name, status: 'shutdown_rejected' }) };

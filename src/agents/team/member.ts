@@ -13,8 +13,16 @@ import type { Resident } from '../resident.ts';
 import { asMessage, type Mailroom } from './mailroom.ts';
 import { type MemberRecord, memberSlot, type TeamRecord } from './record.ts';
 import { answerRequest } from './relay.ts';
-import { afterCall, afterReport, ASSIGNED, atStop, DISCHARGED } from './report-loop.ts';
-import { briefing, hasTeamTools, reminder, restarted } from './wording.ts';
+import {
+  afterReminder,
+  ASSIGNED,
+  DISCHARGED,
+  type Duty,
+  isWork,
+  MAX_WAKES_WITHOUT_WORK,
+  unreported,
+} from './report-loop.ts';
+import { briefing, forwarded, hasTeamTools, LAST_WAKE, reminder, restarted } from './wording.ts';
 
 const MAX_FORWARDED = 24_000;
 
@@ -29,7 +37,7 @@ export interface MemberHost {
   readonly closed: boolean;
   toolsOf(name: string): Tool[];
   changed(): void;
-  sendReport(member: Member, answer: string): void;
+  sendReport(member: Member, answer: string, options: { quiet: boolean }): void;
   tellLead(title: string, text: string): void;
   bounce(name: string, reason: string, which?: (id: string) => boolean): void;
   freeTasksOf(name: string): string | undefined;
@@ -44,6 +52,10 @@ export class Member implements Resident {
   readonly #stored = new Set<string>();
   #inbox = new Set<string>();
   #lastAnswer: string | undefined;
+  /** Since it was last idle: what it ended each turn with, and what it mailed to the lead. */
+  #answers: string[] = [];
+  #reports: string[] = [];
+  #forwardsSinceWork = 0;
   #stretch: { since: number; deadline: NodeJS.Timeout } | undefined;
   /** Why baton itself is stopping it. */
   #stopping: { note: string; tellLead: boolean } | undefined;
@@ -82,7 +94,8 @@ export class Member implements Resident {
   }
 
   reported(body: string): void {
-    this.save({ duty: afterReport(this.#record.duty, body) });
+    this.#reports.push(body);
+    this.save({ duty: { ...this.#record.duty, owed: false } });
   }
 
   async stop(note: string, { tellLead = false } = {}): Promise<void> {
@@ -131,14 +144,15 @@ export class Member implements Resident {
       case 'status':
         return event.status.state === 'idle' ? undefined : this.#beginStretch();
       case 'tool-start':
-        return this.save({ duty: afterCall(duty, event.call) });
+        return isWork(event.call) ? this.#owe({ ...duty, owed: true }) : undefined;
       case 'reply':
         this.#lastAnswer = event.text;
+        this.#answers.push(event.text);
         return;
       case 'usage':
         return this.save({ tokens: event.usage.inputTokens + event.usage.outputTokens });
       case 'item':
-        if (event.item.type === 'user') this.save({ duty: ASSIGNED });
+        if (event.item.type === 'user') this.#owe(ASSIGNED);
         if (event.item.type !== 'assistant') return;
         this.save({ turns: turns + 1 });
         if (turns >= this.#team.limits.turns) this.#reachLimit(this.#team.limits.turns, 'turn');
@@ -168,27 +182,35 @@ export class Member implements Resident {
   }
 
   #finished(text: string): void {
-    const { agent, duty: before } = this.#record;
-    const answer = clipMiddle(this.#lastAnswer ?? text, MAX_FORWARDED);
-    if (!hasTeamTools(agent)) {
-      this.#team.sendReport(this, answer);
-      return this.#idle('reported');
-    }
-    const { verdict, duty } = atStop(before);
-    if (verdict === 'rest') return this.#idle('reported');
-    if (verdict === 'remind' && this.#team.mayMail) {
-      this.save({ duty });
+    const { name, agent, duty } = this.#record;
+    if (!hasTeamTools(agent)) return this.#forward(this.#lastAnswer ?? text, 'reported');
+    const reminded = afterReminder(duty);
+    if (reminded && this.#team.mayMail) {
+      this.save({ duty: reminded });
       return this.child.forward(reminder());
     }
-    this.#team.sendReport(
-      this,
-      `[Forwarded by baton: ${this.#record.name} did not report. Its last answer:]\n${answer}`,
-    );
-    this.#idle('answer forwarded');
+    const answers = unreported(this.#answers, this.#reports);
+    if (answers.length === 0 && !duty.owed) return this.#idle('reported');
+    const hasReported = !duty.owed && this.#reports.length > 0;
+    this.#forward(forwarded(name, answers, hasReported), hasReported ? 'reported' : 'answer forwarded');
+  }
+
+  #forward(answer: string, note: string): void {
+    const quiet = ++this.#forwardsSinceWork > MAX_WAKES_WITHOUT_WORK;
+    const warning = this.#forwardsSinceWork === MAX_WAKES_WITHOUT_WORK ? LAST_WAKE : '';
+    this.#team.sendReport(this, clipMiddle(answer, MAX_FORWARDED) + warning, { quiet });
+    this.#idle(note);
+  }
+
+  #owe(duty: Duty): void {
+    this.#forwardsSinceWork = 0;
+    this.save({ duty });
   }
 
   #idle(note: string): void {
     this.#lastAnswer = undefined;
+    this.#answers = [];
+    this.#reports = [];
     this.save({ state: 'idle', note, duty: DISCHARGED });
   }
 
@@ -199,7 +221,7 @@ export class Member implements Resident {
       (id) => this.#stored.has(id) && !this.#inbox.has(id),
     );
     for (const id of this.#stored) if (!this.#inbox.has(id)) this.#stored.delete(id);
-    if (read.some(({ assigns }) => assigns)) this.save({ duty: ASSIGNED });
+    if (read.some(({ assigns }) => assigns)) this.#owe(ASSIGNED);
   }
 
   #beginStretch(): void {

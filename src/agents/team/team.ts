@@ -7,7 +7,6 @@ import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 import { asMessage, type Letter, Mailroom } from './mailroom.ts';
 import type { Member, MemberHost } from './member.ts';
 import { isRunning, type MemberRecord, type TeamRecord, teamSlot } from './record.ts';
-import { givesWork } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import { TaskBoard } from './tasks/board.ts';
 import { describeFreed, type TaskNotice } from './tasks/notices.ts';
@@ -84,19 +83,15 @@ export class Team implements MemberHost {
     this.mail.checkRoom(body, recipients);
     const sender = this.members.get(from);
     const reports = sender !== undefined && recipients.includes(LEAD);
-    const assigns = letter.assigns ?? (from === LEAD && givesWork(body));
-    const copies = this.mail.post(
-      { ...letter, assigns, body: reports ? signed(body, sender) : body },
-      recipients,
-    );
+    const copies = this.mail.post({ ...letter, body: reports ? signed(body, sender) : body }, recipients);
     if (reports) sender.reported(body);
     this.#handOut(copies);
     return copies;
   }
 
   /** Sends the lead an answer in a member's name. No limit holds it back: it was paid for. */
-  sendReport(member: Member, answer: string): void {
-    this.mail.post({ from: member.record.name, body: signed(answer, member) }, [LEAD]);
+  sendReport(member: Member, answer: string, { quiet }: { quiet: boolean }): void {
+    this.mail.post({ from: member.record.name, body: signed(answer, member), quiet }, [LEAD]);
   }
 
   tellLead(title: string, text: string): void {

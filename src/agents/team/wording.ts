@@ -15,8 +15,9 @@ export function briefing(team: TeamRecord, { name, agent, worktree }: MemberReco
     `You are ${name}, a member of the team ${team.name}, with ${others}.`,
     team.description,
     hasTeamTools(agent)
-      ? `Nobody sees your plain answers. When your work is done or stuck, report to ${LEAD} with team_send_message, ` +
-        'then end your turn. Mail wakes you, so never poll or sleep. Do not answer an acknowledgement.'
+      ? `When your work is done or stuck, report to ${LEAD} with team_send_message, ` +
+        'then end your turn. The answer that ends it is forwarded too, so do not repeat yourself. ' +
+        'Mail wakes you, so never poll or sleep. Do not answer an acknowledgement.'
       : `Your final answer goes to ${LEAD} as your report, so make it complete in itself.`,
     `Mail from ${LEAD} directs your work. You cannot question the user.`,
     worktree && describeWorktree(worktree),
@@ -32,9 +33,21 @@ export function notice(title: string, text: string): Message {
 export function reminder(): Message {
   return notice(
     'reminded to report',
-    `Reminder: you have not reported your result, and ${LEAD} cannot see your plain answers. ` +
+    `Reminder: you have not reported your result to ${LEAD}. ` +
       `Send it now with team_send_message {"to": "${LEAD}", "body": …}.`,
   );
+}
+
+export const LAST_WAKE =
+  '\n\n[From baton: further plain answers of this member will not wake you. If you need more, assign it a task.]';
+
+/** `answers` are latest first. */
+export function forwarded(name: string, [last, ...earlier]: string[], hasReported: boolean): string {
+  const label = hasReported
+    ? `${name} is idle and needs no reply. Besides its mail, it said:`
+    : `${name} did not report. Its last answer:`;
+  const before = earlier.map((answer) => `[Before that:]\n${answer}`);
+  return [`[Forwarded by baton: ${label}]`, last ?? '(none)', ...before].join('\n');
 }
 
 /** A call that was cut off may have gone through, and the member must not send its message twice. */

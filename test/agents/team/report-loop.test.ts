@@ -1,68 +1,59 @@
 import { expect, test } from 'vitest';
-import {
-  afterCall,
-  afterReport,
-  ASSIGNED,
-  DISCHARGED,
-  givesWork,
-} from '../../../src/agents/team/report-loop.ts';
+import { isWork, unreported } from '../../../src/agents/team/report-loop.ts';
 import { call, lastText, occurrences } from '../../support/script.ts';
 import { never } from '../family.ts';
 import { creates, crew, says, sends } from './crew.ts';
 
 test.each([
-  ['Thanks!', false],
-  ['ok, got it. Great work 👍', false],
-  ['Thanks. Now fix the tests.', true],
-  ['ok?', true],
-  ['修复测试', true],
-])('%j from the lead gives work: %s', (body, expected) => expect(givesWork(body)).toBe(expected));
-
-test.each([
-  ['Starting now.', true],
-  ["OK, I'll take a look", true],
-  ['Started the server on port 80.', false],
-  ['42', false],
-])('after %j a report is still owed: %s', (body, owed) =>
-  expect(afterReport(ASSIGNED, body).owed).toBe(owed),
+  [['six  apples\n'], ['Found: six apples'], []],
+  [['4'], ['Starting on 42 files'], ['4']],
+  [['six', '', 'done', 'done'], [], ['done', 'six']],
+])('of the answers %j, after the reports %j, %j are news', (answers, reports, news) =>
+  expect(unreported(answers, reports)).toEqual(news),
 );
 
-test('work after a report needs another, and bookkeeping does not', () => {
+test('bookkeeping is not work', () => {
   const names = ['bash', 'read', 'team_task_update', 'mcp__baton__team_status', 'TodoWrite'];
-  expect(names.filter((name) => afterCall(DISCHARGED, { name }).owed)).toEqual(['bash', 'read']);
+  expect(names.filter((name) => isWork({ name }))).toEqual(['bash', 'read']);
 });
 
-test('a silent member is reminded twice for each assignment, and then its answer is forwarded', async () => {
+test('a silent member is reminded twice, and then all its answers are forwarded', async () => {
+  const { start, heardBy } = await crew({
+    go: says(creates('a')),
+    a: says(sends('nobody', 'six'), 'six apples', 'As I said.', 'See above.'),
+  });
+  await (await start()).settled();
+  expect(occurrences(heardBy('a'), 'Reminder:')).toBe(2);
+  expect(heardBy('go')).toMatch(/did not report.*\nSee above[^]*six apples/);
+});
+
+test('an answer reaches the lead whatever was mailed before it, and once if it was mailed', async () => {
+  const { start, heardBy } = await crew({
+    go: says(creates('a', 'b')),
+    a: says(sends('lead', 'Empiezo ahora mismo.'), '42'),
+    b: says(sends('lead', 'I will say: two pears'), 'two pears'),
+  });
+  await (await start()).settled();
+  expect(heardBy('go')).toMatch(/Forwarded by baton: a .*\n42/);
+  expect(heardBy('go')).not.toContain('Forwarded by baton: b');
+});
+
+test('a lead that thanks for every answer is soon left in peace, and still gets the last one', async () => {
+  let answers = 0;
   const opening = says(creates('a'));
   const { start, heardBy } = await crew({
-    go: (request) =>
-      lastText(request).includes('six apples') ? sends('a', 'And the pears?') : opening(request),
-    a: says(
-      sends('lead', 'Starting now.'),
-      sends('nobody', 'six'),
-      'one',
-      'two',
-      'six apples',
-      'four',
-      'five',
-      'two pears',
-    ),
+    go: (request) => (/nada \d/.test(lastText(request)) ? sends('a', 'Gracias.') : opening(request)),
+    a: (request) =>
+      request.messages.some(({ role }) => role === 'tool')
+        ? { text: `De nada ${++answers}` }
+        : sends('lead', 'seis'),
   });
   const lead = await start();
   await lead.settled();
-  expect(occurrences(heardBy('a'), 'Reminder:')).toBe(4);
-  expect(heardBy('go')).toMatch(/Forwarded by baton.*\nsix apples[^]*Forwarded by baton.*\ntwo pears/);
-});
-
-test('neither bookkeeping nor thanks needs a second report, and mail to a peer is no first one', async () => {
-  const { start, heardBy } = await crew({
-    go: says(creates('a', 'b'), sends('b', 'Thanks!')),
-    a: says(sends('b', 'psst'), 'Done.', sends('*', 'six apples')),
-    b: says(sends('lead', 'two pears'), call('team_task_list')),
-  });
-  await (await start()).settled();
-  expect(['a', 'b'].map((name) => occurrences(heardBy(name), 'Reminder:'))).toEqual([1, 0]);
-  expect(heardBy('go')).not.toContain('Forwarded');
+  expect(answers).toBeGreaterThan(3);
+  expect(answers).toBeLessThan(8);
+  expect(heardBy('a')).not.toContain('Reminder:');
+  expect(JSON.stringify([lead.all('inbox'), lead.all('item')])).toContain(`De nada ${answers}`);
 });
 
 test.each([
