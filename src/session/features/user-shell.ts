@@ -4,6 +4,7 @@ import { UserError } from '../../protocol/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import { clipMiddle, plural, tagged } from '../../protocol/text.ts';
 import type { Environment } from '../../tools/process/group.ts';
+import { KEEP } from '../../tools/process/marks.ts';
 import { describeExit } from '../../tools/shell/command.ts';
 import { Shell } from '../../tools/shell/shell.ts';
 import { titled } from '../../tools/title.ts';
@@ -16,7 +17,7 @@ const MAX_REPORT = 8000;
 
 /** `!command`. It needs no approval, since the user wrote it, and the model hears of it with their next message. */
 export function userShellFeature({ host, transcript }: SessionParts, env: Environment): Feature {
-  const shell = new Shell(env);
+  const shell = new Shell({ ...env, ...KEEP });
   const untold = host.slot('user-shell', z.array(z.string()));
   /** The notice that is on its way to the model. More commands may run before it arrives. */
   let offered: { title: string; reports: string[] } | undefined;

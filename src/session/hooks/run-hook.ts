@@ -5,6 +5,7 @@ import { messageOf, UserError } from '../../protocol/errors.ts';
 import { parseJson } from '../../protocol/fields.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { type GroupOptions, spawnGroup } from '../../tools/process/group.ts';
+import { KEEP } from '../../tools/process/marks.ts';
 
 /** Room for an `updatedInput` that holds a whole file. */
 const MAX_OUTPUT = 16 * 1024 * 1024;
@@ -49,7 +50,11 @@ export async function runHook(
   signal: AbortSignal,
 ): Promise<HookReply> {
   signal.throwIfAborted();
-  const group = spawnGroup('bash', ['-c', hook.command], { ...options, stdin: 'pipe' });
+  const group = spawnGroup('bash', ['-c', hook.command], {
+    ...options,
+    env: { ...options.env, ...KEEP },
+    stdin: 'pipe',
+  });
   let cutShort: string | undefined;
   const stop = (why: string) => (): void => {
     cutShort ??= why;

@@ -9,6 +9,7 @@ import type { Item } from '../../protocol/transcript.ts';
 import { type Ending, execResume } from './exec-resume.ts';
 import { findHolder, isAlive } from './holder.ts';
 import { launchers } from '../../system/launchers.ts';
+import { namedOnExit } from '../../tools/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { missingFolder, missingProgram } from './obstacles.ts';
 import { PLAIN_ID } from './plan.ts';
@@ -42,7 +43,7 @@ export async function prepareTakeover(
     if (holder) throw new UserError(`Its session is open in process ${holder}. Quit that first.`);
     const since = Date.now();
     if (where === 'terminal') {
-      const { place, pid } = await openInNewTerminal(launch, env);
+      const { place, pid } = await openInNewTerminal(launch, namedOnExit(env));
       opened(place);
       await endOf(pid, signal);
       return account(child, since, context);

@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import type { Terminal } from '../../protocol/agent.ts';
 import { UserError } from '../../protocol/errors.ts';
 import type { Launch } from '../../protocol/history.ts';
+import { namedOnExit, reapLentOnExit } from '../../tools/process/reaper.ts';
 
 /** The terminal sends these to baton as well as to the child, which is the one that they are meant for. */
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
@@ -22,14 +23,17 @@ export function execResume(
     const ignore = (): void => {};
     for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
     try {
-      const { exitCode, signal, originalMessage } = await execa(launch.command, launch.args, {
+      const agent = execa(launch.command, launch.args, {
         cwd: launch.cwd,
-        env: { ...env, ...launch.env, PWD: launch.cwd },
+        // What the user detaches from inside it is theirs, as it would be without baton.
+        env: namedOnExit({ ...env, ...launch.env, PWD: launch.cwd }),
         extendEnv: false,
         stdio: 'inherit',
         reject: false,
         cancelSignal,
       });
+      if (agent.pid !== undefined) agent.once('exit', reapLentOnExit(agent.pid));
+      const { exitCode, signal, originalMessage } = await agent;
       if (exitCode === undefined && signal === undefined) {
         throw new UserError(
           `Could not start ${launch.command}: ${originalMessage}. Check that it runs from your shell.`,

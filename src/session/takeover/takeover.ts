@@ -9,6 +9,7 @@ import { oneLine } from '../../protocol/text.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Machine } from './holder.ts';
 import { launchers } from '../../system/launchers.ts';
+import { namedOnExit } from '../../tools/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { findObstacle } from './obstacles.ts';
 import type { Start } from './plan.ts';
@@ -124,7 +125,7 @@ async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSig
   const { agent, session, mode } = plan;
   const launch = await prepareLaunch(plan, context);
   if (plan.type === 'terminal' || !terminal) {
-    return { line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(launch, env)).place}` };
+    return { line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(launch, namedOnExit(env))).place}` };
   }
 
   host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });

@@ -1,12 +1,15 @@
+import { setLockLimit } from './marks.ts';
+
 /** The descriptor on which the gate says that there is no such program. */
 export const MISSING_FD = 3;
 
 /**
  * A group's id is known only once it exists, so the reaper hears of it late. This holds the program back
- * until a line of input says that the reaper knows: if baton is killed before that, nothing runs.
+ * until a line of input, the command's mark, says that the reaper knows: if baton is killed before that, nothing runs.
  */
 const SCRIPT = `
-read -r _ || exit
+read -r baton_mark || exit
+${setLockLimit('"$baton_mark"')}
 [ "$1" = pipe ] || exec </dev/null
 shift
 case $1 in */*) [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;; esac || { echo >&${MISSING_FD}; exit 127; }

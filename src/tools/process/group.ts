@@ -2,6 +2,7 @@ import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { execa } from 'execa';
 import { gated, MISSING_FD } from './gate.ts';
+import { marked, newMark } from './marks.ts';
 import { reapOnExit } from './reaper.ts';
 import { anyLeft, terminateAll } from './signals.ts';
 
@@ -14,7 +15,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface GroupOptions {
   cwd: string;
-  /** The whole environment: nothing of baton's own is added. */
+  /** The whole environment: only the command's mark is added. */
   env: Environment;
   stdin: 'pipe' | 'ignore';
 }
@@ -50,9 +51,10 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
   if ([command, ...args].some((word) => word.includes('\0'))) {
     return unstarted(Promise.resolve(new Error('A command cannot contain null bytes.')));
   }
+  const mark = newMark(options.env.BATON_KEEP === '1');
   const child = execa('/bin/sh', gated(command, args, options.stdin), {
     cwd: options.cwd,
-    env: options.env,
+    env: marked(options.env, mark),
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     extendEnv: false,
     detached: true,
@@ -104,7 +106,7 @@ export function spawnGroup(command: string, args: readonly string[], options: Gr
 
   live.set(pid, group);
   reapOnExit(live.keys());
-  stdin.write('\n');
+  stdin.write(`${mark}\n`);
   if (options.stdin === 'ignore') stdin.end();
   return group;
 }

@@ -1,44 +1,77 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { marked, newMark, OWNER } from './marks.ts';
+import { PRELUDE, SWEEP } from './sweep.ts';
 
-/**
- * Each line of input lists the live groups. Input ends when baton does, however it dies, and the
- * groups of the last line are then ended. As in `signals.ts`, Linux adds the other groups of their
- * sessions.
- */
-const SCRIPT = `
-trap '' HUP INT TERM
-while read -r line; do leaders=$line; done
-[ -z "$leaders" ] && exit
-groups=$leaders
-for file in /proc/[0-9]*/stat; do
-  read -r stat < "$file" || continue
-  set -- \${stat##*) }
-  [ $# -gt 40 ] || continue
-  case " $leaders " in *" $4 "*) case " $groups " in *" $3 "*) ;; *) groups="$groups $3" ;; esac ;; esac
+/** Each line of input lists what is live. Input ends when baton does, however it dies. */
+const SCRIPT = `${PRELUDE}
+while IFS=: read -r groups agents; do
+  [ "$groups" = swept ] && exit
+  leaders=$groups lent=$agents
 done
-alive=
-for group in $groups; do kill -s TERM -- "-$group" && alive="$alive $group"; done
-[ -z "$alive" ] && exit
-sleep 1
-for group in $alive; do kill -s KILL -- "-$group"; done
-`;
+${SWEEP}`;
+const OPTIONS = {
+  cwd: '/',
+  // oxlint-disable-next-line node/no-process-env -- NixOS has no grep or awk in /usr/bin.
+  env: { PATH: `/usr/bin:/bin:${process.env.PATH}`, LC_ALL: 'C', owner: OWNER, proc: '/proc' },
+};
+const SWEEP_TIMEOUT_MS = 5000;
 
 let reaper: Socket | undefined;
+let leaders: number[] = [];
+const lent = new Set<number>();
 
 /** Sets the process groups that must not outlive this process, even if it gets SIGKILL. */
 export function reapOnExit(groups: Iterable<number>): void {
+  leaders = [...groups];
+  tellReaper();
+}
+
+/** The same for an agent that has baton's terminal, and so shares its group. Call the result once it ends. */
+export function reapLentOnExit(pid: number): () => void {
+  lent.add(pid);
+  tellReaper();
+  return () => {
+    lent.delete(pid);
+    tellReaper();
+  };
+}
+
+/** The environment for something that is meant to outlive baton, and is named if it does. */
+export function namedOnExit(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  tellReaper();
+  return marked(env, newMark(true));
+}
+
+function tellReaper(): void {
   reaper ??= startReaper();
-  reaper?.write(`${[...groups].join(' ')}\n`);
+  reaper?.write(state());
+}
+
+function state(): string {
+  return `${leaders.join(' ')}:${[...lent].join(' ')}\n`;
+}
+
+/** An orderly exit waits for the sweep, so that its words come before the shell's next prompt. */
+function sweepNow(): void {
+  const { error } = spawnSync('/bin/sh', ['-c', SCRIPT, 'baton-reaper'], {
+    ...OPTIONS,
+    input: state(),
+    stdio: ['pipe', 'ignore', 'ignore', 2],
+    timeout: SWEEP_TIMEOUT_MS,
+    killSignal: 'SIGKILL',
+  });
+  if (!error) reaper?.write('swept\n');
 }
 
 /** Not through execa, whose pending promise and exit hooks are for children that get awaited. */
 function startReaper(): Socket | undefined {
+  process.off('exit', sweepNow).on('exit', sweepNow);
   const child = spawn('/bin/sh', ['-c', SCRIPT, 'baton-reaper'], {
-    cwd: '/',
-    env: {},
+    ...OPTIONS,
     detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
+    // Not as descriptor 2, which Node would make blocking for baton too.
+    stdio: ['pipe', 'ignore', 'ignore', 2],
   });
   // Missing when the system is out of file descriptors.
   const input = child.stdin as Socket | undefined;
