@@ -1,11 +1,12 @@
 // Kills the built baton at random moments, and counts what that cost. Usage: npm run soak [-- KILLS]
 
+import { soakFiles } from './soak/files.ts';
 import { soakSession } from './soak/session.ts';
 
 const KILLS_PER_SESSION = 10;
 /** Much of a life is spent waiting, so several sessions run at once. */
 const LANES = 5;
-const FAULTS = ['lost', 'doubled', 'orphaned', 'unanswered'];
+const FAULTS = ['lost', 'doubled', 'orphaned', 'unanswered', 'torn', 'unrestored'];
 
 const kills = Number(process.argv[2] ?? 200);
 if (process.platform !== 'linux' || !Number.isInteger(kills) || kills < 1) {
@@ -22,11 +23,11 @@ function count(what: string, amount = 1): void {
 }
 
 let left = kills;
-async function lane(): Promise<void> {
+async function lane(_: unknown, number: number): Promise<void> {
   while (left > 0) {
     const share = Math.min(left, KILLS_PER_SESSION);
     left -= share;
-    await soakSession(share, count);
+    await (number % 2 === 0 ? soakSession : soakFiles)(share, count);
   }
 }
 await Promise.all(Array.from({ length: LANES }, lane));

@@ -17,10 +17,18 @@ const SCHEMA = `
     label TEXT NOT NULL, changes TEXT NOT NULL, at INTEGER NOT NULL, UNIQUE (session, id)
   );`;
 
+const WRITE_AHEAD = `
+  ALTER TABLE turns ADD COLUMN head TEXT;
+  ALTER TABLE turns ADD COLUMN gap TEXT;
+  CREATE TABLE pending (
+    session TEXT NOT NULL, kind TEXT NOT NULL, at INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (session, kind)
+  );
+  CREATE TABLE exact_index (body TEXT NOT NULL, size INTEGER NOT NULL);`;
+
 /** Opens a workspace's snapshots, and drops what has aged out of every workspace's. */
 export function openSnapshots(folder: string, workspace: string): Database {
   const name = createHash('sha256').update(workspace).digest('hex').slice(0, 24);
-  const database = openDatabase(join(folder, `${name}.db`), [SCHEMA]);
+  const database = openDatabase(join(folder, `${name}.db`), [SCHEMA, WRITE_AHEAD]);
   const cutoff = Date.now() - KEPT_MS;
   utimesSync(database.name, new Date(), new Date());
   dropStores(folder, cutoff);
@@ -32,7 +40,8 @@ function dropStores(folder: string, cutoff: number): void {
   for (const name of readdirSync(folder).filter((each) => each.endsWith('.db'))) {
     const file = join(folder, name);
     if ((statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? cutoff) >= cutoff) continue;
-    for (const suffix of ['-wal', '-shm', '']) rmSync(file + suffix, { force: true });
+    for (const suffix of ['-git', '-wal', '-shm', ''])
+      rmSync(file + suffix, { force: true, recursive: true });
   }
 }
 
@@ -47,5 +56,5 @@ function dropOldVersions(database: Database, cutoff: number): void {
     .all(cutoff, MAX_OLD_BYTES);
   const dropBlob = database.prepare('DELETE FROM blobs WHERE hash = ?');
   for (const hash of dropped) dropBlob.run(hash);
-  database.prepare('DELETE FROM turns WHERE at < ?').run(cutoff);
+  for (const table of ['turns', 'pending']) database.prepare(`DELETE FROM ${table} WHERE at < ?`).run(cutoff);
 }

@@ -67,8 +67,8 @@ export function undoFeature(
       if (reach) await recorder.begin(call.id, reach, signal);
       return undefined;
     },
-    async afterCall(call) {
-      if (!isClosed) await recorder.end(call.id);
+    async afterCall(call, result) {
+      if (!isClosed) await recorder.end(call.id, result.status === 'ok');
       return undefined;
     },
     async beforeStop() {

@@ -1,4 +1,5 @@
 import type { Database } from 'better-sqlite3';
+import type { Head } from './git.ts';
 import { type Change, combine } from './version.ts';
 
 export type Direction = 'undo' | 'redo';
@@ -9,9 +10,17 @@ export interface TurnName {
   label: string;
 }
 
-export interface Turn extends TurnName {
-  changes: Change[];
+export interface TurnStart extends TurnName {
+  head?: Head;
 }
+
+export interface Turn extends TurnStart {
+  changes: Change[];
+  /** What the user must be told of how the record came to be cut short. */
+  gap?: string;
+}
+
+type Row = TurnName & { changes: string; head: string | null; gap: string | null };
 
 /** The row that sums up the session, beside those on the two stacks. */
 const TOTAL = { id: 'total', label: '' };
@@ -26,12 +35,12 @@ export class Journal {
     this.#session = session;
   }
 
-  add(stack: Direction, turn: TurnName, changes: readonly Change[]): void {
-    if (changes.length === 0) return;
+  add(stack: Direction, turn: Turn): void {
+    if (turn.changes.length === 0 && !turn.gap) return;
     this.#database
       .transaction(() => {
-        this.#extend(stack, turn, changes);
-        this.#extend('total', TOTAL, changes);
+        this.#extend(stack, turn);
+        this.#extend('total', { ...TOTAL, changes: turn.changes });
       })
       .immediate();
   }
@@ -44,25 +53,34 @@ export class Journal {
     return this.#latest('id', TOTAL.id)?.changes ?? [];
   }
 
-  remove(id: string): void {
+  /** A turn with nothing to revert and nothing to tell is removed. */
+  replace(stack: Direction | 'total', { id, label, changes, head, gap }: Turn): void {
     this.#database.prepare('DELETE FROM turns WHERE session = ? AND id = ?').run(this.#session, id);
+    if (changes.length === 0 && !gap) return;
+    this.#database
+      .prepare('INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)')
+      .run(this.#session, id, stack, label, JSON.stringify(changes), Date.now(), JSON.stringify(head), gap);
   }
 
-  #extend(stack: Direction | 'total', { id, label }: TurnName, later: readonly Change[]): void {
-    const changes = combine(this.#latest('id', id)?.changes ?? [], later);
-    this.remove(id);
-    if (changes.length === 0) return;
-    this.#database
-      .prepare('INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)')
-      .run(this.#session, id, stack, label, JSON.stringify(changes), Date.now());
+  #extend(stack: Direction | 'total', later: Turn): void {
+    const earlier = this.#latest('id', later.id);
+    const changes = combine(earlier?.changes ?? [], later.changes);
+    this.replace(stack, {
+      ...later,
+      changes,
+      head: earlier?.head ?? later.head,
+      gap: later.gap ?? earlier?.gap,
+    });
   }
 
   #latest(column: 'id' | 'stack', value: string): Turn | undefined {
     const row = this.#database
-      .prepare<string[], TurnName & { changes: string }>(
-        `SELECT id, label, changes FROM turns WHERE session = ? AND ${column} = ? ORDER BY seq DESC LIMIT 1`,
+      .prepare<string[], Row>(
+        `SELECT id, label, changes, head, gap FROM turns WHERE session = ? AND ${column} = ? ORDER BY seq DESC LIMIT 1`,
       )
       .get(this.#session, value);
-    return row && { ...row, changes: JSON.parse(row.changes) as Change[] };
+    if (!row) return undefined;
+    const head = row.head === null ? undefined : (JSON.parse(row.head) as Head);
+    return { ...row, changes: JSON.parse(row.changes) as Change[], head, gap: row.gap ?? undefined };
   }
 }

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
 import { codeOf } from '../../protocol/errors.ts';
 import { type BytePath, onDisk, type Version } from './version.ts';
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
 /** A file this fresh could change again within one tick of a coarse clock, and keep its stamp. */
-const SETTLED_MS = 2000;
+export const SETTLED_MS = 2000;
 
 interface Known {
   stamp: string;
@@ -57,14 +57,20 @@ export class Objects {
     const bytes = contentOf(path, stats);
     this.#forget(path);
     if (!bytes) return { mode, unsaved: stamp };
-    const hash = createHash('sha256').update(bytes).digest('base64');
-    this.#sql.put.run(hash, bytes);
-    this.#sql.use.run(hash, bytes.length, Date.now());
+    const hash = this.save(bytes);
     if (isSettled) {
       this.#sql.remember.run(path, stamp, hash);
       this.#known.set(path, { stamp, hash });
     }
     return { mode, hash };
+  }
+
+  /** Returns the hash that the bytes are stored under. */
+  save(bytes: Buffer): string {
+    const hash = createHash('sha256').update(bytes).digest('base64');
+    this.#sql.put.run(hash, bytes);
+    this.#sql.use.run(hash, bytes.length, Date.now());
+    return hash;
   }
 
   /** Lets the copies of all other files age out. */
@@ -90,6 +96,14 @@ export function statOf(path: BytePath): Stats | undefined {
     return lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
+export function namesIn(folder: BytePath): string[] | undefined {
+  try {
+    return readdirSync(onDisk(folder), 'latin1');
+  } catch {
     return undefined;
   }
 }

@@ -24,7 +24,8 @@ export class Recorder {
   readonly #tracker: TrackerThread;
   #turn: TurnName = { id: randomUUID(), label: 'background work' };
   #watching: 'files' | 'workspace' | undefined;
-  readonly #calls = new Set<string>();
+  /** The running calls, each with the files that it is to write. */
+  readonly #calls = new Map<string, string[]>();
   /** Stored, so that a session that never wrote needs no thread to say so. */
   readonly #hasRecords: Slot<boolean>;
   /** The latest closing snapshot, which whoever began it may not have waited for. */
@@ -56,15 +57,21 @@ export class Recorder {
 
   /** Call before anything that may write, and `end` after it. Never rejects. */
   async begin(callId: string, { effect, paths = [] }: Access, signal?: AbortSignal): Promise<void> {
-    this.#calls.add(callId);
+    this.#calls.set(callId, effect === 'write' ? paths : []);
     if (effect === 'execute') await this.watchWorkspace(signal);
     if (effect !== 'write') return;
     this.#watching ??= 'files';
-    await this.#tracker.call('watchFiles', paths).catch(this.#warn);
+    this.#noteRecords();
+    await this.#tracker.call('watchFiles', this.#turn, paths).catch(this.#warn);
   }
 
-  async end(callId: string): Promise<void> {
-    if (!this.#calls.delete(callId) || this.#calls.size > 0 || this.#hasWork()) return;
+  /** Only a call that succeeded vouches for what its files hold now. */
+  async end(callId: string, succeeded = false): Promise<void> {
+    const paths = this.#calls.get(callId);
+    if (!paths) return;
+    this.#calls.delete(callId);
+    if (succeeded && paths.length > 0) await this.#tracker.call('noteWritten', paths).catch(this.#warn);
+    if (this.#calls.size > 0 || this.#hasWork()) return;
     if (this.#watching === 'files' || !this.#isSlow) await this.flush();
   }
 
@@ -105,12 +112,7 @@ export class Recorder {
   async flush(): Promise<void> {
     if (!this.#watching) return this.#recorded;
     this.#watching = undefined;
-    this.#recorded = this.#tracker.call('record', this.#turn).catch(this.#warn);
-    try {
-      if (!this.hasRecords) this.#hasRecords.set(true);
-    } catch (error) {
-      this.#warn(error);
-    }
+    this.#recorded = this.#tracker.call('record').catch(this.#warn);
     await this.#recorded;
   }
 
@@ -132,11 +134,12 @@ export class Recorder {
     if (this.#shellGap || this.#isClosed) return;
     const isFresh = this.#watching !== 'workspace';
     this.#watching = 'workspace';
+    this.#noteRecords();
     const started = performance.now();
     const explain = (): void => this.#host.tell(STILL_COPYING, { passing: true });
     const timer = isFresh ? setTimeout(explain, EXPLAIN_AFTER_MS) : undefined;
     try {
-      await this.#tracker.watchWorkspace(signal);
+      await this.#tracker.watchWorkspace(this.#turn, signal);
       if (isFresh) this.#isSlow = performance.now() - started > QUICK_MS;
     } catch (error) {
       if (signal?.aborted || this.#shellGap || this.#isClosed) return;
@@ -147,6 +150,15 @@ export class Recorder {
       );
     } finally {
       clearTimeout(timer);
+    }
+  }
+
+  /** Before anything is written, so that a killed turn is looked for. */
+  #noteRecords(): void {
+    try {
+      if (!this.hasRecords) this.#hasRecords.set(true);
+    } catch (error) {
+      this.#warn(error);
     }
   }
 

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { UserError } from '../../protocol/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import { plural } from '../../protocol/text.ts';
+import type { Head } from './git.ts';
 import type { Direction } from './journal.ts';
 import { mayBeWriting, type Recorder } from './recorder.ts';
 import type { TrackerThread } from './tracker-thread.ts';
-import type { Remark, Reverted } from './tracker.ts';
+import type { Plan, Remark, Reverted } from './tracker.ts';
 
-const LISTED_IN_QUESTION = 6;
+const LISTED_IN_QUESTION = 8;
 const LISTED = 20;
 
 const WORDS = {
@@ -44,15 +45,20 @@ export function revert(direction: Direction, { host, tracker, recorder }: UndoPa
     const plan = recorder.hasRecords && (await tracker.call('plan', direction));
     if (!plan) return host.tell(`There is nothing to ${direction}. ${recorder.gap ?? ''}`, { passing: true });
 
-    const overwrite = await settleConflicts(plan.conflicts, back, host, signal);
+    const overwrite = await settleConflicts(plan, back, host, signal);
     if (!overwrite || signal.aborted) return host.tell('No files were changed.', { passing: true });
-    const reverted = await tracker.call('revert', direction, overwrite);
+    const reverted = await tracker.revert(direction, overwrite);
     const files = describe(reverted);
     const count = plural(reverted.done.length, 'file');
     const hint = reverted.done.length > 0 ? ` ${back} reverses this.` : '';
-    host.tell([`${did} "${plan.label}": ${count}.${hint}`, ...files, recorder.gap ?? ''].join('\n'), {
-      level: reverted.left.length > 0 ? 'warning' : 'info',
-    });
+    host.tell(
+      [`${did} "${plan.label}": ${count}.${hint}`, ...files, ...cautions(plan), recorder.gap ?? ''].join(
+        '\n',
+      ),
+      {
+        level: reverted.left.length + cautions(plan).length > 0 ? 'warning' : 'info',
+      },
+    );
     if (reverted.done.length === 0) return;
     const text = [`${told} "${plan.label}". Read these files again before you rely on them.`, ...files].join(
       '\n',
@@ -61,29 +67,42 @@ export function revert(direction: Direction, { host, tracker, recorder }: UndoPa
   });
 }
 
-/** The names to overwrite, or nothing if the user backs out. */
+/** The names to overwrite, or nothing if the user backs out. With nobody to ask, they are left for later. */
 async function settleConflicts(
-  conflicts: Remark[],
+  plan: Plan,
   back: string,
   host: SessionHost,
   signal: AbortSignal,
-): Promise<string[] | undefined> {
+): Promise<string[] | 'later' | undefined> {
+  const { conflicts, certain } = plan;
   if (conflicts.length === 0) return [];
+  const files = list(conflicts, LISTED_IN_QUESTION, ({ name, remark }) => `${name} (${remark})`);
   const answer = await host.ask(
     {
       kind: 'choice',
-      title: `This would overwrite other changes in ${plural(conflicts.length, 'file')}`,
-      body: list(conflicts, LISTED_IN_QUESTION, ({ name, remark }) => `${name} (${remark})`).join('\n'),
+      title: `${plural(conflicts.length, 'file')} may hold your work, or another session's`,
+      body: [...cautions(plan), ...files].join('\n'),
       choices: [
-        { id: 'keep', label: 'Keep these, and revert the rest' },
-        { id: 'overwrite', label: 'Overwrite these too', detail: `${back} brings them back` },
+        {
+          id: 'keep',
+          label: certain > 0 ? `Keep these, and revert ${plural(certain, 'other file')}` : 'Keep these',
+        },
+        { id: 'overwrite', label: 'Revert these too', detail: `${back} brings them back` },
         { id: 'cancel', label: 'Cancel' },
       ],
     },
     signal,
   );
+  if (answer.type === 'unattended') return 'later';
   if (answer.type !== 'choice' || answer.id === 'cancel') return undefined;
   return answer.id === 'overwrite' ? conflicts.map(({ name }) => name) : [];
+}
+
+function cautions({ gap, moved }: Plan): string[] {
+  const at = ({ branch, commit }: Head): string => `${branch} ${commit.slice(0, 7)}`.trim();
+  const move =
+    moved && `HEAD has moved from ${at(moved.from)} to ${at(moved.to)}. baton does not move it back.`;
+  return [gap, move].filter((line) => line !== undefined);
 }
 
 function describe({ done, left }: Reverted): string[] {

@@ -1,7 +1,12 @@
+import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { Database } from 'better-sqlite3';
+import { CleanFiles, namesToVisit } from './clean-files.ts';
+import type { ExactIndex } from './exact-index.ts';
+import { trackedThoughIgnored } from './git.ts';
 import type { Objects } from './objects.ts';
 import { type BytePath, type Change, isSame, type Version } from './version.ts';
-import { walk, type WalkOptions } from './walk.ts';
+import { ALWAYS_IGNORED, walk } from './walk.ts';
 
 /** Small enough that another session in the same folder never waits long for the store. */
 const FILES_PER_COMMIT = 5000;
@@ -9,21 +14,75 @@ const FILES_PER_COMMIT = 5000;
 export interface Snapshot {
   found: Map<BytePath, Version | undefined>;
   skipped: Set<BytePath>;
+  /** The files of this index were as git has them, and are left out of `found`, all but the dirty ones. */
+  git?: { index: ExactIndex; dirty: BytePath[] };
 }
 
-export function takeSnapshot(root: BytePath, objects: Objects, options: WalkOptions): Snapshot {
-  const listing = walk(root, options);
-  const found: Snapshot['found'] = new Map();
-  const entries = [...listing.found];
-  for (let start = 0; start < entries.length; start += FILES_PER_COMMIT) {
-    options.checkpoint();
-    objects.batch(() => {
-      for (const [path, stats] of entries.slice(start, start + FILES_PER_COMMIT))
-        found.set(path, objects.capture(path, stats));
-    });
+interface Setup {
+  root: BytePath;
+  excluded: BytePath[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** Takes snapshots of one workspace. */
+export class Snapshots {
+  readonly #setup: Setup;
+  readonly #objects: Objects;
+  readonly #clean: CleanFiles;
+  #tracked: { changed: number | undefined; paths: Set<BytePath> } | undefined;
+
+  constructor(setup: Setup, database: Database, objects: Objects) {
+    this.#setup = setup;
+    this.#objects = objects;
+    this.#clean = new CleanFiles(setup.root, database, setup.env);
   }
-  objects.batch(() => objects.keepOnly(found));
-  return { found, skipped: listing.skipped };
+
+  /** A second snapshot also adds to `earlier` the files that were left to git and have changed since. */
+  take(checkpoint: () => void, earlier?: Snapshot): Snapshot {
+    const { root, excluded } = this.#setup;
+    const [objects, clean] = [this.#objects, this.#clean];
+    const survey = earlier ? earlier.git && clean.survey(earlier.git.index) : clean.begin(checkpoint);
+    const wasDirty = new Set(earlier?.git?.dirty);
+    const dirty = [...(survey?.dirty.keys() ?? [])];
+    if (earlier && survey) {
+      const changed = dirty.filter((path) => !wasDirty.has(path));
+      const originals = objects.batch(() => clean.originals(changed, survey, objects));
+      for (const [path, version] of originals) earlier.found.set(path, version);
+    }
+
+    const listing = walk(root, {
+      earlier,
+      excluded,
+      checkpoint,
+      indexed: survey && { names: namesToVisit(survey, [...wasDirty]), dirty: survey.dirty },
+      trackedUnder: (folder) => this.#trackedUnder(folder, survey?.index),
+    });
+    const found: Snapshot['found'] = new Map();
+    const entries = [...listing.found];
+    for (let start = 0; start < entries.length; start += FILES_PER_COMMIT) {
+      checkpoint();
+      objects.batch(() => {
+        for (const [path, stats] of entries.slice(start, start + FILES_PER_COMMIT))
+          found.set(path, objects.capture(path, stats));
+      });
+    }
+    objects.batch(() => objects.keepOnly(found));
+    return { found, skipped: listing.skipped, git: survey && { index: survey.index, dirty } };
+  }
+
+  /** Lets go of what the first snapshot of a pair holds. */
+  release(): void {
+    this.#clean.release();
+  }
+
+  /** A large repository is slow to answer, so it is asked again only when its index has changed. */
+  #trackedUnder(folder: BytePath, index: ExactIndex | undefined): Set<BytePath> {
+    const ask = (): Set<BytePath> => trackedThoughIgnored(folder, ALWAYS_IGNORED, this.#setup.env);
+    if (!index || folder !== this.#setup.root) return ask();
+    const changed = statSync(index.repository.index, { throwIfNoEntry: false })?.ctimeMs;
+    if (!this.#tracked || this.#tracked.changed !== changed) this.#tracked = { changed, paths: ask() };
+    return this.#tracked.paths;
+  }
 }
 
 export function changesBetween(earlier: Snapshot, later: Snapshot): Change[] {

@@ -1,5 +1,9 @@
+import { writeAtomically } from '../../system/atomic-write.ts';
 import { WorkerCalls } from '../../system/worker-calls.ts';
-import type { Tracker, TrackerSetup } from './tracker.ts';
+import type { Direction, TurnName } from './journal.ts';
+import { type Failure, failureOf } from './restore.ts';
+import type { Reverted, Tracker, TrackerSetup } from './tracker.ts';
+import { type BytePath, onDisk } from './version.ts';
 
 const IDLE_MS = 60_000;
 
@@ -18,11 +22,26 @@ export class TrackerThread extends WorkerCalls<Omit<Tracker, 'close'>> {
     this.#stop = stop;
   }
 
-  async watchWorkspace(signal?: AbortSignal): Promise<void> {
+  async watchWorkspace(turn: TurnName, signal?: AbortSignal): Promise<void> {
     Atomics.store(this.#stop, 0, 0);
     const stop = (): void => this.abandonBaseline();
     signal?.addEventListener('abort', stop);
-    await this.call('watchWorkspace').finally(() => signal?.removeEventListener('abort', stop));
+    await this.call('watchWorkspace', turn).finally(() => signal?.removeEventListener('abort', stop));
+  }
+
+  /** The thread answers each call at once, so the writes that have to be awaited are made from here. */
+  async revert(direction: Direction, overwrite: string[] | 'later'): Promise<Reverted> {
+    const failures = new Map<BytePath, Failure>();
+    for (const { path, version } of await this.call('beginRevert', direction, overwrite)) {
+      try {
+        await writeAtomically(onDisk(path).toString(), await this.call('read', version), {
+          mode: version.mode,
+        });
+      } catch (error) {
+        failures.set(path, failureOf(error));
+      }
+    }
+    return this.call('finishRevert', failures);
   }
 
   /** Makes a `watchWorkspace` that is under way fail. */

@@ -22,6 +22,8 @@ export interface Change {
   after?: Version;
   /** Why reverting it might lose more than the agent's work. */
   doubt?: string;
+  /** baton itself made the whole change. Any other was only seen to happen, and may be anyone's. */
+  written?: boolean;
 }
 
 const CHANGED_MEANWHILE = 'also changed by someone else';
@@ -41,7 +43,8 @@ export function combine(earlier: readonly Change[], later: readonly Change[]): C
     const first = byPath.get(change.path);
     const doubt =
       first && !isSame(first.after, change.before) ? CHANGED_MEANWHILE : (first?.doubt ?? change.doubt);
-    byPath.set(change.path, { ...change, before: (first ?? change).before, doubt });
+    const written = change.written && (first ?? change).written;
+    byPath.set(change.path, { ...change, before: (first ?? change).before, doubt, written });
   }
   const changed = [...byPath.values()].filter(({ before, after }) => !isSame(before, after));
   return changed.sort((one, other) => (one.path < other.path ? -1 : 1));

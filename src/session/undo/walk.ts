@@ -1,13 +1,13 @@
-import { readdirSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import ignore, { type Ignore } from 'ignore';
 import { UserError } from '../../protocol/errors.ts';
-import { contentOf, MAX_FILE_BYTES, statOf } from './objects.ts';
-import { type BytePath, onDisk } from './version.ts';
+import { contentOf, MAX_FILE_BYTES, namesIn, statOf } from './objects.ts';
+import type { BytePath } from './version.ts';
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 2 ** 30;
 const NEVER_ENTERED = new Set(['.git', '.hg', '.svn', '.jj']);
-const ALWAYS_IGNORED = new Set(['node_modules', '__pycache__', '.venv']);
+export const ALWAYS_IGNORED = new Set(['node_modules', '__pycache__', '.venv']);
 
 export interface Listing {
   found: Map<BytePath, Stats>;
@@ -22,6 +22,8 @@ export interface WalkOptions {
    * files being created and deleted.
    */
   earlier?: { found: ReadonlyMap<BytePath, unknown>; skipped: ReadonlySet<BytePath> };
+  /** What git has found: the only names worth a look in the folders that it knows, and its files among them. */
+  indexed?: { names: ReadonlyMap<BytePath, ReadonlySet<string>>; dirty: ReadonlyMap<BytePath, unknown> };
   /** Ignore rules do not apply to these. Asked at most once for a repository. */
   trackedUnder(folder: BytePath): ReadonlySet<BytePath>;
   /** Throws when the walk is to stop. */
@@ -38,22 +40,28 @@ interface Scope {
   rules: Rules[];
   isTracked(path: BytePath): boolean;
   /** Whether the folder is entered only for what git tracks in it. */
-  isIgnored: boolean;
+  isIgnored(): boolean;
 }
 
 /** Lists a workspace without following links. Refuses a huge one before any of it is copied. */
-export function walk(root: BytePath, { excluded, earlier, trackedUnder, checkpoint }: WalkOptions): Listing {
+export function walk(root: BytePath, options: WalkOptions): Listing {
+  const { excluded, earlier, indexed, trackedUnder, checkpoint } = options;
   const listing: Listing = { found: new Map(), skipped: new Set() };
   let bytes = 0;
 
   function repositoryAt(folder: BytePath): Scope {
     let tracked: ReadonlySet<BytePath> | undefined;
-    return { rules: [], isIgnored: false, isTracked: (path) => (tracked ??= trackedUnder(folder)).has(path) };
+    return {
+      rules: [],
+      isIgnored: () => false,
+      isTracked: (path) => (tracked ??= trackedUnder(folder)).has(path),
+    };
   }
 
   function visit(folder: BytePath, inherited: Scope): void {
     checkpoint();
-    const names = namesIn(folder);
+    const known = indexed?.names.get(folder);
+    const names = known ? [...known] : namesIn(folder);
     if (!names) return void listing.skipped.add(folder);
     // A nested repository starts afresh, as it does in git.
     const scope = names.includes('.git') ? repositoryAt(folder) : inherited;
@@ -62,15 +70,16 @@ export function walk(root: BytePath, { excluded, earlier, trackedUnder, checkpoi
       const path = `${folder}/${name}`;
       const stats = statOf(path);
       if (!stats) continue;
-      // A file that was seen before is compared whatever the rules say, which saves matching it.
-      const isKnown = earlier?.found.has(path) === true;
-      const ignored =
-        (!isKnown || stats.isDirectory()) &&
-        (scope.isIgnored ||
+      // What git tracks, or was seen before, is compared whatever the rules say, which saves matching it.
+      const isKnown = earlier?.found.has(path) || indexed?.names.has(path) || indexed?.dirty.has(path);
+      let matched: boolean | undefined;
+      const ignored = (): boolean =>
+        (matched ??=
+          scope.isIgnored() ||
           ALWAYS_IGNORED.has(name) ||
           isIgnored(stats.isDirectory() ? `${path}/` : path, rules));
       const isBarred = NEVER_ENTERED.has(name) || excluded.includes(path) || earlier?.skipped.has(path);
-      if (isBarred || (ignored && !isKnown && !scope.isTracked(path))) {
+      if (isBarred || (!isKnown && ignored() && !scope.isTracked(path))) {
         listing.skipped.add(path);
         continue;
       }
@@ -84,14 +93,6 @@ export function walk(root: BytePath, { excluded, earlier, trackedUnder, checkpoi
 
   visit(root, repositoryAt(root));
   return listing;
-}
-
-function namesIn(folder: BytePath): string[] | undefined {
-  try {
-    return readdirSync(onDisk(folder), 'latin1');
-  } catch {
-    return undefined;
-  }
 }
 
 /** The nearest rules come first. */

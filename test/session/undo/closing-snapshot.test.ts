@@ -34,6 +34,8 @@ async function leftByUndo(args) {
     if (event.type === 'reply' && event.parked) sandbox.write('../parked', '');
     if (event.type === 'reply' && !event.parked) answered.resolve();
     if (event.type === 'item' && event.item.text?.startsWith('Undid')) undone.resolve();
+    if (event.type === 'question')
+      session.send({ type: 'answer', id: event.question.id, answer: { type: 'choice', id: 'overwrite' } });
     if (event.type !== 'run-end') return;
     sandbox.write('mine', 'kept');
     ended.resolve();

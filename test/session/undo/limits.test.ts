@@ -33,7 +33,7 @@ test('a folder of over 200,000 files is refused', () => {
   // Each is another spelling of the one real file.
   const spell = (index) => `${index.toString(2).replace(/./g, (bit) => (bit === '1' ? './' : './/'))}a`;
   vi.mocked(readdirSync).mockReturnValueOnce(Array.from({ length: 200_001 }, (_, index) => spell(index)));
-  expect(() => tracker.watchWorkspace()).toThrow('over 200,000 files');
+  expect(() => tracker.watchWorkspace(TURN)).toThrow('over 200,000 files');
 }, 30_000);
 
 test('a snapshot is given up after 30 seconds', () => {
@@ -43,7 +43,7 @@ test('a snapshot is given up after 30 seconds', () => {
     vi.setSystemTime(Date.now() + 30_001);
     return ['a'];
   });
-  expect(() => tracker.watchWorkspace()).toThrow('over 30 seconds');
+  expect(() => tracker.watchWorkspace(TURN)).toThrow('over 30 seconds');
 });
 
 test('old versions go after 30 days or past 1 GiB, current ones stay, and unused stores go', () => {
@@ -71,15 +71,15 @@ test('an idle thread ends unless it is watching, and the next one knows what it 
   onTestFinished(() => thread.release());
   const release = vi.spyOn(thread, 'release');
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  await thread.watchWorkspace();
+  await thread.watchWorkspace(TURN);
   vi.advanceTimersByTime(60_000);
   expect(release).not.toHaveBeenCalled();
   sandbox.write('a', 'new');
   isWatching = false;
-  await thread.call('record', TURN);
+  await thread.call('record');
   vi.advanceTimersByTime(60_000);
   expect(release).toHaveBeenCalledOnce();
   await release.mock.results[0].value;
-  await thread.call('revert', 'undo', []);
+  await thread.revert('undo', ['a']);
   expect(sandbox.read('a')).toBe('old');
 });

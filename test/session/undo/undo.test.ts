@@ -53,7 +53,7 @@ test('every kind of shell change is undone and redone exactly, and repositories 
     ln -sfn secret link; mkdir swap; echo g > swap/g; mv linked moved; ln -s moved linked`);
   const after = tree();
   expect(after).not.toBe(before);
-  expect(await slash('undo')).toContain('restored crlf');
+  expect(await slash('undo', 'overwrite')).toContain('restored crlf');
   expect(tree()).toBe(before);
   await slash('redo');
   expect(tree()).toBe(after);
@@ -67,9 +67,9 @@ test('undo goes back turn by turn after a restart, spares the user’s files and
   await first.turn('echo 2 > a');
   await first.session.close();
   const { slash, turn, model } = await start(sandbox, { continue: true });
-  await slash('undo');
+  await slash('undo', 'overwrite');
   expect(sandbox.read('a')).toBe('1\n');
-  await slash('undo');
+  await slash('undo', 'overwrite');
   expect(readdirSync(sandbox.workspace)).toEqual(['mine']);
   expect(await slash('undo')).toContain('nothing to undo');
   await turn();
@@ -102,7 +102,7 @@ test('write is covered in ignored and outside files, and changing .gitignore del
     ': > .gitignore',
   );
   expect(existsSync(outside)).toBe(true);
-  await slash('undo');
+  await slash('undo', 'overwrite');
   expect([tree(), existsSync(outside)]).toEqual([before, false]);
 });
 
@@ -118,14 +118,14 @@ test('an ignored file that was moved is not deleted unasked', async () => {
 test('what a background job writes is part of the turn', async () => {
   const { turn, slash } = await start();
   await turn(call('bash', { command: 'sleep 0.2; echo 1 > late', background: true }));
-  expect(await slash('undo')).toContain('removed  late');
+  expect(await slash('undo', 'overwrite')).toContain('removed  late');
 });
 
 test('a file too large to copy is named and left as it is', async () => {
   const { sandbox, shell, turn, slash } = await start();
   shell('truncate -s 11M big');
   await turn('echo small > big');
-  expect(await slash('undo')).toContain('big (no copy was kept');
+  expect(await slash('undo', 'overwrite')).toContain('big (no copy was kept');
   expect(sandbox.read('big')).toBe('small\n');
 });
 
@@ -166,7 +166,7 @@ test('a session that only reads, itself or through a sub-agent, opens no snapsho
 test('what a sub-agent writes is part of the turn', async () => {
   const { turn, slash } = await start();
   await turn(call('agent_spawn', { task: 'write' }), 'echo 1 > theirs');
-  expect(await slash('undo')).toContain('removed  theirs');
+  expect(await slash('undo', 'overwrite')).toContain('removed  theirs');
 });
 
 test('files that git tracks are covered though ignored, and their ignored neighbours are not', async () => {
@@ -175,7 +175,7 @@ test('files that git tracks are covered though ignored, and their ignored neighb
     for f in out/deep/kept out/loose a.log node_modules/kept node_modules/loose; do echo old > $f; done
     git add -f out/deep/kept a.log node_modules/kept`);
   await turn('rm a.log; echo new | tee out/deep/kept out/loose node_modules/*');
-  await slash('undo');
+  await slash('undo', 'overwrite');
   expect(shell('cat a.log out/deep/kept node_modules/kept')).toBe('old\n'.repeat(3));
   expect(shell('cat out/loose node_modules/loose')).toBe('new\n'.repeat(2));
 });
@@ -186,4 +186,37 @@ test('past 1 GiB it says so, and the command still runs', async () => {
   await turn('echo 1 > a');
   expect(told().join()).toContain('over 1 GiB');
   expect(sandbox.read('a')).toBe('1\n');
+});
+
+test('only what write and edit did is reverted unasked, even beside a command', async () => {
+  const { sandbox, session, turn, slash } = await start();
+  await turn(
+    call('write', { path: 'new/own', content: 'x' }),
+    call('write', { path: 'both', content: 'x' }),
+    'echo saved > mine; echo more >> both',
+  );
+  await slash('undo', 'keep');
+  expect(session.all('question')[0].question.body).toMatch(/^both \(.*\nmine \(/);
+  expect(readdirSync(sandbox.workspace)).toEqual(['both', 'mine']);
+});
+
+test('undoing an edit reaches its hard links, and undoing a new hard link spares the other name', async () => {
+  const { shell, turn, slash } = await start();
+  shell('echo a > a; ln a twin; echo b > b; echo c > c');
+  await turn(call('read', { path: 'a' }), call('write', { path: 'a', content: 'x' }), 'ln -f c b');
+  await slash('undo', 'overwrite');
+  expect(shell('cat a twin b c')).toBe('a\na\nb\nc\n');
+});
+
+test('it says when HEAD has moved, and asks about its own writes on another branch', async () => {
+  const { sandbox, shell, turn, slash } = await start();
+  const commit = 'git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a';
+  shell(`git init -qb one; ${commit}`);
+  await turn(call('write', { path: 'a', content: 'x' }));
+  await turn(call('write', { path: 'b', content: 'x' }));
+  shell(commit);
+  expect(await slash('undo')).toMatch(/removed  b\nHEAD has moved from one \w{7} to one \w{7}/);
+  shell('git checkout -qb two');
+  expect(await slash('undo', 'keep')).toMatch(/another branch.*\nHEAD has moved from one \w{7} to two/);
+  expect(sandbox.read('a')).toBe('x');
 });
