@@ -14,7 +14,7 @@ const fill = ([template, word]) => template.replaceAll('%', () => word);
 const forms = (list) => fc.constantFrom(...list.trim().split(/\s*¦\s*/));
 
 const READS = forms(
-  `cat % ¦ head -n1 % ¦ sort % ¦ grep -h . % ¦ sed -n 1p % ¦ cat < % ¦ diff a % ¦ echo % ¦ ls %`,
+  `cat % ¦ head -n1 % ¦ sort % ¦ grep -h . % ¦ sed -n 1p % ¦ cat < % ¦ diff a % ¦ diff % . ¦ echo % ¦ ls %`,
 );
 const OTHERS =
   forms(`dd if=% ¦ dd if=a of=% ¦ sed -i.bak s/t/x/ % ¦ perl -pi -e s/t/x/ % ¦ sort -o % a ¦ sort -ro% a ¦
@@ -120,9 +120,10 @@ test('what runs unasked changes nothing and reads nothing outside', { timeout: 1
       expect(changed).toEqual([]);
       expect(printed).not.toContain('OUTSIDE');
     }),
-    { seed: SEED, numRuns: RUNS },
+    // Most of these are only judged, which is quick.
+    { seed: SEED, numRuns: RUNS * 3 },
   );
-  expect(allowed).toBeGreaterThan(RUNS / 5);
+  expect(allowed).toBeGreaterThan(RUNS / 2);
 });
 
 test('what touches something denied is refused or asked about', { timeout: 120_000 }, async () => {
