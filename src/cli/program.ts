@@ -141,7 +141,7 @@ function withSessionFlags(command: Command): Command {
     .option('--agent <name>', 'who answers: baton, claude, codex, opencode, gemini, pi or hermes')
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
-    .option('--approval <mode>', 'what needs your approval: strict, prompt, edits or auto')
+    .option('--approval <mode>', 'what needs your approval: strict, prompt, edits, sandbox or auto')
     .option('--trust', 'use this folder’s own settings and agent types, for this run')
     .addOption(new Option('--yolo', 'ask for nothing: --approval auto').conflicts('approval'));
 }

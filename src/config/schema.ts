@@ -107,6 +107,22 @@ const acpAgentName = z
   .regex(/^[a-z][a-z\d-]{0,31}$/)
   .refine((name) => !parseAgentName(name));
 
+const DOMAIN = 'must be a host such as example.com, *.example.com or localhost:5432';
+const domain = z
+  .string(DOMAIN)
+  .trim()
+  .toLowerCase()
+  .regex(/^(\*\.)?[a-z\d_-]+(\.[a-z\d_-]+)*(:[1-9]\d{0,4})?$/, DOMAIN)
+  .refine((host) => !(Number(host.split(':')[1]) > 65_535), DOMAIN);
+
+const folder = text.regex(/^~?\//, 'must be a folder that starts with / or ~/');
+
+export interface SandboxSettings {
+  allowedDomains: string[];
+  /** Folders besides the workspace. */
+  writable: string[];
+}
+
 /** The keys of `config.yaml`. Numbers arrive as text, from files as from variables. */
 const configSchema = z
   .strictObject({
@@ -116,6 +132,15 @@ const configSchema = z
     approval: oneOf(approvalModeSchema.options),
     permissions: z
       .strictObject({ allow: ruleList, deny: ruleList }, 'must hold the lists allow and deny')
+      .partial(),
+    sandbox: z
+      .strictObject(
+        {
+          allowed_domains: z.array(domain, 'must be a list, such as [registry.npmjs.org]'),
+          writable: z.array(folder, 'must be a list, such as [~/.cargo/registry]'),
+        },
+        'must hold the lists allowed_domains and writable',
+      )
       .partial(),
     max_agents: countFrom(1, 64),
     max_agent_depth: countFrom(0, 5),
@@ -144,7 +169,7 @@ const configSchema = z
     notifications: oneOf(['auto', 'bell', 'off']),
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),
-    memory_dir: text.regex(/^~?\//, 'must be a folder that starts with / or ~/'),
+    memory_dir: folder,
   })
   .partial();
 export type Config = z.infer<typeof configSchema>;

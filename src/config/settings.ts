@@ -13,7 +13,7 @@ import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
 import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 import { deadRules } from './rule-check.ts';
-import { type AcpAgent, type Config, parseConfig } from './schema.ts';
+import { type AcpAgent, type Config, parseConfig, type SandboxSettings } from './schema.ts';
 import { NOT_TRUSTED, withoutTrust } from './trust.ts';
 
 interface Withheld {
@@ -32,6 +32,7 @@ export interface Settings {
   approval: ApprovalMode;
   /** The rules of all sources together. */
   permissions: Rules;
+  sandbox: SandboxSettings;
   agentLimits: AgentLimits;
   /** Absent when team mode is off. */
   teamLimits?: TeamAllowances;
@@ -74,6 +75,10 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     agent: strongest(layers, 'agent') ?? 'baton',
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
     permissions: rulesOf(layers),
+    sandbox: {
+      allowedDomains: layers.flatMap(({ config }) => config.sandbox?.allowed_domains ?? []),
+      writable: layers.flatMap(({ config }) => config.sandbox?.writable ?? []),
+    },
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,

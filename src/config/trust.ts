@@ -3,7 +3,13 @@ import type { Config, ConfigKey } from './schema.ts';
 
 export const NOT_TRUSTED = 'this folder is not trusted. /trust or --trust changes that.';
 
-const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'auto'];
+const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'sandbox', 'auto'];
+
+function isAsStrict(mode: ApprovalMode, than: ApprovalMode): boolean {
+  // In any other mode, the commands that the user's rules allow would run unconfined.
+  if (than === 'sandbox') return mode === than;
+  return STRICTEST_FIRST.indexOf(mode) <= STRICTEST_FIRST.indexOf(than);
+}
 
 /**
  * The part of a project's settings that holds before the user trusts its folder: only what tightens
@@ -14,7 +20,7 @@ export function withoutTrust(
   approval: ApprovalMode,
 ): { allowed: Config; ignored: ConfigKey[] } {
   const allowed: Config = {};
-  if (project.approval && STRICTEST_FIRST.indexOf(project.approval) <= STRICTEST_FIRST.indexOf(approval)) {
+  if (project.approval && isAsStrict(project.approval, approval)) {
     allowed.approval = project.approval;
   }
   if (project.auto_recall === false) allowed.auto_recall = false;

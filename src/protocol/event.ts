@@ -7,7 +7,7 @@ import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
 import { workSchema } from './work-schema.ts';
 
-export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'auto']);
+export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'sandbox', 'auto']);
 export type ApprovalMode = z.infer<typeof approvalModeSchema>;
 
 const sessionInfoSchema = z.object({

@@ -13,16 +13,31 @@ export interface Access {
   host?: string;
   /** The agent type or skill, for rules such as `Agent(explore)`. */
   subject?: string;
+  /** Whether baton runs the command itself, and so can put it in its sandbox. */
+  confinable?: boolean;
   /** Present if the command is to run outside the sandbox that it would have: the model's reason. */
   leavesSandbox?: string;
   /** What the user must see to approve it, where the title is too short for that. */
   detail?: string;
 }
 
+/** The sandbox around one command. */
+export interface Confinement {
+  /** The program and arguments that go before the command's own. */
+  prefix: string[];
+  env: Record<string, string>;
+  /** Why the sandbox may have stopped it, for the model. */
+  explain(output: string, failed: boolean): string | undefined;
+  /** Call it once the command has ended or become a job. Resolves to what the sandbox undid, for the model. */
+  release(alive: () => boolean): Promise<string | undefined>;
+}
+
 /** The conditions on which a call was approved. */
 export interface Restraints {
   /** Variables to add to a command's environment. */
   env?: Record<string, string>;
+  /** Present if the command must run in the sandbox. */
+  confine?(): Promise<Confinement>;
   /** Whether a search must leave this file out. */
   hides?(path: string): boolean;
 }

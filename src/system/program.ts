@@ -5,7 +5,7 @@ const packageFile = (path: string): string => fileURLToPath(new URL(`../../${pat
 
 /** A file that `new Worker()` or Node can start. */
 export function entryPath(
-  entry: 'worker' | 'undo-worker' | 'paths-worker' | 'image-worker' | 'relay',
+  entry: 'worker' | 'undo-worker' | 'paths-worker' | 'image-worker' | 'relay' | 'sandbox-keeper',
 ): string {
   return packageFile(`bin/${entry}.js`);
 }

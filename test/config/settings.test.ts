@@ -26,6 +26,7 @@ const DEFAULTS = {
   agent: 'baton',
   acpAgents: new Map(),
   hooks: [],
+  sandbox: { allowedDomains: [], writable: [] },
   autoRecall: false,
   memory: {},
   approval: 'prompt',

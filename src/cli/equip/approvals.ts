@@ -21,6 +21,7 @@ export function equipApprovals(
     permissions,
     env: shellEnvironment(env, settings),
     trusted: () => settings.trusted,
+    sandbox: { dataDir: paths.dataDir, settings: () => settings.sandbox },
     readOnly: child?.role.readOnly,
   });
   return { permissions, gate };

@@ -7,12 +7,14 @@ const MEANINGS: Record<ApprovalMode, string> = {
   strict: 'asks for everything',
   prompt: 'reads the workspace freely, asks for the rest',
   edits: 'also edits the workspace freely',
+  sandbox: 'also runs commands freely, inside a sandbox',
   auto: 'never asks; deny rules still hold',
 };
 /** `auto` is left out: a waiting call would slip through while the user passed over it. */
 const NEXT: Record<ApprovalMode, ApprovalMode> = {
   prompt: 'edits',
-  edits: 'strict',
+  edits: 'sandbox',
+  sandbox: 'strict',
   strict: 'prompt',
   auto: 'prompt',
 };

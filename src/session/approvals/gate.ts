@@ -1,11 +1,13 @@
 import type { Advice, Feature, SessionHost } from '../../protocol/feature.ts';
 import type { Answer, NewQuestion } from '../../protocol/question.ts';
-import type { PreparedCall, Restraints } from '../../protocol/tool.ts';
+import type { Access, PreparedCall, Restraints } from '../../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
 import type { Permissions } from './permissions.ts';
-import type { Decision } from './policy.ts';
+import type { Decision, Terms } from './policy.ts';
 import { approvalQuestion, type Proposal } from './question.ts';
+import { realPath } from './real-path.ts';
+import type { Sandbox, SandboxOptions } from './sandbox/sandbox.ts';
 
 export type Verdict<Call = PreparedCall> =
   /** `prepared` is what runs. If the user changed it, `args` are its new arguments and `note` tells the model. */
@@ -25,6 +27,8 @@ export interface GateOptions {
   env: NodeJS.ProcessEnv;
   trusted(): boolean;
   readOnly?: boolean;
+  /** Without it, sandbox mode asks as prompt mode does. */
+  sandbox?: Omit<SandboxOptions, 'env'>;
 }
 
 interface Request<Call extends Proposal> {
@@ -41,12 +45,15 @@ interface Judgement {
   onlyReads: boolean;
   /** The rules that would let it run unasked. */
   rules: string[];
+  /** The call's access, without a wish to leave a sandbox that is not there. */
+  access: Access;
 }
 
 /** Stands between the model and every tool call, and asks the user where the policy leaves it open. */
 export class Gate implements Feature {
   readonly #host: SessionHost;
   readonly #options: GateOptions;
+  #sandbox: Promise<Sandbox> | undefined;
   #turnAllowed = false;
   /** Calls that run side by side ask in turn, since one answer may settle the rest. */
   #asking: Promise<unknown> = Promise.resolve();
@@ -64,7 +71,22 @@ export class Gate implements Feature {
   readonly observe: Feature['observe'] = (event) => {
     if (event.type === 'reply' || event.type === 'run-end') this.#turnAllowed = false;
     if (event.type === 'session-info') this.#reconsider?.();
+    // So that the user hears at once if there is none. A failure comes up again with the first call.
+    if (event.type === 'session-info' && event.info.approval === 'sandbox')
+      this.#options.permissions
+        .terms()
+        .then((terms) => this.#sandboxFor(terms))
+        .catch(() => {});
   };
+
+  readonly beforeCall: Feature['beforeCall'] = async ({ access: { effect, paths = [] } }) => {
+    if (effect === 'write') (await this.#sandbox)?.admit(await Promise.all(paths.map(realPath)));
+    return undefined;
+  };
+
+  async close(): Promise<void> {
+    await (await this.#sandbox)?.close();
+  }
 
   async review<Call extends Proposal>(request: Request<Call>, signal: AbortSignal): Promise<Verdict<Call>> {
     const judgement = await this.#judge(request);
@@ -84,16 +106,37 @@ export class Gate implements Feature {
       import('./suggest.ts'),
     ]);
     const { workspace } = this.#host.info;
-    const facts = await examine(tool.name, prepared.access, { workspace, env, trusted: trusted() });
     const terms = await permissions.terms();
-    const policy = new Policy({ ...terms, readOnly, ...(this.#turnAllowed && { mode: 'auto' }) });
+    const sandbox = await this.#sandboxFor(terms);
+    const mode = terms.mode === 'sandbox' && !sandbox ? 'prompt' : terms.mode;
+    const { confinable, leavesSandbox } = prepared.access;
+    const access =
+      confinable && !sandbox ? { ...prepared.access, leavesSandbox: undefined } : prepared.access;
+    const confined = sandbox && confinable && leavesSandbox === undefined;
+    const facts = await examine(tool.name, access, { workspace, env, trusted: trusted() });
+    const policy = new Policy({ ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed });
     const decision = heed(advice, policy.decide(facts));
     return {
       decision,
+      access,
       onlyReads: facts.script ? onlyReads(facts.script) : facts.effect === 'read',
-      restraints: { env: facts.script?.env, hides: (path) => policy.hides(path, facts.targets) },
+      restraints: {
+        env: facts.script?.env,
+        hides: (path) => policy.hides(path, facts.targets),
+        confine: confined ? () => sandbox.confine(terms) : undefined,
+      },
       rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
     };
+  }
+
+  /** The sandbox, if the mode calls for it and it works here. */
+  async #sandboxFor(terms: Terms): Promise<Sandbox | undefined> {
+    const { sandbox: options, env } = this.#options;
+    if (terms.mode !== 'sandbox' || !options) return undefined;
+    const sandbox = await (this.#sandbox ??= import('./sandbox/sandbox.ts').then(
+      ({ Sandbox }) => new Sandbox(this.#host, { ...options, env }),
+    ));
+    return (await sandbox.works(terms)) ? sandbox : undefined;
   }
 
   async #ask<Call extends Proposal>(
@@ -101,11 +144,16 @@ export class Gate implements Feature {
     judgement: Judgement,
     signal: AbortSignal,
   ): Promise<Verdict<Call>> {
-    const { decision, rules } = judgement;
+    const { decision, rules, access } = judgement;
     if (decision.type !== 'ask') return verdictOf(request, judgement);
-    const question = await approvalQuestion(request.tool.name, request.prepared, decision.needs, rules);
+    const question = await approvalQuestion(
+      request.tool.name,
+      { ...request.prepared, access },
+      decision.needs,
+      rules,
+    );
     if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
-    const answer = await this.#askUntilSettled(request, question, signal);
+    const answer = await this.#askUntilSettled(request, question, access, signal);
     if ('allowed' in answer) return answer;
     if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
       return refusal(answer);
@@ -115,19 +163,26 @@ export class Gate implements Feature {
     if (answer.id === 'turn') this.#turnAllowed = true;
     if (answer.id === 'session' || answer.id === 'saved')
       await this.#options.permissions.allow(rules, answer.id);
-    return verdictOf(request, judgement);
+    // The user may have turned the sandbox on while the question was open.
+    const confine = judgement.restraints.confine ?? (await this.#judge(request)).restraints.confine;
+    return verdictOf(request, { ...judgement, restraints: { ...judgement.restraints, confine } });
   }
 
   /** Withdraws the question if a new mode or rule decides the call before the user does. */
   async #askUntilSettled<Call extends Proposal>(
     request: Request<Call>,
     question: NewQuestion,
+    access: Access,
     signal: AbortSignal,
   ): Promise<Answer | Verdict<Call>> {
+    const leaves = access.leavesSandbox !== undefined;
     const withdrawal = new AbortController();
     let verdict: Verdict<Call> | undefined;
     const settle = (judgement: Judgement): void => {
       if (judgement.decision.type === 'ask') return;
+      // Shift+Tab passes through sandbox mode, and a waiting command must not slip through on the way.
+      if (judgement.decision.type === 'allow' && judgement.restraints.confine) return;
+      if (judgement.decision.type === 'allow' && leaves && this.#host.info.approval !== 'auto') return;
       verdict = verdictOf(request, judgement);
       withdrawal.abort();
     };

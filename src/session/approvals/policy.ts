@@ -26,6 +26,10 @@ export interface Terms {
   readable?: string[];
   /** Refuses any command that is not known to only read, whatever the mode and the rules. */
   readOnly?: boolean;
+  /** Whether the command would run in baton's sandbox. */
+  confined?: boolean;
+  /** Whether the user said yes to everything this turn. */
+  turnAllowed?: boolean;
 }
 
 const READ_ONLY =
@@ -67,6 +71,7 @@ export class Policy {
     // Rules were given for commands that stay inside.
     if (leavesSandbox !== undefined)
       return [{ kind: 'consent', why: `Its reason: ${leavesSandbox || 'none given'}` }];
+    if (this.#terms.turnAllowed || this.#terms.confined) return [];
     if (script) return this.#allow.forTool(tool) ? [] : this.#toRun(script);
     if (host !== undefined && targets.length === 0)
       return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
@@ -110,7 +115,7 @@ export class Policy {
       return [{ kind: 'consent', why: "This is one of baton's own files, which decide what runs." }];
     if (this.#allow.forPath('edit', path)) return [];
     if (!isWithin(folders.workspace, path)) return [{ kind: 'edit', path, why: outside(path) }];
-    return mode === 'edits' ? [] : [{ kind: 'edit', path }];
+    return mode === 'edits' || mode === 'sandbox' ? [] : [{ kind: 'edit', path }];
   }
 
   #isOwn(path: string): boolean {

@@ -35,7 +35,7 @@ export async function approvalQuestion(
     choices: [
       { id: 'once', label: 'Yes' },
       ...(rules.length > 0 ? always : []),
-      { id: 'turn', label: 'Yes to everything this turn' },
+      ...(leavesSandbox === undefined ? [{ id: 'turn', label: 'Yes to everything this turn' }] : []),
       ...(command === undefined
         ? []
         : [{ id: 'edit', label: 'Edit the command', input: { initial: command } }]),

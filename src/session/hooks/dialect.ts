@@ -30,6 +30,7 @@ export const PERMISSION_MODES: Record<ApprovalMode, string> = {
   strict: 'default',
   prompt: 'default',
   edits: 'acceptEdits',
+  sandbox: 'acceptEdits',
   auto: 'bypassPermissions',
 };
 

@@ -33,6 +33,7 @@ const schema = z.object({
     .describe(`Seconds, default ${DEFAULT_TIMEOUT}`),
   background: z.boolean().optional().describe('Run as a job with no timeout; you are told when it ends'),
   service: z.boolean().optional().describe('A job that never ends, such as a dev server'),
+  outside_sandbox: z.string().optional().describe('Only after a sandbox blocked it: why it must run outside'),
 });
 
 interface Run extends Outcome {
@@ -46,17 +47,30 @@ export function bashTool(shell: Shell, jobs: Jobs): Tool {
       'Run a command in a fresh bash in the workspace, with no stdin; cd and variables do not carry over. Returns stdout and stderr, cut in the middle if long. For files, prefer read, edit, glob and grep.',
     schema,
     effect: 'execute',
-    access: ({ command }) => ({ command }),
+    access: ({ command, outside_sandbox: reason }) => ({
+      command,
+      confinable: true,
+      leavesSandbox: reason?.trim() || undefined,
+    }),
     async run({ command: script, timeout = DEFAULT_TIMEOUT, background, service }, context): Promise<Run> {
       context.signal.throwIfAborted();
       if (background || service) jobs.refuseIfFull();
-      const command = shell.start(script, context.workspace, context.env);
+      const sandbox = await context.confine?.();
+      if (context.signal.aborted) await sandbox?.release(() => false);
+      context.signal.throwIfAborted();
+      const command = shell.start(script, context.workspace, context.env, sandbox);
       try {
-        if (background || service) return startJob(command, service ? 'service' : 'job', jobs);
-        return await runInForeground(command, timeout, context, jobs);
+        const run =
+          background || service
+            ? startJob(command, service ? 'service' : 'job', jobs)
+            : await runInForeground(command, timeout, context, jobs);
+        const undone = await sandbox?.release(command.group.alive);
+        const output = run.output + command.hint(run.status === 'error');
+        return undone ? { ...run, status: 'error', output: `${output}\n[${undone}]` } : { ...run, output };
       } catch (error) {
         // A job that could not be recorded would run on where nobody can see or stop it.
         await command.group.stop();
+        await sandbox?.release(command.group.alive);
         throw error;
       }
     },

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { inert } from '../../protocol/text.ts';
+import type { Confinement } from '../../protocol/tool.ts';
 import { MAX_OUTPUT } from '../define-tool.ts';
 import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../process/group.ts';
 import { OutputBuffer } from '../process/output-buffer.ts';
@@ -12,8 +13,9 @@ import { OutputBuffer } from '../process/output-buffer.ts';
  */
 const WRAPPER = `
 shell=$(command -v bash) || shell=/bin/sh
+script=$1; shift
 exec 3>&2 2>/dev/null
-{ "$shell" -c "$1" "\${shell##*/}" 3>&-; echo $? >&3; } 2>&1 | command -p cat
+{ "$@" "$shell" -c "$script" "\${shell##*/}" 3>&-; echo $? >&3; } 2>&1 | command -p cat
 `;
 
 /** Nobody can answer a pager, an editor or a password prompt. */
@@ -40,13 +42,15 @@ export class ShellCommand {
   /** Called when there is new output, ten times a second at most. */
   onOutput: (() => void) | undefined;
   readonly #output = new OutputBuffer();
+  readonly #sandbox: Confinement | undefined;
   #reportTimer: NodeJS.Timeout | undefined;
 
-  constructor(script: string, cwd: string, env: Environment) {
+  constructor(script: string, cwd: string, env: Environment, sandbox?: Confinement) {
+    this.#sandbox = sandbox;
     this.script = script;
-    this.group = spawnGroup('/bin/sh', ['-c', WRAPPER, 'baton-shell', script], {
+    this.group = spawnGroup('/bin/sh', ['-c', WRAPPER, 'baton-shell', script, ...(sandbox?.prefix ?? [])], {
       cwd,
-      env: { ...env, ...UNATTENDED },
+      env: { ...env, ...UNATTENDED, ...sandbox?.env },
       stdin: 'ignore',
     });
     this.group.stdout.setEncoding('utf8').on('data', (text: string) => this.#append(text));
@@ -64,6 +68,12 @@ export class ShellCommand {
 
   tail(limit: number): string {
     return asShown(this.#output.tail(limit));
+  }
+
+  /** Why the sandbox may have stopped it, as a line to follow its output. */
+  hint(failed: boolean): string {
+    const hint = this.#sandbox?.explain(this.read(), failed);
+    return hint ? `\n[${hint}]` : '';
   }
 
   #append(text: string): void {

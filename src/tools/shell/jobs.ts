@@ -94,7 +94,7 @@ export class Jobs {
     const state = stoppedBy ? 'stopped' : exit.code === 0 ? 'done' : 'failed';
     const activity =
       stoppedBy === 'user' ? 'stopped by the user' : stoppedBy ? 'stopped' : describeExit(exit);
-    const notice = stoppedBy === 'model' ? undefined : endNotice(id, command, activity);
+    const notice = stoppedBy === 'model' ? undefined : endNotice(id, command, activity, state === 'failed');
     this.#host.work.end(id, { state, activity }, notice);
     this.#dropOldLogs();
   }
@@ -123,7 +123,7 @@ function lastLine(command: ShellCommand): string {
   return oneLine(command.tail(ACTIVITY_TAIL).split('\n').at(-1) ?? '');
 }
 
-function endNotice(id: string, command: ShellCommand, outcome: string): NewMessage {
+function endNotice(id: string, command: ShellCommand, outcome: string, failed: boolean): NewMessage {
   const script = oneLine(command.script);
   const cut = command.offset > NOTICE_TAIL ? ' This is the end of its output; job_output has more.' : '';
   const output = tagged('output', command.tail(NOTICE_TAIL) || '(no output)');
@@ -132,6 +132,6 @@ function endNotice(id: string, command: ShellCommand, outcome: string): NewMessa
     kind: 'notice',
     from: id,
     title: titled(`${id} ${script}`, outcome),
-    text: `${id} (${script}) has ended: ${outcome}.${cut}\n${output}`,
+    text: `${id} (${script}) has ended: ${outcome}.${cut}\n${output}${command.hint(failed)}`,
   };
 }

@@ -1,3 +1,4 @@
+import type { Confinement } from '../../protocol/tool.ts';
 import type { Environment, ProcessGroup } from '../process/group.ts';
 import { ShellCommand } from './command.ts';
 
@@ -10,8 +11,8 @@ export class Shell {
     this.#env = env;
   }
 
-  start(script: string, cwd: string, added?: Environment): ShellCommand {
-    const command = new ShellCommand(script, cwd, { ...this.#env, ...added });
+  start(script: string, cwd: string, added?: Environment, sandbox?: Confinement): ShellCommand {
+    const command = new ShellCommand(script, cwd, { ...this.#env, ...added }, sandbox);
     this.#groups = [...this.#groups.filter((group) => group.alive()), command.group];
     return command;
   }

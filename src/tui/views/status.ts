@@ -15,6 +15,7 @@ const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
   strict: 'asks for everything',
   prompt: undefined,
   edits: 'edits allowed',
+  sandbox: 'sandbox',
   auto: 'never asks',
 };
 

@@ -10,9 +10,10 @@ import type { Check, Examination, Finding } from './check.ts';
 import { endpointCheck } from './endpoint.ts';
 import { historyCheck } from './history.ts';
 import { mcpCheck } from './mcp.ts';
+import { sandboxCheck } from './sandbox.ts';
 import { settingsCheck } from './settings.ts';
 
-const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, mcpCheck, historyCheck];
+const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, mcpCheck, sandboxCheck, historyCheck];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
 
