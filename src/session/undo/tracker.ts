@@ -236,7 +236,10 @@ export class Tracker {
         const later = this.#snapshot(baseline);
         // The baseline is the older witness, where both saw a file. It overrules a write that was not the whole story.
         const seen = new Map(changesBetween(baseline, later).map((change) => [change.path, change]));
-        for (const { path } of own) if (later.found.has(path) && !seen.has(path)) changes.delete(path);
+        for (const { path, before } of own) {
+          const cameAndWent = !before && !statOf(path);
+          if (cameAndWent || (later.found.has(path) && !seen.has(path))) changes.delete(path);
+        }
         for (const [path, change] of seen) {
           const write = changes.get(path);
           if (!write || !isSame(write.before, change.before) || !isSame(write.after, change.after))

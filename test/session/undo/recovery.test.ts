@@ -93,3 +93,15 @@ test('a store in the first format opens, and its turns are asked about', () => {
   revertAll(tracker);
   expect(sandbox.read('a')).toBe('old');
 });
+
+test('a file that was written and then removed by a command leaves nothing to undo', () => {
+  const { sandbox, shell, open } = createWorkspace();
+  const [tracker, paths] = [open(), [`${sandbox.workspace}/scratch`]];
+  tracker.watchWorkspace(TURN);
+  tracker.watchFiles(TURN, paths);
+  shell('touch scratch');
+  tracker.noteWritten(paths);
+  shell('rm scratch');
+  tracker.record();
+  expect(tracker.plan('undo')).toBeUndefined();
+});
