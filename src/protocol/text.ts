@@ -8,6 +8,30 @@ export function inert(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROLS, '');
 }
 
+/** Controls, whatever draws nothing, and blanks that pass for a space. Tab and line feed are left to the layout. */
+const UNSEEN = /(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Cn}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+const CONTROL_NAMES: Record<string, string> = { '\x07': 'BEL', '\b': 'BS', '\r': 'CR', '\x1b': 'ESC' };
+
+const hexOf = (character: string): string => (character.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
+
+/** As safe as `inert`, but drops nothing: what cannot be seen is spelt out, as in `⟨ESC⟩` and `⟨U+202E⟩`. */
+export function visible(text: string): string {
+  return text.replace(UNSEEN, (each) => `⟨${CONTROL_NAMES[each] ?? `U+${hexOf(each).toUpperCase()}`}⟩`);
+}
+
+/** As `visible`, on one line. */
+export function visibleLine(text: string): string {
+  return visible(text).replaceAll('\n', '↵').replaceAll('\t', '⇥');
+}
+
+/** Legal in a JSON string, but a terminal acts on them, or a line reader splits on them. */
+const UNSAFE_IN_JSON = /[\u007f-\u009f\u2028\u2029\p{Bidi_Control}]/gu;
+
+/** The JSON that baton prints. It parses to the same value as that of `JSON.stringify`. */
+export function inertJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, undefined, indent).replace(UNSAFE_IN_JSON, (each) => `\\u${hexOf(each)}`);
+}
+
 /** At most `limit` UTF-16 units, the last an ellipsis if anything was cut. Never splits a surrogate pair. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;

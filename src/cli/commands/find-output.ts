@@ -1,5 +1,5 @@
 import type { SessionHit } from '../../protocol/history.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine, inertJson } from '../../protocol/text.ts';
 import { age } from '../../tui/views/time.ts';
 
 const BOLD = 1;
@@ -15,7 +15,7 @@ export function hitsAsJson(hits: SessionHit[]): string {
     snippet,
     resumable,
   }));
-  return `${JSON.stringify(listed, undefined, 2)}\n`;
+  return `${inertJson(listed, 2)}\n`;
 }
 
 export function hitsAsText(hits: SessionHit[], home: string, output: NodeJS.WriteStream): string {

@@ -1,4 +1,4 @@
-import { plural } from '../../protocol/text.ts';
+import { plural, inertJson } from '../../protocol/text.ts';
 import { EXIT } from '../options.ts';
 import { refreshAloud, withIndex } from './local-index.ts';
 
@@ -10,6 +10,6 @@ export async function index({ json }: { json?: boolean }): Promise<number> {
     updated ? `${updated} read just now` : 'nothing new',
   ];
   if (problems.length > 0) facts.push(plural(problems.length, 'problem'));
-  process.stdout.write(`${json ? JSON.stringify(report, undefined, 2) : `${facts.join(', ')}.`}\n`);
+  process.stdout.write(`${json ? inertJson(report, 2) : `${facts.join(', ')}.`}\n`);
   return EXIT.done;
 }

@@ -4,7 +4,7 @@ import { locatePaths } from '../../config/paths.ts';
 import { type Memory, openMemory } from '../../memory/memory.ts';
 import { type NoteContent, noteFile, type Scope } from '../../memory/note.ts';
 import { UsageError, UserError } from '../../protocol/errors.ts';
-import { inert, oneLine, plural } from '../../protocol/text.ts';
+import { inert, oneLine, plural, inertJson } from '../../protocol/text.ts';
 import { runEditor } from '../../system/editor.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 
@@ -23,7 +23,7 @@ export async function list({ scope, json }: Flags): Promise<void> {
   const memory = await open();
   const { notes, problems } = await memory.list(scope);
   for (const problem of problems) warn(problem);
-  if (json) return print(JSON.stringify(notes, undefined, 2));
+  if (json) return print(inertJson(notes, 2));
   if (notes.length === 0) return print('No memories yet. Add one with: baton memory add <file> <text>');
   const width = Math.min(32, Math.max(...notes.map(({ file }) => file.length)));
   const room = Math.max(20, (process.stdout.columns || 200) - width - 16);
@@ -38,7 +38,7 @@ export async function list({ scope, json }: Flags): Promise<void> {
 
 export async function show(file: string, { scope, json }: Flags): Promise<void> {
   const note = await (await open()).find(file, scope);
-  if (json) return print(JSON.stringify(note, undefined, 2));
+  if (json) return print(inertJson(note, 2));
   print(
     [...new Set([`${note.type}: ${note.name}`, note.description, note.body])].filter(Boolean).join('\n\n'),
   );

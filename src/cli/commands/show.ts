@@ -5,14 +5,11 @@ import { streamSession } from '../../index/read-session.ts';
 import { toIndexed } from '../../index/sessions.ts';
 import { codeOf, UsageError } from '../../protocol/errors.ts';
 import type { IndexedSession } from '../../protocol/history.ts';
-import { inert, oneLine } from '../../protocol/text.ts';
+import { inert, oneLine, inertJson } from '../../protocol/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { EXIT } from '../options.ts';
 import { BlockingOutput } from './blocking-output.ts';
 import { namedSession, showWarning, withIndex } from './local-index.ts';
-
-/** What `JSON.stringify` leaves as it is, though a terminal would act on it. */
-const UNESCAPED_CONTROLS = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 interface Document {
   add(item: Item): void;
@@ -59,11 +56,4 @@ function jsonDocument(session: IndexedSession, write: (text: string) => void): D
     add: (item) => write(`${count++ > 0 ? ',' : ''}\n${inertJson(item)}`),
     end: () => write('\n]}\n'),
   };
-}
-
-function inertJson(value: object): string {
-  return JSON.stringify(value).replace(
-    UNESCAPED_CONTROLS,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }

@@ -4,6 +4,7 @@ import { openHistory } from '../../index/history.ts';
 import { UsageError, UserError } from '../../protocol/errors.ts';
 import type { History, Launch } from '../../protocol/history.ts';
 import { parseSessionRef, resolveSession } from '../../protocol/session-ref.ts';
+import { inertJson } from '../../protocol/text.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
 import { findObstacle, type Obstacle, type WayOn } from '../../session/takeover/obstacles.ts';
@@ -38,7 +39,7 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
   const { env } = process;
   const launch = await launchFor(name, flags, locatePaths(env));
   if (flags.print) {
-    process.stdout.write(`${JSON.stringify(launch, undefined, 2)}\n`);
+    process.stdout.write(`${inertJson(launch, 2)}\n`);
     return EXIT.done;
   }
   if (flags.terminal) {

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import type { Agent } from '../../protocol/agent.ts';
+import { inertJson } from '../../protocol/text.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type AgentOptions, openAgent } from '../open-agent.ts';
 
@@ -26,7 +27,5 @@ export async function serve(
 }
 
 export function printJsonLine(value: unknown): void {
-  // These two are legal in JSON, but some line readers split on them.
-  const line = JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
-  process.stdout.write(`${line}\n`);
+  process.stdout.write(`${inertJson(value)}\n`);
 }

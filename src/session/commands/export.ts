@@ -5,6 +5,7 @@ import { expandHome } from '../../config/paths.ts';
 import { conversationMarkdown } from '../../index/markdown.ts';
 import { messageOf, UserError } from '../../protocol/errors.ts';
 import type { SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import { inertJson } from '../../protocol/text.ts';
 import { writeAtomically } from '../../system/atomic-write.ts';
 import type { SessionParts } from '../engine.ts';
 import { choose } from '../model-choice/dialogue.ts';
@@ -20,7 +21,7 @@ export function exportCommand({ host, transcript }: SessionParts, home: string):
       const file = resolve(workspace, expandHome(name, home) || `baton-${id.slice(0, 8)}.md`);
       const conversation = { agent, id, title, workspace, items: transcript.all() };
       const content = file.endsWith('.json')
-        ? `${JSON.stringify(conversation, null, 2)}\n`
+        ? `${inertJson(conversation, 2)}\n`
         : conversationMarkdown(conversation);
       if (await save(file, content, host)) host.tell(`Exported to ${file}`, { passing: true });
     },

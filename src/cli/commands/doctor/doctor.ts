@@ -3,7 +3,7 @@ import { openSettings } from '../../../config/live-settings.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { projectOf } from '../../../config/trusted-folders.ts';
 import { messageOf } from '../../../protocol/errors.ts';
-import { inert } from '../../../protocol/text.ts';
+import { inert, inertJson } from '../../../protocol/text.ts';
 import { EXIT } from '../../options.ts';
 import { agentsCheck } from './agents.ts';
 import type { Check, Examination, Finding } from './check.ts';
@@ -34,7 +34,7 @@ export async function doctor(flags: { json?: boolean; model?: string; trust?: bo
     for (const check of running) process.stdout.write(describe(await check, sources.paths.home));
   const checks = await Promise.all(running);
   const ok = checks.every(({ findings }) => findings.every(({ status }) => status !== 'problem'));
-  if (flags.json) process.stdout.write(`${JSON.stringify({ ok, checks }, undefined, 2)}\n`);
+  if (flags.json) process.stdout.write(`${inertJson({ ok, checks }, 2)}\n`);
   return ok ? EXIT.done : EXIT.failed;
 }
 
