@@ -41,8 +41,9 @@ export class Inbox {
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
     this.#change(() => {
+      const earlier = this.pending();
       const added = this.#record.inbox.add({ ...message, state });
-      if (added && isUsers(message) && state === 'waiting') this.#releaseExcept(message.id);
+      if (added && isUsers(message) && state === 'waiting') this.#release(earlier);
     });
   }
 
@@ -96,7 +97,7 @@ export class Inbox {
 
   /** Sends the user's held messages at the next step, and ends a pause. */
   release(): void {
-    this.#change(() => this.#releaseExcept());
+    this.#change(() => this.#release(this.pending()));
   }
 
   /** The messages that call for a step: at once, or when the run would otherwise end. */
@@ -152,13 +153,14 @@ export class Inbox {
   }
 
   #unsent(): PendingMessage[] {
-    return this.pending().filter(({ id }) => !this.#inFlight.has(id));
+    const pending = this.pending();
+    return this.#inFlight.size === 0 ? pending : pending.filter(({ id }) => !this.#inFlight.has(id));
   }
 
-  #releaseExcept(id?: string): void {
+  #release(pending: readonly PendingMessage[]): void {
     this.#record.afterCommit(() => (this.#paused = false));
-    for (const message of this.pending()) {
-      if (!isUsers(message) || message.state === 'waiting' || message.id === id) continue;
+    for (const message of pending) {
+      if (!isUsers(message) || message.state === 'waiting') continue;
       this.#record.inbox.update({ ...message, state: 'waiting', when: 'next-step' });
     }
   }

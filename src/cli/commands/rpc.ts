@@ -7,6 +7,7 @@ import { splitLines } from '../../protocol/lines.ts';
 import { passingLine } from '../../protocol/passing-line.ts';
 import { isFolder } from '../../system/preflight.ts';
 import { locate } from '../../tools/paths.ts';
+import { InboxThrottle } from '../headless/inbox-throttle.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { EXIT, type SessionFlags } from '../options.ts';
 
@@ -15,7 +16,11 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
   const lines = splitLines(process.stdin);
   const child = flags.child ? await readSpec((await lines.next()).value ?? '') : undefined;
 
-  return serve({ flags, child, emit: printJsonLine }, async (agent) => {
+  const throttle = new InboxThrottle(printJsonLine);
+  // A parent takes an accepted message that is not in the inbox to have been read, so it must hear of every change.
+  const emit = child ? printJsonLine : throttle.emit;
+
+  return serve({ flags, child, emit }, async (agent) => {
     for await (const line of lines) {
       try {
         if (line.trim()) agent.send(parseLine(commandSchema, line));
@@ -24,7 +29,7 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
       }
     }
     return EXIT.done;
-  });
+  }).finally(throttle.flush);
 }
 
 /** The parent may be on another machine, and cannot check the workspace from there. */

@@ -12,15 +12,20 @@ const LABELS = { notice: 'notice', mail: 'mail', wakeup: 'wake-up' };
 /** The messages that the model has yet to receive, in at most `limit` rows that include the selected one. */
 export function waitingRows(state: State, limit: number, now: number): string[] {
   const messages = listedMessages(state);
-  const rows = messages.map((message, at) => rowOf(state, message, at + 1, now));
   const picked = messages.findIndex(({ id }) => id === state.picked);
-  if (picked < 0 || rows.length <= limit || limit < 1) return firstRows(rows, limit);
+  const draw = (message: PendingMessage): string => rowOf(state, message, messages.indexOf(message) + 1, now);
+  // Only the rows on screen are laid out, however long the queue.
+  if (picked < 0 || messages.length <= limit || limit < 1)
+    return firstRows(
+      messages.map((message, at) => (at < limit ? draw(message) : '')),
+      limit,
+    );
 
-  const shown = scrolled(rows, picked, limit - 1);
+  const shown = scrolled(messages, picked, limit - 1);
   const above = picked - shown.findIndex(({ isSelected }) => isSelected);
-  const below = rows.length - above - shown.length;
+  const below = messages.length - above - shown.length;
   const rest = dotted(above > 0 && `${above} above`, below > 0 && `${below} below`);
-  return [...shown.map(({ entry }) => entry), theme.dim(`${INDENT}… ${rest}`)].slice(0, limit);
+  return [...shown.map(({ entry }) => draw(entry)), theme.dim(`${INDENT}… ${rest}`)].slice(0, limit);
 }
 
 function rowOf(state: State, message: PendingMessage, place: number, now: number): string {
