@@ -1,7 +1,8 @@
 import { Console } from 'node:console';
 import { PassThrough, Writable } from 'node:stream';
 import xterm from '@xterm/headless';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { BarePasteDetector } from '../../src/tui/input/bare-paste.ts';
 import { runTui } from '../../src/tui/run.tsx';
 
 // Ink redirects the console with this constructor, which Vitest's console lacks.
@@ -47,6 +48,8 @@ export function startTui({
   prompt = undefined,
   desk = {},
 } = {}) {
+  // These tests press keys faster than anyone can, which would pass for a paste.
+  vi.spyOn(BarePasteDetector.prototype, 'push').mockImplementation((keys) => keys);
   const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true, convertEol: true });
   const stdin = Object.assign(new PassThrough(), { isTTY: true, isRaw: false });
   Object.assign(stdin, { setRawMode: (raw) => (stdin.isRaw = raw) });

@@ -1,3 +1,4 @@
+import { BarePasteDetector } from './bare-paste.ts';
 import { KeyDecoder } from './decoder.ts';
 import type { Key } from './keys.ts';
 
@@ -14,6 +15,7 @@ export class Keyboard {
   readonly #stdout: Output;
   readonly #onKey: (key: Key) => void;
   #decoder: KeyDecoder | undefined;
+  readonly #pastes = new BarePasteDetector();
   #flushTimer: NodeJS.Timeout | undefined;
   #typedAhead = false;
 
@@ -39,6 +41,7 @@ export class Keyboard {
   stop(): void {
     if (!this.#decoder) return;
     this.#decoder = undefined;
+    this.#pastes.flush();
     clearTimeout(this.#flushTimer);
     this.#stdin.off('data', this.#read);
     this.#stdin.pause();
@@ -51,8 +54,9 @@ export class Keyboard {
     if (!decoder) return;
     clearTimeout(this.#flushTimer);
     this.#flushTimer = undefined;
-    const keys = decoder.push(this.#typedAhead ? restoreEnter(chunk) : chunk);
-    const wait = decoder.patienceMs;
+    const decoded = decoder.push(this.#typedAhead ? restoreEnter(chunk) : chunk);
+    const keys = this.#pastes.push(decoded, performance.now());
+    const wait = decoder.patienceMs ?? this.#pastes.patienceMs;
     if (wait !== undefined) this.#flushLater(decoder, wait);
     this.#deliver(keys);
   };
@@ -61,7 +65,8 @@ export class Keyboard {
     // After a stall, timers fire before waiting input is read: give that input its turn first.
     const timer = setTimeout(() => {
       setImmediate(() => {
-        if (this.#flushTimer === timer && decoder === this.#decoder) this.#deliver(decoder.flush());
+        if (this.#flushTimer === timer && decoder === this.#decoder)
+          this.#deliver([...this.#pastes.flush(), ...decoder.flush()]);
       });
     }, wait);
     this.#flushTimer = timer;

@@ -37,3 +37,11 @@ test('stopping undoes each mode once and leaves the input for someone else', asy
   keyboard.start();
   await vi.waitFor(() => expect(keys).toEqual(['later']));
 });
+
+test('lines that arrive together are one paste, brackets or not', async () => {
+  const { stdin, keys, keyboard } = setUp();
+  keyboard.start();
+  stdin.write('why?\r!touch a');
+  stdin.write('\rimport os\r');
+  await vi.waitFor(() => expect(keys).toEqual(['why?\n!touch a\nimport os\n']));
+});
