@@ -2,9 +2,9 @@ import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { dividerRow, greetingRows } from '../text/headings.ts';
-import { reasoningRow, renderItem } from '../text/item.ts';
-import { MarkdownStream } from '../text/markdown-stream.ts';
-import { GrammarGate } from './grammar-gate.ts';
+import { infoInPieces, reasoningRow, renderItem } from '../text/item.ts';
+import { markdownInPieces, MarkdownStream, STEP } from '../text/markdown-stream.ts';
+import { WriteQueue } from './write-queue.ts';
 
 /** A blank row separates neighbours of different kinds, so that a run of tool calls reads as one block. */
 type Block = 'user' | 'reply' | 'steps' | 'note';
@@ -21,6 +21,8 @@ const BLOCKS: Record<Item['type'], Block> = {
 interface Reply {
   stream: MarkdownStream;
   text: string;
+  /** How much of the text has come since rows were last taken. */
+  fresh: number;
   /** Whether any of its rows are in the scrollback, from where they cannot be taken back. */
   printed: boolean;
 }
@@ -28,36 +30,39 @@ interface Reply {
 /** Turns events into finished rows, each exactly once, and the unfinished tail of the reply. */
 export class TranscriptWriter {
   readonly #width: () => number;
-  readonly #gate: GrammarGate;
-  #rows: string[] = [];
+  readonly #queue: WriteQueue;
+  readonly #rows: string[] = [];
   #last: Block | undefined;
   #reply: Reply | undefined;
   #lastInfo = '';
   /** Whether reasoning has streamed ahead of the reply. */
   #hasReasoned = false;
 
-  /** `onLateRows` is called when there are rows to take that had to wait for their colours. */
+  /** `onLateRows` is called when there are rows to take that had to wait for their colours or their turn. */
   constructor(width: () => number, onLateRows: () => void) {
     this.#width = width;
-    this.#gate = new GrammarGate((event) => this.#write(event), onLateRows);
+    this.#queue = new WriteQueue((event) => this.#write(event), onLateRows);
   }
 
   write(event: AgentEvent): void {
-    this.#gate.pass(event);
+    this.#queue.push(event);
   }
 
-  #write(event: AgentEvent): void {
+  /** Pauses wherever keys may be read. */
+  *#write(event: AgentEvent): Generator<void> {
     switch (event.type) {
       case 'session':
-        return this.#openSession(event);
+        return yield* this.#openSession(event);
       case 'delta':
-        if (event.channel === 'text') return this.#extendReply(event.text);
+        if (event.channel === 'text') return yield* this.#extendReply(event.text);
         this.#hasReasoned = true;
         return;
       case 'delta-reset':
         return this.#abandonReply();
       case 'item':
-        return event.item.type === 'assistant' ? this.#completeReply(event.item) : this.#item(event.item);
+        return yield* event.item.type === 'assistant'
+          ? this.#completeReply(event.item)
+          : this.#itemInSteps(event.item);
       case 'rejected':
         return this.#info('error', `Not sent: ${event.reason}`);
       case 'run-end':
@@ -76,7 +81,7 @@ export class TranscriptWriter {
 
   /** Keeps what has streamed so far, although no item will complete it. */
   finishReply(): void {
-    this.#gate.release();
+    this.#queue.drain();
     this.#endReply();
   }
 
@@ -88,14 +93,15 @@ export class TranscriptWriter {
 
   /** The rows finished since the last call, and the tail as it now stands. */
   take(): { rows: string[]; tail: string[] } {
+    this.#queue.work();
     const reply = this.#reply;
-    if (reply) this.#printReply(reply, reply.stream.take(this.#width()));
+    if (reply) this.#printFinished(reply);
     const tail = reply?.stream.tail(this.#width()) ?? [];
     const needsGap = tail.length > 0 && !reply?.printed && this.#last !== undefined;
     return { rows: this.#rows.splice(0), tail: needsGap ? ['', ...tail] : tail };
   }
 
-  #openSession({ info, items, earlier, forked }: EventOf<'session'>): void {
+  *#openSession({ info, items, earlier, forked }: EventOf<'session'>): Generator<void> {
     this.#endReply();
     const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
@@ -109,26 +115,38 @@ export class TranscriptWriter {
     } else {
       this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }
-    for (const item of items) this.#item(item);
+    for (const item of items) yield* this.#itemInSteps(item);
   }
 
-  #extendReply(text: string): void {
-    this.#reply ??= { stream: new MarkdownStream(), text: '', printed: false };
-    this.#reply.text += text;
-    this.#reply.stream.push(text);
+  *#extendReply(text: string): Generator<void> {
+    const reply = (this.#reply ??= { stream: new MarkdownStream(), text: '', fresh: 0, printed: false });
+    reply.text += text;
+    for (let at = 0; at < text.length; at += STEP) {
+      const piece = text.slice(at, at + STEP);
+      reply.stream.push(piece);
+      reply.fresh += piece.length;
+      if (reply.fresh < STEP) continue;
+      this.#printFinished(reply);
+      yield;
+    }
   }
 
-  #completeReply(item: ItemOf<'assistant'>): void {
+  #printFinished(reply: Reply): void {
+    reply.fresh = 0;
+    this.#printReply(reply, reply.stream.take(this.#width()));
+  }
+
+  *#completeReply(item: ItemOf<'assistant'>): Generator<void> {
     const reply = this.#reply;
     const streamed = reply?.text.trim() ?? '';
     const whole = item.text.trim();
     if (reply?.printed && whole.startsWith(streamed)) {
       const rest = whole.slice(reply.text.trimStart().length);
-      if (rest) reply.stream.push(rest);
+      yield* this.#extendReply(rest);
       return this.#endReply();
     }
     this.#abandonReply();
-    this.#item(item);
+    yield* this.#itemInSteps(item);
   }
 
   #abandonReply(): void {
@@ -148,17 +166,32 @@ export class TranscriptWriter {
     this.#item({ type: 'info', id: '', at: 0, level, text });
   }
 
-  #item(item: Item): void {
+  *#itemInSteps(item: Item): Generator<void> {
+    const isReply = item.type === 'assistant' && !item.repeat;
+    if (!(isReply || item.type === 'info') || item.text.length <= STEP) return this.#item(item);
+    const pieces =
+      item.type === 'info' ? infoInPieces(item, this.#width()) : markdownInPieces(item.text, this.#width());
+    this.#item(item, []);
+    let continues = false;
+    for (const rows of pieces) {
+      this.#append(BLOCKS[item.type], rows, continues);
+      continues ||= rows.length > 0;
+      yield;
+    }
+  }
+
+  #item(item: Item, rows = renderItem(item, this.#width())): void {
     this.#lastInfo = item.type === 'info' ? item.text : '';
     if (item.type === 'assistant' && item.reasoning?.trim())
       this.#append('steps', [reasoningRow(this.#width())]);
-    this.#append(BLOCKS[item.type], renderItem(item, this.#width()));
+    this.#append(BLOCKS[item.type], rows);
   }
 
   #append(block: Block, rows: string[], continues = block === 'steps'): void {
     if (rows.length === 0) return;
     const joined = this.#last === undefined || (continues && this.#last === block);
-    this.#rows = this.#rows.concat(joined ? [] : [''], rows);
+    if (!joined) this.#rows.push('');
+    for (const row of rows) this.#rows.push(row);
     this.#last = block;
   }
 }

@@ -15,6 +15,9 @@ function graphemesOf(text: string): Intl.Segments {
 /** The width of a common character that never joins another of its kind, or 0 for one that needs Unicode's tables. */
 function commonWidth(code: number): number {
   if (code < 0x300) return code >= SPACE && (code < 0x7f || code > 0xad) ? 1 : 0;
+  if ((code >= 0x3b1 && code <= 0x3c9) || (code >= 0x400 && code <= 0x482)) return 1; // Greek, Cyrillic
+  if ((code >= 0x3041 && code <= 0x3096) || (code >= 0x30a1 && code <= 0x30fa)) return 2; // Kana
+  if (code >= 0xac00 && code <= 0xd7a3) return 2; // Hangul
   if (code >= 0x2010 && code <= 0x2027) return 1; // Dashes, quotes, bullet, ellipsis
   if (code >= 0x2500 && code <= 0x25fc) return 1; // Boxes and shapes
   if (code >= 0x2800 && code <= 0x28ff) return 1; // The spinner

@@ -1,23 +1,19 @@
 import { inert, plural } from '../../protocol/text.ts';
 import { glyphs, theme, type Style } from '../theme.ts';
 import { fit, hang, wrap } from './layout.ts';
+import { verbatimRows } from './verbatim.ts';
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const STYLES: Record<string, Style> = { '+': theme.success, '-': theme.error };
 
 type Line = { sign: string; number: number; text: string } | { note: string };
 
-/**
- * Unified hunks as numbered, coloured rows with no margin. Long lines wrap, since a diff may be up for approval.
- * Past `maxRows`, one more row says how many lines are left out.
- */
+/** Unified hunks as numbered, coloured rows with no margin. Past `maxRows`, one more row says how many lines are left out. */
 export function renderDiff(diff: string, width: number, maxRows = Infinity): string[] {
-  const lines = parse(diff);
-  const highest = lines.reduce((most, line) => ('number' in line ? Math.max(most, line.number) : most), 0);
-  const digits = String(highest).length;
+  const { lines, digits } = numbered(diff);
   const rows: string[] = [];
   for (const [index, line] of lines.entries()) {
-    for (const row of renderLine(line, digits, width)) {
+    for (const row of renderLine(line, digits, width, maxRows * width * 2)) {
       if (rows.length >= maxRows) {
         return [
           ...rows,
@@ -30,12 +26,39 @@ export function renderDiff(diff: string, width: number, maxRows = Infinity): str
   return rows;
 }
 
-function renderLine(line: Line, digits: number, width: number): string[] {
-  if ('note' in line)
-    return wrap(theme.dim(line.note === glyphs.gap ? line.note.padStart(digits) : line.note), width);
+/** The rows of `renderDiff`, a line at a time. */
+export function* diffInPieces(diff: string, width: number): Generator<string[]> {
+  const { lines, digits } = numbered(diff);
+  for (const line of lines) yield renderLine(line, digits, width);
+}
+
+/** A diff that is up for approval, with every character shown. */
+export function verbatimDiff(diff: string, width: number): string[] {
+  const { lines, digits } = numbered(diff);
+  return lines.flatMap((line) => {
+    if ('note' in line) return verbatimRows(line.note, width, '').map(theme.dim);
+    const rows = verbatimRows(line.text, width - digits - 1, `${line.sign} `);
+    return hang(rows.map(STYLES[line.sign] ?? theme.dim), numberOf(line, digits));
+  });
+}
+
+function numbered(diff: string): { lines: Line[]; digits: number } {
+  const lines = parse(diff);
+  const highest = lines.reduce((most, line) => ('number' in line ? Math.max(most, line.number) : most), 0);
+  return { lines, digits: String(highest).length };
+}
+
+function numberOf({ number }: { number: number }, digits: number): string {
+  return `${theme.dim(String(number).padStart(digits))} `;
+}
+
+/** Only the first `reach` characters are laid out. */
+function renderLine(line: Line, digits: number, width: number, reach = Infinity): string[] {
+  const text = inert(('note' in line ? line.note : line.text).slice(0, reach));
+  if ('note' in line) return wrap(theme.dim(text === glyphs.gap ? text.padStart(digits) : text), width);
   const style = STYLES[line.sign] ?? theme.dim;
-  const gutter = `${theme.dim(String(line.number).padStart(digits))} ${STYLES[line.sign]?.(line.sign) ?? ' '} `;
-  return hang(wrap(style(line.text), width - digits - 3), gutter);
+  const gutter = `${numberOf(line, digits)}${STYLES[line.sign]?.(line.sign) ?? ' '} `;
+  return hang(wrap(style(text), width - digits - 3), gutter);
 }
 
 /** Forgiving, since a diff may have been clipped: whatever is not part of a hunk is shown as a note. */
@@ -43,7 +66,7 @@ function parse(diff: string): Line[] {
   const lines: Line[] = [];
   const old = { next: 0, left: 0 };
   const now = { next: 0, left: 0 };
-  for (const text of diff.replace(/\n$/, '').split('\n').map(inert)) {
+  for (const text of diff.replace(/\n$/, '').split('\n')) {
     const hunk = HUNK.exec(text);
     const sign = text[0] ?? ' ';
     if (hunk) {

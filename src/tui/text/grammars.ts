@@ -40,7 +40,7 @@ const SOURCES: Source[] = [
   [['yaml', 'yml'], () => import('highlight.js/lib/languages/yaml')],
 ];
 
-const FENCE_LABEL = /(?:```|~~~) *([\w+#]+).*\n/g;
+const FENCE_LABEL = /(?:```|~~~) {0,20}([\w+#]{1,20}).{0,200}\r?\n/g;
 
 /** Marks up code as HTML. */
 export type Grammar = (code: string) => string;

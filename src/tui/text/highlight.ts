@@ -6,6 +6,8 @@ import { decodeEntities } from './markdown-inline.ts';
 const LONGEST_LINE = 500;
 /** Past this, the grammar has lost its way, and starts afresh. */
 const LONGEST_LEAD = 2000;
+/** Colours cost far more than the rest of the drawing, and nobody reads this far. */
+const LONGEST_BLOCK = 100_000;
 const PIECE = /<span class="(?:hljs-)?([\w-]+)[^>]*>|<\/span>|\n|[^<\n]+/g;
 
 const STYLES: Record<string, Style> = {
@@ -40,6 +42,7 @@ const STYLES: Record<string, Style> = {
 export class LineHighlighter {
   readonly #grammar: Grammar;
   #lead = '';
+  #read = 0;
 
   constructor(grammar: Grammar) {
     this.#grammar = grammar;
@@ -48,11 +51,13 @@ export class LineHighlighter {
   copy(): LineHighlighter {
     const copy = new LineHighlighter(this.#grammar);
     copy.#lead = this.#lead;
+    copy.#read = this.#read;
     return copy;
   }
 
   next(line: string): string {
-    if (line === '' || line.length > LONGEST_LINE) return line;
+    this.#read += line.length;
+    if (line === '' || line.length > LONGEST_LINE || this.#read > LONGEST_BLOCK) return line;
     const code = `${this.#lead}${line}\n`;
     const { styled, open, isInside } = readLastLine(this.#grammar(code));
     if (open === 0 || code.length > LONGEST_LEAD) this.#lead = '';

@@ -1,8 +1,9 @@
-import { inert, oneLine } from '../../protocol/text.ts';
+import { clipMiddle, inert, oneLine } from '../../protocol/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { glyphs, theme } from '../theme.ts';
-import { renderDiff } from './diff.ts';
+import { diffInPieces, renderDiff } from './diff.ts';
 import { fit, hang, INDENT, outputLines, widthOf, wrap } from './layout.ts';
+import { markdownInPieces } from './markdown-stream.ts';
 import { renderMarkdown } from './markdown.ts';
 
 const DETAIL_INDENT = INDENT.repeat(2);
@@ -14,6 +15,8 @@ const OWN_OUTPUT_ROWS = 40;
 const REASON_ROWS = 2;
 /** Only this much of the end of an output is looked at, however large it is. */
 const OUTPUT_REACH = 8192;
+/** Of a longer message, only the two ends are laid out. */
+const USER_REACH = 40_000;
 const TITLE_LIMIT = 1000;
 
 /** The key that opens the viewer, for the rows that fold something away. */
@@ -49,11 +52,15 @@ export function renderItem(item: Item, width: number): string[] {
 
 function renderUser(text: string, width: number): string[] {
   const room = width - INDENT.length;
-  const safe = inert(text).trimEnd();
+  const isLong = text.length > USER_REACH;
+  const safe = inert(clipMiddle(text, USER_REACH)).trimEnd();
   if (safe === '') return [];
   const rows = wrap(safe, room);
   const half = USER_ROWS / 2;
-  const gap = theme.dim(fit(`${glyphs.ellipsis} ${rows.length - USER_ROWS} more lines`, room));
+  const rest = isLong
+    ? `${text.length.toLocaleString('en')} characters in all`
+    : `${rows.length - USER_ROWS} more lines`;
+  const gap = theme.dim(fit(`${glyphs.ellipsis} ${rest}`, room));
   const shown =
     rows.length > USER_ROWS + 1
       ? [...rows.slice(0, half).map(theme.bold), gap, ...rows.slice(-half).map(theme.bold)]
@@ -102,6 +109,13 @@ function renderOutputEnd(output: string, width: number, limit: number): string[]
   const fold = `${glyphs.ellipsis} ${DETAILS_KEY} for more`;
   const shown = lines.length > limit + 1 ? [fold, ...lines.slice(-limit)] : lines;
   return shown.map((line) => theme.dim(fit(line, width)));
+}
+
+/** The rows of a long line of baton's own, such as what /diff prints, a little at a time. */
+export function* infoInPieces(item: ItemOf<'info'>, width: number): Generator<string[]> {
+  if (item.format === 'markdown') yield* markdownInPieces(item.text, width);
+  else if (item.format !== 'diff') yield renderInfo(item, width);
+  else for (const rows of diffInPieces(item.text, width - INDENT.length)) yield hang(rows, INDENT);
 }
 
 function renderInfo({ level, text, format }: ItemOf<'info'>, width: number): string[] {

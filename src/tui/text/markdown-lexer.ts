@@ -1,4 +1,4 @@
-import type { MarkedToken } from 'marked';
+import type { MarkedToken, Token } from 'marked';
 import { inert } from '../../protocol/text.ts';
 import { TAB } from './cells.ts';
 import { loadMarked } from './marked.ts';
@@ -9,6 +9,15 @@ import { loadMarked } from './marked.ts';
  */
 const TURNED_OFF = { html() {}, tag() {}, def() {}, lheading() {} };
 
+// The lexer takes quadratic time or worse on what is past these limits, so that is shown as it was written.
+const MAX_DEPTH = 8;
+const MAX_PARAGRAPH = 8000;
+const MAX_MARKS = 300;
+const MAX_CELLS = 4000;
+const MARK = /[*_~`[<]/g;
+
+const asText = (source: string): Token => ({ type: 'html', raw: source, text: source });
+
 /** Makes text safe line by line, so that the result is the same however a stream was cut. */
 export function cleanSource(text: string): string {
   return text.split('\n').map(inert).join('\n').replaceAll('\t', TAB);
@@ -17,11 +26,36 @@ export function cleanSource(text: string): string {
 /** The top-level blocks of a cleaned source. */
 export function lexBlocks(source: string): MarkedToken[] {
   const { Lexer, Tokenizer } = loadMarked();
-  const tokenizer = Object.assign(new Tokenizer(), TURNED_OFF);
-  try {
-    return new Lexer({ gfm: true, tokenizer }).lex(source) as MarkedToken[];
-  } catch {
-    // Nesting thousands deep overflows the lexer's stack. The text is still worth showing.
-    return [{ type: 'text', raw: source, text: source }];
-  }
+  const tokenizer = Object.assign(new Tokenizer(), TURNED_OFF, {
+    table: (rest: string) =>
+      hasTooManyCells(rest) ? undefined : Tokenizer.prototype.table.call(tokenizer, rest),
+  });
+  const lexer = new Lexer({ gfm: true, tokenizer });
+  const blockTokens = lexer.blockTokens.bind(lexer);
+  const inlineTokens = lexer.inlineTokens.bind(lexer);
+  let depth = 0;
+  Object.assign(lexer, {
+    blockTokens(text: string, tokens: Token[] = [], isClipped?: boolean): Token[] {
+      if (depth > MAX_DEPTH) tokens.push(asText(text));
+      else {
+        depth++;
+        blockTokens(text, tokens, isClipped);
+        depth--;
+      }
+      return tokens;
+    },
+    inlineTokens(text: string, tokens: Token[] = []): Token[] {
+      if (text.length <= MAX_PARAGRAPH && (text.match(MARK)?.length ?? 0) <= MAX_MARKS)
+        return inlineTokens(text, tokens);
+      tokens.push(asText(text));
+      return tokens;
+    },
+  });
+  return lexer.lex(source) as MarkedToken[];
+}
+
+/** Short rows are filled up to the header's width, so a little text can make a great many cells. */
+function hasTooManyCells(source: string): boolean {
+  const columns = source.slice(0, source.indexOf('\n')).split('|').length - 1;
+  return columns > 0 && columns * (source.split('\n\n', 1)[0] ?? '').split('\n').length > MAX_CELLS;
 }

@@ -1,11 +1,19 @@
 import type { MarkedToken, Tokens } from 'marked';
+import { rowStarts } from './cells.ts';
 import type { LineHighlighter } from './highlight.ts';
+import { INDENT } from './layout.ts';
 import { type CodeBlock, highlighterOf } from './markdown-code.ts';
 import { cleanSource, lexBlocks } from './markdown-lexer.ts';
-import { endsInBlankLine, renderBlocks } from './markdown.ts';
+import { endsInBlankLine, renderBlocks, renderPlain } from './markdown.ts';
 
+/** How much text to push before a `take`, for that to be quick. */
+export const STEP = 2048;
 /** A block longer than this is lexed again only once it has grown by a quarter, which keeps the total linear. */
 const LONG_BLOCK = 4096;
+/** What is unfinished is laid out for every frame. Past this size, the rest of its block or line is plain text. */
+const MAX_UNFINISHED = 16_000;
+const BLANK_LINE = /^ *\r?\n/m;
+const LINE_END = /\n/;
 const FENCE = /^ *(?:```|~~~)/;
 
 /** What the rest of a block must know about the part of it that is already taken. */
@@ -23,7 +31,10 @@ interface Split {
   carried?: Carried;
 }
 
-/** Renders a reply as it arrives. All that `take` and `finish` return adds up to `renderMarkdown` of the whole. */
+/**
+ * Renders a reply as it arrives. All that `take` and `finish` return adds up to `renderMarkdown` of the whole, short of
+ * the limits of size. The work of one call is bounded if little was pushed since the last `take`.
+ */
 export class MarkdownStream {
   /** Whole lines, cleaned, that are not yet taken. */
   #lines = '';
@@ -31,9 +42,11 @@ export class MarkdownStream {
   #lexedLength = 0;
   #started = false;
   #carried: Carried = {};
+  /** What ends the plain text, while there is some. All that is not yet taken of it is in `#partialLine`. */
+  #plainUntil: RegExp | undefined;
 
   push(text: string): void {
-    const end = text.lastIndexOf('\n') + 1;
+    const end = this.#plainUntil ? 0 : text.lastIndexOf('\n') + 1;
     if (end > 0) {
       this.#lines += cleanSource(this.#partialLine + text.slice(0, end));
       this.#partialLine = '';
@@ -43,30 +56,74 @@ export class MarkdownStream {
 
   /** The rows finished since the last call: whole blocks, lines of an open code fence, items of an open list. */
   take(width: number): string[] {
+    if (this.#plainUntil) return this.#takePlain(this.#plainUntil, width);
     const due = this.#lexedLength > LONG_BLOCK ? this.#lexedLength * 1.25 : this.#lexedLength;
-    if (this.#lines.length <= due) return [];
+    const rows = this.#lines.length > due || this.#overflows ? this.#takeFinished(width) : [];
+    return this.#overflows ? [...rows, ...this.#turnPlain(width), ...this.take(width)] : rows;
+  }
+
+  /** The rows that are not yet taken, as they look so far. */
+  tail(width: number): string[] {
+    if (this.#plainUntil) return plainRows(this.#partialLine, width);
+    return this.#render(this.#lex(this.#lines + cleanSource(this.#partialLine)), width);
+  }
+
+  /** The rows that are not yet taken. The stream is then empty, and ready for another reply. */
+  finish(width: number): string[] {
+    const rows = [...this.take(width), ...this.tail(width)];
+    this.#plainUntil = undefined;
+    this.#lines = '';
+    this.#partialLine = '';
+    this.#lexedLength = 0;
+    this.#started = false;
+    this.#carried = {};
+    return rows;
+  }
+
+  get #overflows(): boolean {
+    return Math.max(this.#lines.length, this.#partialLine.length) > MAX_UNFINISHED;
+  }
+
+  #turnPlain(width: number): string[] {
+    const isLongBlock = this.#lines.length > MAX_UNFINISHED;
+    this.#plainUntil = isLongBlock ? BLANK_LINE : LINE_END;
+    // A code block goes on after a long line.
+    const isInFence = !isLongBlock && FENCE.test(this.#lines) && !this.#lines.trim().includes('\n');
+    const rows = isInFence ? [] : this.#render(this.#lex(this.#lines), width);
+    const gap = this.#started && rows.length === 0 && !this.#carried.adjoins ? [''] : [];
+    if (!isInFence) this.#lines = '';
+    this.#lexedLength = this.#lines.length;
+    this.#carried = isInFence ? { adjoins: true } : {};
+    this.#started = true;
+    return [...gap, ...rows];
+  }
+
+  #takePlain(until: RegExp, width: number): string[] {
+    const text = this.#partialLine;
+    const end = until.exec(text);
+    if (end) {
+      this.#plainUntil = undefined;
+      this.#partialLine = '';
+      this.push(text.slice(end.index + end[0].length));
+      return [...plainRows(text.slice(0, end.index), width), ...this.take(width)];
+    }
+    const clean = cleanSource(text);
+    const lastLine = clean.lastIndexOf('\n') + 1;
+    const lastRow =
+      lastLine + (rowStarts(clean.slice(lastLine), Math.max(1, width - INDENT.length)).at(-1) ?? 0);
+    // Characters of no width never fill a row.
+    const cut = clean.length - lastRow > LONG_BLOCK ? clean.length : lastRow;
+    this.#partialLine = clean.slice(cut);
+    return plainRows(clean.slice(0, cut), width);
+  }
+
+  #takeFinished(width: number): string[] {
     const { finished, rest, carried } = splitFinished(this.#lex(this.#lines), this.#lines);
     const rows = this.#render(finished, width);
     this.#started ||= rows.length > 0;
     if (finished.length > 0) this.#carried = carried ?? {};
     this.#lines = rest;
     this.#lexedLength = rest.length;
-    return rows;
-  }
-
-  /** The rows that are not yet taken, as they look so far. */
-  tail(width: number): string[] {
-    return this.#render(this.#lex(this.#lines + cleanSource(this.#partialLine)), width);
-  }
-
-  /** The rows that are not yet taken. The stream is then empty, and ready for another reply. */
-  finish(width: number): string[] {
-    const rows = this.tail(width);
-    this.#lines = '';
-    this.#partialLine = '';
-    this.#lexedLength = 0;
-    this.#started = false;
-    this.#carried = {};
     return rows;
   }
 
@@ -85,6 +142,20 @@ export class MarkdownStream {
     const adjoins = this.#carried.adjoins && !isSpent;
     return rows.length > 0 && this.#started && !adjoins ? ['', ...rows] : rows;
   }
+}
+
+/** The rows of a whole text, a step at a time. */
+export function* markdownInPieces(text: string, width: number): Generator<string[]> {
+  const stream = new MarkdownStream();
+  for (let at = 0; at < text.length; at += STEP) {
+    stream.push(text.slice(at, at + STEP));
+    yield stream.take(width);
+  }
+  yield stream.finish(width);
+}
+
+function plainRows(text: string, width: number): string[] {
+  return text === '' ? [] : renderPlain(text.replace(/\n$/, ''), width);
 }
 
 function splitFinished(blocks: MarkedToken[], source: string): Split {

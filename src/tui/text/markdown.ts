@@ -8,10 +8,18 @@ import { renderTable } from './markdown-table.ts';
 
 /** Nesting stops indenting when it would leave less room than this. */
 const NARROWEST = 8;
+/** More than this takes too long to lex in one go. The transcript does it in pieces. */
+const MAX_AT_ONCE = 30_000;
 
 /** The rows of a reply, indented, for a terminal `width` cells wide. */
 export function renderMarkdown(text: string, width: number): string[] {
+  if (text.length > MAX_AT_ONCE) return renderPlain(text, width);
   return renderBlocks(lexBlocks(cleanSource(text)), width);
+}
+
+/** Markdown as it was written. */
+export function renderPlain(text: string, width: number): string[] {
+  return hang(wrap(cleanSource(text), width - INDENT.length), INDENT);
 }
 
 /** Top-level blocks, indented, with a blank row between them. */

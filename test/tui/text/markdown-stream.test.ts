@@ -100,3 +100,27 @@ test.each([
   },
   60_000,
 );
+
+const numbered = (count, part) => Array.from({ length: count }, (_, n) => part(n)).join('');
+
+test.each([
+  ['line', numbered(9000, (n) => `{"_id":${n}},`)],
+  ['line of code', `\`\`\`\nfirst\n${numbered(9000, (n) => `${n},`)}\nlast\n\`\`\``],
+  ['table', `| a | b |\n|-|-|\n${numbered(9000, (n) => `| ${n} | x |\n`)}`],
+  ['quote', numbered(400, (n) => `${'> '.repeat(n)}line ${n}\n`)],
+  ['list', numbered(400, (n) => `${'  '.repeat(n)}- item ${n}\n`)],
+])(
+  'a huge %s is never lexed whole, loses nothing, and is followed by Markdown again',
+  (_, text) => {
+    const lex = vi.spyOn(Lexer.prototype, 'lex');
+    const rows = streamed(`${text}\n\n- after`, [1500], 80);
+    const longest = Math.max(...lex.mock.calls.map(([source]) => source.length));
+    lex.mockRestore();
+    expect(longest).toBeLessThan(20_000);
+    const digits = (shown) => shown.replace(/\D/g, '');
+    // oxlint-disable-next-line no-control-regex
+    expect(digits(rows.join('').replace(/\x1b\[\d+m/g, ''))).toBe(digits(text));
+    expect(rows.slice(-2)).toEqual(['', '  • after']);
+  },
+  60_000,
+);
