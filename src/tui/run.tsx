@@ -7,7 +7,7 @@ import { AgentLink } from './agent-link.ts';
 import { submit } from './controls/composer.ts';
 import type { Context } from './controls/context.ts';
 import { DeskLink } from './controls/desk-link.ts';
-import { guardApprovals } from './controls/dialog.ts';
+import { guardDialogs } from './controls/dialog.ts';
 import { Finder } from './controls/finder.ts';
 import { routeKey } from './controls/router.ts';
 import { watchEndings } from './endings.ts';
@@ -96,7 +96,7 @@ export async function runTui({
   };
 
   const stopWatching = watchEndings(streams, { exit, fail, isLent: () => screen.isLent });
-  const stopGuarding = guardApprovals(context);
+  const stopGuarding = guardDialogs(context);
   try {
     if (findsSession) {
       store.setState({ draft: draftOf(prompt ?? draft) });

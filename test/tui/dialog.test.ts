@@ -100,10 +100,10 @@ test('a message that starts with a digit neither answers an approval nor moves i
   const tui = await openTui();
   tui.emit(ask());
   await tui.shows('enter to confirm');
-  tui.type(`2${KEYS.backspace}`);
+  tui.type(`6${KEYS.backspace}`);
   await tui.shows('enter to confirm');
-  tui.type(`2\x05 more things${KEYS.enter}`);
-  await expect.poll(() => tui.sent).toMatchObject([{ type: 'send', message: { text: '2 more things' } }]);
+  tui.type(`6\x05 more things${KEYS.enter}`);
+  await expect.poll(() => tui.sent).toMatchObject([{ type: 'send', message: { text: '6 more things' } }]);
   await tui.shows('› 1. Yes');
 });
 
@@ -113,4 +113,42 @@ test('a digit picks from a short list', async () => {
   await tui.shows('2. No');
   tui.type('2');
   await tui.shows('Say why');
+});
+
+test('an answer keeps its digit when others are not on offer', async () => {
+  const tui = await openTui();
+  tui.emit(ask({ choices: ['once', 'turn', 'no'].map((id) => ({ id, label: id })) }));
+  await tui.shows('1. once\n  4. turn\n  6. no');
+  await tui.shows('enter to confirm');
+  tui.type('6');
+  await tui.shows('› 6. no');
+  tui.type(KEYS.enter);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'no' }]);
+});
+
+test.each([
+  ['list', choices],
+  ['text prompt', [choices[1]]],
+])('a %s that appears in mid-sentence takes none of its keys', async (_, offered) => {
+  const tui = await openTui();
+  tui.type('the size is ');
+  await tui.shows('the size is');
+  tui.emit(ask({ kind: 'choice', choices: offered }));
+  tui.type(`1${KEYS.enter}`);
+  await expect.poll(() => tui.sent).toMatchObject([{ type: 'send', message: { text: 'the size is 1' } }]);
+});
+
+test('keys meant for the waiting messages go on reaching them', async () => {
+  const tui = await openTui();
+  const messages = ['a', 'b'].map((id) => ({
+    id,
+    kind: 'user',
+    text: id,
+    when: 'after-run',
+    state: 'waiting',
+  }));
+  tui.emit({ type: 'inbox', messages }, ask());
+  await tui.shows('enter to confirm');
+  tui.type(`${KEYS.up}${KEYS.up}${KEYS.down}${KEYS.enter}!${KEYS.enter}`);
+  await expect.poll(() => tui.sent).toEqual([{ type: 'edit', id: 'b', text: 'b!' }]);
 });

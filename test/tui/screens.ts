@@ -17,7 +17,7 @@ const info = {
 const session = { type: 'session', info, items: [], earlier: 0 };
 const working = { type: 'status', status: { state: 'working' } };
 const usage = { type: 'usage', usage: { contextTokens: 24_000, contextWindow: 200_000 } };
-const choices = (...labels) => labels.map((label) => ({ id: label, label }));
+const choices = (labels) => Object.entries(labels).map(([id, label]) => ({ id, label }));
 const ask = (question) => ({
   type: 'question',
   question: { id: question.title, kind: 'choice', ...question },
@@ -32,7 +32,7 @@ const approval = (more) =>
   ask({
     kind: 'approval',
     title: 'Allow edit src/cart.js?',
-    choices: choices('Yes', 'Yes, and allow edits', 'No'),
+    choices: choices({ once: 'Yes', session: 'Yes, and allow edits', no: 'No' }),
     ...more,
   });
 

@@ -1,9 +1,10 @@
 import type { AgentEvent, Status } from '../../protocol/event.ts';
-import { inert, oneLine } from '../../protocol/text.ts';
+import { clip, inert, oneLine } from '../../protocol/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
 /** A server that is loading its model is asked every few seconds, which is not news each time. */
 const REPEAT_WAIT_MS = 30_000;
+const MAX_TITLE = 160;
 
 /** Replies go to stdout, so that they can be piped. All else goes to stderr. */
 export function progressPrinter(): (event: AgentEvent) => void {
@@ -30,8 +31,8 @@ function itemLine(item: Item): string | undefined {
     case 'assistant':
       return item.calls.length > 0 ? item.text.trim() : undefined;
     case 'tool':
-      if (item.status === 'ok') return `✓ ${item.name} ${item.title}`;
-      return `✗ ${item.name} ${item.title}: ${oneLine(item.output, 160)}`;
+      if (item.status === 'ok') return `✓ ${item.name} ${clip(item.title, MAX_TITLE)}`;
+      return `✗ ${item.name} ${clip(item.title, MAX_TITLE)}: ${oneLine(item.output, 160)}`;
     case 'notice':
       return `• ${item.title}`;
     case 'info':

@@ -2,7 +2,7 @@ import type { LiveSettings } from '../../config/live-settings.ts';
 import type { Paths } from '../../config/paths.ts';
 import { trustNeeds } from '../../config/trust-needs.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { visibleLine } from '../../protocol/text.ts';
 
 export interface FolderTrustOptions {
   host: SessionHost;
@@ -30,7 +30,7 @@ export class FolderTrust implements Feature {
     const { host, live, paths, onChange } = this.#options;
     const { settings, project } = live;
     const needs = await trustNeeds({ paths, settings, workspace: host.info.workspace });
-    const listed = needs.map((need) => `- ${oneLine(need, 200)}`);
+    const listed = needs.map((need) => `- ${visibleLine(need)}`);
     const state = settings.trusted ? 'You trust it now.' : 'Nothing in it needs trust at present.';
     const answer = await host.ask(
       {

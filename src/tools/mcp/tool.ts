@@ -9,7 +9,6 @@ import { outcomeOf } from './result.ts';
 import { tidySchema } from './schema.ts';
 
 const MAX_DESCRIPTION = 2048;
-const MAX_SHOWN_VALUE = 2000;
 
 const listedSchema = z.object({
   name: z.string().min(1),
@@ -60,7 +59,7 @@ function describeAll(args: Record<string, unknown>): string {
   return Object.entries(args)
     .map(([name, value]) => {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
-      return `${name}: ${clip(text, MAX_SHOWN_VALUE)}`;
+      return `${name}: ${text}`;
     })
     .join('\n');
 }

@@ -1,22 +1,32 @@
 import { pasteAtCursor } from '../input/draft.ts';
-import { canBackground, hasDraft, isComposing, isRunning, shownDialog } from '../state/selectors.ts';
+import {
+  canBackground,
+  dialogHasKeys,
+  hasDraft,
+  isComposing,
+  isRunning,
+  MAX_NUMBERED,
+  shownDialog,
+} from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { DETAILS_KEY } from '../text/item.ts';
-import { type Binding, listBindings, PAGE } from './binding.ts';
+import { applies, type Binding, PAGE } from './binding.ts';
 import { COMPLETION_BINDINGS } from './completion.ts';
 import { clearDraft, openPaste, submitDraft } from './composer.ts';
-import { confirmChoice, leaveDialog, moveChoice, scrollDetails } from './dialog.ts';
+import { confirmChoice, leaveDialog, moveChoice, scrollDetails, takesArrow } from './dialog.ts';
 import { FINDER_BINDINGS } from './finder-keys.ts';
 import { HISTORY_BINDINGS } from './prompt-history.ts';
-import { WAITING_BINDINGS } from './waiting.ts';
+import { PICK_BINDING, WAITING_BINDINGS } from './waiting.ts';
 import { WORK_BINDINGS } from './work-panel.ts';
 
 const QUIT_HINT = 'Press ctrl+c again to quit';
 
-const inDialog = (state: State): boolean => shownDialog(state) !== undefined;
 const hasDetails = (state: State): boolean => {
   const question = shownDialog(state)?.question;
-  return question?.kind === 'approval' || Boolean(question?.body ?? question?.diff);
+  return (
+    question !== undefined &&
+    (question.choices.length <= MAX_NUMBERED || Boolean(question.body ?? question.diff))
+  );
 };
 
 /** The first binding that matches wins. A key that none takes edits the focused text. */
@@ -28,13 +38,24 @@ export const BINDINGS: Binding[] = [
 
   { keys: ['pageup'], when: hasDetails, run: (context) => scrollDetails(context, -PAGE) },
   { keys: ['pagedown'], when: hasDetails, run: (context) => scrollDetails(context, PAGE) },
-  ...listBindings(inDialog, moveChoice),
+  {
+    keys: PICK_BINDING.keys,
+    when: (state) => dialogHasKeys(state) && applies(PICK_BINDING, state),
+    run: PICK_BINDING.run,
+  },
+  ...Object.entries({ up: -1, 'ctrl+p': -1, down: 1, 'ctrl+n': 1, pageup: -PAGE, pagedown: PAGE }).map(
+    ([key, by]): Binding => ({
+      keys: [key],
+      when: (state) => takesArrow(state, by),
+      run: (context) => moveChoice(context, by),
+    }),
+  ),
   {
     keys: ['enter'],
-    when: (state) => inDialog(state) && (!isComposing(state) || shownDialog(state)?.armed === true),
+    when: (state) => dialogHasKeys(state) && (!isComposing(state) || shownDialog(state)?.armed === true),
     run: confirmChoice,
   },
-  { keys: ['esc'], when: inDialog, run: leaveDialog },
+  { keys: ['esc'], when: dialogHasKeys, run: leaveDialog },
   { keys: ['ctrl+c'], when: (state) => !isComposing(state), run: leaveDialog },
 
   ...WAITING_BINDINGS,

@@ -1,15 +1,22 @@
 import type { Answer } from '../../protocol/question.ts';
 import { draftOf, emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
-import { withoutDialog } from '../state/reduce.ts';
-import { hasDraft, matchingChoices, numberedChoice, shownDialog } from '../state/selectors.ts';
+import { dialogFor, withoutDialog } from '../state/reduce.ts';
+import {
+  dialogHasKeys,
+  hasDraft,
+  matchingChoices,
+  MAX_NUMBERED,
+  numberedChoice,
+  shownDialog,
+} from '../state/selectors.ts';
 import type { Dialog, State, Store } from '../state/store.ts';
 import { questionRows } from '../views/dialog.ts';
 import type { Context } from './context.ts';
 import { editField } from './field.ts';
 import { moveSelection } from './selection.ts';
 
-/** How long an approval is on screen, with nothing typed, before a bare Enter answers it. */
+/** How long a guarded question is on screen, with nothing typed, before a bare Enter answers it. */
 const ARMING_MS = 400;
 
 function update(store: Store, change: (dialog: Dialog) => Partial<Dialog>): void {
@@ -18,7 +25,7 @@ function update(store: Store, change: (dialog: Dialog) => Partial<Dialog>): void
 }
 
 function answer({ store, send }: Context, { question }: Dialog, reply: Answer): void {
-  store.setState((state) => ({ dialogs: withoutDialog(state, question.id) }));
+  store.setState((state) => ({ dialogs: withoutDialog(state, question.id), draftAtAnswer: state.draft }));
   send({ type: 'answer', id: question.id, answer: reply });
 }
 
@@ -28,7 +35,7 @@ function dropDigit(store: Store): void {
   store.setState({ draft: emptyDraft });
 }
 
-/** Moving is deliberate, so it also arms an approval. */
+/** Moving is deliberate, so it also arms a guarded question. */
 export function moveChoice({ store }: Context, by: number): void {
   dropDigit(store);
   update(store, (dialog) =>
@@ -81,24 +88,48 @@ export function editDialog(context: Context, key: Key): void {
   });
 }
 
-/** Arms an approval once the composer has been empty for a moment, and disarms it whenever the user types. */
-export function guardApprovals({ store }: Context): () => void {
+/** Whether an arrow is meant for the question. One pressed as it appears was meant for the draft or the queue. */
+export function takesArrow(state: State, by: number): boolean {
+  const dialog = shownDialog(state);
+  if (!dialog || !dialogHasKeys(state)) return false;
+  if (dialog.seen || dialog.armed) return true;
+  return by > 0 && typeof state.draft.streak !== 'object';
+}
+
+/** A text prompt or a long list needs the letters, and takes them once the composer is empty and at rest. */
+function afterPause(state: State, dialog: Dialog): Partial<Dialog> {
+  if (hasDraft(state) || !dialogHasKeys(state)) return { seen: true };
+  const { kind, choices } = dialog.question;
+  const needsLetters = choices.length > MAX_NUMBERED || (choices.length === 1 && choices[0]?.input);
+  if (kind === 'approval' || !needsLetters || dialog.armed) return { seen: true, armed: true };
+  return dialogFor(dialog.question, false);
+}
+
+/** Arms a guarded question once the composer has been empty for a moment, and disarms it whenever the user types. */
+export function guardDialogs({ store }: Context): () => void {
   let timer: NodeJS.Timeout | undefined;
   const unsubscribe = store.subscribe((state: State, before: State) => {
     const dialog = shownDialog(state);
-    if (dialog?.question === shownDialog(before)?.question && state.draft === before.draft) return;
+    const isSame = dialog?.question === shownDialog(before)?.question;
+    const isUntouched = (['draft', 'picked', 'setAside'] as const).every((key) => state[key] === before[key]);
+    if (isSame && isUntouched) return;
     clearTimeout(timer);
-    if (dialog?.question.kind !== 'approval') return;
-    const wasReady = dialog.armed && dialog.question === shownDialog(before)?.question && !hasDraft(before);
+    if (!dialog?.guarded) return;
+    const wasReady = dialog.armed && isSame && !hasDraft(before) && dialogHasKeys(state);
     const selected = wasReady ? numberedChoice(dialog, textOf(state.draft)) : undefined;
     if (selected !== undefined) {
       // It may be the start of a message, so only Enter makes it an answer.
       update(store, () => ({ selected, byDigit: true }));
       return;
     }
-    if (dialog.armed)
-      update(store, () => ({ armed: false, byDigit: false, selected: dialog.byDigit ? 0 : dialog.selected }));
-    if (!hasDraft(state)) timer = setTimeout(() => update(store, () => ({ armed: true })), ARMING_MS);
+    if (dialog.armed || dialog.seen)
+      update(store, () => ({
+        armed: false,
+        seen: false,
+        byDigit: false,
+        selected: dialog.byDigit ? 0 : dialog.selected,
+      }));
+    timer = setTimeout(() => update(store, (now) => afterPause(store.getState(), now)), ARMING_MS);
   });
   return () => {
     clearTimeout(timer);

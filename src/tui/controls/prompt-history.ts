@@ -1,13 +1,12 @@
 import { draftOf, emptyDraft } from '../input/draft.ts';
 import { isSearchingPrompts } from '../state/composing.ts';
-import { isComposing, shownDialog } from '../state/selectors.ts';
+import { isComposing } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import type { Binding } from './binding.ts';
 import { setDraft } from './composer.ts';
 import type { Context } from './context.ts';
 
-const canRecall = (state: State): boolean =>
-  isComposing(state) && !shownDialog(state) && !state.editing && !state.setAside;
+const canRecall = (state: State): boolean => isComposing(state) && !state.editing && !state.setAside;
 
 /** These come last: Up reaches them only from the draft's first row, with no list to move in. */
 export const HISTORY_BINDINGS: Binding[] = [

@@ -10,6 +10,21 @@ const canEdit = (state: State): boolean => isPicking(state) && pickedMessage(sta
 const canMove = (state: State): boolean =>
   canEdit(state) && state.inbox.filter(({ kind }) => kind === 'user').length > 1;
 
+/** The list is drawn above a question, so Up reaches it from the first choice. */
+export const PICK_BINDING: Binding = {
+  keys: ['up'],
+  hint: 'to select',
+  help: 'Select a waiting message, to edit, move or drop it',
+  when: (state) =>
+    isComposing(state) &&
+    !state.dialogs[0]?.selected &&
+    state.picked === undefined &&
+    !state.setAside &&
+    !hasDraft(state) &&
+    listedMessages(state).length > 0,
+  run: pickLatest,
+};
+
 /** The list of waiting messages. One is edited in the composer, so the list opens only from an empty one. */
 export const WAITING_BINDINGS: Binding[] = [
   ...listBindings(isPicking, movePick),
@@ -22,18 +37,7 @@ export const WAITING_BINDINGS: Binding[] = [
   { keys: ['enter', 'tab'], hint: 'to save', when: isEditing, run: saveEdit },
   { keys: ['esc', 'ctrl+c'], hint: 'to leave it as it was', when: isEditing, run: leave },
 
-  {
-    keys: ['up'],
-    hint: 'to select',
-    help: 'Select a waiting message, to edit, move or drop it',
-    when: (state) =>
-      !state.panel &&
-      state.dialogs.length === 0 &&
-      state.picked === undefined &&
-      !hasDraft(state) &&
-      listedMessages(state).length > 0,
-    run: pickLatest,
-  },
+  PICK_BINDING,
 ];
 
 function pickLatest({ store }: Context): void {

@@ -2,7 +2,7 @@ import type { AgentEvent, EventOf } from '../../protocol/event.ts';
 import type { Question } from '../../protocol/question.ts';
 import { type Draft, draftOf, emptyDraft, textOf } from '../input/draft.ts';
 import { followInbox } from './picking.ts';
-import { workDraft, workPanel } from './selectors.ts';
+import { hasDraft, workDraft, workPanel } from './selectors.ts';
 import type { Dialog, State } from './store.ts';
 
 /** What an event changes in the live region. The transcript is `TranscriptWriter`'s job. */
@@ -65,7 +65,12 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
     case 'run-end':
       return { thinking: false, tools: [] };
     case 'question':
-      return { dialogs: [...withoutDialog(state, event.question.id), dialogFor(event.question)] };
+      return {
+        dialogs: [
+          ...withoutDialog(state, event.question.id),
+          dialogFor(event.question, isUnasked(state, event.question)),
+        ],
+      };
     case 'question-closed':
       return { dialogs: withoutDialog(state, event.id) };
     case 'checklist':
@@ -87,15 +92,24 @@ export function withoutDialog(state: State, id: string): Dialog[] {
   return state.dialogs.filter(({ question }) => question.id !== id);
 }
 
-function dialogFor(question: Question): Dialog {
-  const prompt = question.choices.length === 1 ? question.choices[0]?.input : undefined;
+/** Whether the user's next keys may be meant for something else. Only a picker that they called up is expected. */
+function isUnasked(state: State, { kind, from }: Question): boolean {
+  if (kind === 'approval' || from || state.tools.length > 0 || state.dialogs.length > 0) return true;
+  if (state.picked || state.setAside || state.panel) return true;
+  return hasDraft(state) && state.draft !== state.draftAtAnswer;
+}
+
+export function dialogFor(question: Question, guarded: boolean): Dialog {
+  const prompt = !guarded && question.choices.length === 1 ? question.choices[0]?.input : undefined;
   return {
     question,
     selected: 0,
     filter: emptyDraft,
     scroll: 0,
     input: prompt && draftOf(prompt.initial ?? ''),
-    armed: question.kind !== 'approval',
+    guarded,
+    armed: !guarded,
+    seen: !guarded,
     byDigit: false,
   };
 }

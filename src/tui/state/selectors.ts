@@ -9,18 +9,29 @@ import { asWork } from './team.ts';
 
 /** The tools that can go on in the background. */
 const DETACHABLE = new Set(['bash', 'agent_spawn']);
-const MAX_NUMBERED = 8;
+export const MAX_NUMBERED = 8;
+/** By the choice's id, so that a digit pressed from habit never gives another answer, whoever asks. */
+const APPROVAL_DIGITS = new Map(
+  Object.entries({ once: 1, yes: 1, session: 2, saved: 3, turn: 4, edit: 5, no: 6, note: 7 }),
+);
 
 /** The question on screen. An open panel keeps the keys, so questions wait behind it. */
 export function shownDialog(state: State): Dialog | undefined {
   return state.panel ? undefined : state.dialogs[0];
 }
 
-/** An approval leaves the composer in use, since the user may be in the middle of a sentence. */
+/** A guarded question leaves the composer in use, since the user may be in the middle of a sentence. */
 export function isComposing(state: State): boolean {
   if (state.panel) return false;
   const dialog = state.dialogs[0];
-  return !dialog || (dialog.question.kind === 'approval' && !dialog.input);
+  return !dialog || (dialog.guarded && !dialog.input);
+}
+
+/** The list of waiting messages and the prompt history use the same keys as a question, and keep them. */
+export function dialogHasKeys(state: State): boolean {
+  if (!shownDialog(state)) return false;
+  const isRecalling = state.recall?.shown === state.draft;
+  return !isComposing(state) || !(state.picked || state.setAside || isRecalling);
 }
 
 export function matchingChoices({ question, filter }: Dialog): Choice[] {
@@ -36,10 +47,16 @@ export function isNumbered({ question, filter, input }: Dialog): boolean {
   return !input && question.choices.length <= MAX_NUMBERED && textOf(filter) === '';
 }
 
-/** The index of the choice whose number is all of `typed`. */
+export function digitOf(dialog: Dialog, choice: Choice): number | undefined {
+  if (!isNumbered(dialog)) return undefined;
+  const { kind, choices } = dialog.question;
+  return kind === 'approval' ? APPROVAL_DIGITS.get(choice.id) : choices.indexOf(choice) + 1;
+}
+
+/** The index of the choice whose digit is all of `typed`. */
 export function numberedChoice(dialog: Dialog, typed: string): number | undefined {
-  const index = /^[1-9]$/.test(typed) && isNumbered(dialog) ? Number(typed) - 1 : Infinity;
-  return index < dialog.question.choices.length ? index : undefined;
+  const index = dialog.question.choices.findIndex((choice) => digitOf(dialog, choice)?.toString() === typed);
+  return index < 0 ? undefined : index;
 }
 
 export function hasDraft(state: State): boolean {
@@ -63,14 +80,13 @@ export function listedMessages({ inbox, outbox, justSent }: State): PendingMessa
   const unaccepted = outbox
     .filter(({ id }) => !inbox.some((message) => message.id === id))
     .map((message): PendingMessage => ({ ...message, state: 'waiting' }));
-  return [...inbox, ...unaccepted]
-    .filter(({ id }) => id !== justSent)
-    .toSorted((a, b) => Number(b.kind === 'user') - Number(a.kind === 'user'));
+  const listed = inbox.concat(unaccepted).filter(({ id }) => id !== justSent);
+  return listed.filter(({ kind }) => kind === 'user').concat(listed.filter(({ kind }) => kind !== 'user'));
 }
 
-/** A question or a panel takes the keys from the list. */
+/** A panel, or a question that the user called up, takes the keys from the list. */
 export function pickedMessage(state: State): PendingMessage | undefined {
-  if (state.panel || state.dialogs.length > 0) return undefined;
+  if (state.picked === undefined || !isComposing(state)) return undefined;
   return listedMessages(state).find(({ id }) => id === state.picked);
 }
 

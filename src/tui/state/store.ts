@@ -28,8 +28,12 @@ export interface Dialog {
   scroll: number;
   /** Present while the selected choice's line of text is being typed. */
   input: Draft | undefined;
-  /** Whether Enter answers. An approval starts unarmed, so that typing under way cannot answer it. */
+  /** It came unasked, so typing goes on in the composer. */
+  guarded: boolean;
+  /** Whether Enter answers. A guarded question starts unarmed, so that typing under way cannot answer it. */
   armed: boolean;
+  /** Whether the user has paused since it appeared, and so has had time to see it. */
+  seen: boolean;
   /** Whether the draft is a lone digit that stands for the selected choice. */
   byDigit: boolean;
 }
@@ -97,6 +101,8 @@ export interface State {
   editing: Editing | undefined;
   /** Open questions, of which the first is shown. */
   dialogs: Dialog[];
+  /** The draft as it was at the last answer. While it is untouched, the user is still answering questions. */
+  draftAtAnswer: Draft | undefined;
   panel: Panel | undefined;
   draft: Draft;
   /** The selected row of the completion list. */
@@ -140,6 +146,7 @@ export function createTuiStore(size: Size): Store {
     picked: undefined,
     editing: undefined,
     dialogs: [],
+    draftAtAnswer: undefined,
     panel: undefined,
     draft: emptyDraft,
     completion: 0,

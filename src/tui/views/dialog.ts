@@ -1,10 +1,11 @@
-import type { Question } from '../../protocol/question.ts';
-import { inert, oneLine } from '../../protocol/text.ts';
+import type { Choice, Question } from '../../protocol/question.ts';
+import { oneLine, visible, visibleLine } from '../../protocol/text.ts';
 import { draftOf, textOf } from '../input/draft.ts';
-import { isNumbered, matchingChoices } from '../state/selectors.ts';
+import { digitOf, isNumbered, matchingChoices, MAX_NUMBERED } from '../state/selectors.ts';
 import type { Dialog } from '../state/store.ts';
-import { renderDiff } from '../text/diff.ts';
-import { INDENT, wrap } from '../text/layout.ts';
+import { verbatimDiff } from '../text/diff.ts';
+import { INDENT, widthOf, wrap } from '../text/layout.ts';
+import { verbatimRows } from '../text/verbatim.ts';
 import { glyphs, theme } from '../theme.ts';
 import { fieldView } from './field.ts';
 import { Layouts } from './layouts.ts';
@@ -24,11 +25,18 @@ import {
 const MAX_CHOICE_ROWS = 8;
 /** The rule, the title and the keys. */
 const FRAME_ROWS = 3;
+const NO_DIGIT = '   ';
 
 const layouts = new Layouts<Question>();
 
 /** Any question: what is asked, then the choices or the line being typed, then the keys. */
-export function dialogView(dialog: Dialog, others: number, width: number, height: number): View {
+export function dialogView(
+  dialog: Dialog,
+  others: number,
+  width: number,
+  height: number,
+  hasKeys = true,
+): View {
   const [title = '', ...details] = questionRows(dialog.question, width);
   const inner = height - FRAME_ROWS;
   // Nobody should have to answer without seeing what is asked, so the choices leave it some rows.
@@ -37,7 +45,8 @@ export function dialogView(dialog: Dialog, others: number, width: number, height
   const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
   const room = inner - controls.rows.length;
   const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
-  const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, keysOf(dialog, listRows)));
+  const hints = hasKeys ? keysOf(dialog, listRows) : 'This waits until you have finished with your message';
+  const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, hints));
   const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
   const gap = details.length > 0 && room > 2 ? [note && INDENT + note] : [];
   const top = labelledRule(gap.length > 0 ? '' : note, waiting, width);
@@ -65,29 +74,50 @@ export function questionRows(question: Question, width: number): string[] {
   return layouts.of(question, width, () => layOutQuestion(question, width));
 }
 
-function layOutQuestion({ from, title, body, diff }: Question, width: number): string[] {
+function layOutQuestion({ kind, from, title, body, diff, choices }: Question, width: number): string[] {
   const inner = Math.max(1, width - INDENT.length);
   const asker = from ? theme.accent(`${oneLine(from)}: `) : '';
-  return indent([
-    ...wrap(asker + theme.bold(inert(title)), inner),
-    ...(body ? wrap(inert(body), inner) : []),
-    ...(diff ? renderDiff(diff, inner) : []),
-  ]);
+  const rowsOf = (text: string): string[] =>
+    kind === 'approval'
+      ? text.split('\n').flatMap((line) => verbatimRows(line, width))
+      : indent(wrap(visible(text), inner));
+  const heading =
+    kind === 'approval'
+      ? rowsOf(from ? `${oneLine(from)}: ${title}` : title).map(theme.bold)
+      : indent(wrap(asker + theme.bold(visible(title)), inner));
+  // A choice has one row, so what that cuts short is given here. A picker's details are only hints.
+  const column = labelColumn(choices, width);
+  const cut = (choices.length > MAX_NUMBERED ? [] : choices).flatMap(({ label, detail }) => {
+    const hasDetail = kind === 'approval' && detail;
+    const row = hasDetail ? `${pad(visibleLine(label), column)}  ${visibleLine(detail)}` : visibleLine(label);
+    return widthOf(row) > inner - NO_DIGIT.length ? rowsOf(hasDetail ? `${label}: ${detail}` : label) : [];
+  });
+  return [
+    ...heading,
+    ...(body ? rowsOf(body) : []),
+    ...(diff ? indent(verbatimDiff(diff, inner)) : []),
+    ...cut,
+  ];
+}
+
+function labelColumn(choices: Choice[], width: number): number {
+  const labels = choices.filter(({ detail }) => detail).map(({ label }) => visibleLine(label));
+  return Math.min(widest(labels), Math.floor(width / 2));
 }
 
 function choicesView(dialog: Dialog, width: number, limit: number): View {
   const choices = matchingChoices(dialog);
-  const labels = choices.filter(({ detail }) => detail).map(({ label }) => oneLine(label, width));
-  const column = Math.min(widest(labels), Math.floor(width / 2));
+  const column = labelColumn(choices, width);
   const rows = scrolled(choices, dialog.selected, limit).map(({ entry, isSelected }) => {
-    const number = isNumbered(dialog) ? `${choices.indexOf(entry) + 1}. ` : '';
-    const label = number + pad(oneLine(entry.label, width), entry.detail ? column : 0);
+    const digit = digitOf(dialog, entry);
+    const number = digit ? `${digit}. ` : isNumbered(dialog) ? NO_DIGIT : '';
+    const label = number + pad(visibleLine(entry.label), entry.detail ? column : 0);
     const row =
       isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
-    return entry.detail ? `${row}  ${theme.dim(oneLine(entry.detail, width))}` : row;
+    return entry.detail ? `${row}  ${theme.dim(visibleLine(entry.detail))}` : row;
   });
-  const { kind, choices: all } = dialog.question;
-  if (kind === 'approval' || (all.length <= limit && textOf(dialog.filter) === '')) return { rows };
+  if (dialog.guarded || (dialog.question.choices.length <= limit && textOf(dialog.filter) === ''))
+    return { rows };
   const label = `${INDENT}Filter: `;
   const filter = fieldView(dialog.filter, {
     width,

@@ -1,4 +1,4 @@
-import { activeWork, isComposing, shownDialog } from '../state/selectors.ts';
+import { activeWork, dialogHasKeys, isComposing, shownDialog } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { fit } from '../text/layout.ts';
 import { progressRows, toolRows } from './activity.ts';
@@ -58,7 +58,10 @@ function controlsView(state: State, height: number, now: number): View {
   const dialog = shownDialog(state);
   if (!dialog) return composerView(state, height);
   const composer = isComposing(state) ? composerUnderDialog(state, height) : { rows: [] };
-  return stack(dialogView(dialog, state.dialogs.length - 1, width, height - composer.rows.length), composer);
+  return stack(
+    dialogView(dialog, state.dialogs.length - 1, width, height - composer.rows.length, dialogHasKeys(state)),
+    composer,
+  );
 }
 
 /** In a short window its frame gives way to what is being approved. */
