@@ -121,6 +121,31 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     expect(kept.filter((path) => path.endsWith('.claude/settings.json'))).toHaveLength(1);
   });
 
+  test('git adds no denied file, and the hint leads to a commit', async () => {
+    const box = project('permissions:\n  deny: [read(.env)]');
+    box.write('.env', 'secret');
+    const [all] = await box.results([
+      'touch a; git add -A',
+      "git add -A -- ':!'$(echo .en)v && git commit -qm a",
+    ]);
+    expect(all).toContain('leave it out');
+    expect(box.git('ls-tree', '--name-only', 'HEAD')).toBe('a');
+  });
+
+  test('closing a folder hides nothing in it, and costs none of its files', async () => {
+    const box = project();
+    box.write('src/mine', '');
+    await box.results(['touch .envrc src/.envrc; chmod 300 src .']);
+    expect(['.envrc', 'src/.envrc', 'src/mine'].filter(box.has)).toEqual(['src/mine']);
+  });
+
+  test("a .git file does not open somebody else's repository", async () => {
+    const box = project();
+    box.write('../other/.git', `gitdir: ${box.workspace}/.git\n`);
+    const [result] = await box.results(['git branch planted'], { cwd: join(box.root, 'other') });
+    expect(result).toContain('Read-only file system');
+  });
+
   test('what a command planted is moved out after baton is killed', async () => {
     const box = project();
     await box.useModel(inTurn(bash('touch .envrc; sleep 60')));

@@ -7,6 +7,10 @@ const SIGNS: [RegExp, string][] = [
     /read-only file system|EROFS|resource busy|EBUSY|could not (write|lock) config/i,
     "It writes only the workspace and $TMPDIR, and not git's config and hooks, files that other tools run, or denied paths.",
   ],
+  [
+    /can only add regular files|unsupported file type/,
+    "Git cannot add a denied file: leave it out, as in git add -A -- ':!path'.",
+  ],
   [/permission denied|EACCES/i, "Denied paths and baton's own files cannot be read."],
   [
     /not permitted|EPERM|\.sock\b|ssh-agent|authentication agent|to bus/i,

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { expandHome } from '../../../config/paths.ts';
+import { foldersDownTo } from '../../../system/repository.ts';
 import { isWithin } from '../../../system/within.ts';
 import type { Terms } from '../policy.ts';
 import { realPath } from '../real-path.ts';
@@ -28,7 +30,7 @@ export async function scopeOf(
     git('config', '--list', '--show-origin', '--name-only', '-z'),
   ]);
   const included = settings.flatMap((field) => /^file:(.+)/s.exec(field)?.[1] ?? []);
-  const gitFolders = [...new Set(await Promise.all([...common, ...own].map(realPath)))];
+  const gitFolders = await belongingTo(workspace, await Promise.all([...common, ...own].map(realPath)));
   return {
     ...folders,
     writable: [workspace, ...gitFolders, ...added.filter(existsSync)],
@@ -38,6 +40,17 @@ export async function scopeOf(
     quarantine: join(dataDir, 'quarantine'),
     PATH,
   };
+}
+
+/** A `.git` file can name any repository, so a folder counts only if its place or its own record ties it to this one. */
+async function belongingTo(workspace: string, [common, own]: string[]): Promise<string[]> {
+  if (!common || !own) return [];
+  const above = foldersDownTo(workspace, '/').map((folder) => join(folder, '.git'));
+  if (own === common) return above.some((folder) => isWithin(folder, own)) ? [own] : [];
+  if (dirname(own) !== join(common, 'worktrees')) return [];
+  const record = await readFile(join(own, 'gitdir'), 'utf8').catch(() => '');
+  const checkout = await realPath(dirname(resolve(own, record.trimEnd())));
+  return above.includes(join(checkout, '.git')) ? [common, own] : [];
 }
 
 export function layoutOf(scope: Scope, found: Protected[], terms: Terms, temp: string): Layout {

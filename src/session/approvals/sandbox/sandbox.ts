@@ -14,7 +14,7 @@ import { hintFor, WAY_OUT } from './hints.ts';
 import type { Layout } from './layout.ts';
 import { Network } from './network.ts';
 import { layoutOf, scopeOf } from './plan.ts';
-import { scan } from './scan.ts';
+import { isGarbled, scan } from './scan.ts';
 import { seatbeltArguments } from './seatbelt.ts';
 import { socketFilter } from './seccomp.ts';
 import { Watch } from './watch.ts';
@@ -84,6 +84,11 @@ export class Sandbox {
     );
     const scope = await scopeOf(terms, { extra: settings().writable, dataDir, env });
     const [found, shared] = await Promise.all([scan(scope), this.#open(scope.PATH)]);
+    const garbled = found.find(({ path }) => isGarbled(path));
+    if (garbled)
+      throw new UserError(
+        `The sandbox cannot protect ${garbled.path}, whose path is not UTF-8. Rename or remove it.`,
+      );
     const layout = layoutOf(scope, found, terms, join(shared.folder, 'tmp'));
     const prefix = LINUX
       ? await linuxPrefix(layout, shared, scope.PATH, [scope.home, ...scope.PATH.split(delimiter)])

@@ -13,6 +13,7 @@ import { ruleLists } from '../rule-list.ts';
 import { outermost } from './layout.ts';
 
 const SEARCH_SECONDS = 60;
+const MAX_REOPENED = 8;
 /** What in a git folder names a program, or another folder to take such names from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
 
@@ -45,7 +46,7 @@ export async function scan(scope: Scope): Promise<Protected[]> {
   const denied = named.filter((path) => deny.forPath('read', path) || deny.forPath('edit', path));
   const found = await Promise.all(
     [...new Set([...guarded, ...denied])].map(async (path) => {
-      if (!(await lstat(path).catch(() => undefined))) return [];
+      if (!isGarbled(path) && !(await lstat(path).catch(() => undefined))) return [];
       const real = await realPath(path);
       const id = `${path}\0${await readlink(path).catch(() => '')}`;
       const isFolder = (await lstat(real).catch(() => undefined))?.isDirectory() ?? false;
@@ -53,6 +54,11 @@ export async function scan(scope: Scope): Promise<Protected[]> {
     }),
   );
   return found.flat().toSorted((a, b) => a.path.length - b.path.length);
+}
+
+/** A path that is not UTF-8 cannot be named to another program, so nothing can protect it. */
+export function isGarbled(path: string): boolean {
+  return path.includes('\uFFFD');
 }
 
 async function findGuarded(scope: Scope): Promise<string[]> {
@@ -124,16 +130,14 @@ async function find(roots: string[], tests: string[], { PATH }: Scope): Promise<
     throw new UserError(
       `The sandbox could not search ${roots.join(', ')} for protected files with find in ${SEARCH_SECONDS} s. Use a smaller workspace or a narrower deny rule.`,
     );
-  if (stdout.includes('\uFFFD'))
-    throw new UserError(
-      `The sandbox cannot protect ${stdout.split('\0').find((path) => path.includes('\uFFFD'))}, whose path is not UTF-8. Check it, and rename or remove it.`,
-    );
   return stdout.split('\0').filter(Boolean);
 }
 
 /** What has come into being where a command can write. */
 export async function appearedSince(known: ReadonlySet<string>, scope: Scope): Promise<Protected[]> {
-  const found = await scan(scope);
+  let found = await scan(scope);
+  for (let depth = 0; depth < MAX_REOPENED && (await reopen(found, known)); depth++)
+    found = await scan(scope);
   const closed = found.filter((each) => each.isFolder && known.has(each.id) && !isGitFolder(each));
   return found.filter(
     ({ id, path }) =>
@@ -142,6 +146,19 @@ export async function appearedSince(known: ReadonlySet<string>, scope: Scope): P
       !closed.some((folder) => folder.path !== path && isWithin(folder.path, path)) &&
       !isPlainWorktreeEntry(path),
   );
+}
+
+/** Makes folders listable again that a command has closed, perhaps over something it made. Says if there were any. */
+async function reopen(found: Protected[], known: ReadonlySet<string>): Promise<boolean> {
+  const attempts = found
+    .filter(({ id, isFolder }) => isFolder && !known.has(id))
+    .map(async ({ path }) => {
+      const { mode } = await lstat(path);
+      if ((mode & 0o500) === 0o500) return false;
+      await chmod(path, mode | 0o500);
+      return true;
+    });
+  return (await Promise.allSettled(attempts)).some((each) => each.status === 'fulfilled' && each.value);
 }
 
 /** Committing writes in a git folder, so only the files in it that name programs are closed. */
@@ -175,6 +192,8 @@ export async function setAside(found: Protected[], { quarantine }: Scope): Promi
       await rm(path, { recursive: true });
     });
   });
+  // One that fails must not cut the others short.
+  await Promise.allSettled(moves);
   await Promise.all(moves);
   return folder;
 }
