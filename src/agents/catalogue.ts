@@ -14,6 +14,8 @@ export interface Delegator {
   home: string;
   /** Whether a baton child would have a model. Another vendor's agent can delegate without one. */
   hasModel(name?: string): boolean;
+  /** The deny rule, such as `Agent(explore)`, that names one of these. */
+  ruleAgainst(names: string[]): Promise<string | undefined>;
 }
 
 /** Another vendor's agent, which may or may not be on this machine. */
@@ -70,6 +72,9 @@ export class Catalogue {
   /** The call's settings beat the type's, which beat the parent's. */
   async setUp(request: SpawnRequest): Promise<ChildSetup> {
     const type = this.#named(request.agent);
+    // Here, and not at the gate, so that it holds for a team's members too.
+    const rule = await this.#parent.ruleAgainst(namesOf(type));
+    if (rule) throw new UserError(`The user's rule ${rule} forbids this. Do not try another way.`);
     const model = request.model || type.model;
     // Another machine has settings of its own.
     if (!type.agent && !type.launcher && !this.#parent.hasModel(model))
@@ -125,4 +130,9 @@ export class Catalogue {
       throw new UserError(`The workspace ${folder} is not a folder. Name one that exists.`);
     return folder;
   }
+}
+
+/** What a rule may call a type. Claude Code's name for the default one is `general-purpose`. */
+function namesOf({ name, agent }: AgentType): string[] {
+  return [name, ...(agent ? [agent] : []), ...(name === 'general' ? ['baton', 'general-purpose'] : [])];
 }

@@ -5,7 +5,7 @@ import type { ChildSpec } from '../protocol/child.ts';
 import type { Where } from '../protocol/child-sessions.ts';
 import type { Feature } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
-import { Catalogue } from './catalogue.ts';
+import { Catalogue, type Delegator } from './catalogue.ts';
 import { type DrivenAgent, installedAmong } from './drivers/list.ts';
 import { handleTools } from './handle-tools.ts';
 import { describeRole, permits } from './role.ts';
@@ -21,6 +21,7 @@ export interface AgentsOptions extends Pick<
   paths: Paths;
   env: NodeJS.ProcessEnv;
   vendors(): DrivenAgent[];
+  ruleAgainst: Delegator['ruleAgainst'];
   settings: Pick<Settings, 'agentLimits' | 'trusted'>;
   /** Present when this session is itself a sub-agent. */
   child?: ChildSpec;
@@ -60,7 +61,13 @@ export function agentsFeature({
     const known = vendors();
     const installed = await installedAmong(known, env);
     const entries = known.map((each) => ({ ...each, installed: installed.includes(each) }));
-    return new Catalogue(found, entries, { role: child?.role, workspace, home: paths.home, hasModel });
+    return new Catalogue(found, entries, {
+      role: child?.role,
+      workspace,
+      home: paths.home,
+      hasModel,
+      ruleAgainst: options.ruleAgainst,
+    });
   }
 
   const delegates = depth < limits.depth && permits(child?.role, { name: 'agent_spawn', effect: 'internal' });

@@ -17,6 +17,8 @@ export class Connection {
     this.#database = openDatabase(file, MIGRATIONS);
     // 512 kB, not 16 MB: every sub-agent has a connection, and each one's commit voids the others' caches.
     this.#database.pragma('cache_size = -512');
+    // A file that has only just been put in WAL mode gets its log at the first read.
+    this.#database.pragma('user_version');
     this.#inodes = inodesOf(file);
   }
 

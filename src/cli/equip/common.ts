@@ -62,6 +62,7 @@ export function equipCommon(
     sessions: takeover.children,
     endpoint: model.endpoint,
     grant: () => permissions.grant,
+    ruleAgainst: (names) => permissions.ruleAgainstAgent(names),
     beforeWriting: undo?.watchWorkspace,
   });
   return {

@@ -8,7 +8,10 @@ import type { Surroundings } from './surroundings.ts';
 export function equipSubAgents(
   host: SessionHost,
   { env, paths, live, child, openVendorChild }: Surroundings,
-  options: Pick<Parameters<typeof agentsFeature>[0], 'sessions' | 'endpoint' | 'grant' | 'beforeWriting'>,
+  options: Pick<
+    Parameters<typeof agentsFeature>[0],
+    'sessions' | 'endpoint' | 'grant' | 'ruleAgainst' | 'beforeWriting'
+  >,
 ): AgentsFeature {
   const { settings } = live;
   return agentsFeature({

@@ -69,6 +69,12 @@ export class Permissions {
     return { mode, rules, folders, readable: await this.#options.readable?.() };
   }
 
+  async ruleAgainstAgent(names: string[]): Promise<string | undefined> {
+    const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
+    const { deny } = ruleLists(rules, folders);
+    return names.map((name) => deny.forSubject('agent_spawn', name)).find(Boolean);
+  }
+
   inherit({ approval, rules }: Grant): void {
     this.#inherited = rules;
     this.#host.update({ approval });

@@ -14,6 +14,8 @@ export class RuleList {
   readonly rules: readonly { text: string; tool: string; pattern?: string }[];
   readonly #basesOf: (rule: string) => string[];
   readonly #home: string;
+  /** A long script has thousands of words to be tried as paths. */
+  readonly #paths = new Map<string, PathPattern & { matches(path: string): boolean }>();
 
   /** `basesOf` gives the folders that a rule's relative path starts from. */
   constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string) {
@@ -61,8 +63,7 @@ export class RuleList {
   /** As in `.gitignore`: a name with no slash matches at any depth, and a folder covers what is in it. */
   forPath(tool: string, path: string): string | undefined {
     return this.forTool(tool, (pattern, rule) => {
-      const { start, up, glob } = parsePath(pattern);
-      const matches = picomatch([glob, `${glob}/**`], { dot: true, nonegate: true });
+      const { start, up, glob, matches } = this.#compiled(pattern);
       return this.#foldersFor(start, rule).some((folder) => {
         const base = resolve(folder, up);
         // A line break would stop a wildcard.
@@ -76,6 +77,18 @@ export class RuleList {
     });
   }
 
+  #compiled(pattern: string): PathPattern & { matches(path: string): boolean } {
+    const known = this.#paths.get(pattern);
+    if (known) return known;
+    const parsed = parsePath(pattern);
+    const compiled = {
+      ...parsed,
+      matches: picomatch([parsed.glob, `${parsed.glob}/**`], { dot: true, nonegate: true }),
+    };
+    this.#paths.set(pattern, compiled);
+    return compiled;
+  }
+
   /** One slash is the root to most people, and the project to those who know Claude Code. */
   #foldersFor(start: string | undefined, rule: string): string[] {
     if (start === '~/') return [this.#home];
@@ -84,8 +97,14 @@ export class RuleList {
   }
 }
 
-/** A path pattern as where it starts, the `../` that lead up from there, and the glob below that. */
-function parsePath(pattern: string): { start?: string; up: string; glob: string } {
+/** Where a pattern starts, the `../` that lead up from there, and the glob below that. */
+interface PathPattern {
+  start?: string;
+  up: string;
+  glob: string;
+}
+
+function parsePath(pattern: string): PathPattern {
   const [, start, rest = ''] =
     /^(~\/|\/\/?|\.\/)?(.*?)\/?$/.exec(pattern.replace(/^(~|\.\.?)$/, '$1/.')) ?? [];
   if (!start && !rest.includes('/')) return { up: '', glob: `**/${rest}` };

@@ -28,7 +28,7 @@ export function readTool({ seen, home }: FileScope): Tool {
       'Read a text file as numbered lines, or look at an image. Long files come in pages. Paths may be relative to the workspace.',
     schema: z.object({
       path: pathSchema,
-      offset: z.int().min(0).optional().describe('First line, from 1'),
+      offset: z.int().min(0).optional().describe('First line, from 1. Only for a long file'),
       limit: z.int().min(1).optional().describe('Number of lines'),
     }),
     effect: 'read',
@@ -86,7 +86,9 @@ async function* streamText(place: Place, { charset }: Encoding, signal: AbortSig
 function showPage({ shown }: Place, { lines, total }: Page, first: number): Reading {
   if (total === 0) return { output: `${shown} is empty.`, summary: 'empty' };
   if (total !== undefined && first > total) {
-    throw new UserError(`${shown} has only ${plural(total, 'line')}. Use a smaller offset.`);
+    throw new UserError(
+      `${shown} has only ${plural(total, 'line')}. Leave out offset to read from the start.`,
+    );
   }
   const last = first + lines.length - 1;
   const more = total === undefined ? [`[More follows: read on with offset ${last + 1}.]`] : [];

@@ -150,3 +150,18 @@ test('no rule lets a command leave its sandbox', async () => {
   expect(await judge({ allow: ['bash', 'bash(ls)'] }).call('bash', leaving)).toBe('ask');
   expect(await judge({ deny: ['bash(ls)'] }).call('bash', leaving)).toBe('deny');
 });
+
+test('Agent(…) denies that type, as a sub-agent and in a team', async () => {
+  const sandbox = createSandbox();
+  sandbox.write('.baton/config.yaml', 'permissions: {deny: [Agent(Explore), Task(general-purpose)]}');
+  const team = { inline_spec: { name: 't', members: [{ name: 'a', prompt: 'look', agent: 'explore' }] } };
+  const model = await sandbox.useModel(
+    inTurn(call('agent_spawn', { task: 'look' }), call('team_create', team), 'ok'),
+  );
+  await sandbox.run(['run', '--yolo', 'go']);
+  const results = model.requests.at(-1).messages.filter(({ role }) => role === 'tool');
+  expect(results.map(({ text }) => /rule (\S+) forbids/.exec(text)?.[1] ?? text)).toEqual([
+    'Task(general-purpose)',
+    'Agent(Explore)',
+  ]);
+});
