@@ -35,7 +35,10 @@ export function memoryTools({ memory, strict }: MemoryToolOptions): Tool[] {
         content: z.string(),
       }),
       effect: 'write',
-      access,
+      access: (args) => ({
+        ...access(args),
+        detail: `As ${args.file_name}, for ${args.scope === 'user' ? 'every' : 'this'} project: ${args.description}`,
+      }),
       preview: async ({ content }) => content.trim().replace(/^/gm, '+'),
       async run({ file_name, scope: where = 'project', content, ...header }) {
         const path = await (await memory()).folders[where].save(file_name, { ...header, body: content });

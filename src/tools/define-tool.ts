@@ -11,6 +11,9 @@ export const MAX_OUTPUT = 30_000;
 const MAX_TITLE = 160;
 
 /** What `run` returns. It may hold more, for `title` to use. The status defaults to `ok`. */
+/** Of a change that has been made. An approval shows all of it. */
+export const MAX_DIFF = 200_000;
+
 export type Outcome = Pick<ToolResult, 'output'> & Partial<Omit<ToolResult, 'title' | 'output'>>;
 
 export interface ToolDefinition<Schema extends z.ZodObject, Result extends Outcome> {
@@ -55,7 +58,15 @@ export function defineTool<Schema extends z.ZodObject, Result extends Outcome>(
       try {
         const result = await definition.run(args, context);
         const { status = 'ok', output, images, diff, metadata, consumes } = result;
-        return { status, title: titleOf(result), output: bounded(output), images, diff, metadata, consumes };
+        return {
+          status,
+          title: titleOf(result),
+          output: bounded(output),
+          images,
+          diff: diff && clipMiddle(diff, MAX_DIFF),
+          metadata,
+          consumes,
+        };
       } catch (error) {
         return { status: 'error', title, output: bounded(messageOf(error)) };
       }

@@ -1,9 +1,7 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
-import { clipMiddle } from '../../protocol/text.ts';
 import { splitLines, toLineFeeds } from './line-ends.ts';
 
 const CONTEXT = 3;
-const MAX_DIFF = 200_000;
 /** Finding the shortest diff takes quadratic time, on the thread that reads keys. */
 const MAX_CHANGED_LINES = 600;
 
@@ -28,7 +26,7 @@ export function diffTexts(before: string, after: string): Diff {
     ...hunk.lines,
   ]);
   const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  return { text: clipMiddle(lines.join('\n'), MAX_DIFF), added: count('+'), removed: count('-') };
+  return { text: lines.join('\n'), added: count('+'), removed: count('-') };
 }
 
 export function countsOf({ added, removed }: Diff): string {
