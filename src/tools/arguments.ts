@@ -6,6 +6,7 @@ const MAX_PROBLEMS = 8;
 
 /** Rules that validation explains when they are broken, so no request needs to spend tokens on them. */
 const UNSTATED = [
+  'pattern',
   '$schema',
   'minimum',
   'maximum',

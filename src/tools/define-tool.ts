@@ -10,10 +10,10 @@ import { unquote } from './unquote.ts';
 export const MAX_OUTPUT = 30_000;
 const MAX_TITLE = 160;
 
-/** What `run` returns. It may hold more, for `title` to use. The status defaults to `ok`. */
 /** Of a change that has been made. An approval shows all of it. */
 export const MAX_DIFF = 200_000;
 
+/** What `run` returns. It may hold more, for `title` to use. The status defaults to `ok`. */
 export type Outcome = Pick<ToolResult, 'output'> & Partial<Omit<ToolResult, 'title' | 'output'>>;
 
 export interface ToolDefinition<Schema extends z.ZodObject, Result extends Outcome> {

@@ -19,3 +19,11 @@ test.each([8192, 63_999])('the first request is under 4,000 tokens with a window
   expect(tokens).toBeLessThan(4000);
   console.info(`first request: ${tokens} tokens, ${tools.length} tools`);
 });
+
+test("no tool's schema has a pattern, for which llama.cpp may refuse the whole request", async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn('hello'));
+  await sandbox.run(['run', 'hi']);
+  expect(model.requests[0].tools).toContain('team_send_message');
+  expect(JSON.stringify(model.requests[0].raw.tools)).not.toContain('"pattern":"');
+});
