@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from '../src/protocol/command.ts';
-import { splitLines } from '../src/protocol/lines.ts';
+import { splitLines } from '../src/system/lines.ts';
 import { selfCommand } from '../src/system/program.ts';
 import type { TempHome } from '../test/support/temp-home.ts';
 

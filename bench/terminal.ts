@@ -4,7 +4,7 @@
 import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/protocol/errors.ts';
+import { messageOf } from '../src/system/errors.ts';
 import { type Contender, installedPeers, prepare } from './terminal/contenders.ts';
 import { startBenchModel } from './terminal/model.ts';
 import { withPane } from './terminal/pane.ts';

@@ -5,7 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { join, resolve } from 'node:path';
-import { TrackerThread } from '../src/session/undo/tracker-thread.ts';
+import { TrackerThread } from '../src/workspace/undo/tracker-thread.ts';
 import { createTempHome } from '../test/support/temp-home.ts';
 
 const FOLDERS = 9500;

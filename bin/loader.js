@@ -7,7 +7,7 @@ const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
 const { readCodeCache, saveCodeCacheLater } = require('./code-cache.js');
-const { giveWay } = require('./give-way.js');
+const { yieldToEventLoop } = require('./yield-to-event-loop.js');
 require('./with-resolvers.js');
 
 const DIST = join(__dirname, '..', 'dist');
@@ -50,7 +50,7 @@ async function importInSlices(specifier) {
   const name = chunkOf(specifier);
   if (chunks.get(name)?.module) return loadChunk(name);
   for (const each of name ? compile(name).imports : []) await importInSlices(each);
-  await giveWay();
+  await yieldToEventLoop();
   return link(specifier);
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { AgentEvent } from '../../src/protocol/event.ts';
-import { parseJson } from '../../src/protocol/fields.ts';
+import { parseJson } from '../../src/system/fields.ts';
 import type { NewMessage } from '../../src/protocol/inbox.ts';
 import type { TempHome } from '../../test/support/temp-home.ts';
 import { RpcProcess } from '../rpc-process.ts';
@@ -8,7 +8,7 @@ import { RpcProcess } from '../rpc-process.ts';
 const PATIENCE_MS = 120_000;
 
 /** What a client remembers from one baton to the next. */
-export interface Ledger {
+export interface ChildStore {
   sessionId?: string;
   unacknowledged: Map<string, NewMessage>;
   /** The texts that baton has promised to keep. They are never sent again. */
@@ -20,18 +20,18 @@ export class Client extends RpcProcess {
   open = false;
   idle = true;
   waiting = 0;
-  readonly #ledger: Ledger;
+  readonly #store: ChildStore;
 
-  constructor(temp: TempHome, ledger: Ledger) {
-    super(temp, ledger.sessionId ? ['--resume', ledger.sessionId] : [], PATIENCE_MS);
-    this.#ledger = ledger;
+  constructor(temp: TempHome, store: ChildStore) {
+    super(temp, store.sessionId ? ['--resume', store.sessionId] : [], PATIENCE_MS);
+    this.#store = store;
     this.process.stdin.on('error', () => {});
-    for (const message of ledger.unacknowledged.values()) this.send({ type: 'send', message });
+    for (const message of store.unacknowledged.values()) this.send({ type: 'send', message });
   }
 
   say(when: NewMessage['when']): void {
     const message = { id: randomUUID(), text: `message ${randomUUID()}`, when };
-    this.#ledger.unacknowledged.set(message.id, message);
+    this.#store.unacknowledged.set(message.id, message);
     this.send({ type: 'send', message });
   }
 
@@ -46,18 +46,18 @@ export class Client extends RpcProcess {
   }
 
   #apply(event: AgentEvent): void {
-    const ledger = this.#ledger;
+    const store = this.#store;
     if (event.type === 'session') {
-      ledger.sessionId = event.info.id;
+      store.sessionId = event.info.id;
       this.open = true;
     }
     if (event.type === 'status') this.idle = event.status.state === 'idle';
     if (event.type === 'inbox') this.waiting = event.messages.filter(({ kind }) => kind === 'user').length;
     if (event.type === 'rejected') throw new Error(`baton refused a message: ${event.reason}`);
     if (event.type === 'accepted') {
-      const message = ledger.unacknowledged.get(event.id);
-      if (message) ledger.accepted.push(message.text);
-      ledger.unacknowledged.delete(event.id);
+      const message = store.unacknowledged.get(event.id);
+      if (message) store.accepted.push(message.text);
+      store.unacknowledged.delete(event.id);
     }
   }
 }

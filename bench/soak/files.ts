@@ -3,11 +3,11 @@ import { existsSync, readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentEvent } from '../../src/protocol/event.ts';
-import { parseJson } from '../../src/protocol/fields.ts';
+import { parseJson } from '../../src/system/fields.ts';
 import { type Reply, startModel } from '../../test/support/model-server.ts';
 import { call } from '../../test/support/script.ts';
 import { createTempHome } from '../../test/support/temp-home.ts';
-import { Client, type Ledger } from './client.ts';
+import { Client, type ChildStore } from './client.ts';
 import type { Count } from './session.ts';
 
 const NAMES = ['a.txt', 'b.txt', 'c.txt', 'd.txt'];
@@ -50,7 +50,7 @@ export async function soakFiles(kills: number, count: Count): Promise<void> {
 
 async function killDuring(phase: (typeof PHASES)[number], count: Count): Promise<void> {
   const temp = createTempHome('baton-soak-');
-  const ledger: Ledger = { unacknowledged: new Map(), accepted: [] };
+  const store: ChildStore = { unacknowledged: new Map(), accepted: [] };
   const replies: Reply[] = NAMES.flatMap((path) => [
     call('read', { path, limit: 1 }),
     call('edit', { path, old_text: 'old', new_text: 'new' }),
@@ -60,7 +60,7 @@ async function killDuring(phase: (typeof PHASES)[number], count: Count): Promise
   for (const name of NAMES) temp.write(name, OLD);
   const contents = (): string[] =>
     NAMES.map((name) => (existsSync(join(temp.workspace, name)) ? temp.read(name) : ''));
-  let client = new UndoClient(temp, ledger);
+  let client = new UndoClient(temp, store);
 
   /** Timed from the first change on disk, so that the kill falls among the writes on any machine. */
   async function kill(start: () => unknown): Promise<void> {
@@ -87,7 +87,7 @@ async function killDuring(phase: (typeof PHASES)[number], count: Count): Promise
     count('torn', contents().filter((content) => content !== OLD && content !== NEW).length);
 
     replies.length = 0;
-    client = new UndoClient(temp, ledger);
+    client = new UndoClient(temp, store);
     await client.slash('undo');
     const strays = readdirSync(temp.workspace).filter((name) => !NAMES.includes(name));
     count('unrestored', contents().filter((content) => content !== OLD).length + strays.length);

@@ -4,7 +4,7 @@ import { locatePaths } from '../../src/config/paths.ts';
 import { type ModelRequest, type Reply, startModel } from '../../test/support/model-server.ts';
 import { createTempHome } from '../../test/support/temp-home.ts';
 import { audit } from './audit.ts';
-import { Client, type Ledger } from './client.ts';
+import { Client, type ChildStore } from './client.ts';
 import { descendantsOf, orphansOf } from './processes.ts';
 import { childReply, isFromChild, parentReply, pick, spawnChild } from './script.ts';
 
@@ -13,7 +13,7 @@ export type Count = (what: string, amount?: number) => void;
 /** Kills one session again and again, then lets it finish and checks its history. */
 export async function soakSession(kills: number, count: Count): Promise<void> {
   const temp = createTempHome('baton-soak-');
-  const ledger: Ledger = { unacknowledged: new Map(), accepted: [] };
+  const store: ChildStore = { unacknowledged: new Map(), accepted: [] };
   const orphans = new Set<string>();
   let script: (request: ModelRequest) => Reply;
   const model = await startModel((request) => script(request));
@@ -31,7 +31,7 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
       spawned = true;
       return spawnChild(pick([true, true, false]));
     };
-    const client = new Client(temp, ledger);
+    const client = new Client(temp, store);
     client.say('next-step');
     const typing = setInterval(() => client.say(pick(['next-step', 'after-run'])), randomInt(40, 200));
     try {
@@ -60,9 +60,9 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
 
   async function finish(): Promise<void> {
     script = () => ({ text: 'Done.' });
-    const client = new Client(temp, ledger);
+    const client = new Client(temp, store);
     client.say('next-step');
-    const isSettled = (): boolean => ledger.unacknowledged.size === 0 && client.waiting === 0 && client.idle;
+    const isSettled = (): boolean => store.unacknowledged.size === 0 && client.waiting === 0 && client.idle;
     await client.until('the inbox emptied', isSettled).finally(() => client.process.stdin.end());
     await client.ended;
   }
@@ -72,8 +72,8 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
     await finish();
     for (const orphan of orphans) console.error(`orphan: ${orphan}`);
     count('orphaned', orphans.size);
-    count('messages accepted', ledger.accepted.length);
-    const found = audit(locatePaths(temp.env).sessionsDb, ledger.sessionId ?? '', ledger.accepted);
+    count('messages accepted', store.accepted.length);
+    const found = audit(locatePaths(temp.env).sessionsDb, store.sessionId ?? '', store.accepted);
     for (const [what, amount] of Object.entries(found)) count(what, amount);
   } finally {
     model.stop();

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IPty, spawn } from 'node-pty';
-import { messageOf } from '../../src/protocol/errors.ts';
+import { messageOf } from '../../src/system/errors.ts';
 import type { Contender } from './contenders.ts';
 import { COLUMNS, Emulator, ROWS } from './emulator.ts';
 import type { Sample } from './report.ts';

@@ -17,8 +17,8 @@ import { thirdPartyNotices } from './notices.js';
 const ENTRIES = {
   main: 'src/cli/main.ts',
   worker: 'src/index/worker.ts',
-  'undo-worker': 'src/session/undo/worker.ts',
-  'sandbox-keeper': 'src/session/approvals/sandbox/keeper.ts',
+  'undo-worker': 'src/workspace/undo/worker.ts',
+  'sandbox-keeper': 'src/permissions/sandbox/keeper.ts',
   'paths-worker': 'src/tools/search/completion/worker.ts',
   'image-worker': 'src/tools/images/worker.ts',
 };

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
-import type { AgentType } from '../config/extensions/agent-types.ts';
+import type { AgentType } from '../extensions/agent-types.ts';
 import type { Role } from '../protocol/child.ts';
-import { UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
-import { locate } from '../tools/paths.ts';
+import { UserError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import { locate } from '../system/locate.ts';
 import { limitsTools, within } from './role.ts';
 import type { ChildSetup } from './supervisor.ts';
 

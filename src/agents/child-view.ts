@@ -1,6 +1,6 @@
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { Message } from '../protocol/inbox.ts';
-import { clipMiddle } from '../protocol/text.ts';
+import { clipMiddle } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 const KEPT_ITEMS = 60;

@@ -2,35 +2,35 @@ import { randomUUID } from 'node:crypto';
 import type { Agent, EventSink } from '../protocol/agent.ts';
 import type { ChildRef, ChildSessions } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inbox.ts';
-import { clipMiddle } from '../protocol/text.ts';
+import { clipMiddle } from '../system/text.ts';
 import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
-import { Ledger } from './ledger.ts';
-import { Loan } from './loan.ts';
+import { ChildStore } from './child-store.ts';
+import { ChildTakeover } from './child-takeover.ts';
 import { QuestionRelay } from './question-relay.ts';
 import type { ChildRecord, Ending, Report } from './record.ts';
-import type { Resident } from './resident.ts';
-import type { Seats } from './seats.ts';
-import { Stint } from './stint.ts';
+import type { MemberPolicy } from './member-policy.ts';
+import type { Semaphore } from '../system/semaphore.ts';
+import { RunTracker } from './run-tracker.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
 const MAX_REPORT = 24_000;
 
 export interface ChildOptions {
   host: SessionHost;
-  seats: Seats;
+  seats: Semaphore;
   sessions: ChildSessions;
-  resident?: Resident;
+  policy?: MemberPolicy;
   beforeWriting?(): Promise<void>;
   open(emit: EventSink): Agent;
 }
 
 interface Assignment {
   /** A takeover ends one stint and begins another. */
-  stint: Stint;
+  tracker: RunTracker;
   seated: Promise<void>;
   ended: PromiseWithResolvers<Report>;
   leaveSeat(): void;
@@ -38,10 +38,10 @@ interface Assignment {
 
 /** One sub-agent, as its parent sees it. It knows the agent only by commands and events. */
 export class Child {
-  readonly loan: Loan;
+  readonly takeover: ChildTakeover;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
-  readonly #ledger: Ledger;
+  readonly #store: ChildStore;
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
   /** The resident's messages that its process has yet to acknowledge. */
@@ -54,9 +54,9 @@ export class Child {
   constructor(record: ChildRecord, options: ChildOptions) {
     this.#options = options;
     this.#host = options.host;
-    this.#ledger = new Ledger(this.#host, record, options.resident !== undefined);
+    this.#store = new ChildStore(this.#host, record, options.policy !== undefined);
     this.#questions = new QuestionRelay(this.#host, record.handle);
-    this.loan = new Loan(this.#host, record.handle, {
+    this.takeover = new ChildTakeover(this.#host, record.handle, {
       release: () => this.#release(),
       reclaim: () => this.#reclaim(),
       carryOn: () => this.#assignment && this.#startWhenReady(this.#assignment),
@@ -110,7 +110,7 @@ export class Child {
       throw new UserError(`A message must have 1 to ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters.`);
     }
     const message = messageSchema.parse({ id: randomUUID(), text });
-    this.#ledger.addToOutbox(message, () => this.#list());
+    this.#store.addToOutbox(message, () => this.#list());
     this.#assign();
     this.#agent?.send({ type: 'send', message });
   }
@@ -139,31 +139,31 @@ export class Child {
   }
 
   /** A pane that the user had it in outlives baton. */
-  resumeLoan(): void {
+  resumeTakeover(): void {
     const { lentAt } = this.#record;
     if (lentAt)
-      void this.loan.begin((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
+      void this.takeover.begin((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
   }
 
   get #record(): ChildRecord {
-    return this.#ledger.record;
+    return this.#store.record;
   }
 
-  #newStint(): Stint {
-    return new Stint({ owesAnswer: !this.#options.resident });
+  #newTracker(): RunTracker {
+    return new RunTracker({ owesAnswer: !this.#options.policy });
   }
 
   #release(): Promise<void> {
-    this.#ledger.save({ lentAt: this.#record.lentAt ?? Date.now() });
-    if (this.#assignment) this.#assignment.stint = this.#newStint();
+    this.#store.save({ lentAt: this.#record.lentAt ?? Date.now() });
+    if (this.#assignment) this.#assignment.tracker = this.#newTracker();
     this.#closeAgent();
     return this.#agentClosed;
   }
 
   #reclaim(): { cutOff: boolean } {
     this.#loadView();
-    this.#ledger.save({ lentAt: undefined });
-    return { cutOff: this.active && this.#record.outbox.length === 0 && !this.#options.resident };
+    this.#store.save({ lentAt: undefined });
+    return { cutOff: this.active && this.#record.outbox.length === 0 && !this.#options.policy };
   }
 
   #loadView(): void {
@@ -173,22 +173,22 @@ export class Child {
   }
 
   #list(): void {
-    if (!this.active) this.#ledger.begin({ queued: this.#options.seats.full });
+    if (!this.active) this.#store.begin({ queued: this.#options.seats.full });
   }
 
   #assign(): void {
     if (this.active) return;
     const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
-    this.#assignment = { stint: this.#newStint(), ended: Promise.withResolvers(), seated, leaveSeat };
-    if (this.loan.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
+    this.#assignment = { tracker: this.#newTracker(), ended: Promise.withResolvers(), seated, leaveSeat };
+    if (this.takeover.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
     else this.#startWhenReady(this.#assignment);
   }
 
-  #startWhenReady({ stint, seated }: Assignment): void {
+  #startWhenReady({ tracker, seated }: Assignment): void {
     const mayStart = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
     Promise.all([seated, this.#agentClosed, mayStart])
-      .then(() => this.#assignment?.stint === stint && !this.#agent && this.#start())
+      .then(() => this.#assignment?.tracker === tracker && !this.#agent && this.#start())
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
   }
 
@@ -205,9 +205,9 @@ export class Child {
       agent.send({ type: 'drop', id: message.id });
     }
     for (const message of this.#record.outbox) agent.send({ type: 'send', message });
-    const { resident } = this.#options;
-    for (const message of resident?.backlog(unconfirmed) ?? []) this.forward(message);
-    if (resident) agent.send({ type: 'release' });
+    const { policy } = this.#options;
+    for (const message of policy?.backlog(unconfirmed) ?? []) this.forward(message);
+    if (policy) agent.send({ type: 'release' });
   }
 
   #apply(event: AgentEvent, agent: Agent): void {
@@ -218,33 +218,33 @@ export class Child {
     const activity = activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
     if ((event.type === 'accepted' || event.type === 'rejected') && !this.#forwarded.delete(event.id)) {
-      this.#ledger.dropFromOutbox(event.id);
+      this.#store.dropFromOutbox(event.id);
     }
     const vendorSession = event.type === 'session-info' && event.info.vendorSession;
-    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#ledger.save({ vendorSession });
-    const { resident } = this.#options;
-    resident?.observe(event, agent);
-    const ending = this.#assignment?.stint.apply(event, this.#record.outbox.length + this.#forwarded.size);
-    if (ending?.state === 'done') resident?.resting(ending);
+    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#store.save({ vendorSession });
+    const { policy } = this.#options;
+    policy?.observe(event, agent);
+    const ending = this.#assignment?.tracker.apply(event, this.#record.outbox.length + this.#forwarded.size);
+    if (ending?.state === 'done') policy?.resting(ending);
     if (ending && (ending.state !== 'done' || this.#forwarded.size === 0)) this.#rest(ending);
   }
 
   #cutShort(state: Ending['state'], reason: string): void {
-    if (this.#assignment) this.#rest(this.#assignment.stint.cutShort(state, reason));
-    else if (this.#options.resident) this.#rest({ state, text: reason });
+    if (this.#assignment) this.#rest(this.#assignment.tracker.cutShort(state, reason));
+    else if (this.#options.policy) this.#rest({ state, text: reason });
   }
 
   #rest({ state, text }: Ending): Report {
     const assignment = this.#assignment;
     this.#assignment = undefined;
-    const { resident } = this.#options;
-    if (!resident || state !== 'done') this.#closeAgent();
+    const { policy } = this.#options;
+    if (!policy || state !== 'done') this.#closeAgent();
     const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
     assignment?.leaveSeat();
     assignment?.ended.resolve(report);
     try {
-      if (state !== 'done') resident?.resting(report);
-      this.#ledger.end(report);
+      if (state !== 'done') policy?.resting(report);
+      this.#store.end(report);
     } catch (error) {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
       this.#host.tell(`${problem}\n\n${report.text}`, { level: 'error', passing: true });

@@ -1,4 +1,4 @@
-import { loadAgentTypes } from '../config/extensions/agent-types.ts';
+import { loadAgentTypes } from '../extensions/agent-types.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ChildSpec } from '../protocol/child.ts';
@@ -86,7 +86,7 @@ export function agentsFeature({
     takeOver: (handle, where) => takeovers.forUser(handle, where),
     tools: () => toolsFor(hasChildren()),
     allTools: () => toolsFor(delegates || hasChildren()),
-    async lentTools() {
+    async bridgedTools() {
       if (!delegates) return [];
       const types = await catalogue();
       const tool = spawnTool(supervisor, types, paths.home);
@@ -100,7 +100,7 @@ export function agentsFeature({
       return [child && describeRole(child), types?.describe()].filter(Boolean).join('\n\n') || undefined;
     },
     open() {
-      for (const each of supervisor.children) each.resumeLoan();
+      for (const each of supervisor.children) each.resumeTakeover();
     },
     observe(event) {
       supervisor.followUp.observe(event);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { WorkView } from '../protocol/event.ts';
-import { clip, oneLine, plural } from '../protocol/text.ts';
+import { clip, oneLine, plural } from '../system/text.ts';
 import type { Tool, ToolContext } from '../protocol/tool.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import type { Child } from './child.ts';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { roleSchema } from '../protocol/child.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 
 const reportSchema = z.object({
   state: z.enum(['done', 'failed', 'stopped']),

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { SessionHost, SlashCommand } from '../protocol/feature.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { Catalogue } from './catalogue.ts';
 import type { Supervisor } from './supervisor.ts';
 

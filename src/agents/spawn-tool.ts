@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { z } from 'zod';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { Access, Tool, ToolContext } from '../protocol/tool.ts';
 import { isWithin } from '../system/within.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
-import { locate } from '../tools/paths.ts';
+import { locate } from '../system/locate.ts';
 import type { Catalogue } from './catalogue.ts';
 import type { Child } from './child.ts';
 import { reported, stillWorking } from './outcomes.ts';

@@ -3,14 +3,14 @@ import type { AgentLimits, ChildSpec, OpenChild } from '../protocol/child.ts';
 import type { ChildSessions } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import { Child } from './child.ts';
 import { FollowUpWatch } from './follow-up-watch.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
-import type { Resident } from './resident.ts';
-import { Seats } from './seats.ts';
+import type { MemberPolicy } from './member-policy.ts';
+import { Semaphore } from '../system/semaphore.ts';
 
 /** Stops a model that spawns without end. */
 const MAX_ACTIVE = 100;
@@ -43,14 +43,14 @@ export function newRecord(handle: string, task: string, { name: _name, ...setup 
 export class Supervisor {
   readonly followUp = new FollowUpWatch();
   readonly #options: SupervisorOptions;
-  readonly #seats: Seats;
+  readonly #seats: Semaphore;
   readonly #children = new Map<string, Child>();
   /** A team's members, which take no seat and answer to the team's tools. */
-  readonly #residents = new Map<string, Child>();
+  readonly #members = new Map<string, Child>();
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
-    this.#seats = new Seats(options.limits.concurrent);
+    this.#seats = new Semaphore(options.limits.concurrent);
     for (const { id, kind, member } of options.host.work.list()) {
       const record = kind === 'agent' && !member && recordSlot(options.host, id).get();
       if (record) this.#children.set(id, this.#childOf(record));
@@ -74,15 +74,15 @@ export class Supervisor {
     return child;
   }
 
-  lodge(record: ChildRecord, resident: Resident): Child {
-    const child = this.#childOf(record, resident);
-    this.#residents.set(record.handle, child);
+  lodge(record: ChildRecord, policy: MemberPolicy): Child {
+    const child = this.#childOf(record, policy);
+    this.#members.set(record.handle, child);
     return child;
   }
 
   /** Stops a resident for good. It can still be viewed. */
   async evict(child: Child): Promise<void> {
-    this.#residents.delete(child.handle);
+    this.#members.delete(child.handle);
     this.#options.host.work.control(child.handle, {
       stop: async () => {},
       view: () => child.view,
@@ -90,7 +90,7 @@ export class Supervisor {
         throw new UserError(`${child.handle} ended with its team.`);
       },
     });
-    child.loan.abandon();
+    child.takeover.abandon();
     await child.stop();
   }
 
@@ -113,23 +113,23 @@ export class Supervisor {
   }
 
   async close(): Promise<void> {
-    for (const child of this.#all) child.loan.abandon();
+    for (const child of this.#all) child.takeover.abandon();
     await Promise.all(this.#all.map((child) => child.stop()));
   }
 
   get #all(): Child[] {
-    return [...this.children, ...this.#residents.values()];
+    return [...this.children, ...this.#members.values()];
   }
 
-  #childOf(record: ChildRecord, resident?: Resident): Child {
+  #childOf(record: ChildRecord, policy?: MemberPolicy): Child {
     const { host, openChild, sessions, beforeWriting } = this.#options;
     return new Child(record, {
       host,
-      seats: resident ? new Seats(1) : this.#seats,
-      resident,
+      seats: policy ? new Semaphore(1) : this.#seats,
+      policy,
       sessions,
       beforeWriting,
-      open: (emit) => openChild({ ...this.#specOf(record), member: resident?.membership }, emit),
+      open: (emit) => openChild({ ...this.#specOf(record), member: policy?.membership }, emit),
     });
   }
 

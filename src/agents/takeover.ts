@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { z } from 'zod';
 import type { ChildSessions, Where } from '../protocol/child-sessions.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
 import { defineTool } from '../tools/define-tool.ts';
 import { titled } from '../tools/title.ts';
 import type { Child } from './child.ts';
-import type { Return } from './loan.ts';
+import type { Return } from './child-takeover.ts';
 import type { Supervisor } from './supervisor.ts';
 import { consentsToTakeover, OPENS } from './takeover-consent.ts';
 
@@ -82,7 +82,7 @@ export class Takeovers {
           this.#host.tell(`Opened ${child.handle} in ${place}. Quit it to hand it back.`);
         opened.resolve(place);
       };
-      return { opened: opened.promise, back: child.loan.begin((signal) => open(onOpened, signal)) };
+      return { opened: opened.promise, back: child.takeover.begin((signal) => open(onOpened, signal)) };
     };
   }
 }

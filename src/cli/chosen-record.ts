@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ChildSpec } from '../protocol/child.ts';
-import { UsageError } from '../protocol/errors.ts';
-import { folderIsGone } from '../session/commands/lost-folder.ts';
+import { UsageError } from '../system/errors.ts';
+import { folderIsGone } from '../features/navigation/lost-folder.ts';
 import type { SessionHeader, SessionRecord } from '../store/session-record.ts';
 import { FOLDER_SLOT, type Store } from '../store/store.ts';
 import { folderIdentity, isFolderGone } from '../system/folder.ts';

@@ -1,7 +1,7 @@
 import { type DrivenAgent, drivenAgents, installedAmong } from '../agents/drivers/list.ts';
 import type { Settings } from '../config/settings.ts';
-import { UsageError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { UsageError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 
 export function installedAgents(settings: Settings, env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
   return installedAmong(drivenAgents(settings.acpAgents), env);

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
-import { codeOf, messageOf, UsageError } from '../protocol/errors.ts';
-import { inert } from '../protocol/text.ts';
+import { codeOf, messageOf, UsageError } from '../system/errors.ts';
+import { inert } from '../system/text.ts';
 import { EXIT } from './options.ts';
 import { runProgram } from './program.ts';
 

@@ -1,21 +1,21 @@
 import { type LiveSettings, openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
-import { trustNeeds } from '../config/trust-needs.ts';
+import { trustNeeds } from '../extensions/trust-needs.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { Command } from '../protocol/command.ts';
-import { messageOf, UsageError } from '../protocol/errors.ts';
+import { messageOf, UsageError } from '../system/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
-import { howToSetModel } from '../session/model-choice/model-choice.ts';
+import { howToSetModel } from '../features/model-choice/model-choice.ts';
 import { Session, type SessionOptions } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
 import { checkFolder, childRecord, earlierRecord } from './chosen-record.ts';
 import { findAgent } from './driven-agents.ts';
-import { equipNative } from './equip/native.ts';
-import type { Surroundings } from './equip/surroundings.ts';
+import { setUpNative } from './setup/native.ts';
+import type { SessionContext } from './setup/context.ts';
 import type { SessionFlags } from './options.ts';
 
 export interface AgentOptions {
@@ -53,7 +53,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       terminal !== undefined &&
       !live.trustDecided &&
       (await trustNeeds({ paths, workspace, settings })).length > 0;
-    const equip = await equipmentFor(agent, {
+    const setUp = await setupFor(agent, {
       ...options,
       flags: { ...flags, model },
       store,
@@ -69,7 +69,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       approval: settings.approval,
       model: agent === 'baton' ? settings.endpoint?.model : undefined,
       keys: () => settings.keys,
-      equip,
+      setUp,
     });
   }
 
@@ -98,18 +98,18 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   };
 }
 
-async function equipmentFor(name: string, surroundings: Surroundings): Promise<SessionOptions['equip']> {
-  const { live, env, paths, terminal } = surroundings;
+async function setupFor(name: string, context: SessionContext): Promise<SessionOptions['setUp']> {
+  const { live, env, paths, terminal } = context;
   const { settings } = live;
   const agent = await findAgent(name, settings, env);
   if (agent) {
-    const { equipVendor } = await import('./equip/vendor.ts');
-    return (parts) => equipVendor(parts, surroundings, agent);
+    const { setUpVendor } = await import('./setup/vendor.ts');
+    return (parts) => setUpVendor(parts, context, agent);
   }
   // Only in the interface is there anything to do without a model.
   if (!settings.endpoint && !terminal)
     throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
-  return (parts) => equipNative(parts, surroundings);
+  return (parts) => setUpNative(parts, context);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { inert } from '../protocol/text.ts';
+import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';

@@ -1,6 +1,6 @@
 import type { Document } from 'yaml';
-import { messageOf, UsageError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { messageOf, UsageError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 import { readText } from '../system/read-text.ts';
 import { type Config, parseConfig } from './schema.ts';
 

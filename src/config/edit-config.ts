@@ -1,5 +1,5 @@
 import type { Document } from 'yaml';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { MAX_CONFIG_BYTES, parseConfigText, readConfigText } from './config-file.ts';
 import { writePrivateFile } from '../system/private-file.ts';
 import type { Config } from './schema.ts';

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { expandHome } from '../system/locate.ts';
 
 export interface Paths {
   /** The user's home folder, where other agents keep their histories. */
@@ -33,9 +34,4 @@ export function locatePaths(env: NodeJS.ProcessEnv): Paths {
     sessionsDb: join(dataDir, 'baton.db'),
     indexDb: join(dataDir, 'index.db'),
   };
-}
-
-/** An MCP or service definition sets variables with no shell to expand the tilde. */
-export function expandHome(path: string, home: string): string {
-  return path.replace(/^~(?=\/|$)/, () => home);
 }

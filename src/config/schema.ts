@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { parseAgentName } from '../protocol/agent-names.ts';
 import { providerNameSchema, reasoningEffortSchema } from '../protocol/endpoint.ts';
-import { UsageError } from '../protocol/errors.ts';
+import { UsageError } from '../system/errors.ts';
 import { approvalModeSchema } from '../protocol/event.ts';
 import { ruleSchema } from '../protocol/rules.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 
 // Each message completes a sentence that starts with the setting's name. None quotes the value, which may be a key.
 const text = z.string('must be text').trim();

@@ -7,7 +7,6 @@ import type { TeamAllowances } from '../protocol/team.ts';
 import type { Rules } from '../protocol/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
-import { type Hook, hooksOf } from './extensions/hooks.ts';
 import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
@@ -38,7 +37,8 @@ export interface Settings {
   teamLimits?: TeamAllowances;
   /** The agents that the user added, by name. */
   acpAgents: Map<string, AcpAgent>;
-  hooks: Hook[];
+  /** Each source as it was given, for the extensions that check their own part of it. */
+  layers: Layer[];
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
   /** Absent when memory is off. `folder` is where the project's notes were moved to. */
@@ -67,7 +67,6 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const { env, paths } = sources;
   const { layers, withheld } = await readLayers(sources);
   const forEndpoint = expandProfiles(layers, profilesOf(layers));
-  const { hooks, warnings: brokenHooks } = hooksOf(layers);
   return {
     endpoint: endpointOf(forEndpoint, env),
     profiles: profileEndpoints(layers, env),
@@ -85,14 +84,13 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     },
     teamLimits: teamLimitsOf(layers),
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
-    hooks,
+    layers,
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     memory: strongest(layers, 'memory') === false ? undefined : { folder: strongest(layers, 'memory_dir') },
     trusted: sources.trusted ?? false,
     withheld,
     warnings: [
       ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
-      ...brokenHooks,
       ...deadRules(layers),
       ...halfConfigured(forEndpoint, paths.configFile),
     ],

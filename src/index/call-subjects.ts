@@ -1,4 +1,4 @@
-import { clip } from '../protocol/text.ts';
+import { clip } from '../system/text.ts';
 import { maskSecrets } from './secrets.ts';
 
 const SUBJECTS = [

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import type { Feature, SessionHost, TurnContext } from '../protocol/feature.ts';
 import type { History, SessionRef } from '../protocol/history.ts';
-import { formatSessionRef } from '../protocol/session-ref.ts';
-import { clip, plural } from '../protocol/text.ts';
+import { formatSessionRef } from './session-ref.ts';
+import { clip, plural } from '../system/text.ts';
 import { asBackground, describeHit, recall } from './recall.ts';
 import { historyTools, unlessAborted } from './tools.ts';
 
@@ -57,7 +57,7 @@ export function historyFeature(host: SessionHost, { history, autoRecall }: Histo
 
   return {
     tools: () => tools,
-    lentTools: () => tools,
+    bridgedTools: () => tools,
     async beforeTurn(prompt, signal) {
       if (!autoRecall()) return undefined;
       return unlessAborted(signal, recallFor(prompt, signal)).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-import { clipMiddle } from '../protocol/text.ts';
+import { clipMiddle } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { maskSecrets } from './secrets.ts';
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { Item, ToolCall } from '../protocol/transcript.ts';
 
 export interface Conversation {

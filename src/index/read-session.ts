@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import type { ReadRange, SessionPage, SessionRef } from '../protocol/history.ts';
-import { sessionNotFound } from '../protocol/session-ref.ts';
+import { sessionNotFound } from './session-ref.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { ItemWindow } from './item-window.ts';
 import { PassageStore } from './search/passage-store.ts';

@@ -1,6 +1,6 @@
 import type { History, IndexedSession, SessionHit, SessionRef } from '../protocol/history.ts';
-import { formatSessionRef } from '../protocol/session-ref.ts';
-import { clipMiddle, oneLine, tagged } from '../protocol/text.ts';
+import { formatSessionRef } from './session-ref.ts';
+import { clipMiddle, oneLine, tagged } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 const MAX_SNIPPET = 400;

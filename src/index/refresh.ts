@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Paths } from '../config/paths.ts';
-import { codeOf, messageOf } from '../protocol/errors.ts';
+import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
 import { SessionWriter } from './session-writer.ts';
 import { listSources } from './sources/list-sources.ts';

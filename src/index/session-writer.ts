@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { type ItemSink, PassageStore } from './search/passage-store.ts';
 import { maskSecrets } from './secrets.ts';
@@ -21,7 +21,7 @@ interface Known extends Summary {
   cursor: string | null;
 }
 
-interface Reading extends Summary {
+interface IndexedSoFar extends Summary {
   facts: SessionFacts;
   hasItems: boolean;
 }
@@ -79,14 +79,14 @@ export class SessionWriter {
     this.#passages.flush();
   }
 
-  #readWhole(source: Source, key: number): Reading {
+  #readWhole(source: Source, key: number): IndexedSoFar {
     const summary: Summary = { updatedAt: 0, firstPrompt: null };
     const sink = this.#passages.replace(key);
     const facts = source.read((item) => this.#store(item, sink, summary));
     return { ...summary, facts, hasItems: sink.end() };
   }
 
-  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: Known): Reading | undefined {
+  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: Known): IndexedSoFar | undefined {
     if (cursor === null) return undefined;
     const summary = { updatedAt, firstPrompt };
     const sink = this.#passages.append(key);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { parseAgentName, unknownAgentMessage } from '../protocol/agent-names.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import type { History, SessionHit, SessionPage, SessionRef } from '../protocol/history.ts';
-import { parseSessionRef, resolveSession } from '../protocol/session-ref.ts';
-import { oneLine, plural } from '../protocol/text.ts';
+import { parseSessionRef, resolveSession } from './session-ref.ts';
+import { oneLine, plural } from '../system/text.ts';
 import type { Tool, ToolContext } from '../protocol/tool.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import { titled } from '../tools/title.ts';

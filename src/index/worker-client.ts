@@ -1,6 +1,6 @@
 import type { Paths } from '../config/paths.ts';
 import { WorkerCalls } from '../system/worker-calls.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { IndexProgress } from '../protocol/history.ts';
 import type { Methods, WorkerSetup } from './worker-messages.ts';
 

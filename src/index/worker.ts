@@ -1,7 +1,7 @@
 import { workerData } from 'node:worker_threads';
 import type { Database } from 'better-sqlite3';
 import { answerCalls, reportProgress } from '../system/worker-calls.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { explainStorageError } from '../store/database.ts';
 import { readSession } from './read-session.ts';
 import { refreshIndex } from './refresh.ts';

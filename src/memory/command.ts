@@ -1,5 +1,5 @@
 import type { SessionHost, SlashCommand } from '../protocol/feature.ts';
-import { oneLine, plural } from '../protocol/text.ts';
+import { oneLine, plural } from '../system/text.ts';
 import type { Memory } from './memory.ts';
 import type { Note } from './note.ts';
 import { searchNotes } from './ranking.ts';

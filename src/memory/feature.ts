@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Settings } from '../config/settings.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { oneLine, tagged } from '../protocol/text.ts';
+import { oneLine, tagged } from '../system/text.ts';
 import { memoryCommand } from './command.ts';
 import { indexForPrompt } from './index-file.ts';
 import type { MemoryPlace } from './location.ts';
@@ -61,7 +61,7 @@ export function memoryFeature(host: SessionHost, options: MemoryFeatureOptions):
 
   return {
     tools: () => (settings.memory ? tools : []),
-    lentTools: () => (settings.memory ? tools : []),
+    bridgedTools: () => (settings.memory ? tools : []),
     commands: () => (settings.memory ? [memoryCommand(host, memory)] : []),
 
     async prompt() {

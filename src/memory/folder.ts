@@ -1,8 +1,8 @@
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writePrivateFile } from '../system/private-file.ts';
-import { codeOf, messageOf, UsageError, UserError } from '../protocol/errors.ts';
-import { decode, detectEncoding, encode, type Encoding } from '../tools/files/encoding.ts';
+import { codeOf, messageOf, UsageError, UserError } from '../system/errors.ts';
+import { decode, detectEncoding, encode, type Encoding } from '../system/encoding.ts';
 import { INDEX_FILE, withEntry, withoutEntry } from './index-file.ts';
 import { formatNote, type Note, type NoteContent, noteFile, parseNote, type Scope } from './note.ts';
 import { whileLocked } from './write-lock.ts';

@@ -1,4 +1,4 @@
-import { clip, oneLine } from '../protocol/text.ts';
+import { clip, oneLine } from '../system/text.ts';
 import type { NoteContent } from './note.ts';
 
 export const INDEX_FILE = 'MEMORY.md';

@@ -1,8 +1,9 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { expandHome, type Paths } from '../config/paths.ts';
+import { type Paths } from '../config/paths.ts';
 import { readText } from '../system/read-text.ts';
 import { projectOf } from '../config/trusted-folders.ts';
+import { expandHome } from '../system/locate.ts';
 
 const MAX_KEY = 200;
 const MAX_POINTER_BYTES = 8192;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { UserError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 import { type Listing, MemoryFolder } from './folder.ts';
 import { type MemoryPlace, projectMemoryFolder } from './location.ts';
 import { type Note, type Scope, SCOPES } from './note.ts';

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { parseFrontMatter } from '../config/front-matter.ts';
-import { fieldsOf, stringOf } from '../protocol/fields.ts';
-import { UsageError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { parseFrontMatter } from '../extensions/front-matter.ts';
+import { fieldsOf, stringOf } from '../system/fields.ts';
+import { UsageError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 
 export const NOTE_TYPES = ['user', 'feedback', 'project', 'reference'] as const;
 export const SCOPES = ['project', 'user'] as const;

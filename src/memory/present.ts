@@ -1,4 +1,4 @@
-import { tagged } from '../protocol/text.ts';
+import { tagged } from '../system/text.ts';
 import type { Note } from './note.ts';
 
 const DAY_MS = 86_400_000;

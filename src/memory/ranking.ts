@@ -1,9 +1,9 @@
-import { rarity, strength } from '../index/search/bm25.ts';
+import { idf, termWeight } from '../index/search/bm25.ts';
 import { inflections } from '../index/search/inflections.ts';
 import { fold } from '../index/search/matcher.ts';
 import { isStopWord } from '../index/search/stop-words.ts';
 import { UNSPACED } from '../index/words.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { Note } from './note.ts';
 
 const PREVIEW = 200;
@@ -51,10 +51,10 @@ export function relevantNotes(notes: Note[], prompt: string): Note[] {
     const holders = rated
       .map((each) => ({ each, count: forms.reduce((sum, form) => sum + (each.counts.get(form) ?? 0), 0) }))
       .filter(({ count }) => count > 0);
-    const weight = rarity(holders.length, notes.length);
+    const weight = idf(holders.length, notes.length);
     const telling = holders.length === 1 && terms.length <= 3;
     for (const { each, count } of holders) {
-      each.score += weight * strength(count, each.length / usualLength, LENGTH_EFFECT);
+      each.score += weight * termWeight(count, each.length / usualLength, LENGTH_EFFECT);
       each.evidence += count >= HEADER_WEIGHT || telling ? 2 : 1;
     }
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { oneLine, plural, tagged } from '../protocol/text.ts';
+import { oneLine, plural, tagged } from '../system/text.ts';
 import type { Access, Tool } from '../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../tools/define-tool.ts';
 import type { Memory } from './memory.ts';

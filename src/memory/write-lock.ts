@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { lockSession } from '../store/session-lock.ts';
 
 const PATIENCE_MS = 20_000;

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import type { ModelCall } from '../protocol/model.ts';
-import { clip } from '../protocol/text.ts';
+import { clip } from '../system/text.ts';
 
 /** What most servers accept. */
 const VALID_ID = /^[\w-]{1,40}$/;

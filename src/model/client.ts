@@ -1,5 +1,5 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
-import { ContextOverflowError } from '../protocol/errors.ts';
+import { ContextOverflowError } from '../system/errors.ts';
 import type { Model, ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { claimFreshId } from './calls.ts';

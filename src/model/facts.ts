@@ -7,7 +7,7 @@ import { type ModelSpec, UNLOADED_WINDOW } from './model-spec.ts';
 import { identify } from './replay.ts';
 import { howToEnlargeWindow, shortcomingsOf } from './shortcomings.ts';
 import { estimateRequestTokens } from './tokens.ts';
-import { type Reading, readingOf, wasTruncated } from './truncation.ts';
+import { type TokenCount, tokenCountOf, wasTruncated } from './truncation.ts';
 
 const DEFAULT_WINDOW = 128_000;
 /** The first request waits for the answer. */
@@ -31,7 +31,7 @@ export class FactFinder {
   readonly #http: Http;
   #found: Promise<{ stated: ModelSpec; spec: ModelSpec }> | undefined;
   #hasReplied = false;
-  #lastReading: Reading | undefined;
+  #lastCount: TokenCount | undefined;
   readonly #toldShortcomings = new Set<string>();
   #warnedOfTruncation = false;
 
@@ -87,7 +87,7 @@ export class FactFinder {
     this.#hasReplied = true;
     const { stated } = await this.#find();
     const shortcomings = this.#shortcomings(request, stated);
-    const truncation = usage && this.#truncation(readingOf(request, usage.inputTokens), stated);
+    const truncation = usage && this.#truncation(tokenCountOf(request, usage.inputTokens), stated);
     if (!truncation) return shortcomings.join('\n') || undefined;
     const remedy = howToEnlargeWindow(stated);
     const isRemedyGiven = shortcomings.some((text) => text.endsWith(remedy));
@@ -105,16 +105,16 @@ export class FactFinder {
     return untold;
   }
 
-  #truncation(reading: Reading, { window, tools, runtime }: ModelSpec): string | undefined {
-    const before = this.#lastReading;
-    this.#lastReading = reading;
+  #truncation(counted: TokenCount, { window, tools, runtime }: ModelSpec): string | undefined {
+    const before = this.#lastCount;
+    this.#lastCount = counted;
     const mayTruncate =
       runtime || (this.#endpoint.provider === 'openai-compatible' && !isHosted(this.#endpoint));
     // A template without tools lowers the count too, and has a warning of its own.
     if (this.#warnedOfTruncation || !mayTruncate || tools === false) return undefined;
-    if (!wasTruncated(reading, before, window)) return undefined;
+    if (!wasTruncated(counted, before, window)) return undefined;
     this.#warnedOfTruncation = true;
-    const [read, sent] = [reading.read, reading.sent].map((count) => count.toLocaleString('en-US'));
+    const [read, sent] = [counted.read, counted.sent].map((count) => count.toLocaleString('en-US'));
     return `The server read ${read} of about ${sent} tokens sent, so the request was probably truncated.`;
   }
 

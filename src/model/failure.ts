@@ -5,8 +5,8 @@ import { secretsOf } from '../config/endpoints.ts';
 import { MIN_SECRET_LENGTH } from '../config/environment.ts';
 import { PRESETS } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
-import { codeOf, ContextOverflowError, messageOf, UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
+import { codeOf, ContextOverflowError, messageOf, UserError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 import { proxyFor } from '../system/proxy.ts';
 import { type Complaint, readComplaint } from './complaint.ts';
 import { impliedStatus, statedWait, wordsOf } from './error-body.ts';
@@ -208,7 +208,7 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
   if (code === 'ECONNRESET' || code === 'EPIPE') {
     return {
       error: new UserError(
-        `The connection to ${server} broke before the reply was complete. Check its log, then try again.`,
+        `The context to ${server} broke before the reply was complete. Check its log, then try again.`,
       ),
       retry: { trouble: 'error', reason: 'connection lost' },
     };

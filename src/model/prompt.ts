@@ -8,7 +8,7 @@ import type {
 } from '@ai-sdk/provider';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ModelRequest } from '../protocol/model.ts';
-import { tagged } from '../protocol/text.ts';
+import { tagged } from '../system/text.ts';
 import type { Image, Item, ItemOf } from '../protocol/transcript.ts';
 import { claimStableId, validName } from './calls.ts';
 import { readReplay, type ReplayPart } from './replay.ts';

@@ -1,8 +1,8 @@
 import type { LanguageModelV3StreamPart as StreamPart, LanguageModelV3Usage } from '@ai-sdk/provider';
 import { z } from 'zod';
-import { ContextOverflowError, UserError } from '../protocol/errors.ts';
+import { ContextOverflowError, UserError } from '../system/errors.ts';
 import type { ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import { parseArguments } from './calls.ts';
 import { LoopGuard } from './loop-guard.ts';
 import type { Block, ReplayPart } from './replay.ts';

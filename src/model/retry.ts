@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { ModelRequest } from '../protocol/model.ts';
-import { plural } from '../protocol/text.ts';
+import { plural } from '../system/text.ts';
 import type { Failure, Trouble } from './failure.ts';
 
 const FIRST_WAIT_MS = 500;

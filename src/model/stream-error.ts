@@ -1,4 +1,4 @@
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 
 /** A reply that began well and then went wrong. */
 export class StreamError extends Error {

@@ -1,5 +1,6 @@
 import type { ModelRequest } from '../protocol/model.ts';
 import type { Item } from '../protocol/transcript.ts';
+import { clipMiddle } from '../system/text.ts';
 
 /** The role and delimiters around each message or call. */
 const FRAMING = 4;
@@ -47,4 +48,23 @@ export function estimateRequestTokens({
     (sum, item) => sum + estimateItemTokens(item),
     estimateTokens(system + definitions.join('')),
   );
+}
+
+/** How full the window may get before it is compacted. The rest is for the reply. */
+export const COMPACT_AT = 0.8;
+
+/** The start and the end of a text, in about that many tokens. */
+export function clipToTokens(text: string, tokens: number): string {
+  let clipped = text;
+  // More than one round only where the ends are denser than the middle.
+  for (let limit = text.length, size = estimateTokens(text); size > tokens && limit > 0;) {
+    limit = Math.floor((limit * tokens) / size);
+    clipped = clipMiddle(text, limit);
+    size = estimateTokens(clipped);
+  }
+  return clipped;
+}
+
+export function tokensOf(items: readonly Item[]): number {
+  return items.reduce((sum, item) => sum + estimateItemTokens(item), 0);
 }

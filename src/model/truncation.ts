@@ -8,13 +8,13 @@ const SMALLEST_WINDOW = 2048;
 const CLEAR_GROWTH = 500;
 
 /** The size of one request: baton's estimate, and the server's count. */
-export interface Reading {
+export interface TokenCount {
   sent: number;
   read: number;
 }
 
 /** Leaves out earlier reasoning and images, which a server may rightly count as little or nothing. */
-export function readingOf(request: ModelRequest, read: number): Reading {
+export function tokenCountOf(request: ModelRequest, read: number): TokenCount {
   const items = request.items.map((item): Item => {
     if (item.type === 'assistant' && item.replay) return { ...item, replay: undefined };
     return item.type === 'tool' && item.images ? { ...item, images: undefined } : item;
@@ -23,7 +23,11 @@ export function readingOf(request: ModelRequest, read: number): Reading {
 }
 
 /** Ollama and LM Studio drop part of a request that does not fit, and show it only in their count. */
-export function wasTruncated(now: Reading, before: Reading | undefined, window: number | undefined): boolean {
+export function wasTruncated(
+  now: TokenCount,
+  before: TokenCount | undefined,
+  window: number | undefined,
+): boolean {
   const { sent, read } = now;
   if (sent >= SMALLEST_WINDOW * 2 && read <= sent / 2) return true;
   if (read < SMALLEST_WINDOW * 0.9) return false;

@@ -14,5 +14,5 @@ export type EventSink = (event: AgentEvent) => void;
 /** The interface's hold on the terminal. */
 export interface Terminal {
   /** Stops drawing and reading keys until `use` settles. */
-  lend<Result>(use: () => Promise<Result>): Promise<Result>;
+  suspend<Result>(use: () => Promise<Result>): Promise<Result>;
 }

@@ -5,7 +5,7 @@ import type { ItemOf, ToolCall } from './transcript.ts';
 /** How baton talks to another vendor's agent. Loaded only when that agent is started. */
 export interface Driver {
   /** Starts the process and opens its session. Rejects with a `UserError` that ends with the tail of its stderr. */
-  connect(terms: DriverTerms, listener: DriverListener, signal: AbortSignal): Promise<Connection>;
+  connect(terms: DriverTerms, listener: DriverListener, signal: AbortSignal): Promise<DriverConnection>;
 }
 
 export interface DriverTerms {
@@ -58,7 +58,7 @@ export interface DriverListener {
   /** With `once`, it is not given again in this session. */
   warn(text: string, options?: { once?: boolean }): void;
   /** Whether the agent is waiting for one of baton's tools, and so has reason to be silent. */
-  isBorrowing?(): boolean;
+  isCallingBridge?(): boolean;
   /** The process ended between turns. The next turn needs a new connection. */
   lost(reason: string): void;
 }
@@ -72,7 +72,7 @@ export interface ApprovalRequest {
 
 export type Approval = { allowed: true } | { allowed: false; reason: string };
 
-export interface Connection {
+export interface DriverConnection {
   /**
    * One turn at a time. Resolves when the agent is at rest, having dealt with all that was steered into the turn.
    * `taken` is called at the first sign that the agent has the text. Aborting interrupts the turn, by force if the

@@ -16,7 +16,7 @@ export interface Feature {
   /** Whether tools may turn up that even `allTools` cannot foresee. */
   mayAddTools?(): boolean;
   /** The tools for another vendor's agent. It lists them once, so these are all that may ever apply. */
-  lentTools?(): Tool[] | Promise<Tool[]>;
+  bridgedTools?(): Tool[] | Promise<Tool[]>;
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;

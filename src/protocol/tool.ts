@@ -33,7 +33,7 @@ export interface Confinement {
 }
 
 /** The conditions on which a call was approved. */
-export interface Restraints {
+export interface CallConstraints {
   /** Variables to add to a command's environment. */
   env?: Record<string, string>;
   /** Present if the command must run in the sandbox. */
@@ -42,7 +42,7 @@ export interface Restraints {
   hides?(path: string): boolean;
 }
 
-export interface ToolContext extends Restraints {
+export interface ToolContext extends CallConstraints {
   callId: string;
   workspace: string;
   /** Aborted when the user interrupts. */

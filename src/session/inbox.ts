@@ -1,6 +1,6 @@
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { MAX_MESSAGE_LENGTH, type Message, type PendingMessage } from '../protocol/inbox.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { NewItem } from '../protocol/transcript.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Transcript } from './transcript.ts';
@@ -124,7 +124,7 @@ export class Inbox {
     );
   }
 
-  /** Moves messages into the transcript, where they keep their ids. */
+  /** Navigation messages into the transcript, where they keep their ids. */
   deliver(messages: readonly Message[]): void {
     if (messages.length === 0) return;
     this.#change(() => {

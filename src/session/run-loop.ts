@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
 import type { Retry } from '../protocol/model.ts';
-import { plural } from '../protocol/text.ts';
+import { plural } from '../system/text.ts';
 import { type Decision, decide } from './decide.ts';
 import type { Engine, SessionParts, Step } from './engine.ts';
 import type { WorkBoard } from './work-board.ts';
@@ -12,7 +12,7 @@ import type { WorkBoard } from './work-board.ts';
 type Task = (signal: AbortSignal) => Promise<void>;
 
 /** What must be done between two steps. */
-interface Chore {
+interface ExclusiveTask {
   detail: string;
   task: Task;
   refuse(error: Error): void;
@@ -43,8 +43,8 @@ export class RunLoop {
   readonly #parts: SessionParts;
   readonly #engine: Engine;
   readonly #work: WorkBoard;
-  readonly #objectors: readonly Feature[];
-  readonly #chores: Chore[] = [];
+  readonly #stopHooks: readonly Feature[];
+  readonly #exclusiveTasks: ExclusiveTask[] = [];
   #busy: { controller: AbortController; done: Promise<void> } | undefined;
   #run: Run | undefined;
   #status: Status = { state: 'idle' };
@@ -52,7 +52,7 @@ export class RunLoop {
   #closed = false;
 
   constructor(parts: SessionParts, engine: Engine, work: WorkBoard, features: readonly Feature[]) {
-    this.#objectors = features.filter((feature) => feature.beforeStop);
+    this.#stopHooks = features.filter((feature) => feature.beforeStop);
     this.#parts = parts;
     this.#engine = engine;
     this.#work = work;
@@ -77,7 +77,7 @@ export class RunLoop {
       if (this.#closed) throw new UserError(CLOSED);
       const settle: Task = async (signal) =>
         resolve(await task(signal, (now = detail) => this.#show({ state: 'working', detail: now })));
-      this.#chores.push({ detail, task: (signal) => settle(signal).catch(reject), refuse: reject });
+      this.#exclusiveTasks.push({ detail, task: (signal) => settle(signal).catch(reject), refuse: reject });
       this.wake();
     });
   }
@@ -95,13 +95,13 @@ export class RunLoop {
     this.#closed = true;
     clearTimeout(this.#dueTimer);
     this.#busy?.controller.abort();
-    for (const chore of this.#chores.splice(0)) chore.refuse(new UserError(CLOSED));
+    for (const exclusive of this.#exclusiveTasks.splice(0)) exclusive.refuse(new UserError(CLOSED));
     await this.#busy?.done;
   }
 
   #advance(): void {
-    const chore = this.#chores.shift();
-    if (chore) return this.#start(chore.task, chore.detail);
+    const exclusive = this.#exclusiveTasks.shift();
+    if (exclusive) return this.#start(exclusive.task, exclusive.detail);
 
     // Before deciding, or a message that falls due between the two would be missed by both.
     this.#wakeWhenDue();
@@ -122,7 +122,7 @@ export class RunLoop {
       // Work that was spared by an interrupt has no run waiting for it.
       agents: this.#run ? this.#work.countActive('agent') : 0,
       jobs: this.#run ? this.#work.countActive('job') : 0,
-      mayObject: this.#objectors.length > 0 && this.#run?.unreviewed !== undefined,
+      mayObject: this.#stopHooks.length > 0 && this.#run?.unreviewed !== undefined,
     });
   }
 
@@ -178,7 +178,7 @@ export class RunLoop {
     if (!run?.unreviewed) return;
     const { answer } = run.unreviewed;
     run.unreviewed = undefined;
-    for (const feature of this.#objectors) {
+    for (const feature of this.#stopHooks) {
       const objection = await feature.beforeStop?.(answer, signal).catch((error: unknown) => {
         if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
       });

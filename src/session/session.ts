@@ -3,17 +3,17 @@ import { conceal } from '../config/conceal.ts';
 import type { Agent, EventSink } from '../protocol/agent.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from '../system/errors.ts';
 import type { SessionInfo } from '../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { TakeoverRequest } from '../protocol/history.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { passingLine } from '../protocol/passing-line.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Engine, SessionParts } from './engine.ts';
 import { Inbox } from './inbox.ts';
-import { Outlet } from './outlet.ts';
+import { EventBus } from './event-bus.ts';
 import { Questions } from './questions.ts';
 import { RunLoop } from './run-loop.ts';
 import { Transcript } from './transcript.ts';
@@ -22,7 +22,7 @@ import { WorkBoard } from './work-board.ts';
 /** How much of a resumed conversation is shown again. */
 const RECENT_ITEMS = 60;
 
-export interface Equipment {
+export interface SessionSetup {
   engine: Engine;
   features: Feature[];
   takeOver(request: TakeoverRequest): Promise<void>;
@@ -38,7 +38,7 @@ export interface SessionOptions extends Pick<SessionInfo, 'model' | 'approval'> 
   /** The API keys, which neither the transcript nor the client may see. */
   keys?(): readonly string[];
   /** Must not use the parts before it returns, other than to read what is stored. */
-  equip(parts: SessionParts): Equipment;
+  setUp(parts: SessionParts): SessionSetup;
 }
 
 /** One conversation as an `Agent`: routes each command to the part that it concerns. */
@@ -46,61 +46,61 @@ export class Session implements Agent {
   readonly host: SessionHost;
   readonly #record: SessionRecord;
   readonly #client: EventSink;
-  readonly #outlet: Outlet;
+  readonly #events: EventBus;
   readonly #transcript: Transcript;
   readonly #inbox: Inbox;
   readonly #work: WorkBoard;
   readonly #questions: Questions;
-  readonly #equipment: Equipment;
+  readonly #setup: SessionSetup;
   readonly #loop: RunLoop;
   #info: SessionInfo;
   #phase: 'opening' | 'open' | 'closing' | 'closed' = 'opening';
   #closing: Promise<void> | undefined;
 
-  constructor({ record, emit, equip, model, approval, keys = () => [] }: SessionOptions) {
+  constructor({ record, emit, setUp, model, approval, keys = () => [] }: SessionOptions) {
     const { id, title, workspace, agent } = record.header;
     this.#info = { id, title, workspace, agent, model, approval };
     this.#record = record;
     this.#client = (event) => emit(conceal(event, keys()));
-    this.#outlet = new Outlet(this.#client);
-    this.#transcript = new Transcript(record, this.#outlet.emit, keys);
+    this.#events = new EventBus(this.#client);
+    this.#transcript = new Transcript(record, this.#events.emit, keys);
     this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
-    this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#outlet.emit, () => this.#loop.wake());
-    this.#questions = new Questions(this.#outlet.emit);
+    this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#events.emit, () => this.#loop.wake());
+    this.#questions = new Questions(this.#events.emit);
     this.host = this.#createHost();
     this.#recover();
 
     const parts = { host: this.host, inbox: this.#inbox, transcript: this.#transcript };
-    this.#equipment = equip(parts);
-    this.#loop = new RunLoop(parts, this.#equipment.engine, this.#work, this.#equipment.features);
+    this.#setup = setUp(parts);
+    this.#loop = new RunLoop(parts, this.#setup.engine, this.#work, this.#setup.features);
   }
 
   /** Tells the client where things stand, and starts whatever is due. `greeting` says how the user came here. */
   open(greeting?: string): void {
     this.#phase = 'open';
-    this.#outlet.open(this.#equipment.features);
+    this.#events.open(this.#setup.features);
     const items = this.#record.items.last(RECENT_ITEMS);
     const earlier = this.#record.items.count() - items.length;
-    this.#outlet.emit({
+    this.#events.emit({
       type: 'session',
       info: this.#info,
       items,
       earlier,
       ...(this.#record.forked && { forked: true }),
     });
-    this.#outlet.emit({ type: 'commands', commands: this.host.commands() });
-    this.#outlet.emit({ type: 'work', work: this.#work.list() });
+    this.#events.emit({ type: 'commands', commands: this.host.commands() });
+    this.#events.emit({ type: 'work', work: this.#work.list() });
     if (greeting) this.#tell(greeting, { passing: true });
-    for (const feature of this.#equipment.features) feature.open?.();
+    for (const feature of this.#setup.features) feature.open?.();
     this.#inboxChanged();
   }
 
   send(command: Command): void {
-    this.#outlet.betweenEvents(() => this.#receive(command));
+    this.#events.betweenEvents(() => this.#receive(command));
   }
 
   close(): Promise<void> {
-    this.#outlet.catchUp();
+    this.#events.catchUp();
     return (this.#closing ??= this.#close());
   }
 
@@ -123,9 +123,9 @@ export class Session implements Agent {
     this.#work.close();
     const stopped = this.#loop.close();
     this.#questions.close();
-    await Promise.allSettled([stopped, ...this.#equipment.features.map((feature) => feature.close?.())]);
+    await Promise.allSettled([stopped, ...this.#setup.features.map((feature) => feature.close?.())]);
     this.#phase = 'closed';
-    this.#outlet.close();
+    this.#events.close();
     this.#record.close();
   }
 
@@ -142,17 +142,17 @@ export class Session implements Agent {
       case 'interrupt':
         return this.#loop.interrupt();
       case 'background':
-        return this.#equipment.engine.background();
+        return this.#setup.engine.background();
       case 'answer':
         return this.#questions.answer(command.id, command.answer);
       case 'slash':
         return this.#commandNamed(command.name).run(command.argument.trim());
       case 'takeover':
-        return this.#equipment.takeOver(command.request);
+        return this.#setup.takeOver(command.request);
       case 'grant':
-        return this.#equipment.inherit?.(command.grant);
+        return this.#setup.inherit?.(command.grant);
       case 'team-response':
-        return this.#equipment.respond?.(command);
+        return this.#setup.respond?.(command);
       case 'stop-work':
         return this.#work.controlsOf(command.id).stop();
       case 'watch-work':
@@ -167,7 +167,7 @@ export class Session implements Agent {
     } catch (error) {
       return this.#client({ type: 'rejected', id, reason: messageOf(error) });
     }
-    this.#outlet.emit({ type: 'accepted', id });
+    this.#events.emit({ type: 'accepted', id });
   }
 
   #post(message: NewMessage, state?: 'held'): void {
@@ -194,7 +194,7 @@ export class Session implements Agent {
   #inboxChanged(): void {
     if (this.#phase !== 'open') return;
     try {
-      this.#outlet.emit({ type: 'inbox', messages: this.#inbox.pending() });
+      this.#events.emit({ type: 'inbox', messages: this.#inbox.pending() });
     } catch {
       // The change is on disk, and must not look refused. The loop meets the same failure, and reports it.
     }
@@ -202,7 +202,7 @@ export class Session implements Agent {
   }
 
   #commands(): SlashCommand[] {
-    return this.#equipment.features.flatMap((feature) => feature.commands?.() ?? []);
+    return this.#setup.features.flatMap((feature) => feature.commands?.() ?? []);
   }
 
   #commandNamed(name: string): SlashCommand {
@@ -219,14 +219,14 @@ export class Session implements Agent {
     } catch {
       // It is shown all the same: it may be the very line that says the disk is full.
     }
-    this.#outlet.emit(passingLine(line));
+    this.#events.emit(passingLine(line));
   };
 
   readonly #update: SessionHost['update'] = (change) => {
     if (change.title !== undefined) this.#record.rename(change.title);
     this.#record.afterCommit(() => {
       this.#info = { ...this.#info, ...change };
-      this.#outlet.emit({ type: 'session-info', info: this.#info });
+      this.#events.emit({ type: 'session-info', info: this.#info });
     });
   };
 
@@ -242,7 +242,7 @@ export class Session implements Agent {
       get info() {
         return info();
       },
-      emit: this.#outlet.emit,
+      emit: this.#events.emit,
       tell: this.#tell,
       update: this.#update,
       work: this.#work,

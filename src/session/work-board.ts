@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { EventSink } from '../protocol/agent.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { SessionHost, Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
 import { type Message, messageSchema, type NewMessage } from '../protocol/inbox.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import { isActive, type Work } from '../protocol/work.ts';
 import { workSchema } from '../protocol/work-schema.ts';
 import type { SessionRecord } from '../store/session-record.ts';

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import type { Database, Statement } from 'better-sqlite3';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { explainStorageError, openDatabase } from './database.ts';
 import { MIGRATIONS } from './schema.ts';
 
 type Parameter = string | number | null;
 
 /** The open `baton.db`: cached statements, and transactions whose effects wait for the commit. */
-export class Connection {
+export class SqliteConnection {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
   readonly #inodes: string;

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
+import { codeOf, messageOf, UserError } from '../system/errors.ts';
 
 const BUSY_TIMEOUT_MS = 10_000;
 

@@ -1,10 +1,10 @@
 import { messageSchema, type PendingMessage } from '../protocol/inbox.ts';
-import type { Connection } from './connection.ts';
+import type { SqliteConnection } from './connection.ts';
 import { requireStored } from './stored-json.ts';
 
 /** One session's inbox. A settled message keeps its row, so that sending it again changes nothing. */
 export class InboxTable {
-  readonly #connection: Connection;
+  readonly #connection: SqliteConnection;
   readonly #sessionId: string;
   /** The pending messages as committed, which spares parsing a long queue several times for each change. */
   #known: PendingMessage[] | undefined;
@@ -12,7 +12,7 @@ export class InboxTable {
   /** The latest write that is known to be committed. */
   #committed = 0;
 
-  constructor(connection: Connection, sessionId: string) {
+  constructor(connection: SqliteConnection, sessionId: string) {
     this.#connection = connection;
     this.#sessionId = sessionId;
   }

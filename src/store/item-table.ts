@@ -1,5 +1,5 @@
 import { type Item, itemSchema } from '../protocol/transcript.ts';
-import type { Connection } from './connection.ts';
+import type { SqliteConnection } from './connection.ts';
 import { damagedItem } from './damaged.ts';
 import { touchSession } from './recency.ts';
 import { readStored } from './stored-json.ts';
@@ -12,10 +12,10 @@ interface Row {
 
 /** One session's transcript. It only ever grows. */
 export class ItemTable {
-  readonly #connection: Connection;
+  readonly #connection: SqliteConnection;
   readonly #sessionId: string;
 
-  constructor(connection: Connection, sessionId: string) {
+  constructor(connection: SqliteConnection, sessionId: string) {
     this.#connection = connection;
     this.#sessionId = sessionId;
   }

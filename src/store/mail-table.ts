@@ -1,6 +1,6 @@
 import type { MailEntry } from '../protocol/team.ts';
 import { SNAPSHOT_BOUNDS } from '../protocol/team-bounds.ts';
-import type { Connection } from './connection.ts';
+import type { SqliteConnection } from './connection.ts';
 
 /** A message that its recipient has yet to read. */
 export interface QueuedMail extends Omit<MailEntry, 'state' | 'reason'> {
@@ -13,10 +13,10 @@ const ENTRY = 'id, at, sender AS "from", recipient AS "to", text';
 
 /** The mail log of the team that one session leads. A body is kept until it has been read. */
 export class MailTable {
-  readonly #connection: Connection;
+  readonly #connection: SqliteConnection;
   readonly #sessionId: string;
 
-  constructor(connection: Connection, sessionId: string) {
+  constructor(connection: SqliteConnection, sessionId: string) {
     this.#connection = connection;
     this.#sessionId = sessionId;
   }

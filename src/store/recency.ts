@@ -1,7 +1,7 @@
-import type { Connection } from './connection.ts';
+import type { SqliteConnection } from './connection.ts';
 
 /** Makes a session the latest in its workspace, even if the clock has been set back. */
-export function touchSession(connection: Connection, id: string, at: number): void {
+export function touchSession(connection: SqliteConnection, id: string, at: number): void {
   const sql = `
     UPDATE sessions SET updated_at = max(?, updated_at, coalesce((
       SELECT updated_at + 1 FROM sessions AS other WHERE workspace = sessions.workspace AND id != sessions.id
@@ -11,7 +11,7 @@ export function touchSession(connection: Connection, id: string, at: number): vo
 }
 
 /** The time now, or just after the latest session's if the clock is behind that. */
-export function timeAfterAllSessions(connection: Connection): number {
+export function timeAfterAllSessions(connection: SqliteConnection): number {
   const latest = connection.get<{ at: number | null }>('SELECT max(updated_at) AS at FROM sessions');
   return Math.max(Date.now(), (latest?.at ?? 0) + 1);
 }

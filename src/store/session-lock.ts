@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { codeOf } from '../protocol/errors.ts';
+import { codeOf } from '../system/errors.ts';
 import { createPrivately, explainStorageError } from './database.ts';
 
 /** Long enough for a process that was just told to end to let go. */

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Slot } from '../protocol/feature.ts';
 import { messageSchema } from '../protocol/inbox.ts';
-import { clip } from '../protocol/text.ts';
-import type { Connection } from './connection.ts';
+import { clip } from '../system/text.ts';
+import type { SqliteConnection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
 import { touchSession } from './recency.ts';
@@ -27,11 +27,11 @@ export class SessionRecord {
   readonly inbox: InboxTable;
   /** Whether it was opened by copying another. */
   forked = false;
-  readonly #connection: Connection;
+  readonly #connection: SqliteConnection;
   readonly #lock: SessionLock;
   #holders = new Set<SessionRecord>([this]);
 
-  constructor(connection: Connection, header: SessionHeader, lock: SessionLock) {
+  constructor(connection: SqliteConnection, header: SessionHeader, lock: SessionLock) {
     this.header = header;
     this.items = new ItemTable(connection, header.id);
     this.inbox = new InboxTable(connection, header.id);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { UsageError, UserError } from '../protocol/errors.ts';
-import { oneLine } from '../protocol/text.ts';
-import { Connection } from './connection.ts';
+import { UsageError, UserError } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
+import { SqliteConnection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
 import { MailTable } from './mail-table.ts';
@@ -35,11 +35,11 @@ const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FRO
 
 /** baton's own sessions. */
 export class Store {
-  readonly #connection: Connection;
+  readonly #connection: SqliteConnection;
   readonly #file: string;
 
   constructor(file: string) {
-    this.#connection = new Connection(file);
+    this.#connection = new SqliteConnection(file);
     this.#file = file;
   }
 

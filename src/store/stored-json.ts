@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 
 /** Nothing if the text is not JSON, or not of that shape. */
 export function readStored<Value>(schema: z.ZodType<Value>, json: string): Value | undefined {

@@ -7,7 +7,7 @@ import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { codeOf, UserError } from '../protocol/errors.ts';
+import { codeOf, UserError } from './errors.ts';
 
 const PERMISSIONS = 0o7777;
 /** The folder is not ours to change, the owner is not ours to give, or the file is a mount point. */

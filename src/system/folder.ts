@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { codeOf } from '../protocol/errors.ts';
+import { codeOf } from './errors.ts';
 
 /** Whether no folder is at the path any more. One that merely cannot be reached is not gone. */
 export function isFolderGone(path: string): boolean {

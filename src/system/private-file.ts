@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { codeOf, messageOf, UserError } from '../protocol/errors.ts';
+import { codeOf, messageOf, UserError } from './errors.ts';
 import { writeAtomically } from './atomic-write.ts';
 
 /** Writes a file that its owner alone may read, as it may hold keys. With `keepMode`, only if it is new. */

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { codeOf, messageOf, UsageError } from '../protocol/errors.ts';
+import { codeOf, messageOf, UsageError } from './errors.ts';
 
 export interface TextFile {
   text: string;

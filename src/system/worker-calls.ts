@@ -1,5 +1,5 @@
 import { parentPort, Worker } from 'node:worker_threads';
-import { messageOf, UserError } from '../protocol/errors.ts';
+import { messageOf, UserError } from './errors.ts';
 import { entryPath } from './program.ts';
 
 type Callable<Methods> = Record<keyof Methods, (...args: never[]) => unknown>;

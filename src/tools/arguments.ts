@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { Tool } from '../protocol/tool.ts';
 
 const MAX_PROBLEMS = 8;

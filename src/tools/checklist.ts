@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isOpen, progressOf, type Todo } from '../protocol/checklist.ts';
 import { todoSchema } from '../protocol/todo-schema.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 import { defineTool } from './define-tool.ts';
 
 const todosSchema = z.array(todoSchema).max(100);

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { messageOf } from '../protocol/errors.ts';
-import { clipMiddle, oneLine } from '../protocol/text.ts';
+import { messageOf } from '../system/errors.ts';
+import { clipMiddle, oneLine } from '../system/text.ts';
 import type { Access, Effect, PreparedCall, Tool, ToolContext, ToolResult } from '../protocol/tool.ts';
 import { describeArguments, parseArguments } from './arguments.ts';
 import { BLANK } from './title.ts';

@@ -1,4 +1,4 @@
-import { clip, visibleLine } from '../protocol/text.ts';
+import { clip, visibleLine } from '../system/text.ts';
 
 const MAX_SUBJECT = 100;
 

@@ -4,13 +4,13 @@ import type { Streams } from './screen.tsx';
 interface Handlers {
   exit(code: number): void;
   fail(error: unknown): void;
-  isLent(): boolean;
+  isSuspended(): boolean;
 }
 
 /** Turns every way in which the process can be told to end into an orderly one. Returns how to stop. */
-export function watchEndings({ stdin, stdout }: Streams, { exit, fail, isLent }: Handlers): () => void {
+export function watchEndings({ stdin, stdout }: Streams, { exit, fail, isSuspended }: Handlers): () => void {
   const onSignal = (signal: NodeJS.Signals): void => exit(128 + constants.signals[signal]);
-  const onKeySignal = (signal: NodeJS.Signals): void => (isLent() ? undefined : onSignal(signal));
+  const onKeySignal = (signal: NodeJS.Signals): void => (isSuspended() ? undefined : onSignal(signal));
   const onHangUp = (): void => onSignal('SIGHUP');
   const listeners: [NodeJS.EventEmitter, string, (signal: NodeJS.Signals) => void][] = [
     [process, 'SIGTERM', onSignal],

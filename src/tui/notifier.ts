@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../protocol/event.ts';
-import { oneLine } from '../protocol/text.ts';
+import { oneLine } from '../system/text.ts';
 
 export type NotificationMode = 'auto' | 'bell' | 'off';
 

@@ -1,5 +1,5 @@
 import type { Terminal } from '../protocol/agent.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../system/errors.ts';
 import type { AgentEvent } from '../protocol/event.ts';
 import type { Streams } from './screen.tsx';
 import { Recent } from './state/recent.ts';
@@ -69,7 +69,7 @@ export class Reader {
   #view(load: () => Promise<Pages>): void {
     const { store, terminal, streams } = this.#parts;
     Promise.all([load(), import('./viewer/viewer.ts')])
-      .then(([pages, { view }]) => terminal.lend(() => view(pages, store, streams, this.#closing.signal)))
+      .then(([pages, { view }]) => terminal.suspend(() => view(pages, store, streams, this.#closing.signal)))
       .catch((error: unknown) => store.setState({ hint: messageOf(error) }));
   }
 

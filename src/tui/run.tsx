@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
 import type { Command } from '../protocol/command.ts';
-import type { Desk } from '../protocol/desk.ts';
+import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
 import { AgentLink } from './agent-link.ts';
 import { submit } from './controls/composer.ts';
 import type { Context } from './controls/context.ts';
-import { DeskLink } from './controls/desk-link.ts';
+import { ServicesLink } from './controls/services-link.ts';
 import { guardDialogs } from './controls/dialog.ts';
 import { Finder } from './controls/finder.ts';
 import { routeKey } from './controls/router.ts';
@@ -25,7 +25,7 @@ export interface TuiOptions {
   /** Called when the finder is first opened. */
   openHistory: () => Promise<History>;
   /** Called once the first frame is drawn. */
-  openDesk: () => Promise<Desk>;
+  openServices: () => Promise<ComposerServices>;
   /** The agents that a session can be handed to. Called each time the finder is opened. */
   installedAgents: () => Promise<string[]>;
   /** Called each time there is something to notify of. */
@@ -46,7 +46,7 @@ export interface TuiOptions {
 export async function runTui({
   openAgent,
   openHistory,
-  openDesk,
+  openServices,
   installedAgents,
   notificationMode = async () => 'auto',
   env = {},
@@ -87,15 +87,15 @@ export async function runTui({
   const context: Context = {
     store,
     send,
-    desk: new DeskLink(store, screen, openDesk),
+    services: new ServicesLink(store, screen, openServices),
     finder: new Finder(store, openHistory, installedAgents),
     reader,
     // The whole process group, as the terminal itself would have done outside raw mode.
-    suspend: () => void screen.lend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
+    suspend: () => void screen.suspend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
     quit: () => exit(0),
   };
 
-  const stopWatching = watchEndings(streams, { exit, fail, isLent: () => screen.isLent });
+  const stopWatching = watchEndings(streams, { exit, fail, isSuspended: () => screen.isSuspended });
   const stopGuarding = guardDialogs(context);
   try {
     if (findsSession) {
@@ -107,7 +107,7 @@ export async function runTui({
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
     // Keys typed ahead are echoed before loading the engine takes the thread.
     agent.open(() => nextTurn().then(() => openAgent(emit, screen))).catch(fail);
-    context.desk.start();
+    context.services.start();
     return await ended;
   } finally {
     try {
@@ -117,7 +117,9 @@ export async function runTui({
       feed.close();
     } finally {
       screen.close();
-      await Promise.all([agent.close(), context.finder.close(), context.desk.close()]).finally(stopWatching);
+      await Promise.all([agent.close(), context.finder.close(), context.services.close()]).finally(
+        stopWatching,
+      );
     }
   }
 }

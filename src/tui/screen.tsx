@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Instance, render } from 'ink';
 import type { Terminal } from '../protocol/agent.ts';
-import { UserError } from '../protocol/errors.ts';
+import { UserError } from '../system/errors.ts';
 import { App } from './app.tsx';
 import { inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
@@ -35,7 +35,7 @@ export class Screen implements Terminal {
   readonly #keyboard: Keyboard;
   #ink: Instance | undefined;
   #frame: View = { rows: [] };
-  #state: 'held' | 'lent' | 'closed' = 'held';
+  #state: 'held' | 'suspended' | 'closed' = 'held';
 
   constructor(store: Store, streams: Streams, listeners: Listeners) {
     this.#store = store;
@@ -45,8 +45,8 @@ export class Screen implements Terminal {
   }
 
   /** Whether the keys, and so the signals that they raise, are another program's. */
-  get isLent(): boolean {
-    return this.#state === 'lent';
+  get isSuspended(): boolean {
+    return this.#state === 'suspended';
   }
 
   /** Draws the first frame before it returns. */
@@ -66,18 +66,18 @@ export class Screen implements Terminal {
     this.#ink.waitUntilExit().catch(this.#listeners.onError);
   }
 
-  async lend<Result>(borrow: () => Promise<Result>): Promise<Result> {
+  async suspend<Result>(run: () => Promise<Result>): Promise<Result> {
     if (this.#state !== 'held') throw new UserError('The terminal is in use. Try again once it is back.');
-    this.#state = 'lent';
+    this.#state = 'suspended';
     this.#release();
     try {
       // Node stops reading a paused stdin only a turn later, and until then would take the borrower's keys.
       await nextTurn();
       this.#streams.stdin.pause();
       await nextTurn();
-      return await borrow();
+      return await run();
     } finally {
-      if (this.isLent) {
+      if (this.isSuspended) {
         this.#state = 'held';
         // Only the foreground job hears of a resize, so Node has to measure the window again.
         process.emit('SIGWINCH');

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { shellEnvironment } from '../../src/config/environment.ts';
 import { locatePaths } from '../../src/config/paths.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { UsageError } from '../../src/protocol/errors.ts';
+import { UsageError } from '../../src/system/errors.ts';
 import { folders } from './folders.ts';
 
 const USER = 'model: mine\nbase_url: http://mine.test/v1\napi_key: my-secret-key\ncontext_window: 8192\n';

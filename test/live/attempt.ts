@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Command } from '../../src/protocol/command.ts';
 import type { AgentEvent } from '../../src/protocol/event.ts';
-import { splitLines } from '../../src/protocol/lines.ts';
+import { splitLines } from '../../src/system/lines.ts';
 import type { Item } from '../../src/protocol/transcript.ts';
 import { selfCommand } from '../../src/system/program.ts';
 import { createTempHome, type TempHome } from '../support/temp-home.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { LoopGuard } from '../../src/model/loop-guard.ts';
-import { ContextOverflowError } from '../../src/protocol/errors.ts';
+import { ContextOverflowError } from '../../src/system/errors.ts';
 import { assistant, delta, finish, fragment, result, scripted, stream, user } from './harness.ts';
 
 const OK = { text: 'ok' };

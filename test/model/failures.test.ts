@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ContextOverflowError, UserError } from '../../src/protocol/errors.ts';
+import { ContextOverflowError, UserError } from '../../src/system/errors.ts';
 import { delta, fragment, modelAt, respond, scripted, sse, stream } from './harness.ts';
 
 const OK = { text: 'ok' };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { listModels } from '../../src/model/list-models.ts';
-import { ContextOverflowError } from '../../src/protocol/errors.ts';
+import { ContextOverflowError } from '../../src/system/errors.ts';
 import {
   assistant,
   call,

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ContextOverflowError } from '../../src/protocol/errors.ts';
+import { ContextOverflowError } from '../../src/system/errors.ts';
 import { startModel } from '../support/model-server.ts';
 import {
   assistant,

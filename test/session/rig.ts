@@ -10,12 +10,12 @@ import type { Model, ModelReply, ModelRequest } from '../../src/protocol/model.t
 import type { Item } from '../../src/protocol/transcript.ts';
 import type { Work } from '../../src/protocol/work.ts';
 import { locatePaths } from '../../src/config/paths.ts';
-import { Gate } from '../../src/session/approvals/gate.ts';
-import { Permissions } from '../../src/session/approvals/permissions.ts';
-import { contextFeature } from '../../src/session/context/feature.ts';
+import { Gate } from '../../src/permissions/gate.ts';
+import { Permissions } from '../../src/permissions/permissions.ts';
+import { contextFeature } from '../../src/engine/native/context/feature.ts';
 import type { SessionParts } from '../../src/session/engine.ts';
-import { NativeEngine } from '../../src/session/native/native-engine.ts';
-import { type Equipment, Session } from '../../src/session/session.ts';
+import { NativeEngine } from '../../src/engine/native/native-engine.ts';
+import { type SessionSetup, Session } from '../../src/session/session.ts';
 import type { SessionRecord } from '../../src/store/session-record.ts';
 import { Store } from '../../src/store/store.ts';
 import { defineTool, type Outcome } from '../../src/tools/define-tool.ts';
@@ -39,7 +39,7 @@ class OpenCalls<Result> extends Array<PromiseWithResolvers<Result>> {
 
 export interface RigOptions {
   /** More for the session to do, made anew at each start. */
-  equip?(parts: SessionParts, store: Store): Pick<Equipment, 'features' | 'respond'>;
+  setUp?(parts: SessionParts, store: Store): Pick<SessionSetup, 'features' | 'respond'>;
   emit?(event: AgentEvent): void;
 }
 
@@ -161,7 +161,7 @@ export class Rig {
     });
 
     const { feature } = this;
-    const { equip, emit } = this.#options;
+    const { setUp, emit } = this.#options;
     const store = (this.#store = new Store(join(workspace, 'baton.db')));
     this.record =
       this.#id && this.#store.has(this.#id)
@@ -175,8 +175,8 @@ export class Rig {
         emit?.(event);
       },
       approval: 'auto',
-      equip(parts) {
-        const added = equip?.(parts, store) ?? { features: [] };
+      setUp(parts) {
+        const added = setUp?.(parts, store) ?? { features: [] };
         const features = [{ tools: () => [tool] }, feature, ...added.features];
         const paths = locatePaths({ HOME: parts.host.info.workspace });
         const permissions = new Permissions(parts.host, { paths, rules: () => ({ allow: [], deny: [] }) });

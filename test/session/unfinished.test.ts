@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { createSandbox } from '../support/sandbox.ts';
 import { openSession } from '../support/session.ts';
 import { midRun } from './rig.ts';
-import { fakeAgent } from './vendor/fake-agent.ts';
+import { fakeAgent } from '../engine/vendor/fake-agent.ts';
 
 const CUT = { truncated: true };
 const WRITTEN = '<tool_call>{"name": "work", "arguments": {}}</tool_call>';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { endsInWrittenCall, isWrittenCall } from '../../src/session/native/written-call.ts';
+import { endsInWrittenCall, isWrittenCall } from '../../src/engine/native/written-call.ts';
 
 const TOOLS = ['read', 'write'];
 const ARGS = '{"path": "a.txt"}';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineTool } from '../../src/tools/define-tool.ts';
-import { remoteTools } from '../../src/tools/mcp/tool.ts';
+import { remoteTools } from '../../src/extensions/mcp/tool.ts';
 import { unquote } from '../../src/tools/unquote.ts';
 
 const number = { type: 'number' };

@@ -6,7 +6,7 @@ const LABEL = '[Pasted text #1, 50 lines]';
 const paste = (text) => `\x1b[200~${text}\x1b[201~`;
 const sends = (tui, ...texts) =>
   expect.poll(() => tui.sent.map(({ message }) => message?.text)).toEqual(texts);
-const withPrompts = (...prompts) => openTui({ desk: { loadPrompts: async () => prompts } });
+const withPrompts = (...prompts) => openTui({ services: { loadPrompts: async () => prompts } });
 
 test.each(['\r', '\r\n', '\x1b[13;1u'])(
   'a split paste with %j breaks is inserted, not sent',
@@ -26,7 +26,7 @@ test.each(['\x1b[13;2u', '\x1b[27;2;13~', '\n'])('%j starts a new line', async (
 });
 
 test('two Downs and Enter in one read all act', async () => {
-  const tui = await openTui({ desk: { findPaths: async () => ['a.ts', 'b.ts', 'c d.ts'] } });
+  const tui = await openTui({ services: { findPaths: async () => ['a.ts', 'b.ts', 'c d.ts'] } });
   tui.type('see @');
   await tui.shows('c d.ts');
   tui.type(KEYS.down + KEYS.down + KEYS.enter);
@@ -35,7 +35,7 @@ test('two Downs and Enter in one read all act', async () => {
 });
 
 test('Enter sends a path that is typed out, and Esc closes the list but keeps the draft', async () => {
-  const tui = await openTui({ desk: { findPaths: async () => ['a.ts', 'other.ts'] } });
+  const tui = await openTui({ services: { findPaths: async () => ['a.ts', 'other.ts'] } });
   tui.type('@a.ts');
   await tui.shows('other.ts');
   tui.type(`${KEYS.enter}ask @bob`);

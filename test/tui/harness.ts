@@ -46,7 +46,7 @@ export function startTui({
   opening = undefined,
   history = undefined,
   prompt = undefined,
-  desk = {},
+  services = {},
 } = {}) {
   // These tests press keys faster than anyone can, which would pass for a paste.
   vi.spyOn(BarePasteDetector.prototype, 'push').mockImplementation((keys) => keys);
@@ -96,12 +96,12 @@ export function startTui({
   tui.exit = runTui({
     streams: { stdin, stdout },
     prompt,
-    openDesk: async () => ({
+    openServices: async () => ({
       loadPrompts: async () => [],
       savePrompt: async () => {},
       findPaths: async () => [],
       close: async () => {},
-      ...desk,
+      ...services,
     }),
     openHistory: async () => history,
     installedAgents: async () => ['baton', 'claude', 'codex'],

@@ -43,7 +43,7 @@ test('a lent terminal is left alone, and the screen catches up even if the borro
   tui.emit(note('before'));
   tui.type('my draft');
   await tui.shows('my draft');
-  const lending = tui.terminal.lend(async () => {
+  const lending = tui.terminal.suspend(async () => {
     expect(await tui.text()).toMatch(/before$/);
     expectRestored(tui);
     const written = tui.written;

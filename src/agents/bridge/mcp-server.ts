@@ -6,8 +6,8 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Fields } from '../../protocol/fields.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import type { Fields } from '../../system/fields.ts';
+import { messageOf } from '../../system/errors.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
 
 export interface CallReply extends Pick<ToolResult, 'output' | 'images'> {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { entryPath } from '../../system/program.ts';
 import type { StdioServer } from '../../protocol/driver.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
 import { FOLDER_PREFIX, removeDeadSockets, SOCKET_NAME } from './dead-sockets.ts';
 import { mcpServerFor, type ToolOffer } from './mcp-server.ts';
 

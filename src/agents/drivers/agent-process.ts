@@ -1,9 +1,9 @@
-import { type Fields, isFields } from '../../protocol/fields.ts';
+import { type Fields, isFields } from '../../system/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../protocol/driver.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
-import { clipMiddle, inert } from '../../protocol/text.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
+import { clipMiddle, inert } from '../../system/text.ts';
 import { JsonProcess } from './json-process.ts';
-import { QUIET_MINUTES, Turn, type TurnSteps } from './turn.ts';
+import { QUIET_MINUTES, DriverTurn, type TurnSteps } from './turn.ts';
 
 const OPENING_SECONDS = 60;
 const REASON_LIMIT = 4000;
@@ -32,7 +32,7 @@ export class AgentProcess {
   #requests = 0;
   #questions = 0;
   #opened = false;
-  #turn: Turn | undefined;
+  #turn: DriverTurn | undefined;
 
   constructor(program: AgentProgram, { command, workspace, env }: DriverTerms, listener: DriverListener) {
     this.#program = program;
@@ -98,7 +98,7 @@ export class AgentProcess {
   async turn(steps: TurnSteps, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     if (this.#goneBecause) throw this.#goneBecause;
-    const turn = new Turn(signal, {
+    const turn = new DriverTurn(signal, {
       onQuiet: () => this.#warnOfSilence(),
       onIgnoredInterrupt: () => void this.#force(),
     });
@@ -159,7 +159,7 @@ export class AgentProcess {
   }
 
   #warnOfSilence(): void {
-    if (this.#questions > 0 || this.#listener.isBorrowing?.()) return;
+    if (this.#questions > 0 || this.#listener.isCallingBridge?.()) return;
     const silence = `${this.#program.name} has said nothing for ${QUIET_MINUTES} minutes.`;
     this.#listener.warn(`${silence} It may still be working; interrupt it if it seems stuck.`);
   }

@@ -3,7 +3,7 @@ import type { Agent, EventSink } from '../../protocol/agent.ts';
 import type { ChildSpec } from '../../protocol/child.ts';
 import { eventSchema } from '../../protocol/event.ts';
 import type { Launch } from '../../protocol/history.ts';
-import type { Environment } from '../../tools/process/group.ts';
+import type { Environment } from '../../system/process/group.ts';
 import { JsonProcess } from './json-process.ts';
 
 const RPC = ['rpc', '--child'];

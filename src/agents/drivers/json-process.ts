@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { codeOf, messageOf } from '../../protocol/errors.ts';
-import { parseJson } from '../../protocol/fields.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
+import { parseJson } from '../../system/fields.ts';
 import type { Launch } from '../../protocol/history.ts';
-import { splitLines } from '../../protocol/lines.ts';
-import { inert } from '../../protocol/text.ts';
-import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../../tools/process/group.ts';
-import { OutputBuffer } from '../../tools/process/output-buffer.ts';
+import { splitLines } from '../../system/lines.ts';
+import { inert } from '../../system/text.ts';
+import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../../system/process/group.ts';
+import { OutputBuffer } from '../../system/process/output-buffer.ts';
 
 const STDERR_TAIL = 2000;
 /** A launcher can hang on a host that never answers. */

@@ -1,6 +1,6 @@
 import type { Approval, DriverListener, DriverTerms } from '../../protocol/driver.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
-import { countsOf, type Diff } from '../../tools/files/diff.ts';
+import { countsOf, type Diff } from '../../workspace/diff.ts';
 import { titled } from '../../tools/title.ts';
 import type { AgentProcess } from './agent-process.ts';
 import { accessOf, callOf, foresee, type ToolUse } from './tool-use.ts';

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { callSubjects } from '../../index/call-subjects.ts';
-import { type Fields, stringOf } from '../../protocol/fields.ts';
+import { type Fields, stringOf } from '../../system/fields.ts';
 import type { DriverTerms } from '../../protocol/driver.ts';
 import type { Access } from '../../protocol/tool.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
-import { type Diff, diffTexts } from '../../tools/files/diff.ts';
+import { type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile } from '../../tools/files/disk.ts';
-import { locate, type Place } from '../../tools/paths.ts';
+import { locate, type Place } from '../../system/locate.ts';
 import { titled } from '../../tools/title.ts';
 
 type Site = Pick<DriverTerms, 'workspace' | 'env'>;

@@ -26,7 +26,7 @@ interface TurnWatchers {
 }
 
 /** One turn of another agent, which settles however the agent behaves. */
-export class Turn {
+export class DriverTurn {
   readonly #outcome = Promise.withResolvers<Error | undefined>();
   readonly #over = new AbortController();
   readonly #signal: AbortSignal;

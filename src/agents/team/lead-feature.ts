@@ -1,4 +1,4 @@
-import type { DefinitionSources } from '../../config/extensions/definitions.ts';
+import type { DefinitionSources } from '../../extensions/definitions.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD } from '../../protocol/team.ts';
@@ -33,7 +33,7 @@ export function leadFeature(options: LeadOptions): Feature {
       return create ? [create, list] : [];
     },
     allTools,
-    lentTools: async () => [await creating(), list, ...forTeam()],
+    bridgedTools: async () => [await creating(), list, ...forTeam()],
     async prompt() {
       create = await creating();
       return undefined;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { DefinitionSources } from '../../config/extensions/definitions.ts';
-import { UserError } from '../../protocol/errors.ts';
+import type { DefinitionSources } from '../../extensions/definitions.ts';
+import { UserError } from '../../system/errors.ts';
 import { LEAD } from '../../protocol/team.ts';
-import { plural } from '../../protocol/text.ts';
+import { plural } from '../../system/text.ts';
 import type { Access, Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../../tools/define-tool.ts';
 import type { Catalogue } from '../catalogue.ts';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Paths } from '../../config/paths.ts';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { TeamAllowances } from '../../protocol/team.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable } from '../../store/mail-table.ts';
 import type { Catalogue } from '../catalogue.ts';
@@ -17,8 +17,8 @@ import { ASSIGNED } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import type { MemberSpec, TeamSpec } from './spec/spec.ts';
 import { Team } from './team.ts';
-import { createWorktree, type Worktree } from './worktree/create.ts';
-import { removeWorktree } from './worktree/remove.ts';
+import { createWorktree, type Worktree } from '../../workspace/worktrees/create.ts';
+import { removeWorktree } from '../../workspace/worktrees/remove.ts';
 
 /** A busy team changes thousands of times a second. */
 const SNAPSHOT_INTERVAL_MS = 100;
@@ -86,7 +86,7 @@ export class Leadership {
       const stored = memberSlot(host, name).get();
       const child = stored && recordSlot(host, stored.workId).get();
       if (child)
-        team.members.set(name, new Member(team, stored, (resident) => supervisor.lodge(child, resident)));
+        team.members.set(name, new Member(team, stored, (policy) => supervisor.lodge(child, policy)));
     }
     for (const member of team.members.values()) member.resume();
     this.show();
@@ -205,7 +205,7 @@ export class Leadership {
     };
     memberSlot(host, name).set(record);
     const child = newRecord(workId, prompt, { ...setup, workspace: place?.workspace ?? setup.workspace });
-    const member = new Member(team, record, (resident) => supervisor.lodge(child, resident));
+    const member = new Member(team, record, (policy) => supervisor.lodge(child, policy));
     team.members.set(name, member);
     member.child.send(prompt);
   }

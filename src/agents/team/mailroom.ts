@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, mailTitle } from '../../protocol/team.ts';
 import { SNAPSHOT_BOUNDS } from '../../protocol/team-bounds.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 
 const MAX_BODY_BYTES = 32_768;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { LEAD } from '../../protocol/team.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../../tools/define-tool.ts';
 import type { Member } from './member.ts';

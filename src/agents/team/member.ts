@@ -4,12 +4,12 @@ import type { AgentEvent } from '../../protocol/event.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
-import { clipMiddle, oneLine, plural } from '../../protocol/text.ts';
+import { clipMiddle, oneLine, plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable } from '../../store/mail-table.ts';
 import type { Child } from '../child.ts';
 import type { Ending } from '../record.ts';
-import type { Resident } from '../resident.ts';
+import type { MemberPolicy } from '../member-policy.ts';
 import { asMessage, type Mailroom } from './mailroom.ts';
 import { type MemberRecord, memberSlot, type TeamRecord } from './record.ts';
 import { answerRequest } from './relay.ts';
@@ -44,7 +44,7 @@ export interface MemberHost {
 }
 
 /** One worker, as the lead's process sees it: its mail, its duty to report, and what it has used. */
-export class Member implements Resident {
+export class Member implements MemberPolicy {
   readonly child: Child;
   readonly #team: MemberHost;
   #record: MemberRecord;
@@ -60,7 +60,7 @@ export class Member implements Resident {
   /** Why baton itself is stopping it. */
   #stopping: { note: string; tellLead: boolean } | undefined;
 
-  constructor(team: MemberHost, record: MemberRecord, adopt: (resident: Resident) => Child) {
+  constructor(team: MemberHost, record: MemberRecord, adopt: (policy: MemberPolicy) => Child) {
     this.#team = team;
     this.#record = record;
     this.child = adopt(this);
@@ -90,7 +90,7 @@ export class Member implements Resident {
     const { name, state } = this.#record;
     const hasMail = state === 'idle' && this.#team.mail.unread(name).length > 0;
     if (state === 'working' || hasMail) this.child.forward();
-    this.child.resumeLoan();
+    this.child.resumeTakeover();
   }
 
   reported(body: string): void {

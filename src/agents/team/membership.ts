@@ -8,7 +8,7 @@ import { Relay } from './relay.ts';
 
 export interface Membership {
   tools(): Tool[];
-  lentTools(): Tool[];
+  bridgedTools(): Tool[];
   respond(response: CommandOf<'team-response'>): void;
 }
 
@@ -23,5 +23,5 @@ export function membership(host: SessionHost, deliverable: () => Message[]): Mem
     relay.carry(tool),
   );
   const tools = [...relayed, readTool(deliverable)];
-  return { tools: () => tools, lentTools: () => tools, respond: (response) => relay.settle(response) };
+  return { tools: () => tools, bridgedTools: () => tools, respond: (response) => relay.settle(response) };
 }

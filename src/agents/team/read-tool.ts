@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Message } from '../../protocol/inbox.ts';
-import { plural, tagged } from '../../protocol/text.ts';
+import { plural, tagged } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../../tools/define-tool.ts';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { TeamMember } from '../../protocol/team.ts';
 import { dutySchema } from './report-loop.ts';
-import { worktreeSchema } from './worktree/create.ts';
+import { worktreeSchema } from '../../workspace/worktrees/create.ts';
 
 const memberRecordSchema = z.object({
   name: z.string(),

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { EventSink } from '../../protocol/agent.ts';
 import type { CommandOf } from '../../protocol/command.ts';
-import { messageOf, UserError } from '../../protocol/errors.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
 import type { EventOf } from '../../protocol/event.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
 

@@ -1,7 +1,7 @@
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
 import { asMessage, type Letter, Mailroom } from './mailroom.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, type MailEntry } from '../../protocol/team.ts';
 import type { MemberRecord, TeamRecord } from './record.ts';
-import { describeWorktree } from './worktree/create.ts';
+import { describeWorktree } from '../../workspace/worktrees/create.ts';
 
 /** pi cannot be given an MCP server. */
 export function hasTeamTools(agent: string | undefined): boolean {

@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { codeOf } from '../../protocol/errors.ts';
+import { codeOf } from '../../system/errors.ts';
 
 const BUFFER_LENGTH = 64 * 1024;
 const RETRY_MS = 5;

@@ -1,5 +1,5 @@
 import type { SessionHit } from '../../protocol/history.ts';
-import { oneLine, inertJson } from '../../protocol/text.ts';
+import { oneLine, inertJson } from '../../system/text.ts';
 import { age } from '../../tui/views/time.ts';
 
 const BOLD = 1;

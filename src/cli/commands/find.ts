@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Searcher } from '../../index/search/searcher.ts';
 import { parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
-import { UsageError } from '../../protocol/errors.ts';
+import { UsageError } from '../../system/errors.ts';
 import type { HistoryQuery } from '../../protocol/history.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { hitsAsJson, hitsAsText } from './find-output.ts';
 import { refreshAloud, withIndex } from './local-index.ts';
 

@@ -1,7 +1,7 @@
 import { forgetSessions, scrubIndex } from '../../index/forget.ts';
 import type { IndexedSession } from '../../protocol/history.ts';
-import { formatSessionRef } from '../../protocol/session-ref.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { formatSessionRef } from '../../index/session-ref.ts';
+import { oneLine } from '../../system/text.ts';
 import { EXIT } from '../options.ts';
 import { namedSession, showWarning, withIndex } from './local-index.ts';
 

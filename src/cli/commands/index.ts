@@ -1,4 +1,4 @@
-import { plural, inertJson } from '../../protocol/text.ts';
+import { plural, inertJson } from '../../system/text.ts';
 import { EXIT } from '../options.ts';
 import { refreshAloud, withIndex } from './local-index.ts';
 

@@ -17,7 +17,8 @@ export async function interactive(
       env: process.env,
       findsSession: flags.resume === true,
       openHistory: history.open,
-      openDesk: async () => (await import('../desk/desk.ts')).openDesk(process.env, process.cwd()),
+      openServices: async () =>
+        (await import('../composer/services.ts')).openServices(process.env, process.cwd()),
       async installedAgents() {
         const { installedAgents } = await import('../../system/installed.ts');
         return installedAgents(process.env);

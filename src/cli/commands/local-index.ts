@@ -3,8 +3,8 @@ import { locatePaths, type Paths } from '../../config/paths.ts';
 import { openIndex } from '../../index/schema.ts';
 import { type StoredSession, storedSessions } from '../../index/sessions.ts';
 import type { IndexProgress, IndexReport } from '../../protocol/history.ts';
-import { resolveSession } from '../../protocol/session-ref.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { resolveSession } from '../../index/session-ref.ts';
+import { oneLine } from '../../system/text.ts';
 import { explainStorageError } from '../../store/database.ts';
 
 const BAR_WIDTH = 24;

@@ -3,8 +3,8 @@ import { openSettings } from '../../config/live-settings.ts';
 import { locatePaths } from '../../config/paths.ts';
 import { type Memory, openMemory } from '../../memory/memory.ts';
 import { type NoteContent, noteFile, type Scope } from '../../memory/note.ts';
-import { UsageError, UserError } from '../../protocol/errors.ts';
-import { inert, oneLine, plural, inertJson } from '../../protocol/text.ts';
+import { UsageError, UserError } from '../../system/errors.ts';
+import { inert, oneLine, plural, inertJson } from '../../system/text.ts';
 import { runEditor } from '../../system/editor.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 

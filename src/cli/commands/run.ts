@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent } from '../../protocol/agent.ts';
-import { UsageError } from '../../protocol/errors.ts';
+import { UsageError } from '../../system/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import { RunEnding } from '../headless/ending.ts';
 import { progressPrinter } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';

@@ -1,10 +1,10 @@
 import { constants } from 'node:os';
 import { locatePaths, type Paths } from '../../config/paths.ts';
 import { openHistory } from '../../index/history.ts';
-import { UsageError, UserError } from '../../protocol/errors.ts';
+import { UsageError, UserError } from '../../system/errors.ts';
 import type { History, Launch } from '../../protocol/history.ts';
-import { parseSessionRef, resolveSession } from '../../protocol/session-ref.ts';
-import { inertJson } from '../../protocol/text.ts';
+import { parseSessionRef, resolveSession } from '../../index/session-ref.ts';
+import { inertJson } from '../../system/text.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
 import { findObstacle, type Obstacle, type WayOn } from '../../session/takeover/obstacles.ts';
@@ -46,7 +46,7 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
     process.stderr.write(`Opened it in ${(await openInNewTerminal(launch, env)).place}.\n`);
     return EXIT.done;
   }
-  const { exitCode, signal } = await execResume(launch, { lend: (borrow) => borrow() }, env);
+  const { exitCode, signal } = await execResume(launch, { suspend: (borrow) => borrow() }, env);
   return exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
 }
 

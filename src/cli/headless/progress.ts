@@ -1,5 +1,5 @@
 import type { AgentEvent, Status } from '../../protocol/event.ts';
-import { clip, inert, oneLine } from '../../protocol/text.ts';
+import { clip, inert, oneLine } from '../../system/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
 /** A server that is loading its model is asked every few seconds, which is not news each time. */

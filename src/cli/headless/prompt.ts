@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
-import { UsageError } from '../../protocol/errors.ts';
+import { UsageError } from '../../system/errors.ts';
 import { MAX_MESSAGE_LENGTH } from '../../protocol/inbox.ts';
-import { decode, detectEncoding } from '../../tools/files/encoding.ts';
+import { decode, detectEncoding } from '../../system/encoding.ts';
 
 const SILENCE_MS = 3000;
 /** No character of the limit takes more. */

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import type { Agent } from '../../protocol/agent.ts';
-import { inertJson } from '../../protocol/text.ts';
+import { inertJson } from '../../system/text.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type AgentOptions, openAgent } from '../open-agent.ts';
 

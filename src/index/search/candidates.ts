@@ -1,6 +1,6 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { PASSAGES_PER_SESSION, sessionOf } from '../schema.ts';
-import { rarity } from './bm25.ts';
+import { idf } from './bm25.ts';
 import { CandidateTable } from './candidate-table.ts';
 import { ALL_PASSAGES, Postings, STRONGEST, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
@@ -14,9 +14,9 @@ export interface TermRows {
   /** In order, and so by session. */
   ids: number[];
   /** For each row, out of 100, if the term was scored. */
-  strengths: Uint8Array | undefined;
+  termWeights: Uint8Array | undefined;
   /** How much the term tells sessions apart. */
-  rarity: number;
+  idf: number;
 }
 
 export interface Candidates {
@@ -45,7 +45,7 @@ export class CandidateFinder {
     const total = this.#total.get() ?? 0;
     const lists = terms.map((term): Cursor => {
       const ids = this.#postings.rows(term, range);
-      return { term, ids, strengths: undefined, rarity: rarity(countSessions(ids), total), next: 0 };
+      return { term, ids, termWeights: undefined, idf: idf(countSessions(ids), total), next: 0 };
     });
     if (scoredRows > 0) this.#weigh(lists, scoredRows);
 
@@ -59,11 +59,11 @@ export class CandidateFinder {
     let budget = scoredRows;
     for (const list of found) {
       budget -= list.ids.length;
-      if (budget >= 0 && list.ids.length > 1) list.strengths = this.#postings.scores(list.term, list.ids);
+      if (budget >= 0 && list.ids.length > 1) list.termWeights = this.#postings.scores(list.term, list.ids);
     }
     // With no rare word to go by, sessions would tie, and only the latest would be read.
     if (found.every(({ ids }) => ids.length > scoredRows))
-      for (const list of found.slice(0, 2)) list.strengths = this.#postings.repeats(list.term, list.ids);
+      for (const list of found.slice(0, 2)) list.termWeights = this.#postings.repeats(list.term, list.ids);
   }
 }
 
@@ -100,7 +100,7 @@ function countSessions(ids: number[]): number {
 }
 
 function scoreAt(list: TermRows, at: number): number {
-  return (list.rarity * (list.strengths?.[at] ?? UNSCORED)) / STRONGEST;
+  return (list.idf * (list.termWeights?.[at] ?? UNSCORED)) / STRONGEST;
 }
 
 /** The first session that some list has yet to pass, or -1. */
@@ -116,7 +116,7 @@ function nextSession(lists: Cursor[]): number {
 /** Scores by passage number. Every session reuses it, and leaves it zeroed. */
 const together = new Float64Array(PASSAGES_PER_SESSION);
 
-/** Moves every list past the session. It scores each term's best passage, plus the best for all terms together. */
+/** Navigation every list past the session. It scores each term's best passage, plus the best for all terms together. */
 function takeSession(lists: Cursor[], key: number, table: CandidateTable): void {
   const title = key * PASSAGES_PER_SESSION;
   let highest = 0;
@@ -135,7 +135,7 @@ function takeSession(lists: Cursor[], key: number, table: CandidateTable): void 
       const score = scoreAt(list, list.next);
       if (score > best) best = score;
       if (number > highest) highest = number;
-      if (number === 0) titled += TITLE * list.rarity;
+      if (number === 0) titled += TITLE * list.idf;
       else together[number] = (together[number] ?? 0) + score;
     }
     // A session that keeps coming back to a word is more likely to be about it.

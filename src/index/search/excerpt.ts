@@ -1,5 +1,5 @@
 import type { SessionHit } from '../../protocol/history.ts';
-import { clip, inert } from '../../protocol/text.ts';
+import { clip, inert } from '../../system/text.ts';
 import { fold, type Matcher, type Span } from './matcher.ts';
 
 const SNIPPET_LENGTH = 160;

@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { lastPassageId, PASSAGES_PER_SESSION, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
 import { FullText } from './full-text.ts';

@@ -1,6 +1,6 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { isLetter } from '../words.ts';
-import { jointCue, repeatCue, REPEATS, START_LENGTH } from './cues.ts';
+import { jointToken, repeatToken, REPEATS, START_LENGTH } from './prefix-index.ts';
 import type { Term } from './query.ts';
 
 /** How strongly a row matches, out of 100: when all that is known is that it does, and when only another form does. */
@@ -42,7 +42,7 @@ export class Postings {
     const before = head.at(-1);
     if (start && before === undefined) return idsOf(this.#cues, quoted(start), range);
     if (start && before) {
-      const joined = idsOf(this.#cues, quoted(jointCue(before, start)), range);
+      const joined = idsOf(this.#cues, quoted(jointToken(before, start)), range);
       const heads = head.length > 1 && new Set(idsOf(this.#words, quoted(head.join(' ')), range));
       const ids = heads ? joined.filter((id) => heads.has(id)) : joined;
       // Otherwise the text may have a space where the query has punctuation.
@@ -62,16 +62,16 @@ export class Postings {
   /** A rough and quick stand-in for `scores`, by how often each row repeats the word. */
   repeats({ words: [word = '', ...rest] }: Term, ids: number[]): Uint8Array | undefined {
     if (rest.length > 0) return undefined;
-    const strengths = new Uint8Array(ids.length).fill(UNSCORED);
+    const termWeights = new Uint8Array(ids.length).fill(UNSCORED);
     for (const [level, times] of REPEATS.entries()) {
-      const strength = Math.round(UNSCORED + (level + 1) * PER_REPEAT);
+      const termWeight = Math.round(UNSCORED + (level + 1) * PER_REPEAT);
       let from = 0;
-      idsOf(this.#cues, quoted(repeatCue(word, times)), ALL_PASSAGES).forEach((id) => {
+      idsOf(this.#cues, quoted(repeatToken(word, times)), ALL_PASSAGES).forEach((id) => {
         const at = ids.indexOf(id, from);
-        if (at >= 0) strengths[(from = at)] = strength;
+        if (at >= 0) termWeights[(from = at)] = termWeight;
       });
     }
-    return strengths;
+    return termWeights;
   }
 }
 

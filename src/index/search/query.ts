@@ -1,4 +1,4 @@
-import { UsageError } from '../../protocol/errors.ts';
+import { UsageError } from '../../system/errors.ts';
 import { searchable, UNSPACED } from '../words.ts';
 import { findDate, type Period } from './dates.ts';
 import { inflections } from './inflections.ts';

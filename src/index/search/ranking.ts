@@ -1,4 +1,4 @@
-import { rarity, strength } from './bm25.ts';
+import { idf, termWeight } from './bm25.ts';
 import { type Candidates, rowsIn } from './candidates.ts';
 import type { Match, Passage } from './passage-reader.ts';
 
@@ -13,7 +13,7 @@ const NEIGHBOUR = 0.6;
 const PROXIMITY = 0.5;
 
 /** What has been read of a session. */
-export interface Reading {
+export interface ReadPassages {
   key: number;
   /** Of all that is stored of it, read or not, in bytes and in passages. */
   size: number;
@@ -39,7 +39,7 @@ export class Ranking {
   /** For each term, among messages: in long sessions, nearly every word is in every session. */
   readonly #rarities: number[];
 
-  constructor({ lists, total }: Candidates, readings: Reading[]) {
+  constructor({ lists, total }: Candidates, readings: ReadPassages[]) {
     const passages = readings.flatMap((reading) => reading.passages);
     const messages = sum(passages, ({ items }) => items.length);
     const perSession = sum(readings, (reading) => reading.passageCount) / readings.length;
@@ -50,11 +50,11 @@ export class Ranking {
     this.#rarities = lists.map(({ ids }, term) => {
       const holding = passages.map(({ matches }) => sum(matches, ({ counts }) => (counts[term] ? 1 : 0)));
       const perRow = sum(holding, Number) / sum(holding, Math.sign) || 1;
-      return rarity(ids.length * perRow, allMessages);
+      return idf(ids.length * perRow, allMessages);
     });
   }
 
-  rate(reading: Reading): Rating {
+  rate(reading: ReadPassages): Rating {
     const rating: Rating = { score: 0, passage: reading.passages[0], best: -1 };
     let weight = 1;
     for (const passage of reading.passages) {
@@ -71,12 +71,12 @@ export class Ranking {
 
   #message(match: Match, before: Match | undefined, after: Match | undefined): number {
     const nearby = (other: Match | undefined, term: number): number =>
-      other && Math.abs(other.index - match.index) === 1 ? this.#strength(other, term) : 0;
+      other && Math.abs(other.index - match.index) === 1 ? this.#termWeight(other, term) : 0;
     const words = sum(
       this.#rarities,
       (worth, term) =>
         worth *
-        (this.#strength(match, term) || NEIGHBOUR * Math.max(nearby(before, term), nearby(after, term))),
+        (this.#termWeight(match, term) || NEIGHBOUR * Math.max(nearby(before, term), nearby(after, term))),
     );
     const pairs = sum(
       match.pairs,
@@ -86,18 +86,18 @@ export class Ranking {
     return match.weight * (words + PROXIMITY * pairs);
   }
 
-  #strength({ counts, length }: Match, term: number): number {
-    return strength(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE_LENGTH_EFFECT);
+  #termWeight({ counts, length }: Match, term: number): number {
+    return termWeight(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE_LENGTH_EFFECT);
   }
 
   /** A row that holds a term but was not read counts as holding it once. */
-  #whole({ key, size, passages }: Reading): number {
+  #whole({ key, size, passages }: ReadPassages): number {
     return sum(this.#lists, (list, term) => {
       const counts = passages.map(({ matches }) => sum(matches, (match) => match.counts[term] ?? 0));
       const unread = Math.max(0, rowsIn(list, key) - sum(counts, Math.sign));
       return (
-        list.rarity *
-        strength(sum(counts, Number) + unread, size / this.#typicalSession, SESSION_LENGTH_EFFECT)
+        list.idf *
+        termWeight(sum(counts, Number) + unread, size / this.#typicalSession, SESSION_LENGTH_EFFECT)
       );
     });
   }

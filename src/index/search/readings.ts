@@ -4,9 +4,9 @@ import type { StoredItem } from '../stored-item.ts';
 import { type Candidates, passagesByPromise } from './candidates.ts';
 import { fingerprint } from './echoes.ts';
 import type { PassageReader } from './passage-reader.ts';
-import type { Reading } from './ranking.ts';
+import type { ReadPassages } from './ranking.ts';
 
-export interface SessionReading extends Reading {
+export interface SessionReading extends ReadPassages {
   /** The same for a session and its copies. */
   identity: string | number;
 }

@@ -1,7 +1,7 @@
 import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
-import { plural } from '../../protocol/text.ts';
+import { plural } from '../../system/text.ts';
 import { type Item, itemSchema } from '../../protocol/transcript.ts';
-import { type Fields, parseFields, stringOf } from '../../protocol/fields.ts';
+import { type Fields, parseFields, stringOf } from '../../system/fields.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { databaseSources, type StoreDatabase } from './store-database.ts';
 

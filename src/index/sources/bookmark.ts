@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { stringOf } from '../../protocol/fields.ts';
+import { stringOf } from '../../system/fields.ts';
 import { maskSecrets } from '../secrets.ts';
 import type { StoreFile } from './files.ts';
 

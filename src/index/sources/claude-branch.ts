@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, listOf, stringOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
 
 /** New records hang from the last few: the end of a reply, or one of several parallel calls. */
 const MAX_TIPS = 16;
@@ -9,8 +9,8 @@ export interface Branch {
   tips: string[];
 }
 
-interface Turn {
-  previous: Turn | undefined;
+interface BranchTurn {
+  previous: BranchTurn | undefined;
 }
 
 /**
@@ -18,8 +18,8 @@ interface Turn {
  * parallel tool calls, so the branch is traced through whole turns: a prompt and all that follows from it.
  */
 export function activeBranch(records: Iterable<Fields>): Branch {
-  const start: Turn = { previous: undefined };
-  const turns = new Map<string, Turn>();
+  const start: BranchTurn = { previous: undefined };
+  const turns = new Map<string, BranchTurn>();
   let latest = start;
 
   for (const record of records) {
@@ -33,8 +33,8 @@ export function activeBranch(records: Iterable<Fields>): Branch {
     if (record.type === 'user' || record.type === 'assistant') latest = turn;
   }
 
-  const active = new Set<Turn | undefined>();
-  for (let turn: Turn | undefined = latest; turn; turn = turn.previous) active.add(turn);
+  const active = new Set<BranchTurn | undefined>();
+  for (let turn: BranchTurn | undefined = latest; turn; turn = turn.previous) active.add(turn);
   const tips: string[] = [];
   for (const [uuid, turn] of turns) if (turn === latest) tips.push(uuid);
   return { has: (uuid) => active.has(turns.get(uuid)), tips: tips.slice(-MAX_TIPS) };

@@ -3,7 +3,7 @@ import type { Item } from '../../protocol/transcript.ts';
 import { claudeHome } from './agent-homes.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
-import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../system/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
 import { type JsonLines, jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';

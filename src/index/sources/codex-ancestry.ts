@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type Fields, fieldsOf, stringOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../system/fields.ts';
 import type { StoreFile } from './files.ts';
 import { jsonLines } from './json-lines.ts';
 import type { ReaderContext } from './reader.ts';

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, parseFields, stringOf, textsOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, parseFields, stringOf, textsOf } from '../../system/fields.ts';
 import { withPatchedPaths } from './patched-paths.ts';
 import { wrappedScript } from './shell-wrapper.ts';
 import type { TranscriptBuilder } from './transcript-builder.ts';

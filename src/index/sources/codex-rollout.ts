@@ -1,7 +1,7 @@
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { CodexCalls } from './codex-calls.ts';
-import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from '../../system/fields.ts';
 import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 
 const INJECTED =

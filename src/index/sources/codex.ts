@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import { maskSecrets } from '../secrets.ts';
 import { codexHome } from './agent-homes.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
-import { type Fields, fieldsOf, listOf, stringOf } from '../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
 import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
 import { jsonLines } from './json-lines.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { codeOf, messageOf } from '../../protocol/errors.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
 import type { ReaderContext } from './reader.ts';
 
 export interface StoreFile {

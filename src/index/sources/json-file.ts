@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, UserError } from '../../protocol/errors.ts';
-import { MAX_LINE_BYTES } from '../../protocol/lines.ts';
-import { type Fields, parseFields } from '../../protocol/fields.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
+import { MAX_LINE_BYTES } from '../../system/lines.ts';
+import { type Fields, parseFields } from '../../system/fields.ts';
 import { describeFile, type StoreFile } from './files.ts';
 import type { ReaderContext } from './reader.ts';
 

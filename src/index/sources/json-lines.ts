@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
-import { type Line, LineSplitter } from '../../protocol/lines.ts';
-import { plural } from '../../protocol/text.ts';
-import { type Fields, parseFields } from '../../protocol/fields.ts';
+import { type Line, LineSplitter } from '../../system/lines.ts';
+import { plural } from '../../system/text.ts';
+import { type Fields, parseFields } from '../../system/fields.ts';
 import type { StoreFile } from './files.ts';
 import type { ReaderContext } from './reader.ts';
 

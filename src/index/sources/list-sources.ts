@@ -1,4 +1,4 @@
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import type { Reader, ReaderContext, Source } from './reader.ts';
 
 /** An agent's sources by name, or undefined if its store cannot be read. */

@@ -1,4 +1,4 @@
-import { type Fields, stringOf } from '../../protocol/fields.ts';
+import { type Fields, stringOf } from '../../system/fields.ts';
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 

@@ -1,6 +1,5 @@
 import { basename, isAbsolute, join } from 'node:path';
-import { expandHome } from '../../config/paths.ts';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import {
@@ -11,12 +10,13 @@ import {
   stringOf,
   textsOf,
   timeOf,
-} from '../../protocol/fields.ts';
+} from '../../system/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
 import { readSideFile } from './json-file.ts';
 import { type JsonLines, jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { type Position, TranscriptBuilder } from './transcript-builder.ts';
+import { expandHome } from '../../system/locate.ts';
 
 const ID_IN_NAME = /_([\da-f-]{36})$/;
 /** `/skill:name` is stored with the skill's whole text in its place. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import Sqlite, { type Database, type Statement } from 'better-sqlite3';
-import { messageOf } from '../../protocol/errors.ts';
-import type { Fields } from '../../protocol/fields.ts';
+import { messageOf } from '../../system/errors.ts';
+import type { Fields } from '../../system/fields.ts';
 import { describeFile, type StoreFile } from './files.ts';
 import type { ReaderContext, Source } from './reader.ts';
 

@@ -1,7 +1,7 @@
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Item, ItemOf, ToolCall } from '../../protocol/transcript.ts';
 import { callSubjects } from '../call-subjects.ts';
-import type { Fields } from '../../protocol/fields.ts';
+import type { Fields } from '../../system/fields.ts';
 
 /** How far a builder has got, for the next to go on from. */
 export interface Position {

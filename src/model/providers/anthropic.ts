@@ -14,14 +14,14 @@ const BREAKPOINT = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 export const anthropic: Provider = {
   imagesInResults: true,
 
-  async stream(connection, options) {
-    const { endpoint, facts } = connection;
+  async stream(context, options) {
+    const { endpoint, facts } = context;
     const model = new AnthropicMessagesLanguageModel(endpoint.model, {
       provider: 'anthropic.messages',
       baseURL: endpoint.baseUrl,
       buildRequestUrl: () => urlOf(endpoint, '/messages'),
       headers: { 'anthropic-beta': endpoint.headers?.['anthropic-beta'] },
-      fetch: streamingFetch(connection),
+      fetch: streamingFetch(context),
     });
     const { stream } = await model.doStream({
       ...options,

@@ -1,9 +1,9 @@
 import type { JSONValue, LanguageModelV3Message as Message } from '@ai-sdk/provider';
-import { tagged } from '../../protocol/text.ts';
+import { tagged } from '../../system/text.ts';
 import { idOfLength } from '../calls.ts';
 import { cacheMarks } from './cache-marks.ts';
 import type { ReasoningField } from './chat-stream.ts';
-import type { Connection } from './provider.ts';
+import type { ProviderContext } from './provider.ts';
 
 type Part = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
 
@@ -25,10 +25,10 @@ interface ChatMessage extends Partial<Record<ReasoningField, string>> {
 const FILLERS = { user: 'Go on.', assistant: 'Noted.' };
 
 /** The conversation as chat messages, in the form that this server and its model's template take. */
-export function chatMessages(prompt: Message[], connection: Connection): ChatMessage[] {
-  const { endpoint, refused } = connection;
-  const ids = callIds(prompt, connection);
-  let messages = prompt.flatMap((message) => toChat(message, ids, connection));
+export function chatMessages(prompt: Message[], context: ProviderContext): ChatMessage[] {
+  const { endpoint, refused } = context;
+  const ids = callIds(prompt, context);
+  let messages = prompt.flatMap((message) => toChat(message, ids, context));
   if (refused.has('calls')) messages = messages.map(withCallsAsText);
   else if (refused.has('parallel calls')) messages = oneCallEach(messages);
   if (refused.has('repeated roles')) messages = alternate(messages);
@@ -37,7 +37,7 @@ export function chatMessages(prompt: Message[], connection: Connection): ChatMes
     : messages;
 }
 
-function toChat(message: Message, ids: Map<string, string>, connection: Connection): ChatMessage[] {
+function toChat(message: Message, ids: Map<string, string>, context: ProviderContext): ChatMessage[] {
   const { role } = message;
   switch (role) {
     case 'system':
@@ -60,7 +60,7 @@ function toChat(message: Message, ids: Map<string, string>, connection: Connecti
       const text = message.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
       const calls = message.content.flatMap((part): ChatCall[] => {
         if (part.type !== 'tool-call') return [];
-        const signature = part.providerOptions?.google?.thoughtSignature ?? connection.demands.callSignature;
+        const signature = part.providerOptions?.google?.thoughtSignature ?? context.demands.callSignature;
         return [
           {
             id: ids.get(part.toolCallId) ?? part.toolCallId,
@@ -71,7 +71,7 @@ function toChat(message: Message, ids: Map<string, string>, connection: Connecti
         ];
       });
       const tool_calls = calls.length > 0 ? calls : undefined;
-      return [{ role, content: text || null, ...reasoningOf(message, connection), tool_calls }];
+      return [{ role, content: text || null, ...reasoningOf(message, context), tool_calls }];
     }
   }
 }
@@ -79,7 +79,7 @@ function toChat(message: Message, ids: Map<string, string>, connection: Connecti
 /** Reasoning goes back under the name that it came by, unless the server has since asked for another. */
 function reasoningOf(
   { content, providerOptions }: Extract<Message, { role: 'assistant' }>,
-  { refused, demands }: Connection,
+  { refused, demands }: ProviderContext,
 ): Partial<ChatMessage> {
   const { reasoning_details, reasoningField } = providerOptions?.openaiCompatible ?? {};
   const thought = content.find((part) => part.type === 'reasoning')?.text;
@@ -90,7 +90,7 @@ function reasoningOf(
 }
 
 /** What each call's id becomes. Some models read meaning into it, and Kimi takes the tool's name from it. */
-function callIds(prompt: Message[], { endpoint, demands }: Connection): Map<string, string> {
+function callIds(prompt: Message[], { endpoint, demands }: ProviderContext): Map<string, string> {
   const length =
     demands.callIdLength ?? (/(mi|dev|code|mini|magi)stral|[mp]ixtral/i.test(endpoint.model) ? 9 : 0);
   const ids = new Map<string, string>();

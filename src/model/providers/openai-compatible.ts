@@ -3,17 +3,17 @@ import { urlOf } from '../address.ts';
 import type { ReplayPart } from '../replay.ts';
 import { chatMessages } from './chat-messages.ts';
 import { ChatStream } from './chat-stream.ts';
-import type { Connection, Provider } from './provider.ts';
+import type { ProviderContext, Provider } from './provider.ts';
 import { eventBatches, streamText } from './transport.ts';
 
 /** The chat completions API. No two servers speak it alike, so baton writes and reads it without an SDK. */
 export const openAiCompatible: Provider = {
   imagesInResults: false,
 
-  async stream(connection, options) {
-    const text = streamText(connection, urlOf(connection.endpoint, '/chat/completions'), {
+  async stream(context, options) {
+    const text = streamText(context, urlOf(context.endpoint, '/chat/completions'), {
       headers: { 'content-type': 'application/json' },
-      body: JSON.stringify(bodyOf(connection, options)),
+      body: JSON.stringify(bodyOf(context, options)),
       signal: options.abortSignal,
     });
     const stream = new ChatStream();
@@ -21,8 +21,8 @@ export const openAiCompatible: Provider = {
   },
 };
 
-function bodyOf(connection: Connection, options: LanguageModelV3CallOptions): object {
-  const { endpoint, facts, refused } = connection;
+function bodyOf(context: ProviderContext, options: LanguageModelV3CallOptions): object {
+  const { endpoint, facts, refused } = context;
   const tools = options.tools?.flatMap((tool) =>
     tool.type === 'function'
       ? {
@@ -37,7 +37,7 @@ function bodyOf(connection: Connection, options: LanguageModelV3CallOptions): ob
     temperature: options.temperature,
     top_p: options.topP,
     reasoning_effort: facts.reasoningEffort,
-    messages: chatMessages(options.prompt, connection),
+    messages: chatMessages(options.prompt, context),
     tools: tools?.length ? tools : undefined,
     stream: true,
     stream_options: refused.has('stream_options') ? undefined : { include_usage: true },

@@ -10,13 +10,13 @@ import { checkTypedStream } from './typed-stream.ts';
 export const openAi: Provider = {
   imagesInResults: true,
 
-  async stream(connection, options) {
-    const { endpoint, facts, refused } = connection;
+  async stream(context, options) {
+    const { endpoint, facts, refused } = context;
     const model = new OpenAIResponsesLanguageModel(endpoint.model, {
       provider: 'openai.responses',
       url: ({ path }) => urlOf(endpoint, path),
       headers: () => ({}),
-      fetch: streamingFetch(connection),
+      fetch: streamingFetch(context),
     });
     const opening = JSON.stringify(options.prompt.slice(0, 2));
     const { stream } = await model.doStream({

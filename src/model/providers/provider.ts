@@ -6,7 +6,7 @@ import type { Http } from '../http.ts';
 import type { ReplayPart } from '../replay.ts';
 import type { Demands } from '../workarounds.ts';
 
-export interface Connection {
+export interface ProviderContext {
   endpoint: Endpoint;
   facts: Facts;
   http: Http;
@@ -25,5 +25,5 @@ interface ReplyStream {
 export interface Provider {
   /** Otherwise a tool's images follow its result, in a message from the user. */
   imagesInResults: boolean;
-  stream(connection: Connection, options: LanguageModelV3CallOptions): Promise<ReplyStream>;
+  stream(context: ProviderContext, options: LanguageModelV3CallOptions): Promise<ReplyStream>;
 }

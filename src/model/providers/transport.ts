@@ -5,7 +5,7 @@ import { headersFor } from '../headers.ts';
 import { MAX_ERROR_BYTES, ResponseError } from '../http.ts';
 import { StreamError } from '../stream-error.ts';
 import { gathered } from './gather.ts';
-import type { Connection } from './provider.ts';
+import type { ProviderContext } from './provider.ts';
 
 const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
 
@@ -14,7 +14,7 @@ const MAX_EVENT_LENGTH = 32 * 1024 * 1024;
  * mislabel streams: a 200 that holds a page or plain JSON is a failure.
  */
 export async function* streamText(
-  { endpoint, http }: Connection,
+  { endpoint, http }: ProviderContext,
   url: string,
   request: HttpRequest,
 ): AsyncGenerator<string> {
@@ -46,9 +46,9 @@ export async function* eventBatches(text: AsyncIterable<string>): AsyncGenerator
 }
 
 /** For an SDK model, which parses the events itself. A failure reaches it as it reads them. */
-export function streamingFetch(connection: Connection): typeof fetch {
+export function streamingFetch(context: ProviderContext): typeof fetch {
   async function* bytes(url: URL, request: HttpRequest): AsyncGenerator<Uint8Array> {
-    for await (const text of streamText(connection, url.href, request)) yield Buffer.from(text);
+    for await (const text of streamText(context, url.href, request)) yield Buffer.from(text);
   }
   return asFetch(async (url, request) => ({
     status: 200,

@@ -1,10 +1,10 @@
 import type { SessionRef } from '../../protocol/history.ts';
-import { formatSessionRef } from '../../protocol/session-ref.ts';
-import { inert, oneLine, tagged } from '../../protocol/text.ts';
-import { clipToTokens } from '../context/budget.ts';
+import { formatSessionRef } from '../../index/session-ref.ts';
+import { inert, oneLine, tagged } from '../../system/text.ts';
 import { digest } from './digest.ts';
 import type { Items } from './items.ts';
-import type { Step } from './recent-steps.ts';
+import type { Exchange } from './recent-steps.ts';
+import { clipToTokens } from '../../model/tokens.ts';
 
 const DIGEST_TOKENS = 2200;
 /** Only the title of a call is quoted, so it should cost little more than that. */
@@ -37,7 +37,7 @@ function subjectOf(request: string | undefined): string {
 }
 
 /** Later lines are indented, so that no text can pass for another speaker's turn. */
-function lineOf([said, result]: Step): string {
+function lineOf([said, result]: Exchange): string {
   if (result)
     return `Tool: ${result.name} ${result.title}${result.status === 'ok' ? '' : ` (${result.status})`}`;
   const speaker = { user: 'User', assistant: 'Assistant', notice: 'Notice' }[said.type];

@@ -1,9 +1,8 @@
-import { estimateTokens } from '../../model/tokens.ts';
-import { plural, tagged } from '../../protocol/text.ts';
+import { estimateTokens, clipToTokens } from '../../model/tokens.ts';
+import { plural, tagged } from '../../system/text.ts';
 import type { ItemOf } from '../../protocol/transcript.ts';
-import { clipToTokens } from '../context/budget.ts';
 import type { Items } from './items.ts';
-import { RecentSteps, type Step } from './recent-steps.ts';
+import { RecentSteps, type Exchange } from './recent-steps.ts';
 import { TouchedFiles } from './touched-files.ts';
 
 /** What a successor needs of a conversation. */
@@ -11,7 +10,7 @@ export interface Digest {
   /** Tagged sections: the files, and the goal and latest summary if the start is not among the steps. */
   background: string[];
   /** The user's latest request is always one of them. */
-  steps: Step[];
+  steps: Exchange[];
   /** A sentence or two on what is missing, if anything is. */
   omissions?: string;
 }
@@ -51,7 +50,7 @@ export async function digest(items: Items, tokens: number, callTokens: number): 
 
   const pinned = recent.steps.some(([item]) => item === request) ? undefined : request;
   if (pinned) recent.shrinkTo(room - estimateTokens(pinned.text));
-  const steps: Step[] = pinned ? [[pinned], ...recent.steps] : recent.steps;
+  const steps: Exchange[] = pinned ? [[pinned], ...recent.steps] : recent.steps;
   return { background, steps, omissions: describeOmissions(recent, pinned !== undefined) };
 }
 

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { IndexedSession } from '../../protocol/history.ts';
-import { formatSessionRef } from '../../protocol/session-ref.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { formatSessionRef } from '../../index/session-ref.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Item, NewItem } from '../../protocol/transcript.ts';
 import type { Store } from '../../store/store.ts';
-import { COMPACT_AT } from '../context/budget.ts';
 import { type Digest, digest } from './digest.ts';
 import type { Items } from './items.ts';
+import { COMPACT_AT } from '../../model/tokens.ts';
 
 /** The most that the system prompt and the tools take. */
 const PREAMBLE_TOKENS = 4000;

@@ -1,17 +1,15 @@
 import { callSubjects } from '../../index/call-subjects.ts';
 import { validName } from '../../model/calls.ts';
-import { estimateTokens } from '../../model/tokens.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { estimateTokens, clipToTokens, tokensOf } from '../../model/tokens.ts';
+import { oneLine } from '../../system/text.ts';
 import type { ItemOf, ToolCall } from '../../protocol/transcript.ts';
-import { clipToTokens } from '../context/budget.ts';
-import { tokensOf } from '../context/split.ts';
 
 const NO_RESULT = 'No result was recorded. The call may have run.';
 
 type CallStep = [call: ItemOf<'assistant'>, result: ItemOf<'tool'>];
 
 /** A message, or one call together with its result, so that no cut can part the two. */
-export type Step = [message: ItemOf<'user' | 'assistant' | 'notice'>] | CallStep;
+export type Exchange = [message: ItemOf<'user' | 'assistant' | 'notice'>] | CallStep;
 
 export interface StepLimits {
   /** Each in estimated tokens. */
@@ -23,7 +21,7 @@ export interface StepLimits {
 
 /** The end of a conversation, repaired. It never holds more than its limit, however much passes through. */
 export class RecentSteps {
-  readonly steps: Step[] = [];
+  readonly steps: Exchange[] = [];
   /** How many items have made way for later ones. */
   dropped = 0;
   /** Whether any text, argument or picture was cut. */
@@ -103,7 +101,7 @@ export class RecentSteps {
     return clipped;
   }
 
-  #push(step: Step): void {
+  #push(step: Exchange): void {
     this.steps.push(step);
     this.#tokens += tokensOf(step);
     this.shrinkTo(this.#limits.total);

@@ -1,5 +1,5 @@
 import { estimateTokens } from '../../model/tokens.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
 
 const PATH_ARGUMENTS = ['file_path', 'filePath', 'notebook_path', 'path', 'paths'];

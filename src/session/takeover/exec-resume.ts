@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import type { Terminal } from '../../protocol/agent.ts';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Launch } from '../../protocol/history.ts';
-import { namedOnExit, reapLentOnExit } from '../../tools/process/reaper.ts';
+import { namedOnExit, reapTakeoverOnExit } from '../../system/process/reaper.ts';
 
 /** The terminal sends these to baton as well as to the child, which is the one that they are meant for. */
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
@@ -19,7 +19,7 @@ export function execResume(
   env: NodeJS.ProcessEnv,
   cancelSignal?: AbortSignal,
 ): Promise<Ending> {
-  return terminal.lend(async () => {
+  return terminal.suspend(async () => {
     const ignore = (): void => {};
     for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
     try {
@@ -32,7 +32,7 @@ export function execResume(
         reject: false,
         cancelSignal,
       });
-      if (agent.pid !== undefined) agent.once('exit', reapLentOnExit(agent.pid));
+      if (agent.pid !== undefined) agent.once('exit', reapTakeoverOnExit(agent.pid));
       const { exitCode, signal, originalMessage } = await agent;
       if (exitCode === undefined && signal === undefined) {
         throw new UserError(

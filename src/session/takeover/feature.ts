@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { ChildSessions, Where } from '../../protocol/child-sessions.ts';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { History, TakeoverRequest } from '../../protocol/history.ts';
-import { resolveSession } from '../../protocol/session-ref.ts';
+import { resolveSession } from '../../index/session-ref.ts';
 import { defineTool } from '../../tools/define-tool.ts';
 import { titled } from '../../tools/title.ts';
 import type { TakeoverContext } from './takeover.ts';
@@ -16,7 +16,7 @@ export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
   history(): Promise<History>;
   takeOverChild(handle: string, where: Where): Promise<void>;
   /** Frees the session of the other vendor's agent that answers here. Absent when baton itself does. */
-  lendOwn?(use: (signal: AbortSignal) => Promise<void>): Promise<void>;
+  releaseOwn?(use: (signal: AbortSignal) => Promise<void>): Promise<void>;
 }
 
 export interface TakeoverFeature extends Feature {
@@ -59,14 +59,14 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
   };
 
   async function takeOverOwn(): Promise<void> {
-    const { host, lendOwn } = options;
-    if (!lendOwn) throw new UserError('This session is already in its own interface.');
+    const { host, releaseOwn } = options;
+    if (!releaseOwn) throw new UserError('This session is already in its own interface.');
     const { id: sessionId, agent, vendorSession, workspace } = host.info;
     const open = await children.prepareTakeover(
       { handle: agent, sessionId, agent, vendorSession, workspace },
       'in_app',
     );
-    await lendOwn(async (signal) => host.tell((await open(() => {}, signal)).line));
+    await releaseOwn(async (signal) => host.tell((await open(() => {}, signal)).line));
   }
 
   const tool = defineTool({

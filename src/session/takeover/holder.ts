@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
 import { claudeHome, codexHome } from '../../index/sources/agent-homes.ts';
 import type { HistoryAgent } from '../../protocol/agent-names.ts';
-import { codeOf } from '../../protocol/errors.ts';
+import { codeOf } from '../../system/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
 import { launchers } from '../../system/launchers.ts';
 

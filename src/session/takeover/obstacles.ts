@@ -1,4 +1,4 @@
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { findHolder, type Machine } from './holder.ts';
 import { isInstalled } from '../../system/installed.ts';
 import { launchers } from '../../system/launchers.ts';

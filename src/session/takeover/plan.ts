@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { type HistoryAgent, parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
 import type { IndexedSession, TakeoverRequest } from '../../protocol/history.ts';
-import { pickSession, sessionNotFound } from '../../protocol/session-ref.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { pickSession, sessionNotFound } from '../../index/session-ref.ts';
+import { oneLine } from '../../system/text.ts';
 import { launchers } from '../../system/launchers.ts';
 
 /** An id comes from another program's files, and must never be read as an option. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { selfCommand } from '../../system/program.ts';
 import { parseAgentName } from '../../protocol/agent-names.ts';
 import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
-import { formatSessionRef } from '../../protocol/session-ref.ts';
+import { formatSessionRef } from '../../index/session-ref.ts';
 import type { Store } from '../../store/store.ts';
 import { handoffBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';

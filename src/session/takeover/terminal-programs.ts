@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { execa } from 'execa';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { isOnPath } from '../../system/preflight.ts';
 
 /** Below this, two panes side by side are too narrow for an agent. */

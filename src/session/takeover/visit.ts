@@ -1,7 +1,7 @@
 import type { Terminal } from '../../protocol/agent.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import type { History, Launch, SessionRef } from '../../protocol/history.ts';
-import { clipMiddle, plural, tagged } from '../../protocol/text.ts';
+import { clipMiddle, plural, tagged } from '../../system/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { type Ending, execResume } from './exec-resume.ts';
 

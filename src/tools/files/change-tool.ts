@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
-import { locate, type Place } from '../paths.ts';
+import { locate, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
-import { countsOf, type Diff, diffTexts } from './diff.ts';
+import { countsOf, type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile, saveFile } from './disk.ts';
-import { encode, type Encoding } from './encoding.ts';
+import { encode, type Encoding } from '../../system/encoding.ts';
 import { type ModelSight, refusePlaceholders } from './faithful.ts';
 import type { SeenFiles } from './seen-files.ts';
 

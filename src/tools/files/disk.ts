@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { writeAtomically } from '../../system/atomic-write.ts';
-import { explain, inspect, type Place } from '../paths.ts';
+import { explain, inspect, type Place } from '../../system/locate.ts';
 
 /** Larger files are read as a stream, and cannot be edited. */
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
-import { plural } from '../../protocol/text.ts';
+import { UserError } from '../../system/errors.ts';
+import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import { notFound, pathSchema } from '../paths.ts';
+import { notFound, pathSchema } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
-import { decode, detectEncoding } from './encoding.ts';
+import { decode, detectEncoding } from '../../system/encoding.ts';
 import { replaceText } from './replace.ts';
 
 export function editTool(scope: FileScope): Tool {

@@ -1,9 +1,9 @@
 import { HIDDEN_KEY, holdsKey } from '../../config/conceal.ts';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import type { Place } from '../paths.ts';
-import type { Encoding } from './encoding.ts';
-import { toLineFeeds } from './line-ends.ts';
+import type { Place } from '../../system/locate.ts';
+import type { Encoding } from '../../system/encoding.ts';
+import { toLineFeeds } from '../../system/line-ends.ts';
 import { LINE_CUT, MAX_LINE } from './page.ts';
 
 /** What stands between a file and the model. */

@@ -1,6 +1,6 @@
-import { clip } from '../../protocol/text.ts';
+import { clip } from '../../system/text.ts';
 import { MAX_OUTPUT } from '../define-tool.ts';
-import { toLineFeeds } from './line-ends.ts';
+import { toLineFeeds } from '../../system/line-ends.ts';
 
 export const MAX_LINE = 2000;
 export const LINE_CUT = '[line cut; use bash to see the rest]';

@@ -1,23 +1,23 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
-import { plural } from '../../protocol/text.ts';
+import { UserError } from '../../system/errors.ts';
+import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { fitImage } from '../images/fit.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES } from '../images/format.ts';
-import { explain, locate, notFound, pathSchema, type Place } from '../paths.ts';
+import { explain, locate, notFound, pathSchema, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
-import { decode, detectEncoding, type Encoding } from './encoding.ts';
+import { decode, detectEncoding, type Encoding } from '../../system/encoding.ts';
 import { type Page, readPage } from './page.ts';
 
 const DEFAULT_LIMIT = 2000;
 const MAX_IMAGE_FILE_BYTES = 64 * 1024 * 1024;
 
-interface Reading extends Outcome {
+interface ReadOutcome extends Outcome {
   summary: string;
 }
 
@@ -33,7 +33,7 @@ export function readTool({ seen, home }: FileScope): Tool {
     }),
     effect: 'read',
     access: ({ path }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
-    async run({ path, offset, limit = DEFAULT_LIMIT }, { workspace, signal }): Promise<Reading> {
+    async run({ path, offset, limit = DEFAULT_LIMIT }, { workspace, signal }): Promise<ReadOutcome> {
       const place = locate(path, workspace, home);
       const stats = await inspectFile(place);
       if (!stats) throw notFound(place);
@@ -83,7 +83,7 @@ async function* streamText(place: Place, { charset }: Encoding, signal: AbortSig
   for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
 }
 
-function showPage({ shown }: Place, { lines, total }: Page, first: number): Reading {
+function showPage({ shown }: Place, { lines, total }: Page, first: number): ReadOutcome {
   if (total === 0) return { output: `${shown} is empty.`, summary: 'empty' };
   if (total !== undefined && first > total) {
     throw new UserError(
@@ -96,7 +96,12 @@ function showPage({ shown }: Place, { lines, total }: Page, first: number): Read
   return { output: [...lines, ...more].join('\n'), summary };
 }
 
-async function showImage({ shown }: Place, mediaType: string, bytes: Buffer, size: number): Promise<Reading> {
+async function showImage(
+  { shown }: Place,
+  mediaType: string,
+  bytes: Buffer,
+  size: number,
+): Promise<ReadOutcome> {
   const fitted = size <= MAX_IMAGE_FILE_BYTES && (await fitImage(bytes));
   if (!fitted) {
     throw new UserError(
@@ -112,7 +117,7 @@ async function showImage({ shown }: Place, mediaType: string, bytes: Buffer, siz
   };
 }
 
-function nameBinary({ shown }: Place, size: number): Reading {
+function nameBinary({ shown }: Place, size: number): ReadOutcome {
   return {
     output: `${shown} is a binary file of ${formatSize(size)}. To inspect it, use a suitable command in bash.`,
     summary: `binary, ${formatSize(size)}`,

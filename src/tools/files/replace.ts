@@ -1,8 +1,8 @@
 import { HIDDEN_KEY } from '../../config/conceal.ts';
-import { UserError } from '../../protocol/errors.ts';
-import { clip } from '../../protocol/text.ts';
-import { sharedEnds } from './diff.ts';
-import { lineEndAt, offsetMapper, toLineFeeds } from './line-ends.ts';
+import { UserError } from '../../system/errors.ts';
+import { clip } from '../../system/text.ts';
+import { sharedEnds } from '../../workspace/diff.ts';
+import { lineEndAt, offsetMapper, toLineFeeds } from '../../system/line-ends.ts';
 import { LINE_CUT } from './page.ts';
 
 const MAX_REPLACEMENTS = 10_000;

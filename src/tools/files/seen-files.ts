@@ -1,9 +1,9 @@
 import { realpath } from 'node:fs/promises';
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import type { Place } from '../paths.ts';
+import type { Place } from '../../system/locate.ts';
 import { digestOf } from './disk.ts';
 import { type Excerpt, firstUnseenLine, stillInContext, type View, viewSchema } from './views.ts';
 

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import { pathSchema } from '../paths.ts';
+import { pathSchema } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
-import { decode, detectEncoding, UTF8 } from './encoding.ts';
+import { decode, detectEncoding, UTF8 } from '../../system/encoding.ts';
 import { distortionOf } from './faithful.ts';
-import { lineEndAt } from './line-ends.ts';
+import { lineEndAt } from '../../system/line-ends.ts';
 
 export function writeTool(scope: FileScope): Tool {
   return defineChangeTool(scope, {

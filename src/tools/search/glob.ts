@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
-import { plural } from '../../protocol/text.ts';
+import { UserError } from '../../system/errors.ts';
+import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
-import { inspect, locate, pathSchema, type Place } from '../paths.ts';
+import { inspect, locate, pathSchema, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, splitGlob } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';

@@ -1,9 +1,9 @@
 import { dirname, relative } from 'node:path';
 import { z } from 'zod';
-import { plural } from '../../protocol/text.ts';
+import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../define-tool.ts';
-import { inspect, locate, notFound, pathSchema } from '../paths.ts';
+import { inspect, locate, notFound, pathSchema } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, narrowingFlags } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';

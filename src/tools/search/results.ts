@@ -1,4 +1,4 @@
-import { locate } from '../paths.ts';
+import { locate } from '../../system/locate.ts';
 import { TIME_LIMIT_SECONDS } from './ripgrep.ts';
 
 /** What the model is shown of a search: the results that fit, and whether there are more. */

@@ -1,6 +1,6 @@
-import { messageOf, UserError } from '../../protocol/errors.ts';
-import { spawnGroup } from '../process/group.ts';
-import { OutputBuffer } from '../process/output-buffer.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
+import { spawnGroup } from '../../system/process/group.ts';
+import { OutputBuffer } from '../../system/process/output-buffer.ts';
 
 export const TIME_LIMIT_SECONDS = 30;
 

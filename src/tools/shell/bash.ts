@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Tool, ToolContext } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
-import type { Exit } from '../process/group.ts';
+import type { Exit } from '../../system/process/group.ts';
 import { titled } from '../title.ts';
 import { describeExit, type ShellCommand } from './command.ts';
 import type { Jobs } from './jobs.ts';

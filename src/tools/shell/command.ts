@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import type { Confinement } from '../../protocol/tool.ts';
 import { MAX_OUTPUT } from '../define-tool.ts';
-import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../process/group.ts';
-import { OutputBuffer } from '../process/output-buffer.ts';
+import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../../system/process/group.ts';
+import { OutputBuffer } from '../../system/process/output-buffer.ts';
 
 /**
  * One pipe for stdout and stderr keeps their order, and lets `> /dev/stderr` work, which fails on the

@@ -1,5 +1,5 @@
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
-import type { Environment } from '../process/group.ts';
+import type { Environment } from '../../system/process/group.ts';
 import { bashTool } from './bash.ts';
 import { jobTools } from './job-tools.ts';
 import { Jobs } from './jobs.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { plural } from '../../protocol/text.ts';
+import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
 import { defineTool } from '../define-tool.ts';

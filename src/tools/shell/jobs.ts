@@ -1,9 +1,9 @@
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { NewMessage } from '../../protocol/inbox.ts';
-import { oneLine, tagged } from '../../protocol/text.ts';
+import { oneLine, tagged } from '../../system/text.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
-import type { Exit } from '../process/group.ts';
+import type { Exit } from '../../system/process/group.ts';
 import { titled } from '../title.ts';
 import { describeExit, type ShellCommand } from './command.ts';
 

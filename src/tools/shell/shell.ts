@@ -1,5 +1,5 @@
 import type { Confinement } from '../../protocol/tool.ts';
-import type { Environment, ProcessGroup } from '../process/group.ts';
+import type { Environment, ProcessGroup } from '../../system/process/group.ts';
 import { ShellCommand } from './command.ts';
 
 /** Starts a session's commands, and remembers them for as long as anything they started is running. */

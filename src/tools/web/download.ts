@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { codeOf, messageOf, UserError } from '../../protocol/errors.ts';
+import { codeOf, messageOf, UserError } from '../../system/errors.ts';
 import { send } from '../../system/http.ts';
 
 /** Counted after decompression. */

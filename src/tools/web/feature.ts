@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { UserError } from '../../protocol/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
-import { tagged } from '../../protocol/text.ts';
+import { tagged } from '../../system/text.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { formatSize } from '../files/disk.ts';
 import { titled } from '../title.ts';

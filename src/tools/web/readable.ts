@@ -1,5 +1,5 @@
 import { convert, type FormatCallback, type SelectorDefinition } from 'html-to-text';
-import { decode, detectEncoding } from '../files/encoding.ts';
+import { decode, detectEncoding } from '../../system/encoding.ts';
 import type { Download } from './download.ts';
 
 /** The converter recurses, and real pages stay far below this. */

@@ -112,7 +112,7 @@ export const BINDINGS: Binding[] = [
     keys: ['ctrl+g'],
     help: 'Edit the draft in $VISUAL or $EDITOR',
     when: isComposing,
-    run: ({ desk }) => desk.editDraft(),
+    run: ({ services }) => services.editDraft(),
   },
   {
     keys: ['ctrl+v'],

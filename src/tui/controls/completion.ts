@@ -1,4 +1,4 @@
-import { mentionOf } from '../../protocol/mentions.ts';
+import { mentionOf } from '../../system/mention-syntax.ts';
 import { draftOf, emptyDraft, replaceText } from '../input/draft.ts';
 import { isSearchingPrompts, typedMention } from '../state/composing.ts';
 import { isComposing } from '../state/selectors.ts';

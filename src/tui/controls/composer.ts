@@ -1,5 +1,5 @@
 import type { Message } from '../../protocol/inbox.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import {
   type Draft,
   editDraft,
@@ -66,7 +66,7 @@ export function submitDraft(context: Context, when: Message['when']): void {
   }
   setDraft(context, { ...emptyDraft, killed: expandPastes(state.draft.killed, state.draft.pastes) });
   context.store.setState({ recall: undefined });
-  if (text) context.desk.remember(text);
+  if (text) context.services.remember(text);
   if (isShellDraft(state)) runShell(context, text.slice(1));
   else if (text) submit(context, text, when);
   else if (hasHeldMessages(state)) context.send({ type: 'release' });

@@ -1,4 +1,4 @@
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../system/errors.ts';
 import type { History, SessionHit } from '../../protocol/history.ts';
 import { draftOf, textOf } from '../input/draft.ts';
 import {

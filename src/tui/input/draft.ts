@@ -1,4 +1,4 @@
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import { advance, graphemeEnd, graphemeStart } from '../text/cells.ts';
 import { widthOf } from '../text/layout.ts';
 import { lineEnd, lineStart, rowsAround } from './draft-rows.ts';

@@ -1,4 +1,4 @@
-import { mentionAt } from '../../protocol/mentions.ts';
+import { mentionAt } from '../../system/mention-syntax.ts';
 import type { Draft } from '../input/draft.ts';
 import { isComposing } from './selectors.ts';
 import type { State } from './store.ts';

@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../protocol/event.ts';
-import { clipMiddle } from '../../protocol/text.ts';
+import { clipMiddle } from '../../system/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
 const MAX_ITEMS = 200;

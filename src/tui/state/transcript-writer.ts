@@ -1,5 +1,5 @@
 import type { AgentEvent, EventOf } from '../../protocol/event.ts';
-import { oneLine, plural } from '../../protocol/text.ts';
+import { oneLine, plural } from '../../system/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { dividerRow, greetingRows } from '../text/headings.ts';
 import { infoInPieces, reasoningRow, renderItem } from '../text/item.ts';

@@ -1,4 +1,4 @@
-import { inert, plural } from '../../protocol/text.ts';
+import { inert, plural } from '../../system/text.ts';
 import { glyphs, theme, type Style } from '../theme.ts';
 import { fit, hang, wrap } from './layout.ts';
 import { verbatimRows } from './verbatim.ts';

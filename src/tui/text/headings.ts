@@ -1,5 +1,5 @@
 import type { SessionInfo } from '../../protocol/event.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { glyphs, theme } from '../theme.ts';
 import { fit, INDENT, widthOf } from './layout.ts';
 

@@ -1,4 +1,4 @@
-import { clipMiddle, inert, oneLine } from '../../protocol/text.ts';
+import { clipMiddle, inert, oneLine } from '../../system/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { glyphs, theme } from '../theme.ts';
 import { diffInPieces, renderDiff } from './diff.ts';

@@ -1,4 +1,4 @@
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import { glyphs } from '../theme.ts';
 import { advance, rowStarts, TAB } from './cells.ts';
 import { sealLinks } from './hyperlink.ts';

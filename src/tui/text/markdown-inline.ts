@@ -1,5 +1,5 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import { theme } from '../theme.ts';
 import { hyperlink } from './hyperlink.ts';
 

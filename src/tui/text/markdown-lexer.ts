@@ -1,5 +1,5 @@
 import type { MarkedToken, Token } from 'marked';
-import { inert } from '../../protocol/text.ts';
+import { inert } from '../../system/text.ts';
 import { TAB } from './cells.ts';
 import { loadMarked } from './marked.ts';
 

@@ -1,4 +1,4 @@
-import { visible } from '../../protocol/text.ts';
+import { visible } from '../../system/text.ts';
 import { theme } from '../theme.ts';
 import { rowStarts } from './cells.ts';
 import { INDENT } from './layout.ts';

@@ -1,5 +1,5 @@
 import type { Status } from '../../protocol/event.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { activeWork, canBackground, isComposing } from '../state/selectors.ts';
 import type { RunningTool, State } from '../state/store.ts';
 import { isBusy } from '../state/team.ts';

@@ -1,5 +1,5 @@
 import { isOpen, progressOf, type Todo } from '../../protocol/checklist.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { State } from '../state/store.ts';
 import { glyphs, theme } from '../theme.ts';
 import { dotted, indent, scrolled } from './rows.ts';

@@ -1,5 +1,5 @@
 import type { Choice, Question } from '../../protocol/question.ts';
-import { oneLine, visible, visibleLine } from '../../protocol/text.ts';
+import { oneLine, visible, visibleLine } from '../../system/text.ts';
 import { draftOf, textOf } from '../input/draft.ts';
 import { digitOf, isNumbered, matchingChoices, MAX_NUMBERED } from '../state/selectors.ts';
 import type { Dialog } from '../state/store.ts';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { BINDINGS } from '../controls/bindings.ts';
 import { allCommands, usageOf } from '../controls/slash.ts';
 import type { State } from '../state/store.ts';

@@ -1,5 +1,5 @@
 import type { ApprovalMode, Usage } from '../../protocol/event.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { keyHints } from '../controls/binding.ts';
 import { parseSlash } from '../controls/slash.ts';
 import { WAITING_BINDINGS } from '../controls/waiting.ts';

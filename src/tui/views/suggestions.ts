@@ -1,4 +1,4 @@
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { keyHints } from '../controls/binding.ts';
 import { COMPLETION_BINDINGS, type Suggestion, suggestionsOf } from '../controls/completion.ts';
 import { LEAVE_SEARCH } from '../controls/prompt-history.ts';

@@ -1,5 +1,5 @@
 import type { PendingMessage } from '../../protocol/inbox.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import { isRunning, listedMessages } from '../state/selectors.ts';
 import type { State } from '../state/store.ts';
 import { fit, INDENT } from '../text/layout.ts';

@@ -1,4 +1,4 @@
-import { oneLine, plural } from '../../protocol/text.ts';
+import { oneLine, plural } from '../../system/text.ts';
 import { isActive, type Work } from '../../protocol/work.ts';
 import { keyHints } from '../controls/binding.ts';
 import { WORK_BINDINGS } from '../controls/work-panel.ts';

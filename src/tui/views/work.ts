@@ -1,4 +1,4 @@
-import { oneLine } from '../../protocol/text.ts';
+import { oneLine } from '../../system/text.ts';
 import type { Work } from '../../protocol/work.ts';
 import { fit, INDENT, widthOf } from '../text/layout.ts';
 import { theme } from '../theme.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DRIVEN_AGENTS } from '../../../src/agents/drivers/list.ts';
-import { fakeAgent } from '../../session/vendor/fake-agent.ts';
+import { fakeAgent } from '../../engine/vendor/fake-agent.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { openSession } from '../../support/session.ts';
 import { connectTo } from './client.ts';

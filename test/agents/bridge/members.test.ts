@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fakeAgent } from '../../session/vendor/fake-agent.ts';
+import { fakeAgent } from '../../engine/vendor/fake-agent.ts';
 import { call, occurrences } from '../../support/script.ts';
 import { crew, says } from '../team/crew.ts';
 import { connectTo } from './client.ts';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { loadNamedSpecs } from '../../../src/agents/team/spec/named.ts';
 import { createSchema, resolveCreate } from '../../../src/agents/team/spec/request.ts';
 import { locatePaths } from '../../../src/config/paths.ts';
-import { trustNeeds } from '../../../src/config/trust-needs.ts';
+import { trustNeeds } from '../../../src/extensions/trust-needs.ts';
 import { describeArguments, parseArguments } from '../../../src/tools/arguments.ts';
 import { createWorkspace } from '../../support/tools.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createWorktree } from '../../../src/agents/team/worktree/create.ts';
-import { removeWorktree } from '../../../src/agents/team/worktree/remove.ts';
+import { createWorktree } from '../../../src/workspace/worktrees/create.ts';
+import { removeWorktree } from '../../../src/workspace/worktrees/remove.ts';
 import { createWorkspace } from '../../support/tools.ts';
 import { commitAll, git, initRepository } from './repository.ts';
 

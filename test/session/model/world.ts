@@ -21,7 +21,7 @@ export class World {
 
   constructor(folder: string, { leads = false } = {}) {
     this.crew = leads ? new Crew(folder) : undefined;
-    this.rig = new Rig(folder, { equip: this.crew?.equipLead });
+    this.rig = new Rig(folder, { setUp: this.crew?.setUpLead });
   }
 
   /** Waits until nothing more can happen without the test. */

@@ -11,7 +11,7 @@ const callsTool = () => inTurn(call('session_takeover', { agent: 'claude', sessi
 async function setUp({
   program = '',
   script = () => ({ text: 'ok' }),
-  terminal = { lend: (borrow) => borrow() },
+  terminal = { suspend: (borrow) => borrow() },
 } = {}) {
   const world = withClaude(program);
   const { env } = world.sandbox;
@@ -64,7 +64,7 @@ test('the turns of two takeovers reach the model once each, and old ones keep th
 test('no step starts while the terminal is lent', async () => {
   const back = Promise.withResolvers();
   const { takeOver, session, model } = await setUp({
-    terminal: { lend: (borrow) => back.promise.then(borrow) },
+    terminal: { suspend: (borrow) => back.promise.then(borrow) },
   });
   takeOver();
   await session.seen('takeover');
@@ -80,7 +80,7 @@ test('a sub-agent finishes while the terminal is lent, and the run takes its rep
   const { takeOver, session } = await setUp({
     script: (request) =>
       firstText(request) === 'go' ? lead(request) : lent.promise.then(() => ({ text: '42' })),
-    terminal: { lend: (borrow) => (lent.resolve(), back.promise.then(borrow)) },
+    terminal: { suspend: (borrow) => (lent.resolve(), back.promise.then(borrow)) },
   });
   session.say('go');
   await session.seen('reply');

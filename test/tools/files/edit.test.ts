@@ -4,7 +4,7 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { conceal } from '../../../src/config/conceal.ts';
-import { diffTexts } from '../../../src/tools/files/diff.ts';
+import { diffTexts } from '../../../src/workspace/diff.ts';
 import { fileFeature } from '../../../src/tools/files/feature.ts';
 import { createHost } from '../../support/host.ts';
 import { createWorkspace, toolsOf } from '../../support/tools.ts';

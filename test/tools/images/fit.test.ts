@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { fileFeature } from '../../../src/tools/files/feature.ts';
 import { fitImage } from '../../../src/tools/images/fit.ts';
 import { MAX_IMAGE_BYTES } from '../../../src/tools/images/format.ts';
-import { outcomeOf } from '../../../src/tools/mcp/result.ts';
+import { outcomeOf } from '../../../src/extensions/mcp/result.ts';
 import { createHost } from '../../support/host.ts';
 import { createWorkspace, toolsOf } from '../../support/tools.ts';
 

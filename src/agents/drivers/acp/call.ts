@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { type Fields, fieldsOf, listOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../../system/fields.ts';
 import type { ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
 import type { Access } from '../../../protocol/tool.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
-import { type Diff, diffTexts } from '../../../tools/files/diff.ts';
+import { type Diff, diffTexts } from '../../../workspace/diff.ts';
 import { titled } from '../../../tools/title.ts';
 import { accessOf, callOf, commandIn, type ToolUse } from '../tool-use.ts';
 import type { Dialect, Identity } from './dialect.ts';

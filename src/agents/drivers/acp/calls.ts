@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
-import { type Fields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, stringOf } from '../../../system/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
-import { countsOf } from '../../../tools/files/diff.ts';
+import { countsOf } from '../../../workspace/diff.ts';
 import { AcpCall } from './call.ts';
 import type { Dialect } from './dialect.ts';
 

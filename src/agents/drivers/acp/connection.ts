@@ -1,5 +1,5 @@
-import { type Fields, fieldsOf } from '../../../protocol/fields.ts';
-import type { Connection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { type Fields, fieldsOf } from '../../../system/fields.ts';
+import type { DriverConnection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { UNFINISHED } from '../turn.ts';
 import { Calls, CANCELLED } from './calls.ts';
@@ -24,8 +24,8 @@ interface Running {
 }
 
 /** One ACP session in one process. */
-export class AcpConnection implements Connection {
-  readonly steer: Connection['steer'];
+export class AcpConnection implements DriverConnection {
+  readonly steer: DriverConnection['steer'];
   readonly #dialect: Dialect;
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;

@@ -1,5 +1,5 @@
 import type { DriverTerms } from '../../../protocol/driver.ts';
-import type { Fields } from '../../../protocol/fields.ts';
+import type { Fields } from '../../../system/fields.ts';
 
 /** How one agent differs from plain ACP. */
 export interface Dialect {

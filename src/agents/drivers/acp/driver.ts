@@ -1,5 +1,5 @@
 import type { Driver } from '../../../protocol/driver.ts';
-import { UserError } from '../../../protocol/errors.ts';
+import { UserError } from '../../../system/errors.ts';
 import { AcpConnection } from './connection.ts';
 import type { Dialect } from './dialect.ts';
 

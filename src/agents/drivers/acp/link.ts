@@ -6,8 +6,8 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
-import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
-import { messageOf } from '../../../protocol/errors.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
+import { messageOf } from '../../../system/errors.ts';
 
 interface LinkHandlers {
   write(message: AnyMessage): void;

@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf } from '../../../system/fields.ts';
 import type { Driver, DriverTerms } from '../../../protocol/driver.ts';
-import { UserError } from '../../../protocol/errors.ts';
+import { UserError } from '../../../system/errors.ts';
 import type { Dialect } from './dialect.ts';
 import { acpDriver } from './driver.ts';
 

@@ -1,5 +1,5 @@
 import { type ClientContext, type NewSessionRequest, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
-import { type Fields, fieldsOf, listOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import type { Dialect } from './dialect.ts';
 import { reasonOf } from './link.ts';

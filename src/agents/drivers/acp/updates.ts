@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../system/fields.ts';
 import { progressOf } from '../../../protocol/checklist.ts';
 import { todoSchema } from '../../../protocol/todo-schema.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';

@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import type { AgentProcess } from '../agent-process.ts';
 import type { OpenCalls } from '../open-calls.ts';
 import { claudeToolUse } from './tools.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { launchers } from '../../../system/launchers.ts';
-import { type Fields, stringOf } from '../../../protocol/fields.ts';
-import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { type Fields, stringOf } from '../../../system/fields.ts';
+import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
@@ -22,7 +22,7 @@ export function claudeDriver(loginHint: string): Driver {
   };
 }
 
-class ClaudeConnection implements Connection {
+class ClaudeConnection implements DriverConnection {
   readonly #agent: AgentProcess;
   readonly #listener: DriverListener;
   readonly #control: ClaudeControl;
@@ -50,7 +50,7 @@ class ClaudeConnection implements Connection {
     this.#narrator = new ClaudeNarrator(listener, calls);
   }
 
-  async open(signal: AbortSignal): Promise<Connection> {
+  async open(signal: AbortSignal): Promise<DriverConnection> {
     await this.#agent.open(signal, () => this.#control.initialize(this.#listener));
     return this;
   }

@@ -1,4 +1,4 @@
-import { type Fields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, stringOf } from '../../../system/fields.ts';
 import type { ToolUse } from '../tool-use.ts';
 
 const BATON_NAMES = new Map([

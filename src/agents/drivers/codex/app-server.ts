@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 

@@ -1,5 +1,5 @@
-import { type Fields, fieldsOf, stringOf, textsOf } from '../../../protocol/fields.ts';
-import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { type Fields, fieldsOf, stringOf, textsOf } from '../../../system/fields.ts';
+import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { allowRulesWarning } from './allow-rules.ts';
 import { AppServer } from './app-server.ts';
 import { describeError, Feed } from './feed.ts';
@@ -16,7 +16,7 @@ export function codexDriver(loginHint: string): Driver {
   };
 }
 
-class CodexConnection implements Connection {
+class CodexConnection implements DriverConnection {
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;
   readonly #server: AppServer;

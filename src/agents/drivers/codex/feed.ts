@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
-import { oneLine, plural } from '../../../protocol/text.ts';
+import { oneLine, plural } from '../../../system/text.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
 import { callOf } from '../tool-use.ts';
 import { resultOf, toolUseOf } from './items.ts';

@@ -1,8 +1,8 @@
 import { parse } from 'unbash';
-import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../../system/fields.ts';
 import { wrappedScript } from '../../../index/sources/shell-wrapper.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
-import { diffTexts } from '../../../tools/files/diff.ts';
+import { diffTexts } from '../../../workspace/diff.ts';
 import type { ToolUse } from '../tool-use.ts';
 
 type Result = Parameters<DriverListener['callEnd']>[0];

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { Approval, ApprovalRequest, DriverTerms } from '../../../protocol/driver.ts';
 import { accessOf, callOf, commandIn } from '../tool-use.ts';
 import { isEscalated } from './escalation.ts';

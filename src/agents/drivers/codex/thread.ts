@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { type Fields, fieldsOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
-import { messageOf } from '../../../protocol/errors.ts';
+import { messageOf } from '../../../system/errors.ts';
 import { codexHome } from './allow-rules.ts';
 import type { AppServer } from './app-server.ts';
 

@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, parseFields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, parseFields, stringOf } from '../../../system/fields.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import type { OpenCalls } from '../open-calls.ts';
 import { ALLOW, APPROVAL } from './extension.ts';
 import { piToolUse } from './tools.ts';

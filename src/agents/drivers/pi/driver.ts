@@ -1,6 +1,6 @@
 import { launchers } from '../../../system/launchers.ts';
-import { type Fields, fieldsOf, numberOf, stringOf } from '../../../protocol/fields.ts';
-import type { Connection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { type Fields, fieldsOf, numberOf, stringOf } from '../../../system/fields.ts';
+import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
@@ -21,7 +21,7 @@ export function piDriver(loginHint: string): Driver {
   };
 }
 
-class PiConnection implements Connection {
+class PiConnection implements DriverConnection {
   readonly #agent: AgentProcess;
   readonly #listener: DriverListener;
   readonly #calls: OpenCalls;
@@ -46,7 +46,7 @@ class PiConnection implements Connection {
     this.#calls = new OpenCalls(this.#agent, terms, listener);
   }
 
-  async open(signal: AbortSignal): Promise<Connection> {
+  async open(signal: AbortSignal): Promise<DriverConnection> {
     await this.#agent.open(signal, () => this.#handshake());
     return this;
   }

@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../system/fields.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import type { OpenCalls } from '../open-calls.ts';
 import { piToolUse } from './tools.ts';
 

@@ -1,4 +1,4 @@
-import { type Fields, listOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, listOf, stringOf } from '../../../system/fields.ts';
 import type { ToolUse } from '../tool-use.ts';
 
 export function piToolUse(id: string, tool: string, args: Fields): ToolUse {

@@ -4,9 +4,9 @@ import {
   type DefinitionSources,
   loadDefinitions,
   TEAM_SPECS,
-} from '../../../config/extensions/definitions.ts';
-import { UserError } from '../../../protocol/errors.ts';
-import { oneLine } from '../../../protocol/text.ts';
+} from '../../../extensions/definitions.ts';
+import { UserError } from '../../../system/errors.ts';
+import { oneLine } from '../../../system/text.ts';
 import { kebabCase } from './names.ts';
 import { parseSpec, type TeamSpec } from './spec.ts';
 

@@ -9,10 +9,3 @@ export function kebabCase(name: string): string {
     .match(/[\p{L}\p{M}\p{N}]+/gu);
   return [...(words ?? []).join('-')].slice(0, MAX_NAME).join('').replace(/-$/, '');
 }
-
-/** `name`, or else the first of `name-2`, `name-3`… that is free. */
-export function numbered(name: string, taken: ReadonlySet<string>): string {
-  let candidate = name;
-  for (let count = 2; taken.has(candidate); count++) candidate = `${name}-${count}`;
-  return candidate;
-}

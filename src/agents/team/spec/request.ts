@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { DefinitionSources } from '../../../config/extensions/definitions.ts';
-import { messageOf, UserError } from '../../../protocol/errors.ts';
+import type { DefinitionSources } from '../../../extensions/definitions.ts';
+import { messageOf, UserError } from '../../../system/errors.ts';
 import { findNamedSpec } from './named.ts';
 import { fromJson, isBlank, parseSpec, type TeamSpec } from './spec.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { messageOf, UserError } from '../../../protocol/errors.ts';
-import { oneLine } from '../../../protocol/text.ts';
-import { kebabCase, numbered } from './names.ts';
+import { messageOf, UserError } from '../../../system/errors.ts';
+import { oneLine, numbered } from '../../../system/text.ts';
+import { kebabCase } from './names.ts';
 
 export interface MemberSpec {
   /** Kebab-case, unique in its team, and never `lead`. */

@@ -1,7 +1,7 @@
-import { UserError } from '../../../protocol/errors.ts';
+import { UserError } from '../../../system/errors.ts';
 import { LEAD, type TeamSnapshot } from '../../../protocol/team.ts';
 import { SNAPSHOT_BOUNDS } from '../../../protocol/team-bounds.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { isRunning } from '../record.ts';
 import { kebabCase } from '../spec/names.ts';
 import { type Move, moved } from './change.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../../../protocol/errors.ts';
+import { UserError } from '../../../system/errors.ts';
 import { LEAD } from '../../../protocol/team.ts';
 import { blockersOf, isClosed, labelOf, type Task, type Tasks, type TaskStatus } from './task.ts';
 

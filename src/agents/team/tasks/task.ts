@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { teamTaskSchema } from '../../../protocol/team.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 
 export const TASK_LIMITS = { tasks: 1000, blockers: 100, subject: 200, description: 16_000 } as const;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { plural } from '../../../protocol/text.ts';
+import { plural } from '../../../system/text.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../../../tools/define-tool.ts';
 import { titled } from '../../../tools/title.ts';

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { type Launcher, launchers } from '../../../system/launchers.ts';
 import { isOnPath } from '../../../system/preflight.ts';
 import type { Check, Finding } from './check.ts';

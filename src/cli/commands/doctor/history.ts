@@ -1,5 +1,5 @@
 import { openHistory } from '../../../index/history.ts';
-import { plural } from '../../../protocol/text.ts';
+import { plural } from '../../../system/text.ts';
 import type { Check, Finding } from './check.ts';
 
 const MAX_LISTED = 5;

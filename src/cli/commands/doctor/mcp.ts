@@ -1,4 +1,4 @@
-import { loadMcpServers } from '../../../config/extensions/mcp-servers.ts';
+import { loadMcpServers } from '../../../extensions/mcp/load.ts';
 import { probe } from '../mcp/probe.ts';
 import type { Check, Finding } from './check.ts';
 

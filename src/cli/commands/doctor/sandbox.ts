@@ -1,5 +1,5 @@
-import { realPath } from '../../../session/approvals/real-path.ts';
-import { sandboxProblem } from '../../../session/approvals/sandbox/availability.ts';
+import { realPath } from '../../../permissions/real-path.ts';
+import { sandboxProblem } from '../../../permissions/sandbox/availability.ts';
 import type { Check } from './check.ts';
 
 export const sandboxCheck: Check = {

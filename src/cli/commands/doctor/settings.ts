@@ -1,8 +1,9 @@
-import { loadAgentTypes } from '../../../config/extensions/agent-types.ts';
-import { loadInstructions } from '../../../config/instructions.ts';
+import { loadAgentTypes } from '../../../extensions/agent-types.ts';
+import { loadInstructions } from '../../../extensions/instructions/load.ts';
 import { readLayers } from '../../../config/settings.ts';
-import { loadSkills } from '../../../config/extensions/skills.ts';
+import { loadSkills } from '../../../extensions/skills/load.ts';
 import type { Check, Finding } from './check.ts';
+import { hooksOf } from '../../../extensions/hooks/load.ts';
 
 const ok = (text: string): Finding => ({ status: 'ok', text });
 const note = (text: string): Finding => ({ status: 'note', text });
@@ -23,7 +24,12 @@ export const settingsCheck: Check = {
       ...(given.length > 0 ? given : [note(`Nothing is set. Settings go in ${sources.paths.configFile}`)]),
       ...instructions.map(({ path }) => ok(`Instructions from ${path}`)),
       ...(settings.trusted ? [ok(`${project} is trusted`)] : []),
-      ...[...settings.warnings, ...agentTypes.warnings, ...skills.warnings].map(note),
+      ...[
+        ...settings.warnings,
+        ...hooksOf(settings.layers).warnings,
+        ...agentTypes.warnings,
+        ...skills.warnings,
+      ].map(note),
     ];
   },
 };

@@ -1,9 +1,9 @@
 import { readConfigFile } from '../../../config/config-file.ts';
 import { editConfig } from '../../../config/edit-config.ts';
-import { editMcpFile, findMcpFile, readMcpFile } from '../../../config/extensions/mcp-file.ts';
+import { editMcpFile, findMcpFile, readMcpFile } from '../../../extensions/mcp/mcp-file.ts';
 import { locatePaths } from '../../../config/paths.ts';
-import { UsageError } from '../../../protocol/errors.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { UsageError } from '../../../system/errors.ts';
+import { oneLine } from '../../../system/text.ts';
 import { EXIT } from '../../options.ts';
 import { type AddFlags, serverFrom } from './server-arguments.ts';
 

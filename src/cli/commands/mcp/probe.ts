@@ -1,11 +1,11 @@
 import { openSettings } from '../../../config/live-settings.ts';
-import { describeLaunch, loadMcpServers, type McpEntry } from '../../../config/extensions/mcp-servers.ts';
+import { describeLaunch, loadMcpServers, type McpEntry } from '../../../extensions/mcp/load.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { projectOf } from '../../../config/trusted-folders.ts';
-import { UsageError } from '../../../protocol/errors.ts';
-import { inert, oneLine } from '../../../protocol/text.ts';
-import { describeServer, NO_SERVERS } from '../../../tools/mcp/command.ts';
-import { McpServer, type ServerOptions } from '../../../tools/mcp/server.ts';
+import { UsageError } from '../../../system/errors.ts';
+import { inert, oneLine } from '../../../system/text.ts';
+import { describeServer, NO_SERVERS } from '../../../extensions/mcp/command.ts';
+import { McpServer, type ServerOptions } from '../../../extensions/mcp/server.ts';
 import { EXIT } from '../../options.ts';
 
 export interface Probe {

@@ -6,15 +6,15 @@ import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.
 import { openSettings } from '../../../config/live-settings.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { openHistory } from '../../../index/history.ts';
-import type { Fields } from '../../../protocol/fields.ts';
+import type { Fields } from '../../../system/fields.ts';
 import { historyTools } from '../../../index/tools.ts';
 import { openMemory } from '../../../memory/memory.ts';
 import { memoryTools } from '../../../memory/tools.ts';
-import { messageOf } from '../../../protocol/errors.ts';
+import { messageOf } from '../../../system/errors.ts';
 import type { SessionRef } from '../../../protocol/history.ts';
-import { oneLine } from '../../../protocol/text.ts';
-import { isParallel, type PlannedCall, planCall } from '../../../session/calls/planned-call.ts';
-import { CallOrder } from '../../../session/calls/call-order.ts';
+import { oneLine } from '../../../system/text.ts';
+import { isParallel, type PlannedCall, planCall } from '../../../engine/calls/planned-call.ts';
+import { CallOrder } from '../../../engine/calls/call-order.ts';
 import { EXIT } from '../../options.ts';
 
 /** How long the calls that are running when stdin closes may take to answer. */

@@ -1,4 +1,4 @@
-import { UsageError } from '../../../protocol/errors.ts';
+import { UsageError } from '../../../system/errors.ts';
 
 export interface AddFlags {
   scope?: string;

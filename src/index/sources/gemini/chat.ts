@@ -1,7 +1,7 @@
-import { UserError } from '../../../protocol/errors.ts';
+import { UserError } from '../../../system/errors.ts';
 import type { Item } from '../../../protocol/transcript.ts';
 import { callSubjects } from '../../call-subjects.ts';
-import { type Fields, fieldsOf, listOf, stringOf, timeOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, timeOf } from '../../../system/fields.ts';
 import type { SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
 import { ChatEdits, messagesIn, type Slot } from './edits.ts';

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, listOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../../system/fields.ts';
 import { textOf } from './message.ts';
 
 const REPLY_TO_SNAPSHOT = 'Got it. Thanks for the additional context!';

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../../system/fields.ts';
 import type { TranscriptBuilder } from '../transcript-builder.ts';
 
 const NOT_TYPED =

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { fieldsOf, parseFields } from '../../../protocol/fields.ts';
+import { fieldsOf, parseFields } from '../../../system/fields.ts';
 import { findFolders } from '../files.ts';
 import { readSideFile } from '../json-file.ts';
 import type { ReaderContext } from '../reader.ts';

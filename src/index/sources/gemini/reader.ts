@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { type Fields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, stringOf } from '../../../system/fields.ts';
 import { findFiles, type StoreFile } from '../files.ts';
 import { readJsonFile } from '../json-file.ts';
 import { jsonLines } from '../json-lines.ts';

@@ -1,4 +1,4 @@
-import { type Fields, parseFields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
 
 export interface Conversation {
   /** Its rows of `sessions`, oldest first: compression can end one and go on in the next. */

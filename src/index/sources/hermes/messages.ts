@@ -9,7 +9,7 @@ import {
   parseFields,
   stringOf,
   textsOf,
-} from '../../../protocol/fields.ts';
+} from '../../../system/fields.ts';
 import { withPatchedPaths } from '../patched-paths.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
 

@@ -1,11 +1,11 @@
 import { basename, dirname, join } from 'node:path';
-import { expandHome } from '../../../config/paths.ts';
-import { type Fields, numberOf, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, numberOf, stringOf } from '../../../system/fields.ts';
 import { findFolders } from '../files.ts';
 import type { Reader, ReaderContext, Source } from '../reader.ts';
 import { databaseSources, type StoreDatabase } from '../store-database.ts';
 import { type Conversation, conversationsOf } from './lineage.ts';
 import { MESSAGE_COLUMNS, readMessages } from './messages.ts';
+import { expandHome } from '../../../system/locate.ts';
 
 const SESSION_COLUMNS = [
   'id',

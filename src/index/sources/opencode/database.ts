@@ -1,4 +1,4 @@
-import { type Fields, parseFields, stringOf } from '../../../protocol/fields.ts';
+import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
 import type { Source } from '../reader.ts';
 import type { StoreDatabase } from '../store-database.ts';
 import { type Message, readSession } from './session.ts';

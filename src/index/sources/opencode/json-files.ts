@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { messageOf } from '../../../protocol/errors.ts';
-import { type Fields, listOf } from '../../../protocol/fields.ts';
+import { messageOf } from '../../../system/errors.ts';
+import { type Fields, listOf } from '../../../system/fields.ts';
 import { findFiles, findFolders, type StoreFile } from '../files.ts';
 import { readJsonFile } from '../json-file.ts';
 import type { ReaderContext, Source } from '../reader.ts';

@@ -1,5 +1,5 @@
 import type { Item } from '../../../protocol/transcript.ts';
-import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../protocol/fields.ts';
+import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../system/fields.ts';
 import { withPatchedPaths } from '../patched-paths.ts';
 import type { SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { finderHints } from '../../controls/finder-keys.ts';
 import type { FinderPanel } from '../../state/finder.ts';
 import type { Size, State } from '../../state/store.ts';

@@ -1,5 +1,5 @@
 import type { SessionHit } from '../../../protocol/history.ts';
-import { inert, oneLine } from '../../../protocol/text.ts';
+import { inert, oneLine } from '../../../system/text.ts';
 import type { FinderPanel } from '../../state/finder.ts';
 import { isCurrentSession } from '../../state/selectors.ts';
 import type { Size, State } from '../../state/store.ts';

@@ -1,5 +1,5 @@
 import type { IndexProgress } from '../../../protocol/history.ts';
-import { oneLine, plural } from '../../../protocol/text.ts';
+import { oneLine, plural } from '../../../system/text.ts';
 import { textOf } from '../../input/draft.ts';
 import type { FinderPanel } from '../../state/finder.ts';
 import { INDENT, wrap } from '../../text/layout.ts';

@@ -1,5 +1,5 @@
 import type { SessionHit } from '../../../protocol/history.ts';
-import { inert, oneLine } from '../../../protocol/text.ts';
+import { inert, oneLine } from '../../../system/text.ts';
 import type { Item } from '../../../protocol/transcript.ts';
 import type { Preview } from '../../state/finder.ts';
 import type { Size } from '../../state/store.ts';

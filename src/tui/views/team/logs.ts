@@ -1,6 +1,6 @@
 import type { MailEntry, TeamTask } from '../../../protocol/team.ts';
 import { SNAPSHOT_BOUNDS } from '../../../protocol/team-bounds.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { fit, hang, INDENT, widthOf, wrap } from '../../text/layout.ts';
 import { glyphs, type Style, theme } from '../../theme.ts';
 import { dotted, pad, widest } from '../rows.ts';

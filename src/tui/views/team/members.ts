@@ -1,5 +1,5 @@
 import type { TeamMember } from '../../../protocol/team.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { isBusy } from '../../state/team.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { type Style, theme } from '../../theme.ts';

@@ -1,5 +1,5 @@
 import type { Allowance, TeamMember, TeamSnapshot } from '../../../protocol/team.ts';
-import { oneLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../system/text.ts';
 import { isBusy } from '../../state/team.ts';
 import { INDENT } from '../../text/layout.ts';
 import { glyphs, theme } from '../../theme.ts';

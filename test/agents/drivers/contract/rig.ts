@@ -4,13 +4,13 @@ import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, vi } from 'vitest';
 import type {
   ApprovalRequest,
-  Connection,
+  DriverConnection,
   Driver,
   DriverListener,
   DriverTerms,
 } from '../../../../src/protocol/driver.ts';
 import type { ToolCall } from '../../../../src/protocol/transcript.ts';
-import { anyLeft } from '../../../../src/tools/process/signals.ts';
+import { anyLeft } from '../../../../src/system/process/signals.ts';
 import { type Script, startModel } from '../../../support/model-server.ts';
 import { configurePeers } from '../../../support/peer-setup.ts';
 import { createSandbox } from '../../../support/sandbox.ts';
@@ -60,7 +60,7 @@ export async function createRig(subject: Subject, recording: string, script: Scr
 
   const pids = sandbox.write(join(root, 'pids'), '');
   const names: string[] = [];
-  const connections: Connection[] = [];
+  const connections: DriverConnection[] = [];
   const { heard, listener } = createListener();
 
   onTestFinished(async ({ task }) => {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { UserError } from '../../../../src/protocol/errors.ts';
+import { UserError } from '../../../../src/system/errors.ts';
 import { createRig, findProgram, REAL, type Subject } from './rig.ts';
 import {
   ANSWER,

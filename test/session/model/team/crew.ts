@@ -56,7 +56,7 @@ export class Crew {
     for (const worker of this.workers) worker.kill();
   }
 
-  readonly equipLead = ({ host, inbox }: SessionParts, store: Store) => {
+  readonly setUpLead = ({ host, inbox }: SessionParts, store: Store) => {
     const { id, workspace } = host.info;
     const paths = locatePaths({ HOME: workspace });
     this.#host = host;

@@ -38,7 +38,7 @@ export class Worker {
     this.#rig?.restart();
     this.#rig ??= new Rig(this.#folder, {
       emit: (event) => this.#pipes?.events.push(event),
-      equip({ host, inbox }) {
+      setUp({ host, inbox }) {
         const member = membership(host, () => inbox.deliverable());
         return { features: [member], respond: member.respond };
       },
@@ -53,7 +53,7 @@ export class Worker {
     };
   }
 
-  /** Moves up to that many lines each way. Says whether more may happen without the test. */
+  /** Navigation up to that many lines each way. Says whether more may happen without the test. */
   carry(lines = Infinity) {
     const [pipes, rig] = [this.#pipes, this.#rig];
     if (!pipes || !rig) return false;

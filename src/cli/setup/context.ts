@@ -1,0 +1,24 @@
+import type { LiveSettings } from '../../config/live-settings.ts';
+import type { Paths } from '../../config/paths.ts';
+import type { Terminal } from '../../protocol/agent.ts';
+import type { ChildSpec, OpenChild } from '../../protocol/child.ts';
+import type { History } from '../../protocol/history.ts';
+import type { SessionManager } from '../../session/manager.ts';
+import type { Store } from '../../store/store.ts';
+import type { SessionFlags } from '../options.ts';
+
+export interface SessionContext {
+  env: NodeJS.ProcessEnv;
+  paths: Paths;
+  flags: SessionFlags;
+  live: LiveSettings;
+  /** The project has files that wait for trust, and the user has not been asked. */
+  asksTrust: boolean;
+  store: Store;
+  manager: SessionManager;
+  history(): Promise<History>;
+  /** Opens the agent that `spec.agent` names, as a session in this process. */
+  openVendorChild: OpenChild;
+  terminal?: Terminal;
+  child?: ChildSpec;
+}

@@ -1,0 +1,73 @@
+import { describeRole, permits } from '../../agents/role.ts';
+import { membership } from '../../agents/team/membership.ts';
+import { withModel } from '../../config/endpoints.ts';
+import { VARIABLES } from '../../config/environment.ts';
+import { memoryFeature } from '../../memory/feature.ts';
+import { createModel } from '../../model/model.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import type { SessionParts } from '../../session/engine.ts';
+import { FolderTrust } from '../../features/folder-trust.ts';
+import { welcomeFeature } from '../../features/welcome.ts';
+import type { SessionSetup } from '../../session/session.ts';
+import { VendorEngine, type VendorOptions } from '../../engine/vendor/vendor-engine.ts';
+import { setUpCommon } from './common.ts';
+import type { SessionContext } from './context.ts';
+import { leading } from './team.ts';
+import { hooksOf } from '../../extensions/hooks/load.ts';
+
+/** The list of what a session can do when another vendor's agent answers, with its own tools and context. */
+export function setUpVendor(
+  parts: SessionParts,
+  context: SessionContext,
+  agent: VendorOptions['agent'],
+): SessionSetup {
+  const { host } = parts;
+  const { env, flags, paths, live, child } = context;
+  const { settings } = live;
+  const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = setUpCommon(
+    parts,
+    context,
+    {
+      endpoint: (name) =>
+        name
+          ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
+          : settings.endpoint,
+      contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
+    },
+    (use): Promise<void> => engine.release(use),
+  );
+  const trust = new FolderTrust({ host, live, paths, onChange() {} });
+  const welcome = welcomeFeature({
+    host,
+    warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
+    trust: context.asksTrust ? trust : undefined,
+  });
+  const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const features: Feature[] = child
+    ? [gate, ...(member ? [member] : [])]
+    : [
+        gate,
+        trust,
+        welcome,
+        ...extensions,
+        ...navigation,
+        ...mainOnly,
+        memoryFeature(host, { env, paths, settings }),
+        ...leading(parts, context, agents),
+        agents,
+      ];
+  const inherited = { ...env };
+  delete inherited[VARIABLES.api_key];
+  const engine = new VendorEngine(parts, {
+    agent,
+    features,
+    offers: (tool) => permits(child?.role, tool),
+    gate,
+    undo,
+    env: inherited,
+    model: child ? child.model : flags.model,
+    readOnly: child?.role.readOnly,
+    instructions: child && describeRole(child),
+  });
+  return { features: [engine, ...features], engine, inherit, takeOver, respond: member?.respond };
+}

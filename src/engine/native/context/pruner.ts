@@ -1,0 +1,137 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { estimateItemTokens, clipToTokens, tokensOf } from '../../../model/tokens.ts';
+import type { SessionHost, Slot } from '../../../protocol/feature.ts';
+import type { Tool } from '../../../protocol/tool.ts';
+import type { Item, ItemOf } from '../../../protocol/transcript.ts';
+import { type Budget } from './budget.ts';
+
+/** A stub for less would save too little to be worth a cache miss. */
+const SMALL_RESULT = 200;
+/** Services limit a request's images and bytes whatever the window: Anthropic to 100 images, Gemini to 20 MB. */
+const MAX_IMAGES = 60;
+const MAX_IMAGE_CHARACTERS = 14_000_000;
+const CLIPPED = '\n[Shortened to fit the context window. Ask for a smaller part to see the rest.]';
+
+/** What is sent in place of a result. A clipped one may later become a stub; a stub is final. */
+const standInSchema = z.object({ kind: z.enum(['clipped', 'stub']), output: z.string() });
+type StandIns = Record<string, z.infer<typeof standInSchema>>;
+type Result = ItemOf<'tool'>;
+
+const isResult = (item: Item): item is Result => item.type === 'tool';
+const isLarge = (result: Result): boolean => estimateItemTokens(result) >= SMALL_RESULT;
+
+/** Takes stale tool output out of requests. Its choices are stored, so a restart sends the same bytes. */
+export class Pruner {
+  readonly #host: SessionHost;
+  readonly #stored: Slot<StandIns>;
+
+  constructor(host: SessionHost) {
+    this.#host = host;
+    this.#stored = host.slot('pruned', z.record(z.string(), standInSchema));
+  }
+
+  /** The items as the model is to see them. */
+  apply(items: readonly Item[]): Item[] {
+    const standIns = this.#stored.get() ?? {};
+    return items.map((item) => (isResult(item) ? asSent(item, standIns) : item));
+  }
+
+  /** Says whether it found anything more to leave out. */
+  prune(items: readonly Item[], tools: readonly Tool[], budget: Budget): boolean {
+    const before = this.#stored.get() ?? {};
+    const added: StandIns = {};
+    const newestFrom = items.findLastIndex((item) => item.type === 'assistant');
+    const sent = (part: readonly Item[]): Result[] =>
+      part.filter(isResult).map((result) => asSent(asSent(result, before), added));
+    const prunable = (): Result[] =>
+      sent(items.slice(0, Math.max(newestFrom, 0))).filter(
+        (result) => isLarge(result) && (added[result.id] ?? before[result.id])?.kind !== 'stub',
+      );
+
+    const newest = items.slice(newestFrom + 1).filter(isResult);
+    const each = fairShare(sent(newest), budget.newestResults);
+    for (const result of newest) {
+      if (estimateItemTokens({ ...asSent(result, before), images: undefined }) <= each) continue;
+      const output = clipToTokens(result.output, each - SMALL_RESULT / 4) + CLIPPED;
+      added[result.id] = { kind: 'clipped', output };
+    }
+
+    // Only what could go is counted, or a pile of small results would have every step prune.
+    let total = tokensOf([...prunable(), ...sent(newest)]);
+    const sweeping = total >= budget.pruneAt;
+
+    // A stub costs a cache miss, so these wait for one another or for a sweep.
+    const outdatedIds = outdatedReads(items, tools, this.#host.info.workspace);
+    const outdated = prunable().filter(({ id }) => outdatedIds.has(id));
+    if (sweeping || tokensOf(outdated) >= budget.outdatedReads) {
+      for (const result of outdated) added[result.id] = stub(result, 'the file was changed afterwards');
+      total -= tokensOf(outdated);
+    }
+
+    for (const result of sweeping ? prunable() : []) {
+      if (total < budget.pruneTo) break;
+      added[result.id] = stub(result, 'it is old, and the room was needed');
+      total -= estimateItemTokens(result);
+    }
+
+    const crowded = imageLoad(sent(items)) > 1;
+    for (const result of crowded ? prunable().filter(({ images }) => images?.length) : []) {
+      if (imageLoad(sent(items)) <= 1 / 3) break;
+      added[result.id] = stub(result, 'a request holds only so many images');
+    }
+
+    if (Object.keys(added).length === 0) return false;
+    const live = new Set(items.map(({ id }) => id));
+    const kept = Object.entries(before).filter(([id]) => live.has(id));
+    this.#stored.set({ ...Object.fromEntries(kept), ...added });
+    return true;
+  }
+}
+
+function asSent(result: Result, standIns: StandIns): Result {
+  const standIn = standIns[result.id];
+  if (!standIn) return result;
+  return { ...result, output: standIn.output, images: standIn.kind === 'stub' ? undefined : result.images };
+}
+
+function stub({ name, title }: Result, cause: string): StandIns[string] {
+  return { kind: 'stub', output: `[The output of ${name} ${title} was removed: ${cause}.]` };
+}
+
+/** The share that these results take of what a request may hold in images. */
+function imageLoad(results: readonly Result[]): number {
+  const images = results.flatMap((result) => result.images ?? []);
+  const characters = images.reduce((sum, { base64 }) => sum + base64.length, 0);
+  return Math.max(images.length / MAX_IMAGES, characters / MAX_IMAGE_CHARACTERS);
+}
+
+/** The most that one result may take, where what the small ones leave goes to the large. */
+function fairShare(results: readonly Result[], tokens: number): number {
+  const sizes = results.map(estimateItemTokens).toSorted((a, b) => a - b);
+  let left = tokens;
+  for (const [index, size] of sizes.entries()) {
+    const share = left / (sizes.length - index);
+    if (size > share) return Math.max(share, SMALL_RESULT);
+    left -= size;
+  }
+  return Infinity;
+}
+
+/** The ids of the results that read a path which a later call wrote. */
+function outdatedReads(items: readonly Item[], tools: readonly Tool[], workspace: string): Set<string> {
+  const paths = new Map<string, unknown>();
+  const reads = new Map<string, string[]>();
+  const outdated = new Set<string>();
+  for (const item of items) {
+    if (item.type === 'assistant') for (const { id, args } of item.calls) paths.set(id, args.path);
+    if (!isResult(item) || item.status !== 'ok') continue;
+    const path = paths.get(item.callId);
+    if (typeof path !== 'string') continue;
+    const file = resolve(workspace, path);
+    const effect = tools.find(({ name }) => name === item.name)?.effect;
+    if (effect === 'read') reads.set(file, [...(reads.get(file) ?? []), item.id]);
+    if (effect === 'write') for (const id of reads.get(file) ?? []) outdated.add(id);
+  }
+  return outdated;
+}

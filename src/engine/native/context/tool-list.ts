@@ -1,0 +1,156 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { UserError } from '../../../system/errors.ts';
+import type { Feature, Slot } from '../../../protocol/feature.ts';
+import { clip, plural } from '../../../system/text.ts';
+import type { Tool } from '../../../protocol/tool.ts';
+import { defineTool } from '../../../tools/define-tool.ts';
+import type { SessionParts } from '../../../session/engine.ts';
+
+/** From this window up, a cached prefix is worth more than the room that idle tools take. */
+const FIXED_FROM = 64_000;
+/** Late tools that take more characters than this to describe join the list instead. */
+const MAX_ANNOUNCEMENT = 100_000;
+
+const definitionSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.record(z.string(), z.unknown()),
+});
+type Definition = z.infer<typeof definitionSchema>;
+
+const fixedSchema = z.object({
+  /** The hash of the `Prefix` that the list was fixed for. */
+  prefix: z.string(),
+  listed: z.array(definitionSchema),
+  /** Whether `call_tool` follows them. */
+  forwards: z.boolean(),
+  /** The hash of what the model was last told of each tool, by name. */
+  told: z.record(z.string(), z.string()),
+});
+type Fixed = z.infer<typeof fixedSchema>;
+
+export interface ToolSources {
+  features: readonly Feature[];
+  /** A tool that fails this is neither shown to the model nor run. */
+  offers?(tool: Tool): boolean;
+}
+
+/** How the conversation begins. When that changes the cache is lost anyway, so the list is drawn up again. */
+export interface Prefix {
+  window: number;
+  system: string;
+  summaryId: string | undefined;
+}
+
+const callTool = defineTool({
+  name: 'call_tool',
+  description: 'Call a tool that a notice announced, and that is not in this list.',
+  schema: z.object({ name: z.string(), arguments: z.looseObject({}).optional() }),
+  effect: 'internal',
+  // A call that names a tool is planned as a call of that tool, and never gets here.
+  async run({ name }) {
+    throw new UserError(`There is no tool named "${name}" here. Copy the name from the notice.`);
+  },
+  title: ({ name }) => name,
+});
+
+/**
+ * The tools of a request. A small window gets those that can apply now. A large one gets the same list every time,
+ * because a change misses the whole cache and invalidates signed reasoning.
+ */
+export class ToolList {
+  readonly #parts: SessionParts;
+  readonly #sources: ToolSources;
+  readonly #stored: Slot<Fixed>;
+
+  constructor(parts: SessionParts, sources: ToolSources) {
+    this.#parts = parts;
+    this.#sources = sources;
+    this.#stored = parts.host.slot('tool-list', fixedSchema);
+  }
+
+  list(prefix: Prefix): Tool[] {
+    if (prefix.window < FIXED_FROM) return this.#offered((feature) => feature.tools?.());
+    const all = this.#all();
+    const { listed, forwards } = this.#fixedFor(prefix) ?? this.#drawUp(prefix, all);
+    const live = new Map(all.map((tool) => [tool.name, tool]));
+    const tools = listed.map((each) => ({ ...(live.get(each.name) ?? unavailable(each.name)), ...each }));
+    return forwards ? [...tools, { ...callTool, forwardsTo: all }] : tools;
+  }
+
+  /** Fixes the list before a request. From then on, a tool that is new or changed is announced in a notice. */
+  fix(prefix: Prefix): void {
+    if (prefix.window < FIXED_FROM) return;
+    const all = this.#all();
+    const fixed = this.#fixedFor(prefix);
+    if (!fixed) return this.#stored.set(this.#drawUp(prefix, all));
+
+    const late = all.map(definitionOf).filter((each) => fixed.told[each.name] !== hashOf(each));
+    if (late.length === 0) return;
+    const text = late.map((each) => JSON.stringify(each)).join('\n');
+    if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT) return this.#stored.set(this.#drawUp(prefix, all));
+    this.#parts.host.atomically(() => {
+      this.#stored.set({ ...fixed, told: { ...fixed.told, ...hashesOf(late) } });
+      this.#parts.transcript.append({
+        type: 'notice',
+        kind: 'notice',
+        title: clip(`${plural(late.length, 'new tool')}: ${late.map(({ name }) => name).join(', ')}`, 160),
+        text: `These tools are new or have changed. Call them through ${callTool.name}.\n${text}`,
+      });
+    });
+  }
+
+  #fixedFor(prefix: Prefix): Fixed | undefined {
+    const fixed = this.#stored.get();
+    return fixed?.prefix === this.#hashOfPrefix(prefix) ? fixed : undefined;
+  }
+
+  #drawUp(prefix: Prefix, all: Tool[]): Fixed {
+    const listed = all.map(definitionOf);
+    const forwards = this.#sources.features.some((feature) => feature.mayAddTools?.());
+    return { prefix: this.#hashOfPrefix(prefix), listed, forwards, told: hashesOf(listed) };
+  }
+
+  #hashOfPrefix({ system, summaryId }: Prefix): string {
+    return hashOf([this.#parts.host.info.model, system, summaryId]);
+  }
+
+  #all(): Tool[] {
+    return this.#offered((feature) => feature.allTools?.() ?? feature.tools?.());
+  }
+
+  #offered(toolsOf: (feature: Feature) => Tool[] | undefined): Tool[] {
+    const { features, offers = () => true } = this.#sources;
+    return features.flatMap((feature) => toolsOf(feature) ?? []).filter(offers);
+  }
+}
+
+/** Keeps the place of a tool that has gone. */
+function unavailable(name: string): Tool {
+  return defineTool({
+    name,
+    description: '',
+    schema: z.looseObject({}),
+    effect: 'internal',
+    async run() {
+      throw new UserError(
+        `${name} is not available now: its server is not connected, or no longer has it. ` +
+          'Do without it, or ask the user to check /mcp.',
+      );
+    },
+    title: () => 'not available',
+  });
+}
+
+function definitionOf({ name, description, inputSchema }: Tool): Definition {
+  return { name, description, inputSchema };
+}
+
+function hashesOf(definitions: Definition[]): Fixed['told'] {
+  return Object.fromEntries(definitions.map((each) => [each.name, hashOf(each)]));
+}
+
+function hashOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 16);
+}

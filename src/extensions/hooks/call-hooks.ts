@@ -1,0 +1,46 @@
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { tagged } from '../../system/text.ts';
+import { argumentsOf, describeCall, namesOf } from './dialect.ts';
+import { type HookRunner, joined } from './runner.ts';
+
+/** PreToolUse and PostToolUse. */
+export function callHooks(host: SessionHost, runner: HookRunner): Feature {
+  function halt(reason: string): void {
+    host.tell(`A hook ended the run: ${reason}`, { level: 'warning' });
+    host.interrupt();
+  }
+
+  return {
+    async beforeApproval(call, signal) {
+      const hooks = runner.matching('PreToolUse', namesOf(call.name));
+      if (hooks.length === 0) return undefined;
+      const reply = await runner.run(hooks, describeCall(call), signal);
+      if (reply.halt) halt(reply.halt);
+      const { decision, reason, updatedInput, context } = reply;
+      const opening = decision === 'deny' ? 'A hook blocked this call' : 'A hook asks you to confirm this';
+      return {
+        decision,
+        reason: reason ? `${opening}: ${reason}` : `${opening}.`,
+        args: updatedInput && { ...call.args, ...argumentsOf(call.name, updatedInput) },
+        note: joined([
+          updatedInput && `[A hook changed the input to: ${JSON.stringify(updatedInput)}]`,
+          context && tagged('hook', context),
+        ]),
+      };
+    },
+
+    async afterCall(call, { status, output }, signal) {
+      const hooks = runner.matching('PostToolUse', namesOf(call.name));
+      if (hooks.length === 0 || status !== 'ok') return undefined;
+      const response = {
+        success: true,
+        output,
+        ...(call.name === 'bash' ? { stdout: output, stderr: '' } : { filePath: call.access.paths?.[0] }),
+      };
+      const reply = await runner.run(hooks, { ...describeCall(call), tool_response: response }, signal);
+      if (reply.halt) halt(reply.halt);
+      const feedback = joined([reply.decision === 'deny' ? reply.reason : undefined, reply.context]);
+      return feedback ? { note: tagged('hook', feedback) } : undefined;
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { relative } from 'node:path';
+import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
+import { findMcpFile, readMcpFile } from './mcp/mcp-file.ts';
+import type { Paths } from '../config/paths.ts';
+import type { Settings } from '../config/settings.ts';
+import { COMMANDS, SKILLS } from './skills/load.ts';
+
+interface Project {
+  paths: Paths;
+  workspace: string;
+  settings: Pick<Settings, 'withheld'>;
+}
+
+/** Describes, a line each, the project's files of one kind that wait for trust. */
+type Need = (project: Project) => string[] | Promise<string[]>;
+
+const settingsFile: Need = ({ workspace, settings: { withheld } }) =>
+  withheld ? [`Settings in ${relative(workspace, withheld.path)}: ${withheld.keys.join(', ')}`] : [];
+
+const definitions =
+  (label: string, place: DefinitionPlace): Need =>
+  async (project) =>
+    (await projectDefinitionFolders(place, project)).map(
+      ({ folder, names }) => `${label} in ${relative(project.workspace, folder)}: ${names.join(', ')}`,
+    );
+
+const mcpServers: Need = async ({ workspace }) => {
+  const path = await findMcpFile(workspace);
+  const names = Object.keys((await readMcpFile(path).catch(() => undefined))?.mcpServers ?? {});
+  return names.length > 0 ? [`MCP servers in ${relative(workspace, path)}: ${names.join(', ')}`] : [];
+};
+
+const NEEDS: Need[] = [
+  settingsFile,
+  mcpServers,
+  definitions('Agent types', { folder: 'agents' }),
+  definitions('Skills', SKILLS),
+  definitions('Commands', COMMANDS),
+  definitions('Teams', TEAM_SPECS),
+];
+
+/** What trusting this project would switch on. */
+export async function trustNeeds(project: Project): Promise<string[]> {
+  return (await Promise.all(NEEDS.map(async (need) => need(project)))).flat();
+}

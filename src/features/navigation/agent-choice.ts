@@ -1,0 +1,115 @@
+import type { Paths } from '../../config/paths.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
+import type { Feature, SlashCommand } from '../../protocol/feature.ts';
+import type { SessionRecord } from '../../store/session-record.ts';
+import type { Store } from '../../store/store.ts';
+import type { SessionParts } from '../../session/engine.ts';
+import type { SessionManager } from '../../session/manager.ts';
+import { choose } from '../model-choice/dialogue.ts';
+import { originSlot, originOf } from '../../engine/vendor/origin.ts';
+import type { SessionSwitching } from './switching.ts';
+
+/** How much is copied where no window is known, in tokens. */
+const ASSUMED_WINDOW = 32_768;
+const BATON = { name: 'baton', label: 'baton' };
+
+export interface NamedAgent {
+  name: string;
+  label: string;
+}
+
+export interface AgentChoiceOptions {
+  store: Store;
+  manager: SessionManager;
+  switching: SessionSwitching;
+  paths: Paths;
+  installed(): Promise<NamedAgent[]>;
+  /** Nothing for baton itself. Rejects if the agent cannot be started. */
+  find(name: string): Promise<NamedAgent | undefined>;
+  /** Of baton's own model. */
+  contextWindow(): Promise<number | undefined>;
+}
+
+/** Which agent answers: `/handoff`, and the choice at the first run. */
+export class AgentChoice implements Feature {
+  readonly #parts: SessionParts;
+  readonly #options: AgentChoiceOptions;
+
+  constructor(parts: SessionParts, options: AgentChoiceOptions) {
+    this.#parts = parts;
+    this.#options = options;
+  }
+
+  commands(): SlashCommand[] {
+    const summary = 'Move this conversation to another agent';
+    return [{ name: 'handoff', argument: '[agent]', summary, run: (name) => this.#handOff(name) }];
+  }
+
+  installed(): Promise<NamedAgent[]> {
+    return this.#options.installed();
+  }
+
+  /** For a session that has no model. Its waiting messages go along. */
+  async startWith({ name, label }: NamedAgent, signal: AbortSignal): Promise<void> {
+    const { host, inbox } = this.#parts;
+    const { paths, manager } = this.#options;
+    const choices = [
+      { id: 'always', label: 'Yes', detail: `saves "agent: ${name}" in your settings` },
+      { id: 'once', label: 'Only this time' },
+    ];
+    const answer = await choose({ host, signal }, { title: `Start with ${label} from now on?`, choices });
+    if (answer?.id === 'always') {
+      const { editConfig } = await import('../../config/edit-config.ts');
+      await editConfig(paths.configFile, () => [{ keys: ['agent'], set: name }]);
+    }
+    const record = await this.#recordFor(name);
+    const waiting = inbox.pending().filter(({ kind }) => kind === 'user');
+    inbox.pause();
+    // Not awaited: the exchange waits for this session's work to end, which includes this call.
+    manager
+      .switchTo(record, `${label} answers here, on your own login. /handoff moves to another agent.`)
+      .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
+    for (const { id, text, when } of waiting) {
+      manager.send({ type: 'send', message: { id, text, when } });
+      inbox.drop(id);
+    }
+    // Untitled, the session that is left behind is not kept.
+    if (this.#parts.transcript.all().length === 0) host.update({ title: '' });
+  }
+
+  async #handOff(given: string): Promise<void> {
+    const wanted = given || (await this.#pick());
+    if (!wanted) return;
+    const { name, label } = (await this.#options.find(wanted)) ?? BATON;
+    if (name === this.#parts.host.info.agent) throw new UserError(`${label} already has this conversation.`);
+    await this.#options.switching.leaveFor(
+      () => this.#recordFor(name),
+      `${label} answers your next message.`,
+    );
+  }
+
+  async #pick(): Promise<string | undefined> {
+    const { host } = this.#parts;
+    const others = [BATON, ...(await this.installed())].filter(({ name }) => name !== host.info.agent);
+    if (others.length === 0) throw new UserError('No other agent is installed. `baton doctor` lists them.');
+    const choices = others.map(({ name, label }) => ({ id: name, label }));
+    return (await choose({ host }, { title: 'Hand this conversation to', choices }))?.id;
+  }
+
+  /** A new session of that agent's, with a copy of whatever has been said here. */
+  async #recordFor(agent: string): Promise<SessionRecord> {
+    const { host, transcript } = this.#parts;
+    const { store, contextWindow } = this.#options;
+    const { workspace, title } = host.info;
+    const items = transcript.all();
+    if (!items.some(({ type }) => type === 'user')) return store.create({ workspace, agent });
+
+    const { importSession } = await import('../../session/handoff/import.ts');
+    const origin = originOf(host.info);
+    const window = (agent === 'baton' && (await contextWindow())) || ASSUMED_WINDOW;
+    const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
+    const record = store.open(await importSession({ store, source, items, window, agent }));
+    originSlot(record).set(origin);
+    return record;
+  }
+}

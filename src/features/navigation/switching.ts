@@ -1,0 +1,144 @@
+import { UserError } from '../../system/errors.ts';
+import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import { oneLine, plural } from '../../system/text.ts';
+import { isActive } from '../../protocol/work.ts';
+import type { SessionRecord } from '../../store/session-record.ts';
+import { SessionBusyError, type Store } from '../../store/store.ts';
+import type { SessionManager } from '../../session/manager.ts';
+import { choose } from '../model-choice/dialogue.ts';
+
+const LISTED_SESSIONS = 200;
+
+/** `/new`, `/resume`, `/fork` and `/rename`. */
+export class SessionSwitching implements Feature {
+  readonly #host: SessionHost;
+  readonly #store: Store;
+  readonly #manager: SessionManager;
+  #running = false;
+  #warning: { losses: string; outdated: AbortController } | undefined;
+
+  constructor(host: SessionHost, store: Store, manager: SessionManager) {
+    this.#host = host;
+    this.#store = store;
+    this.#manager = manager;
+  }
+
+  readonly observe: Feature['observe'] = (event) => {
+    if (event.type === 'status') this.#running = event.status.state !== 'idle';
+    if (this.#warning && this.#warning.losses !== this.#losses()) this.#warning.outdated.abort();
+  };
+
+  commands(): SlashCommand[] {
+    return [
+      { name: 'new', summary: 'Start a new session', run: () => this.#startNew() },
+      {
+        name: 'resume',
+        summary: 'Switch to an earlier session',
+        argument: '[id]',
+        run: (id) => this.resume(id),
+      },
+      {
+        name: 'fork',
+        summary: 'Go on in a copy of this session',
+        argument: '[title]',
+        run: (title) => this.#fork(title),
+      },
+      {
+        name: 'rename',
+        summary: 'Give this session a title',
+        argument: '<title>',
+        run: (title) => this.#rename(title),
+      },
+    ];
+  }
+
+  /** Takes any unique prefix of an id. Without one, it offers this workspace's sessions. */
+  async resume(given: string): Promise<void> {
+    const wanted = given.replace(/^baton:/, '') || (await this.#pick());
+    if (!wanted) return;
+    const { id } = this.#store.header(wanted);
+    if (id === this.#host.info.id) throw new UserError('You are already in that session.');
+    try {
+      await this.leaveFor(() => this.#store.open(id));
+    } catch (error) {
+      if (!(error instanceof SessionBusyError)) throw error;
+      const fork = await this.#confirm('That session is open in another baton.', 'Go on in a copy of it');
+      if (fork) await this.leaveFor(() => this.#store.fork(id), forkedFrom(id));
+    }
+  }
+
+  #startNew(): Promise<void> {
+    const { workspace, agent } = this.#host.info;
+    return this.leaveFor(() => this.#store.create({ workspace, agent }));
+  }
+
+  #fork(title: string): Promise<void> {
+    const { info } = this.#host;
+    if (info.title === '') throw new UserError('There is nothing to fork yet.');
+    return this.leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined), forkedFrom(info.id));
+  }
+
+  #rename(given: string): void {
+    const title = oneLine(given);
+    if (!title) throw new UserError('Give the new title, as in: /rename Flaky checkout test');
+    this.#host.update({ title });
+    this.#host.tell(`Renamed to "${title}"`, { passing: true });
+  }
+
+  async #pick(): Promise<string | undefined> {
+    const { id: current, workspace } = this.#host.info;
+    const choices = this.#store
+      .recent(workspace, LISTED_SESSIONS)
+      .filter(({ id }) => id !== current)
+      .map(({ id, title, updatedAt }) => ({ id, label: oneLine(title, 50), detail: timeOf(updatedAt) }));
+    if (choices.length === 0) {
+      throw new UserError('This folder has no other baton session. /find-sessions searches everywhere.');
+    }
+    return (await choose({ host: this.#host }, { title: 'Resume a session', choices }))?.id;
+  }
+
+  async leaveFor(open: () => SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
+    // With nothing to ask, the switch starts in this tick, so that the next command reaches the new session.
+    if (this.#losses() && !(await this.#mayLeave())) return;
+    await this.#manager.switchTo(open(), greeting);
+  }
+
+  /** The warning follows what is at stake, and goes once nothing is. */
+  async #mayLeave(): Promise<boolean> {
+    const losses = this.#losses();
+    if (!losses) return true;
+    const outdated = new AbortController();
+    this.#warning = { losses, outdated };
+    const title = `Leaving this session stops ${losses}. Waiting messages stay with it.`;
+    const agreed = await this.#confirm(title, 'Stop and leave', outdated.signal);
+    this.#warning = undefined;
+    return agreed || (outdated.signal.aborted && this.#mayLeave());
+  }
+
+  #losses(): string {
+    const active = this.#host.work.list().filter(isActive).length;
+    const losses = [this.#running && 'the run', active > 0 && plural(active, 'background task')];
+    return losses.filter(Boolean).join(' and ');
+  }
+
+  async #confirm(title: string, action: string, signal?: AbortSignal): Promise<boolean> {
+    const choices = [
+      { id: 'yes', label: action },
+      { id: 'no', label: 'Stay here' },
+    ];
+    return (await choose({ host: this.#host, signal }, { title, choices }))?.id === 'yes';
+  }
+}
+
+function forkedFrom(id: string): string {
+  return `You are now in a copy. /resume ${id.slice(0, 8)} returns to the original.`;
+}
+
+function timeOf(at: number): string {
+  return new Date(at).toLocaleString('en-GB', {
+    day: 'numeric',
+    month: 'short',
+    hour: '2-digit',
+    minute: '2-digit',
+  });
+}

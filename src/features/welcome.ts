@@ -1,0 +1,33 @@
+import { messageOf } from '../system/errors.ts';
+import type { Feature, SessionHost } from '../protocol/feature.ts';
+import type { FolderTrust } from './folder-trust.ts';
+import type { Errand } from './model-choice/dialogue.ts';
+
+export interface WelcomeOptions {
+  host: SessionHost;
+  warnings(): string[];
+  /** Present when the question is due. */
+  trust?: FolderTrust;
+  /** Finds the session a model. Absent if its agent brings its own. */
+  setUp?: { isDue(): boolean; run(errand: Errand): Promise<void> };
+}
+
+/** What must be settled before the first message: trust, which may bring a model, and then the model. */
+export function welcomeFeature({ host, warnings, trust, setUp }: WelcomeOptions): Feature {
+  const warn = (): void => {
+    for (const warning of warnings()) host.tell(warning, { level: 'warning', passing: true });
+  };
+  async function settle(signal: AbortSignal, explain: Errand['explain']): Promise<void> {
+    await trust?.ask(signal);
+    warn();
+    if (setUp?.isDue()) await setUp.run({ signal, explain });
+  }
+  return {
+    open() {
+      if (!trust && !setUp?.isDue()) return warn();
+      host
+        .exclusively('setting up', settle)
+        .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
+    },
+  };
+}

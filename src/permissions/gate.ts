@@ -1,0 +1,234 @@
+import type { Advice, Feature, SessionHost } from '../protocol/feature.ts';
+import type { Answer, NewQuestion } from '../protocol/question.ts';
+import type { Access, PreparedCall, CallConstraints } from '../protocol/tool.ts';
+import { approvalCommands } from './commands.ts';
+import { examine } from './examine.ts';
+import type { Permissions } from './permissions.ts';
+import type { Decision, Terms } from './policy.ts';
+import { approvalQuestion, type Proposal } from './question.ts';
+import { realPath } from './real-path.ts';
+import type { Sandbox, SandboxOptions } from './sandbox/sandbox.ts';
+
+export type Verdict<Call = PreparedCall> =
+  /** `prepared` is what runs. If the user changed it, `args` are its new arguments and `note` tells the model. */
+  | {
+      allowed: true;
+      prepared: Call;
+      constraints: CallConstraints;
+      onlyReads: boolean;
+      args?: Advice['args'];
+      note?: string;
+    }
+  | { allowed: false; reason: string };
+
+export interface GateOptions {
+  permissions: Permissions;
+  /** What commands run with. */
+  env: NodeJS.ProcessEnv;
+  trusted(): boolean;
+  readOnly?: boolean;
+  /** Without it, sandbox mode asks as prompt mode does. */
+  sandbox?: Omit<SandboxOptions, 'env'>;
+}
+
+interface Request<Call extends Proposal> {
+  /** Without `prepare`, the user is not offered to edit the call. */
+  tool: { name: string; prepare?(args: unknown, workspace: string): Call };
+  prepared: Call;
+  call: { args: unknown };
+  advice?: Advice;
+}
+
+interface Judgement {
+  decision: Decision;
+  constraints: CallConstraints;
+  onlyReads: boolean;
+  /** The rules that would let it run unasked. */
+  rules: string[];
+  /** The call's access, without a wish to leave a sandbox that is not there. */
+  access: Access;
+}
+
+/** Stands between the model and every tool call, and asks the user where the policy leaves it open. */
+export class Gate implements Feature {
+  readonly #host: SessionHost;
+  readonly #options: GateOptions;
+  #sandbox: Promise<Sandbox> | undefined;
+  #turnAllowed = false;
+  /** Calls that run side by side ask in turn, since one answer may settle the rest. */
+  #asking: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+  /** Set while a question is open, to be called when the mode or the rules may have changed. */
+  #reconsider: (() => void) | undefined;
+
+  constructor(host: SessionHost, options: GateOptions) {
+    this.#host = host;
+    this.#options = options;
+  }
+
+  readonly commands: Feature['commands'] = () => approvalCommands(this.#host, this.#options.permissions);
+
+  readonly observe: Feature['observe'] = (event) => {
+    if (event.type === 'reply' || event.type === 'run-end') this.#turnAllowed = false;
+    if (event.type === 'session-info') this.#reconsider?.();
+    // So that the user hears at once if there is none. A failure comes up again with the first call.
+    if (event.type === 'session-info' && event.info.approval === 'sandbox')
+      this.#options.permissions
+        .terms()
+        .then((terms) => this.#sandboxFor(terms))
+        .catch(() => {});
+  };
+
+  readonly beforeCall: Feature['beforeCall'] = async ({ access: { effect, paths = [] } }) => {
+    if (effect === 'write') (await this.#sandbox)?.admit(await Promise.all(paths.map(realPath)));
+    return undefined;
+  };
+
+  async close(): Promise<void> {
+    await (await this.#sandbox)?.close();
+  }
+
+  async review<Call extends Proposal>(request: Request<Call>, signal: AbortSignal): Promise<Verdict<Call>> {
+    const judgement = await this.#judge(request);
+    if (judgement.decision.type !== 'ask') return verdictOf(request, judgement);
+    const waits = this.#waiting++ > 0;
+    const verdict = this.#asking
+      .then(async () => this.#ask(request, waits ? await this.#judge(request) : judgement, signal))
+      .finally(() => this.#waiting--);
+    this.#asking = verdict.catch(() => {});
+    return verdict;
+  }
+
+  async #judge({ tool, prepared, advice }: Request<Proposal>): Promise<Judgement> {
+    const { permissions, env, trusted, readOnly } = this.#options;
+    const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
+      import('./policy.ts'),
+      import('./suggest.ts'),
+    ]);
+    const { workspace } = this.#host.info;
+    const terms = await permissions.terms();
+    const sandbox = await this.#sandboxFor(terms);
+    const mode = terms.mode === 'sandbox' && !sandbox ? 'prompt' : terms.mode;
+    const { confinable, leavesSandbox } = prepared.access;
+    const access =
+      confinable && !sandbox ? { ...prepared.access, leavesSandbox: undefined } : prepared.access;
+    const confined = sandbox && confinable && leavesSandbox === undefined;
+    const facts = await examine(tool.name, access, { workspace, env, trusted: trusted() });
+    const policy = new Policy({ ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed });
+    const decision = heed(advice, policy.decide(facts));
+    return {
+      decision,
+      access,
+      onlyReads: facts.script ? onlyReads(facts.script) : facts.effect === 'read',
+      constraints: {
+        env: facts.script?.env,
+        hides: (path) => policy.hides(path, facts.targets),
+        confine: confined ? () => sandbox.confine(terms) : undefined,
+      },
+      rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
+    };
+  }
+
+  /** The sandbox, if the mode calls for it and it works here. */
+  async #sandboxFor(terms: Terms): Promise<Sandbox | undefined> {
+    const { sandbox: options, env } = this.#options;
+    if (terms.mode !== 'sandbox' || !options) return undefined;
+    const sandbox = await (this.#sandbox ??= import('./sandbox/sandbox.ts').then(
+      ({ Sandbox }) => new Sandbox(this.#host, { ...options, env }),
+    ));
+    return (await sandbox.works(terms)) ? sandbox : undefined;
+  }
+
+  async #ask<Call extends Proposal>(
+    request: Request<Call>,
+    judgement: Judgement,
+    signal: AbortSignal,
+  ): Promise<Verdict<Call>> {
+    const { decision, rules, access } = judgement;
+    if (decision.type !== 'ask') return verdictOf(request, judgement);
+    const question = await approvalQuestion(
+      request.tool.name,
+      { ...request.prepared, access },
+      decision.needs,
+      rules,
+    );
+    if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
+    const answer = await this.#askUntilSettled(request, question, access, signal);
+    if ('allowed' in answer) return answer;
+    if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
+      return refusal(answer);
+    if (answer.id === 'no' || answer.id === 'note') return refusal(answer);
+    if (answer.id === 'edit')
+      return answer.text?.trim() ? this.#edited(request, answer.text) : refusal(answer);
+    if (answer.id === 'turn') this.#turnAllowed = true;
+    if (answer.id === 'session' || answer.id === 'saved')
+      await this.#options.permissions.allow(rules, answer.id);
+    // The user may have turned the sandbox on while the question was open.
+    const confine = judgement.constraints.confine ?? (await this.#judge(request)).constraints.confine;
+    return verdictOf(request, { ...judgement, constraints: { ...judgement.constraints, confine } });
+  }
+
+  /** Withdraws the question if a new mode or rule decides the call before the user does. */
+  async #askUntilSettled<Call extends Proposal>(
+    request: Request<Call>,
+    question: NewQuestion,
+    access: Access,
+    signal: AbortSignal,
+  ): Promise<Answer | Verdict<Call>> {
+    const leaves = access.leavesSandbox !== undefined;
+    const withdrawal = new AbortController();
+    let verdict: Verdict<Call> | undefined;
+    const settle = (judgement: Judgement): void => {
+      if (judgement.decision.type === 'ask') return;
+      // Shift+Tab passes through sandbox mode, and a waiting command must not slip through on the way.
+      if (judgement.decision.type === 'allow' && judgement.constraints.confine) return;
+      if (judgement.decision.type === 'allow' && leaves && this.#host.info.approval !== 'auto') return;
+      verdict = verdictOf(request, judgement);
+      withdrawal.abort();
+    };
+    // If the call cannot be judged again, the question stands.
+    this.#reconsider = () => void this.#judge(request).then(settle, () => {});
+    const answer = await this.#host.ask(question, AbortSignal.any([signal, withdrawal.signal]));
+    this.#reconsider = undefined;
+    return answer.type === 'dismissed' && verdict ? verdict : answer;
+  }
+
+  /** Writing the command is consent to it, but deny rules hold. */
+  async #edited<Call extends Proposal>(original: Request<Call>, command: string): Promise<Verdict<Call>> {
+    const args = Object.assign({}, original.call.args, { command });
+    const prepared = original.tool.prepare?.(args, this.#host.info.workspace);
+    if (!prepared) return refusal({ type: 'dismissed' });
+    const request = { ...original, prepared };
+    const verdict = verdictOf(request, await this.#judge(request));
+    const note = `[The user changed the command to: ${command}]`;
+    return verdict.allowed
+      ? { ...verdict, args, note }
+      : { ...verdict, reason: `${note}\n${verdict.reason}` };
+  }
+}
+
+/** Advice cannot lift a denial, nor a question that guards baton's own files or stands in for a deny rule. */
+function heed(advice: Advice | undefined, decision: Decision): Decision {
+  if (!advice?.decision || decision.type === 'deny') return decision;
+  const needs = decision.type === 'ask' ? decision.needs : [];
+  if (advice.decision === 'ask')
+    return { type: 'ask', needs: [{ kind: 'consent', why: advice.reason }, ...needs] };
+  return needs.some((need) => need.kind === 'consent' && need.why) ? decision : { type: 'allow' };
+}
+
+function verdictOf<Call extends Proposal>(
+  { prepared }: Request<Call>,
+  { decision, constraints, onlyReads }: Judgement,
+): Verdict<Call> {
+  return decision.type === 'deny'
+    ? { allowed: false, reason: decision.reason }
+    : { allowed: true, prepared, constraints, onlyReads };
+}
+
+function refusal(answer: Answer): Verdict<never> {
+  if (answer.type === 'unattended') {
+    return { allowed: false, reason: 'This needs approval, and nobody is there to give it.' };
+  }
+  const note = answer.type === 'choice' && answer.text?.trim() ? ` They said: ${answer.text}` : '';
+  return { allowed: false, reason: `The user refused this call.${note}` };
+}

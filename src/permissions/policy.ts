@@ -1,0 +1,134 @@
+import { join, relative } from 'node:path';
+import { WORKTREES } from '../config/paths.ts';
+import type { ApprovalMode } from '../protocol/event.ts';
+import type { Rules } from '../protocol/rules.ts';
+import { isWithin } from '../system/within.ts';
+import { denyingRule, doubtAbout } from './denial.ts';
+import type { CallFacts, Folders, Script, ShellStep, Target } from './facts.ts';
+import { guardedPart } from './guarded.ts';
+import { type RuleList, ruleLists } from './rule-list.ts';
+
+/** One reason to ask. `why` is given where the request alone does not show it. */
+export type Need =
+  | { kind: 'command'; step: ShellStep }
+  | { kind: 'read' | 'edit'; path: string; why?: string }
+  | { kind: 'tool'; tool: string; host?: string }
+  /** No rule can meet it. */
+  | { kind: 'consent'; why?: string };
+
+export type Decision = { type: 'allow' } | { type: 'deny'; reason: string } | { type: 'ask'; needs: Need[] };
+
+export interface Terms {
+  mode: ApprovalMode;
+  rules: Rules;
+  folders: Folders;
+  /** Folders that need no approval to read, wherever they are. */
+  readable?: string[];
+  /** Refuses any command that is not known to only read, whatever the mode and the rules. */
+  readOnly?: boolean;
+  /** Whether the command would run in baton's sandbox. */
+  confined?: boolean;
+  /** Whether the user said yes to everything this turn. */
+  turnAllowed?: boolean;
+}
+
+const READ_ONLY =
+  'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
+
+/** Decides from the facts alone: it touches no file and asks nobody. */
+export class Policy {
+  readonly #terms: Terms;
+  readonly #allow: RuleList;
+  readonly #deny: RuleList;
+
+  constructor(terms: Terms) {
+    const { allow, deny } = ruleLists(terms.rules, terms.folders);
+    this.#terms = terms;
+    this.#allow = allow;
+    this.#deny = deny;
+  }
+
+  decide(facts: CallFacts): Decision {
+    const { mode, readOnly } = this.#terms;
+    const rule = denyingRule(facts, this.#deny);
+    if (rule)
+      return { type: 'deny', reason: `The user's rule ${rule} forbids this. Do not try another way.` };
+    if (readOnly && facts.script && !onlyReads(facts.script)) return { type: 'deny', reason: READ_ONLY };
+    if (facts.effect === 'internal') return { type: 'allow' };
+    const needs = mode === 'auto' ? [] : this.#needs(facts);
+    const doubt = doubtAbout(facts, this.#deny);
+    if (doubt) needs.push({ kind: 'consent', why: doubt });
+    return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
+  }
+
+  /** Whether a search of these targets must leave this file out. */
+  hides(path: string, targets: Target[]): boolean {
+    const resolved = targets.map(({ named, real }) => join(real, relative(named, path)));
+    return [path, ...resolved].some((each) => this.#deny.forPath('read', each));
+  }
+
+  #needs({ tool, effect, targets, host, subject, script, leavesSandbox }: CallFacts): Need[] {
+    // Rules were given for commands that stay inside.
+    if (leavesSandbox !== undefined)
+      return [{ kind: 'consent', why: `Its reason: ${leavesSandbox || 'none given'}` }];
+    if (this.#terms.turnAllowed || this.#terms.confined) return [];
+    if (script) return this.#allow.forTool(tool) ? [] : this.#toRun(script);
+    if (host !== undefined && targets.length === 0)
+      return this.#allow.forHost(tool, host) ? [] : [{ kind: 'tool', tool, host }];
+    if (effect === 'write' && targets.length > 0) return targets.flatMap((target) => this.#toEdit(target));
+    if (this.#allow.forSubject(tool, subject)) return [];
+    if (effect === 'read' && targets.length > 0) return targets.flatMap((target) => this.#toRead(target));
+    return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool }];
+  }
+
+  #toRun({ steps, inputs, outputs, understood }: Script): Need[] {
+    if (!understood) return [{ kind: 'consent' }];
+    return [
+      ...steps.flatMap((step) => this.#toTake(step)),
+      ...inputs.flatMap((target) => this.#toRead(target)),
+      ...outputs.flatMap((target) => this.#toEdit(target)),
+    ];
+  }
+
+  #toTake(step: ShellStep): Need[] {
+    if (this.#allow.forCommand(step.words)) return [];
+    if (!step.readOnly || this.#terms.mode === 'strict') return [{ kind: 'command', step }];
+    const rule = step.sweeps && this.#deny.forTool('read', () => true);
+    if (rule) return [{ kind: 'consent', why: `It may read files that ${rule} denies.` }];
+    return step.operands.flatMap((target) => this.#toRead(target));
+  }
+
+  #toRead({ real: path }: Target): Need[] {
+    const { mode, folders } = this.#terms;
+    if (this.#allow.forPath('read', path)) return [];
+    if (mode !== 'strict' && this.#terms.readable?.some((folder) => isWithin(folder, path))) return [];
+    if (!isWithin(folders.workspace, path)) return [{ kind: 'read', path, why: outside(path) }];
+    return mode === 'strict' || this.#isOwn(path) ? [{ kind: 'read', path }] : [];
+  }
+
+  #toEdit({ named, real: path }: Target): Need[] {
+    const { mode, folders } = this.#terms;
+    const [guarded] = [named, path].flatMap((each) => guardedPart(relative(folders.workspace, each)) ?? []);
+    if (guarded)
+      return [{ kind: 'consent', why: `What is written to ${guarded} can later run without asking.` }];
+    if (this.#isOwn(path))
+      return [{ kind: 'consent', why: "This is one of baton's own files, which decide what runs." }];
+    if (this.#allow.forPath('edit', path)) return [];
+    if (!isWithin(folders.workspace, path)) return [{ kind: 'edit', path, why: outside(path) }];
+    return mode === 'edits' || mode === 'sandbox' ? [] : [{ kind: 'edit', path }];
+  }
+
+  #isOwn(path: string): boolean {
+    return this.#terms.folders.own.some(
+      (folder) => isWithin(folder, path) && !isWithin(join(folder, WORKTREES), path),
+    );
+  }
+}
+
+export function onlyReads({ steps, outputs, understood }: Script): boolean {
+  return understood && outputs.length === 0 && steps.every((step) => step.readOnly);
+}
+
+function outside(path: string): string {
+  return `Outside the workspace: ${path}`;
+}

@@ -1,0 +1,60 @@
+import type { Stats } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { relative, resolve } from 'node:path';
+import { z } from 'zod';
+import { codeOf, UserError } from './errors.ts';
+import { isWithin } from './within.ts';
+
+export const pathSchema = z
+  .string()
+  .max(4096)
+  .refine((path) => !path.includes('\0'), 'must not contain a NUL character');
+
+/** A path that a model named. */
+export interface Place {
+  absolute: string;
+  /** Relative to the workspace when it is inside it. */
+  shown: string;
+}
+
+export function locate(path: string, workspace: string, home: string): Place {
+  const absolute = resolve(workspace, expandHome(path, home));
+  return { absolute, shown: isWithin(workspace, absolute) ? relative(workspace, absolute) || '.' : absolute };
+}
+
+/** Describes a file or a folder, if there is one. Refuses anything else, since reading it may never end. */
+export async function inspect({ absolute, shown }: Place): Promise<Stats | undefined> {
+  const stats = await stat(absolute).catch((error: unknown) => {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw explain(error, shown);
+  });
+  if (!stats || stats.isFile() || stats.isDirectory()) return stats;
+  const kind = stats.isFIFO() ? 'a named pipe' : stats.isSocket() ? 'a socket' : 'a device';
+  throw new UserError(`${shown} is ${kind}. Only regular files can be used.`);
+}
+
+export function notFound({ shown }: Place): UserError {
+  return new UserError(`${shown} does not exist. Use glob to find the right path.`);
+}
+
+const REASONS: Record<string, string> = {
+  EACCES: 'permission denied. Check its owner and mode',
+  EPERM: 'permission denied. Check its owner and mode',
+  EROFS: 'the file system is read-only',
+  ENOSPC: 'the disk is full. Free some space and try again',
+  EDQUOT: 'the disk quota is used up. Free some space and try again',
+  ENOTDIR: 'part of that path is a file, not a folder',
+  ELOOP: 'its symbolic links form a loop',
+  ENAMETOOLONG: 'the name is too long',
+};
+
+/** Puts a file system error into plain words, where there are any. */
+export function explain(error: unknown, shown: string): unknown {
+  const reason = REASONS[codeOf(error) ?? ''];
+  return reason ? new UserError(`Cannot use ${shown}: ${reason}.`) : error;
+}
+
+/** An MCP or service definition sets variables with no shell to expand the tilde. */
+export function expandHome(path: string, home: string): string {
+  return path.replace(/^~(?=\/|$)/, () => home);
+}

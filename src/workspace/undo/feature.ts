@@ -1,0 +1,89 @@
+import type { Paths } from '../../config/paths.ts';
+import { UserError } from '../../system/errors.ts';
+import type { ApprovedCall, Feature, SessionHost } from '../../protocol/feature.ts';
+import { oneLine } from '../../system/text.ts';
+import type { Access } from '../../protocol/tool.ts';
+import { locate } from '../../system/locate.ts';
+import type { Direction } from './journal.ts';
+import { Recorder } from './recorder.ts';
+import { revert } from './revert-command.ts';
+import { TrackerThread } from './tracker-thread.ts';
+
+export interface UndoFeature extends Feature {
+  /** Resolves once the workspace has been noted, so that a sub-agent can start on it. */
+  watchWorkspace(): Promise<void>;
+  during: Recorder['during'];
+}
+
+/** What a call may write, if anything. */
+function reachOf({ access, onlyReads }: ApprovedCall): Access | undefined {
+  if (onlyReads) return undefined;
+  return access.effect === 'write' || (access.effect === 'execute' && !access.host) ? access : undefined;
+}
+
+/** `/undo`, `/redo` and `/diff`, and the snapshots behind them. */
+export function undoFeature(
+  host: SessionHost,
+  { home, dataDir }: Paths,
+  env: NodeJS.ProcessEnv,
+): UndoFeature {
+  const { id: session, workspace } = host.info;
+  const tracker = new TrackerThread(
+    { session, workspace, home, dataDir, env: { ...env } },
+    () => recorder.isWatching,
+  );
+  const recorder: Recorder = new Recorder(host, tracker);
+  let isInTurn = false;
+  let isClosed = false;
+
+  const reverting = (direction: Direction) => (argument: string) => {
+    if (argument) throw new UserError(`/${direction} takes no argument. Repeat it to go one turn further.`);
+    if (isInTurn) throw new UserError(`The turn is still running. Wait or press Esc, then /${direction}.`);
+    return revert(direction, { host, tracker, recorder });
+  };
+
+  async function showDiff(path: string): Promise<void> {
+    const within = path ? locate(path, workspace, home).absolute : undefined;
+    const sections = recorder.hasRecords ? await tracker.call('diff', within) : [];
+    for (const section of sections) host.tell(section, { format: 'diff', passing: true });
+    const remarks = [
+      sections.length === 0 && `This session has changed no files${path && ` in ${oneLine(path)}`}.`,
+      isInTurn && 'Changes from the running turn may not show yet.',
+      recorder.gap,
+    ].filter(Boolean);
+    if (remarks.length > 0) host.tell(remarks.join(' '), { passing: true });
+  }
+
+  return {
+    commands: () => [
+      { name: 'undo', summary: "Revert the last turn's file changes", run: reverting('undo') },
+      { name: 'redo', summary: 'Bring back what /undo reverted', run: reverting('redo') },
+      { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
+    ],
+    watchWorkspace: () => recorder.watchWorkspace(),
+    during: (turn, signal, task) => recorder.during(turn, signal, task),
+    async beforeCall(call, signal) {
+      const reach = reachOf(call);
+      if (reach) await recorder.begin(call.id, reach, signal);
+      return undefined;
+    },
+    async afterCall(call, result) {
+      if (!isClosed) await recorder.end(call.id, result.status === 'ok');
+      return undefined;
+    },
+    async beforeStop() {
+      if (!isClosed) await recorder.endTurn();
+      return undefined;
+    },
+    observe(event) {
+      if (event.type === 'item' && event.item.type === 'user') isInTurn = true;
+      if (event.type === 'run-end') isInTurn = false;
+      if (!isClosed) recorder.observe(event);
+    },
+    async close() {
+      isClosed = true;
+      await recorder.close();
+      await tracker.release();
+    },
+  };
+}
