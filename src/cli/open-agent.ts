@@ -2,7 +2,7 @@ import { type LiveSettings, openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
 import { trustNeeds } from '../extensions/trust-needs.ts';
 import { projectOf } from '../config/trusted-folders.ts';
-import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
+import type { Agent, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { Command } from '../protocol/command.ts';
 import { messageOf, UsageError } from '../system/errors.ts';
@@ -24,35 +24,33 @@ export interface AgentOptions {
   cwd: string;
   emit: EventSink;
   history(): Promise<History>;
-  /** Present when there is an interface. */
-  terminal?: Terminal;
+  /** Whether the interface opens it, so that someone is there to be asked about its setup. */
+  interactive?: boolean;
+  terminal?: UserTerminal;
   /** Present in a sub-agent. */
   child?: ChildSpec;
 }
 
 /** Opens the session that the flags ask for, with everything plugged in. */
 export async function openAgent(options: AgentOptions): Promise<Agent> {
-  const { flags, env, cwd, emit, child, terminal } = options;
+  const { flags, env, cwd, emit, child, interactive = false } = options;
   const paths = locatePaths(env);
   const trustedProject = flags.trust ? await projectOf(cwd) : child?.trustedProject;
   const store = new Store(paths.sessionsDb);
   const approval = flags.yolo ? 'auto' : flags.approval;
   const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
     openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
-  const attended = terminal !== undefined;
   let firstAgent: string | undefined;
 
   async function createSession(record: SessionRecord): Promise<Session> {
-    checkFolder(record, attended);
+    checkFolder(record, interactive);
     const { workspace, agent } = record.header;
     // A model's name means something only to the agent that it was given for.
     const model = agent === (firstAgent ??= agent) ? flags.model : undefined;
     const live = await loadSettings(workspace, agent === 'baton' ? model : undefined);
     const { settings } = live;
     const asksTrust =
-      terminal !== undefined &&
-      !live.trustDecided &&
-      (await trustNeeds({ paths, workspace, settings })).length > 0;
+      interactive && !live.trustDecided && (await trustNeeds({ paths, workspace, settings })).length > 0;
     const setUp = await setupFor(agent, {
       ...options,
       flags: { ...flags, model },
@@ -82,7 +80,9 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const manager: SessionManager = new SessionManager(createSession);
   try {
     await manager.switchTo(
-      child ? childRecord(store, child) : (earlierRecord(store, flags, cwd, attended) ?? (await newRecord())),
+      child
+        ? childRecord(store, child)
+        : (earlierRecord(store, flags, cwd, interactive) ?? (await newRecord())),
     );
   } catch (error) {
     store.close();
@@ -99,7 +99,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
 }
 
 async function setupFor(name: string, context: SessionContext): Promise<SessionOptions['setUp']> {
-  const { live, env, paths, terminal } = context;
+  const { live, env, paths, interactive } = context;
   const { settings } = live;
   const agent = await findAgent(name, settings, env);
   if (agent) {
@@ -107,7 +107,7 @@ async function setupFor(name: string, context: SessionContext): Promise<SessionO
     return (parts) => setUpVendor(parts, context, agent);
   }
   // Only in the interface is there anything to do without a model.
-  if (!settings.endpoint && !terminal)
+  if (!settings.endpoint && !interactive)
     throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
   return (parts) => setUpNative(parts, context);
 }

@@ -1,5 +1,6 @@
 import type { Command } from './command.ts';
 import type { AgentEvent } from './event.ts';
+import type { Launch, LaunchEnding } from './history.ts';
 
 /** Anything that converses. The TUI, `baton run` and a parent talking to its child are all its clients. */
 export interface Agent {
@@ -10,6 +11,13 @@ export interface Agent {
 }
 
 export type EventSink = (event: AgentEvent) => void;
+
+/** The terminal of whichever client asked, as the session sees it. */
+export interface UserTerminal {
+  isAttached(): boolean;
+  /** Asks the client to run a program there, and resolves when that has ended. Aborting ends the program. */
+  run(launch: Launch, signal?: AbortSignal): Promise<LaunchEnding>;
+}
 
 /** The interface's hold on the terminal. */
 export interface Terminal {

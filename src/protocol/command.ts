@@ -1,10 +1,24 @@
 import { z } from 'zod';
-import { takeoverRequestSchema } from './history.ts';
+import { launchEndingSchema, takeoverRequestSchema } from './history.ts';
 import { messageSchema } from './inbox.ts';
 import { answerSchema } from './question.ts';
 import { grantSchema } from './rules.ts';
 
 export const commandSchema = z.discriminatedUnion('type', [
+  /** Answered by `snapshot`. Says whether the client can put `questions` to someone, and has a `terminal` to run a program in. */
+  z.object({
+    type: z.literal('hello'),
+    version: z.number(),
+    questions: z.boolean().optional(),
+    terminal: z.boolean().optional(),
+  }),
+  /** Answers `launch`. With `error`, the program could not be started. */
+  z.object({
+    type: z.literal('launch-ended'),
+    id: z.string(),
+    ...launchEndingSchema.shape,
+    error: z.string().optional(),
+  }),
   /** Answered by `accepted` or `rejected`. A user's message also releases the held ones, ahead of itself. */
   z.object({ type: z.literal('send'), message: messageSchema }),
   z.object({ type: z.literal('edit'), id: z.string(), text: z.string() }),
@@ -40,8 +54,11 @@ export const commandSchema = z.discriminatedUnion('type', [
     text: z.string(),
     messageId: z.string().optional(),
   }),
-  /** Starts `work-view` events for one piece of work; without an id, ends them. */
-  z.object({ type: z.literal('watch-work'), id: z.string().optional() }),
+  /** Starts `work-view` events for one piece of work; without an id, ends them. A host gives its clients' `ids`. */
+  z.object({ type: z.literal('watch-work'), id: z.string().optional(), ids: z.array(z.string()).optional() }),
 ]);
-export type Command = z.input<typeof commandSchema>;
+
+/** Any command may have a `requestId`, and is then answered by a `result` once it has been carried out. */
+export const requestSchema = commandSchema.and(z.object({ requestId: z.string().optional() }));
+export type Command = z.input<typeof commandSchema> & { requestId?: string };
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

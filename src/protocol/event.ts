@@ -61,7 +61,40 @@ const workViewSchema = z.object({
 });
 export type WorkView = z.infer<typeof workViewSchema>;
 
+const runEndingSchema = z.object({
+  outcome: z.enum(['done', 'failed', 'interrupted']),
+  error: z.string().optional(),
+});
+
+/** All that a client needs in order to show a session. `reduceView` keeps it up to date. */
+const sessionViewSchema = z.object({
+  /** Absent until a session has opened. */
+  info: sessionInfoSchema.optional(),
+  commands: z.array(slashInfoSchema),
+  /** The recent part of the conversation, and a count of the rest. */
+  items: z.array(itemSchema),
+  earlier: z.number(),
+  /** What has been streamed of the next assistant item. */
+  reply: z.object({ text: z.string(), reasoning: z.string() }),
+  /** The running calls, each with the end of its output. */
+  calls: z.array(z.object({ call: toolCallSchema, tail: z.string() })),
+  status: statusSchema,
+  lastRun: runEndingSchema.optional(),
+  usage: usageSchema.optional(),
+  questions: z.array(questionSchema),
+  inbox: z.array(pendingMessageSchema),
+  todos: z.array(todoSchema),
+  work: z.array(workSchema),
+  team: teamSnapshotSchema.optional(),
+});
+export type SessionView = z.infer<typeof sessionViewSchema>;
+
 export const eventSchema = z.discriminatedUnion('type', [
+  /** Answers `hello`, and takes the place of every event before it. */
+  z.object({ type: z.literal('snapshot'), version: z.number(), view: sessionViewSchema }),
+  /** The command with that `requestId` has been carried out, or has failed. */
+  z.object({ type: z.literal('result'), requestId: z.string(), error: z.string().optional() }),
+
   /** A session was opened. `items` is the recent part of it, and `earlier` counts the rest. */
   z.object({
     type: z.literal('session'),
@@ -96,8 +129,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reply'), text: z.string(), parked: z.boolean() }),
   z.object({
     type: z.literal('run-end'),
-    outcome: z.enum(['done', 'failed', 'interrupted']),
-    error: z.string().optional(),
+    ...runEndingSchema.shape,
   }),
 
   z.object({ type: z.literal('question'), question: questionSchema }),
@@ -112,8 +144,12 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** A member's call of a team tool, for its lead to run. Answered by `team-response`. */
   z.object({ type: z.literal('team-request'), id: z.string(), name: z.string(), args: z.unknown() }),
 
-  /** The terminal is about to be lent to this command. */
+  /** The terminal is about to be given to this command. */
   z.object({ type: z.literal('takeover'), session: sessionRefSchema, launch: launchSchema }),
+  /** To one client: run this in your terminal, and answer with `launch-ended`. */
+  z.object({ type: z.literal('launch'), id: z.string(), launch: launchSchema }),
+  /** End that program, and answer as usual. */
+  z.object({ type: z.literal('launch-cancelled'), id: z.string() }),
 ]);
 export type AgentEvent = z.infer<typeof eventSchema>;
 export type EventOf<Type extends AgentEvent['type']> = Extract<AgentEvent, { type: Type }>;

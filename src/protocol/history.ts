@@ -19,6 +19,12 @@ export const launchSchema = z.object({
 });
 export type Launch = z.infer<typeof launchSchema>;
 
+export const launchEndingSchema = z.object({
+  exitCode: z.number().optional(),
+  signal: z.string().optional(),
+});
+export type LaunchEnding = z.infer<typeof launchEndingSchema>;
+
 export const takeoverRequestSchema = sessionRefSchema.extend({
   /** Overrides the workspace that the index recorded. */
   workspace: z.string().optional(),

@@ -124,7 +124,7 @@ export class Inbox {
     );
   }
 
-  /** Navigation messages into the transcript, where they keep their ids. */
+  /** Moves messages into the transcript, where they keep their ids. */
   deliver(messages: readonly Message[]): void {
     if (messages.length === 0) return;
     this.#change(() => {

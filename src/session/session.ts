@@ -10,6 +10,7 @@ import type { TakeoverRequest } from '../protocol/history.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { passingLine } from '../protocol/passing-line.ts';
 import { oneLine } from '../system/text.ts';
+import { RECENT_ITEMS } from '../protocol/session-view.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Engine, SessionParts } from './engine.ts';
 import { Inbox } from './inbox.ts';
@@ -19,8 +20,7 @@ import { RunLoop } from './run-loop.ts';
 import { Transcript } from './transcript.ts';
 import { WorkBoard } from './work-board.ts';
 
-/** How much of a resumed conversation is shown again. */
-const RECENT_ITEMS = 60;
+const CLOSING = 'The session is closing. Send it again.';
 
 export interface SessionSetup {
   engine: Engine;
@@ -105,15 +105,26 @@ export class Session implements Agent {
   }
 
   #receive(command: Command): void {
+    const { requestId } = command;
+    // Straight to the client: the command may have been one that closes this session.
+    const settle = (error?: string): void => {
+      if (requestId !== undefined) this.#client({ type: 'result', requestId, error });
+    };
     if (command.type === 'send')
-      return this.#acknowledge(command.message.id, () => this.#post(command.message));
+      return settle(this.#acknowledge(command.message.id, () => this.#post(command.message)));
     if (command.type === 'message-work')
-      return this.#acknowledge(command.messageId ?? randomUUID(), () =>
-        this.#messageWork(command.id, command.text),
+      return settle(
+        this.#acknowledge(command.messageId ?? randomUUID(), () =>
+          this.#messageWork(command.id, command.text),
+        ),
       );
-    if (this.#phase !== 'open') return;
-    this.#obey(command).catch((error: unknown) =>
-      this.#tell(messageOf(error), { level: 'error', passing: true }),
+    if (this.#phase !== 'open') return settle(CLOSING);
+    this.#obey(command).then(
+      () => settle(),
+      (error: unknown) =>
+        requestId === undefined
+          ? this.#tell(messageOf(error), { level: 'error', passing: true })
+          : settle(messageOf(error)),
     );
   }
 
@@ -156,18 +167,21 @@ export class Session implements Agent {
       case 'stop-work':
         return this.#work.controlsOf(command.id).stop();
       case 'watch-work':
-        return this.#work.watch(command.id);
+        return this.#work.watch(command.ids ?? (command.id === undefined ? [] : [command.id]));
     }
   }
 
-  #acknowledge(id: string, store: () => void): void {
+  /** Returns the reason if the message was rejected. */
+  #acknowledge(id: string, store: () => void): string | undefined {
     try {
-      if (this.#phase !== 'open') throw new UserError('The session is closing. Send it again.');
+      if (this.#phase !== 'open') throw new UserError(CLOSING);
       store();
     } catch (error) {
-      return this.#client({ type: 'rejected', id, reason: messageOf(error) });
+      this.#client({ type: 'rejected', id, reason: messageOf(error) });
+      return messageOf(error);
     }
     this.#events.emit({ type: 'accepted', id });
+    return undefined;
   }
 
   #post(message: NewMessage, state?: 'held'): void {

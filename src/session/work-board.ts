@@ -23,7 +23,7 @@ export class WorkBoard implements WorkRegistry {
   readonly #stored: Slot<Work[]>;
   readonly #controls = new Map<string, WorkControls>();
   #work: Work[];
-  #watched: string | undefined;
+  #watched = new Set<string>();
   #viewTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
@@ -64,7 +64,7 @@ export class WorkBoard implements WorkRegistry {
 
   update(id: string, change?: Partial<Work>): void {
     if (change) this.#record.afterCommit(() => this.#show(changed(this.#work, id, change)));
-    if (id === this.#watched) this.#viewTimer ??= setTimeout(() => this.#showView(), VIEW_INTERVAL_MS);
+    if (this.#watched.has(id)) this.#viewTimer ??= setTimeout(() => this.#showViews(), VIEW_INTERVAL_MS);
   }
 
   end(id: string, ending: Parameters<WorkRegistry['end']>[1], notice?: NewMessage): void {
@@ -99,15 +99,15 @@ export class WorkBoard implements WorkRegistry {
     return controls;
   }
 
-  watch(id: string | undefined): void {
-    this.#watched = id;
-    this.#showView();
+  watch(ids: readonly string[]): void {
+    this.#watched = new Set(ids);
+    this.#showViews();
   }
 
   /** What ends from here on is being cut off, and stays active in the store for `recover` to find. */
   close(): void {
     this.#closed = true;
-    this.watch(undefined);
+    this.watch([]);
   }
 
   #show(work: Work[]): void {
@@ -115,16 +115,16 @@ export class WorkBoard implements WorkRegistry {
     this.#emit({ type: 'work', work });
   }
 
-  #showView(): void {
+  #showViews(): void {
     clearTimeout(this.#viewTimer);
     this.#viewTimer = undefined;
-    const id = this.#watched;
-    if (id === undefined) return;
-    const view = this.#controls.get(id)?.view() ?? {
-      items: [],
-      text: 'Its output was not kept when the session closed.',
-    };
-    this.#emit({ type: 'work-view', id, view });
+    for (const id of this.#watched) {
+      const view = this.#controls.get(id)?.view() ?? {
+        items: [],
+        text: 'Its output was not kept when the session closed.',
+      };
+      this.#emit({ type: 'work-view', id, view });
+    }
   }
 }
 

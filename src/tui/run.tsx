@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Agent, EventSink, Terminal } from '../protocol/agent.ts';
-import type { Command } from '../protocol/command.ts';
+import type { Agent, EventSink } from '../protocol/agent.ts';
+import type { Command, CommandOf } from '../protocol/command.ts';
 import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
+import { PROTOCOL_VERSION } from '../protocol/session-view.ts';
 import { AgentLink } from './agent-link.ts';
 import { submit } from './controls/composer.ts';
 import type { Context } from './controls/context.ts';
@@ -12,6 +13,7 @@ import { Finder } from './controls/finder.ts';
 import { routeKey } from './controls/router.ts';
 import { watchEndings } from './endings.ts';
 import { draftOf } from './input/draft.ts';
+import { Launches, type RunLaunch } from './launches.ts';
 import { notification, type NotificationMode, Notifier } from './notifier.ts';
 import { Reader } from './reader.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
@@ -19,9 +21,13 @@ import { Feed } from './state/feed.ts';
 import { createTuiStore } from './state/store.ts';
 import { detectLinks } from './text/hyperlink.ts';
 
+const HELLO = { type: 'hello', version: PROTOCOL_VERSION, questions: true, terminal: true } as const;
+
 export interface TuiOptions {
   /** Called once the first frame is drawn and keys are being read. */
-  openAgent: (emit: EventSink, terminal: Terminal) => Promise<Agent>;
+  openAgent: (emit: EventSink, hello: CommandOf<'hello'>) => Promise<Agent>;
+  /** Called with the screen suspended, when the session asks for a takeover. */
+  runLaunch: RunLaunch;
   /** Called when the finder is first opened. */
   openHistory: () => Promise<History>;
   /** Called once the first frame is drawn. */
@@ -45,6 +51,7 @@ export interface TuiOptions {
 /** Runs the interface to its end and gives the exit code. However it ends, the terminal is restored. */
 export async function runTui({
   openAgent,
+  runLaunch,
   openHistory,
   openServices,
   installedAgents,
@@ -79,10 +86,12 @@ export async function runTui({
     onError: fail,
   });
   const reader = new Reader({ store, terminal: screen, streams, env, print: (rows) => feed.print(rows) });
+  const launches = new Launches(screen, runLaunch, send);
   const emit: EventSink = (event) => {
     feed.push(event);
     reader.hear(event);
     notifier.hear(event);
+    launches.hear(event);
   };
   const context: Context = {
     store,
@@ -106,7 +115,7 @@ export async function runTui({
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
     // Keys typed ahead are echoed before loading the engine takes the thread.
-    agent.open(() => nextTurn().then(() => openAgent(emit, screen))).catch(fail);
+    agent.open(() => nextTurn().then(() => openAgent(emit, HELLO))).catch(fail);
     context.services.start();
     return await ended;
   } finally {
@@ -117,9 +126,12 @@ export async function runTui({
       feed.close();
     } finally {
       screen.close();
-      await Promise.all([agent.close(), context.finder.close(), context.services.close()]).finally(
-        stopWatching,
-      );
+      await Promise.all([
+        launches.close(),
+        agent.close(),
+        context.finder.close(),
+        context.services.close(),
+      ]).finally(stopWatching);
     }
   }
 }

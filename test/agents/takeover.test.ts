@@ -11,7 +11,7 @@ async function setUp(scripts) {
   const world = await family(scripts);
   const lent = Promise.withResolvers<void>();
   const back = Promise.withResolvers<object>();
-  const terminal = { suspend: () => (lent.resolve(), back.promise) };
+  const terminal = { isAttached: () => true, run: () => (lent.resolve(), back.promise) };
   const history = async () => ({});
   const parent = await world.start({ yolo: true }, 'go', { terminal, history });
   return {

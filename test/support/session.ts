@@ -2,11 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
 import { type AgentOptions, openAgent } from '../../src/cli/open-agent.ts';
 import type { SessionFlags } from '../../src/cli/options.ts';
+import type { UserTerminal } from '../../src/protocol/agent.ts';
+import { execResume } from '../../src/session/takeover/exec-resume.ts';
 import type { AgentEvent, EventOf } from '../../src/protocol/event.ts';
 import type { NewMessage } from '../../src/protocol/inbox.ts';
 import type { Sandbox } from './sandbox.ts';
 
 export type TestSession = Awaited<ReturnType<typeof openSession>>;
+
+/** A client's terminal, in which a launch starts once `ready` has resolved. */
+export const terminalOf = (sandbox: Sandbox, ready = async () => {}): UserTerminal => ({
+  isAttached: () => true,
+  run: (launch, signal) => ready().then(() => execResume(launch, sandbox.env, signal)),
+});
 
 /** The whole engine in this process, wired as the program wires it, with the test as its client. */
 export async function openSession(
@@ -21,6 +29,7 @@ export async function openSession(
     cwd: sandbox.workspace,
     emit: (event) => events.push(event),
     history: () => Promise.reject(new Error('this test has no history')),
+    interactive: more.terminal !== undefined,
     ...more,
   });
   let closed: Promise<void> | undefined;

@@ -67,7 +67,8 @@ export function startTui({
     written: '',
     sent: [],
     closed: false,
-    terminal: undefined,
+    /** What runs in place of a program that the session asks for. */
+    runLaunch: undefined,
     emit: undefined,
     exit: undefined,
     opened: opened.promise,
@@ -105,9 +106,10 @@ export function startTui({
     }),
     openHistory: async () => history,
     installedAgents: async () => ['baton', 'claude', 'codex'],
-    async openAgent(emit, terminal) {
+    runLaunch: (...args) => tui.runLaunch(...args),
+    async openAgent(emit) {
       await opening;
-      Object.assign(tui, { terminal, emit: (...events) => events.forEach((event) => emit(event)) });
+      Object.assign(tui, { emit: (...events) => events.forEach((event) => emit(event)) });
       emit({ type: 'session', info: INFO, items: [], earlier: 0 });
       emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
       setImmediate(opened.resolve);

@@ -38,12 +38,12 @@ test('/quit closes the agent and leaves only the transcript', async () => {
   expectRestored(tui);
 });
 
-test('a lent terminal is left alone, and the screen catches up even if the borrower fails', async () => {
+test('a launched program has the terminal to itself, and the screen catches up even if it fails', async () => {
   const tui = await openTui();
   tui.emit(note('before'));
   tui.type('my draft');
   await tui.shows('my draft');
-  const lending = tui.terminal.suspend(async () => {
+  tui.runLaunch = async () => {
     expect(await tui.text()).toMatch(/before$/);
     expectRestored(tui);
     const written = tui.written;
@@ -53,9 +53,10 @@ test('a lent terminal is left alone, and the screen catches up even if the borro
     await tui.text();
     expect(String(tui.stdin.read())).toBe('theirs');
     expect(tui.written).toBe(written);
-    throw new Error('borrower failed');
-  });
-  await expect(lending).rejects.toThrow('borrower failed');
+    throw new Error('it failed');
+  };
+  tui.emit({ type: 'launch', id: 'a', launch: {} });
+  await expect.poll(() => tui.sent).toEqual([{ type: 'launch-ended', id: 'a', error: 'it failed' }]);
   tui.type('!');
   await tui.shows('› my draft!');
   expect((await tui.text()).match(/before|meanwhile/g)).toEqual(['before', 'meanwhile']);

@@ -25,16 +25,21 @@ export async function interactive(
       },
       notificationMode: async () =>
         (await import('../../config/notifications.ts')).notificationMode(process.env),
-      async openAgent(emit, terminal) {
-        const { openAgent } = await import('../open-agent.ts');
-        return openAgent({
+      runLaunch: async (launch, signal) =>
+        (await import('../../session/takeover/exec-resume.ts')).execResume(launch, process.env, signal),
+      async openAgent(client, hello) {
+        const [{ openAgent }, { openInProcess }] = await Promise.all([
+          import('../open-agent.ts'),
+          import('../../host/in-process.ts'),
+        ]);
+        const options = {
           flags,
           env: process.env,
           cwd: process.cwd(),
-          emit,
-          terminal,
+          interactive: true,
           history: history.open,
-        });
+        };
+        return openInProcess((emit, terminal) => openAgent({ ...options, emit, terminal }), client, hello);
       },
     });
   } finally {

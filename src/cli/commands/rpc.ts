@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { locatePaths } from '../../config/paths.ts';
 import { type ChildSpec, childSpecSchema } from '../../protocol/child.ts';
-import { commandSchema } from '../../protocol/command.ts';
+import { requestSchema } from '../../protocol/command.ts';
 import { messageOf, UsageError } from '../../system/errors.ts';
 import { splitLines } from '../../system/lines.ts';
 import { passingLine } from '../../protocol/passing-line.ts';
@@ -23,7 +23,7 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
   return serve({ flags, child, emit }, async (agent) => {
     for await (const line of lines) {
       try {
-        if (line.trim()) agent.send(parseLine(commandSchema, line));
+        if (line.trim()) agent.send(parseLine(requestSchema, line));
       } catch (error) {
         printJsonLine(passingLine({ level: 'error', text: messageOf(error) }));
       }

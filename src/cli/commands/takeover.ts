@@ -46,8 +46,8 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
     process.stderr.write(`Opened it in ${(await openInNewTerminal(launch, env)).place}.\n`);
     return EXIT.done;
   }
-  const { exitCode, signal } = await execResume(launch, { suspend: (borrow) => borrow() }, env);
-  return exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
+  const { exitCode, signal } = await execResume(launch, env);
+  return exitCode ?? 128 + (signal ? constants.signals[signal as NodeJS.Signals] : 0);
 }
 
 async function launchFor(name: string, flags: TakeoverFlags, paths: Paths): Promise<Launch> {

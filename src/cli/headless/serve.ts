@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import type { Agent } from '../../protocol/agent.ts';
 import { inertJson } from '../../system/text.ts';
+import { openInProcess } from '../../host/in-process.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type AgentOptions, openAgent } from '../open-agent.ts';
 
@@ -17,7 +18,11 @@ export async function serve(
   // Progress that nobody reads any more is no reason to drop the work.
   process.stderr.on('error', () => {});
   const history = lazyHistory();
-  const agent = await openAgent({ ...options, env: process.env, cwd: process.cwd(), history: history.open });
+  const agent = await openInProcess(
+    (emit, terminal) =>
+      openAgent({ ...options, emit, terminal, env: process.env, cwd: process.cwd(), history: history.open }),
+    options.emit,
+  );
   try {
     return await Promise.race([drive(agent), signalled]);
   } finally {

@@ -1,6 +1,6 @@
 import type { LiveSettings } from '../../config/live-settings.ts';
 import type { Paths } from '../../config/paths.ts';
-import type { Terminal } from '../../protocol/agent.ts';
+import type { UserTerminal } from '../../protocol/agent.ts';
 import type { ChildSpec, OpenChild } from '../../protocol/child.ts';
 import type { History } from '../../protocol/history.ts';
 import type { SessionManager } from '../../session/manager.ts';
@@ -19,6 +19,8 @@ export interface SessionContext {
   history(): Promise<History>;
   /** Opens the agent that `spec.agent` names, as a session in this process. */
   openVendorChild: OpenChild;
-  terminal?: Terminal;
+  /** Someone is there to set up a model, or to say where to go on. */
+  interactive?: boolean;
+  terminal?: UserTerminal;
   child?: ChildSpec;
 }

@@ -116,7 +116,7 @@ function nextSession(lists: Cursor[]): number {
 /** Scores by passage number. Every session reuses it, and leaves it zeroed. */
 const together = new Float64Array(PASSAGES_PER_SESSION);
 
-/** Navigation every list past the session. It scores each term's best passage, plus the best for all terms together. */
+/** Moves every list past the session. It scores each term's best passage, plus the best for all terms together. */
 function takeSession(lists: Cursor[], key: number, table: CandidateTable): void {
   const title = key * PASSAGES_PER_SESSION;
   let highest = 0;

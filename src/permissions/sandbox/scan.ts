@@ -175,7 +175,7 @@ function isPlainWorktreeEntry(path: string): boolean {
   return stats?.isFile() === true && stats.size === usual.length && readFileSync(file, 'utf8') === usual;
 }
 
-/** Navigation them to a new folder, which it returns. Nothing is deleted, since the user may have made it meanwhile. */
+/** Moves them to a new folder, which it returns. Nothing is deleted, since the user may have made it meanwhile. */
 export async function setAside(found: Protected[], { quarantine }: Scope): Promise<string> {
   await mkdir(quarantine, { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(join(quarantine, `${new Date().toISOString().slice(0, 10)}-`));

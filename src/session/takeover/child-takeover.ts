@@ -4,9 +4,8 @@ import { selfCommand } from '../../system/program.ts';
 import { type HistoryAgent, parseAgentName } from '../../protocol/agent-names.ts';
 import type { ChildRef, OpenForUser, Visited, Where } from '../../protocol/child-sessions.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
-import type { Launch } from '../../protocol/history.ts';
+import type { Launch, LaunchEnding } from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import { type Ending, execResume } from './exec-resume.ts';
 import { findHolder, isAlive } from './holder.ts';
 import { launchers } from '../../system/launchers.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
@@ -50,7 +49,7 @@ export async function prepareTakeover(
     }
     opened('this terminal');
     host.emit({ type: 'takeover', session, launch });
-    return account(child, since, context, await execResume(launch, terminal, env, signal));
+    return account(child, since, context, await terminal.run(launch, signal));
   };
 }
 
@@ -91,7 +90,7 @@ async function account(
   child: ChildRef,
   since: number,
   context: TakeoverContext,
-  ending: Ending = { exitCode: 0, signal: undefined },
+  ending: LaunchEnding = { exitCode: 0 },
 ): Promise<Visited> {
   const session = nativeOf(child, context);
   const found = await addedTo(child, session, since, context).then(

@@ -1,47 +1,38 @@
 import { execa } from 'execa';
-import type { Terminal } from '../../protocol/agent.ts';
 import { UserError } from '../../system/errors.ts';
-import type { Launch } from '../../protocol/history.ts';
+import type { Launch, LaunchEnding } from '../../protocol/history.ts';
 import { namedOnExit, reapTakeoverOnExit } from '../../system/process/reaper.ts';
 
 /** The terminal sends these to baton as well as to the child, which is the one that they are meant for. */
 const KEYBOARD_SIGNALS = ['SIGINT', 'SIGQUIT'] as const;
 
-export interface Ending {
-  exitCode: number | undefined;
-  signal: NodeJS.Signals | undefined;
-}
-
-/** Gives the terminal to another agent until it exits. baton's own background work goes on meanwhile. */
-export function execResume(
+/** Runs another agent in this process's terminal, which nothing else may be using, until it exits. */
+export async function execResume(
   launch: Launch,
-  terminal: Terminal,
   env: NodeJS.ProcessEnv,
   cancelSignal?: AbortSignal,
-): Promise<Ending> {
-  return terminal.suspend(async () => {
-    const ignore = (): void => {};
-    for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
-    try {
-      const agent = execa(launch.command, launch.args, {
-        cwd: launch.cwd,
-        // What the user detaches from inside it is theirs, as it would be without baton.
-        env: namedOnExit({ ...env, ...launch.env, PWD: launch.cwd }),
-        extendEnv: false,
-        stdio: 'inherit',
-        reject: false,
-        cancelSignal,
-      });
-      if (agent.pid !== undefined) agent.once('exit', reapTakeoverOnExit(agent.pid));
-      const { exitCode, signal, originalMessage } = await agent;
-      if (exitCode === undefined && signal === undefined) {
-        throw new UserError(
-          `Could not start ${launch.command}: ${originalMessage}. Check that it runs from your shell.`,
-        );
-      }
-      return { exitCode, signal };
-    } finally {
-      for (const signal of KEYBOARD_SIGNALS) process.off(signal, ignore);
+): Promise<LaunchEnding> {
+  const ignore = (): void => {};
+  for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
+  try {
+    const agent = execa(launch.command, launch.args, {
+      cwd: launch.cwd,
+      // What the user detaches from inside it is theirs, as it would be without baton.
+      env: namedOnExit({ ...env, ...launch.env, PWD: launch.cwd }),
+      extendEnv: false,
+      stdio: 'inherit',
+      reject: false,
+      cancelSignal,
+    });
+    if (agent.pid !== undefined) agent.once('exit', reapTakeoverOnExit(agent.pid));
+    const { exitCode, signal, originalMessage } = await agent;
+    if (exitCode === undefined && signal === undefined) {
+      throw new UserError(
+        `Could not start ${launch.command}: ${originalMessage}. Check that it runs from your shell.`,
+      );
     }
-  });
+    return { exitCode, signal };
+  } finally {
+    for (const signal of KEYBOARD_SIGNALS) process.off(signal, ignore);
+  }
 }

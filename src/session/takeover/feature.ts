@@ -28,7 +28,11 @@ export interface TakeoverFeature extends Feature {
 export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
   let busy = false;
 
-  const context = async (): Promise<TakeoverContext> => ({ ...options, history: await options.history() });
+  const context = async (): Promise<TakeoverContext> => ({
+    ...options,
+    history: await options.history(),
+    terminal: options.terminal?.isAttached() ? options.terminal : undefined,
+  });
 
   /** A second Enter in the finder must not put two programs on one terminal. */
   async function alone<Result>(act: () => Promise<Result>): Promise<Result> {

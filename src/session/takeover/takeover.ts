@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { consentsToTakeover, OPENS } from '../../agents/takeover-consent.ts';
-import type { Terminal } from '../../protocol/agent.ts';
+import type { UserTerminal } from '../../protocol/agent.ts';
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
@@ -21,8 +21,8 @@ import { askWayOn } from './ways-on.ts';
 export interface TakeoverContext extends Machine, HandOffSources {
   host: SessionHost;
   transcript: Transcript;
-  /** Absent when no interface is attached. */
-  terminal?: Terminal;
+  /** Absent when the client that asked has none. */
+  terminal?: UserTerminal;
   /** Exchanges the session on screen for another of baton's own. */
   switchTo(id: string): Promise<void>;
 }

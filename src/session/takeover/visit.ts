@@ -1,9 +1,8 @@
-import type { Terminal } from '../../protocol/agent.ts';
+import type { UserTerminal } from '../../protocol/agent.ts';
 import { messageOf } from '../../system/errors.ts';
-import type { History, Launch, SessionRef } from '../../protocol/history.ts';
+import type { History, Launch, LaunchEnding, SessionRef } from '../../protocol/history.ts';
 import { clipMiddle, plural, tagged } from '../../system/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import { type Ending, execResume } from './exec-resume.ts';
 
 const MAX_TURN = 1500;
 const MAX_ITEMS = 2000;
@@ -18,7 +17,7 @@ export interface Visit {
   signal?: AbortSignal;
 }
 
-export interface VisitReport extends Ending {
+export interface VisitReport extends LaunchEnding {
   /** The session that was written to, if it is known. */
   session?: SessionRef;
   added: Item[];
@@ -26,13 +25,13 @@ export interface VisitReport extends Ending {
   problem?: string;
 }
 
-/** Lends the terminal to an agent, then indexes and reads what the user did there. */
+/** Gives the terminal to an agent, then indexes and reads what the user did there. */
 export async function visit(
   target: Visit,
-  { terminal, history, env }: { terminal: Terminal; history: History; env: NodeJS.ProcessEnv },
+  { terminal, history }: { terminal: UserTerminal; history: History },
 ): Promise<VisitReport> {
   const since = Date.now();
-  const ending = await execResume(target.launch, terminal, env, target.signal);
+  const ending = await terminal.run(target.launch, target.signal);
   try {
     return { ...ending, ...(await readAdded({ ...target, cwd: target.launch.cwd }, since, history)) };
   } catch (error) {

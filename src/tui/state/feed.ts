@@ -45,7 +45,7 @@ export class Feed {
     this.#store.setState({ ...state, replyTail: tail });
   }
 
-  /** Navigation a half-streamed reply into the transcript, so that it stays on screen after baton exits. */
+  /** Moves a half-streamed reply into the transcript, so that it stays on screen after baton exits. */
   close(): void {
     clearTimeout(this.#cooldown);
     this.flush();

@@ -81,9 +81,7 @@ export function reduce(state: State, event: AgentEvent, now: number): Partial<St
       return showView(state, event);
     case 'team':
       return { team: event.team };
-    case 'team-request':
-    case 'reply':
-    case 'takeover':
+    default:
       return {};
   }
 }

@@ -20,7 +20,7 @@ export interface Revert {
   failures: Map<BytePath, Failure>;
 }
 
-/** Navigation turns between the two stacks, and their files with them. */
+/** Moves turns between the two stacks, and their files with them. */
 export class Reverter {
   readonly #objects: Objects;
   readonly #journal: Journal;

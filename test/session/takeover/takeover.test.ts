@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
 import { openHistory } from '../../../src/index/history.ts';
 import { call, firstText, inTurn, lastText, occurrences } from '../../support/script.ts';
-import { openSession } from '../../support/session.ts';
+import { openSession, terminalOf } from '../../support/session.ts';
 import { BEGUN, ID, withClaude } from './stand-in.ts';
 
 const callsTool = () => inTurn(call('session_takeover', { agent: 'claude', session_id: 'aaaa' }), 'ok');
@@ -11,14 +11,18 @@ const callsTool = () => inTurn(call('session_takeover', { agent: 'claude', sessi
 async function setUp({
   program = '',
   script = () => ({ text: 'ok' }),
-  terminal = { suspend: (borrow) => borrow() },
+  attached = true,
+  ready = undefined,
 } = {}) {
   const world = withClaude(program);
   const { env } = world.sandbox;
   const model = await world.sandbox.useModel(script);
   const history = openHistory(locatePaths(env), env);
   onTestFinished(() => history.close());
-  const more = { history: async () => history, terminal: terminal ?? undefined };
+  const more = {
+    history: async () => history,
+    terminal: attached ? terminalOf(world.sandbox, ready) : undefined,
+  };
   const session = await openSession(world.sandbox, { yolo: true }, more);
   return {
     ...world,
@@ -64,7 +68,7 @@ test('the turns of two takeovers reach the model once each, and old ones keep th
 test('no step starts while the terminal is lent', async () => {
   const back = Promise.withResolvers();
   const { takeOver, session, model } = await setUp({
-    terminal: { suspend: (borrow) => back.promise.then(borrow) },
+    ready: () => back.promise,
   });
   takeOver();
   await session.seen('takeover');
@@ -80,7 +84,7 @@ test('a sub-agent finishes while the terminal is lent, and the run takes its rep
   const { takeOver, session } = await setUp({
     script: (request) =>
       firstText(request) === 'go' ? lead(request) : lent.promise.then(() => ({ text: '42' })),
-    terminal: { suspend: (borrow) => (lent.resolve(), back.promise.then(borrow)) },
+    ready: () => (lent.resolve(), back.promise),
   });
   session.say('go');
   await session.seen('reply');
@@ -176,7 +180,7 @@ test.each([
 });
 
 test('with no interface the tool gives the command', async () => {
-  const { session, model, runs } = await setUp({ script: callsTool(), terminal: null });
+  const { session, model, runs } = await setUp({ script: callsTool(), attached: false });
   session.say('open it');
   await session.runsEnded();
   expect(lastText(model.requests[1])).toMatch(new RegExp(`no interface.*&& claude --resume ${ID}`));

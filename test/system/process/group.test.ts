@@ -68,7 +68,7 @@ function startOwner(script: string, added = {}) {
         import { execResume } from '../../session/takeover/exec-resume.ts';
         process.on('SIGHUP', () => process.exit());
         const launch = { command: '/bin/sh', args: ['-c', process.argv[2]], cwd: '/' };
-        if (process.env.LEND) execResume(launch, { suspend: (borrow) => borrow() }, process.env);
+        if (process.env.LEND) execResume(launch, process.env);
         else spawnGroup('/bin/sh', launch.args, { cwd: '/', env: process.env, stdin: 'ignore' })
           .stdout.pipe(process.stdout);`,
       resolveDir: fileURLToPath(new URL('../../../src/tools/process', import.meta.url)),

@@ -46,7 +46,7 @@ const memberCrash = operation('memberCrash', index, ({ crew }, position) =>
   crew?.crash(nth(crew.workers, position)!),
 );
 
-/** Navigation only a few lines, and then one side dies with the rest in the pipes. */
+/** Moves only a few lines, and then one side dies with the rest in the pipes. */
 const crashInExchange = operation(
   'crashInExchange',
   fc.tuple(anyone, anyone, anyone, fc.nat(12)),

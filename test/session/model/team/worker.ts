@@ -53,7 +53,7 @@ export class Worker {
     };
   }
 
-  /** Navigation up to that many lines each way. Says whether more may happen without the test. */
+  /** Moves up to that many lines each way. Says whether more may happen without the test. */
   carry(lines = Infinity) {
     const [pipes, rig] = [this.#pipes, this.#rig];
     if (!pipes || !rig) return false;
