@@ -1,5 +1,5 @@
 import { clip } from '../system/text.ts';
-import { maskSecrets } from './secrets.ts';
+import { maskSecrets } from '../system/secrets.ts';
 
 const SUBJECTS = [
   'command',

@@ -1,6 +1,6 @@
 import { clipMiddle } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
-import { maskSecrets } from './secrets.ts';
+import { maskSecrets } from '../system/secrets.ts';
 
 /** About 4,000 lines. Of a longer text, the start and the end are kept. */
 const MAX_TEXT_LENGTH = 200_000;

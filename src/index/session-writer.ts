@@ -2,7 +2,7 @@ import type { Database } from 'better-sqlite3';
 import { oneLine } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { type ItemSink, PassageStore } from './search/passage-store.ts';
-import { maskSecrets } from './secrets.ts';
+import { maskSecrets } from '../system/secrets.ts';
 import type { SessionFacts, Source } from './sources/reader.ts';
 import { toStored } from './stored-item.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readSession } from '../../src/index/read-session.ts';
-import { maskSecrets } from '../../src/index/secrets.ts';
+import { maskSecrets } from '../../src/system/secrets.ts';
 import { claudeChat, claudeRecord, createStores } from './stores.ts';
 
 const body = 'a1B2c3D4'.repeat(5);

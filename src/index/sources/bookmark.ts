@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { stringOf } from '../../system/fields.ts';
-import { maskSecrets } from '../secrets.ts';
+import { maskSecrets } from '../../system/secrets.ts';
 import type { StoreFile } from './files.ts';
 
 const SAMPLE_BYTES = 8 * 1024;

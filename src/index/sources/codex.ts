@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../../system/errors.ts';
-import { maskSecrets } from '../secrets.ts';
+import { maskSecrets } from '../../system/secrets.ts';
 import { codexHome } from './agent-homes.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
