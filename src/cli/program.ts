@@ -1,5 +1,6 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { DRIVABLE_AGENTS } from '../registry/agents.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
@@ -134,11 +135,12 @@ export async function runProgram(argv: string[]): Promise<number> {
 }
 
 function withSessionFlags(command: Command): Command {
+  const names = ['baton', ...DRIVABLE_AGENTS.map(({ name }) => name)];
   return command
     .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
     .option('-r, --resume [id]', 'resume a session')
     .option('--fork', 'with --continue or --resume, go on in a copy of the session')
-    .option('--agent <name>', 'who answers: baton, claude, codex, opencode, gemini, pi or hermes')
+    .option('--agent <name>', `who answers: ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`)
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: strict, prompt, edits, sandbox or auto')

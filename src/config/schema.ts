@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseAgentName } from '../protocol/agent-names.ts';
+import { agentNamed } from '../registry/agents.ts';
 import { providerNameSchema, reasoningEffortSchema } from '../protocol/endpoint.ts';
 import { UsageError } from '../system/errors.ts';
 import { approvalModeSchema } from '../protocol/event.ts';
@@ -105,7 +105,7 @@ export type AcpAgent = z.infer<typeof acpAgentSchema>;
 const acpAgentName = z
   .string()
   .regex(/^[a-z][a-z\d-]{0,31}$/)
-  .refine((name) => !parseAgentName(name));
+  .refine((name) => !agentNamed(name));
 
 const DOMAIN = 'must be a host such as example.com, *.example.com or localhost:5432';
 const domain = z

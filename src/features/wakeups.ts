@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { UserError } from '../system/errors.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../system/text.ts';
-import { isActive, type Work } from '../protocol/work.ts';
+import { isActive } from '../system/work-status.ts';
+import type { Work } from '../protocol/work.ts';
 import { defineTool } from '../tools/define-tool.ts';
 import { titled } from '../tools/title.ts';
 

@@ -6,15 +6,18 @@ import type { Item } from '../protocol/transcript.ts';
 import { ItemWindow } from './item-window.ts';
 import { PassageStore } from './search/passage-store.ts';
 import { type StoredSession, storedSessions, toIndexed } from './sessions.ts';
-import { listSources } from './sources/list-sources.ts';
+import { listSources, type Readers } from './sources/readers.ts';
 import type { ReaderContext } from './sources/reader.ts';
-import { readers } from './sources/readers.ts';
+
+interface ReadOptions extends ReaderContext {
+  readers: Readers;
+}
 
 export function readSession(
   db: Database,
   ref: SessionRef,
   range: ReadRange,
-  context: Omit<ReaderContext, 'warn'>,
+  context: Omit<ReadOptions, 'warn'>,
 ): SessionPage {
   const session = storedSessions(db, ref).find(({ id }) => id === ref.id);
   if (!session) throw sessionNotFound(ref);
@@ -29,11 +32,11 @@ export function readSession(
 export function streamSession(
   db: Database,
   session: StoredSession,
-  context: ReaderContext,
+  context: ReadOptions,
   add: (item: Item) => void,
 ): Pick<SessionPage, 'origin' | 'location'> {
-  const reader = readers.find(({ agent }) => agent === session.agent);
-  const source = reader && listSources(reader, context)?.get(session.source);
+  const reader = context.readers.get(session.agent);
+  const source = reader && listSources(session.agent, reader, context)?.get(session.source);
   let started = false;
   try {
     source?.read((item) => {

@@ -3,14 +3,14 @@ import type { Paths } from '../config/paths.ts';
 import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
 import { SessionWriter } from './session-writer.ts';
-import { listSources } from './sources/list-sources.ts';
+import { listSources, type Readers } from './sources/readers.ts';
 import type { Reader, ReaderContext, Source } from './sources/reader.ts';
-import { readers } from './sources/readers.ts';
 
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
 
 export interface RefreshOptions {
+  readers: Readers;
   paths: Paths;
   env: NodeJS.ProcessEnv;
   onProgress?(progress: IndexProgress): void;
@@ -31,7 +31,7 @@ interface KnownSource {
 
 /** Brings the index up to date with every agent's store. It blocks its thread until it is done. */
 export function refreshIndex(db: Database, options: RefreshOptions): IndexReport {
-  const { paths, env, onProgress, signal = new AbortController().signal } = options;
+  const { readers, paths, env, onProgress, signal = new AbortController().signal } = options;
   const problems: IndexReport['problems'] = [];
   const context: ReaderContext = {
     paths,
@@ -54,8 +54,8 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
   }
 
   // Newest first, since those are the sessions that someone is waiting to find.
-  const jobs = readers
-    .flatMap((reader) => reconcile(db, reader, context, commit))
+  const jobs = [...readers]
+    .flatMap(([agent, reader]) => reconcile(db, agent, reader, context, commit))
     .toSorted((a, b) => b.source.modifiedAt - a.source.modifiedAt);
 
   const writeWhole = db.transaction(({ agent, source }: Job) => writer.write(agent, source));
@@ -87,11 +87,11 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
 /** Records which of an agent's sessions have gone or come back, and returns those that need reading. */
 function reconcile(
   db: Database,
+  agent: string,
   reader: Reader,
   context: ReaderContext,
   commit: (change: () => void) => void,
 ): Job[] {
-  const { agent } = reader;
   // One JSON array crosses into JavaScript much faster than its rows would.
   const json = db
     .prepare<
@@ -101,7 +101,7 @@ function reconcile(
        FROM sessions WHERE agent = ?`)
     .pluck()
     .get(agent);
-  const sources = listSources(reader, context);
+  const sources = listSources(agent, reader, context);
   if (!sources) return [];
 
   const flipped: KnownSource[] = [];

@@ -1,4 +1,4 @@
-import { parseAgentName, unknownAgentMessage } from '../protocol/agent-names.ts';
+import { parseAgentName, unknownAgentMessage } from '../registry/agents.ts';
 import { UsageError, UserError } from '../system/errors.ts';
 import type { History, IndexedSession, PartialRef } from '../protocol/history.ts';
 import { oneLine } from '../system/text.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseAgentName, unknownAgentMessage } from '../protocol/agent-names.ts';
+import { parseAgentName, unknownAgentMessage } from '../registry/agents.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import type { History, SessionHit, SessionPage, SessionRef } from '../protocol/history.ts';
 import { parseSessionRef, resolveSession } from './session-ref.ts';

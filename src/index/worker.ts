@@ -8,6 +8,7 @@ import { refreshIndex } from './refresh.ts';
 import { openIndex } from './schema.ts';
 import { Searcher } from './search/searcher.ts';
 import { storedSessions, toIndexed } from './sessions.ts';
+import { loadReaders, type Readers } from './sources/readers.ts';
 import type { Methods, WorkerSetup } from './worker-messages.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
@@ -23,19 +24,15 @@ const signal = {
   },
 };
 
-const methods: Methods = {
-  refresh: () =>
-    refreshIndex(index(), {
-      paths,
-      env,
-      signal,
-      onProgress: reportProgress,
-    }),
-  search: (query) => searcher().search(query),
-  lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
-  read: (ref, range) => readSession(index(), ref, range, { paths, env }),
-  preview: (ref, text) => searcher().preview(ref, text),
-};
+function methodsWith(readers: Readers): Methods {
+  return {
+    refresh: () => refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress }),
+    search: (query) => searcher().search(query),
+    lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
+    read: (ref, range) => readSession(index(), ref, range, { readers, paths, env }),
+    preview: (ref, text) => searcher().preview(ref, text),
+  };
+}
 
 function index(): Database {
   if (!db) {
@@ -50,11 +47,15 @@ function searcher(): Searcher {
   return (keptSearcher ??= new Searcher(index()));
 }
 
-answerCalls({
-  methods() {
-    signal.throwIfAborted();
-    return methods;
-  },
-  explain: (error) => explainStorageError(error, paths.indexDb),
-  close: () => db?.close(),
+// Calls that come in the meantime wait in the thread's port.
+void loadReaders().then((readers) => {
+  const methods = methodsWith(readers);
+  answerCalls({
+    methods() {
+      signal.throwIfAborted();
+      return methods;
+    },
+    explain: (error) => explainStorageError(error, paths.indexDb),
+    close: () => db?.close(),
+  });
 });

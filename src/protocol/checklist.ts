@@ -1,13 +1,8 @@
-// The schema is apart, so that the first frame does not load zod.
-import type { Todo } from './todo-schema.ts';
+import { z } from 'zod';
 
-export type { Todo };
-
-export function isOpen({ status }: Todo): boolean {
-  return status !== 'completed';
-}
-
-/** `1/3 done` */
-export function progressOf(todos: Todo[]): string {
-  return `${todos.filter((todo) => !isOpen(todo)).length}/${todos.length} done`;
-}
+/** One step of the model's plan. */
+export const todoSchema = z.object({
+  text: z.string().trim().min(1).max(500),
+  status: z.enum(['pending', 'in_progress', 'completed']),
+});
+export type Todo = z.infer<typeof todoSchema>;

@@ -5,7 +5,7 @@ export interface ComposerServices {
   savePrompt(text: string): Promise<void>;
   /** The best matches first. A folder ends with a slash. */
   findPaths(workspace: string, query: string): Promise<string[]>;
-  /** Opens the user's editor on `text`. The terminal must have been lent. */
+  /** Opens the user's editor on `text`. The interface must be suspended first. */
   edit(text: string): Promise<string>;
   close(): Promise<void>;
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { todoSchema } from './todo-schema.ts';
+import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
 import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
-import { workSchema } from './work-schema.ts';
+import { workSchema } from './work.ts';
 
 export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'sandbox', 'auto']);
 export type ApprovalMode = z.infer<typeof approvalModeSchema>;

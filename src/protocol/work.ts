@@ -1,8 +1,22 @@
-// The schema is apart, so that the first frame does not load zod.
-import type { Work } from './work-schema.ts';
+import { z } from 'zod';
 
-export type { Work };
-
-export function isActive(work: Work): boolean {
-  return work.state === 'queued' || work.state === 'running';
-}
+/** Something that goes on beside the conversation: a sub-agent, a shell job or a service. */
+export const workSchema = z.object({
+  /** The handle or job id that the model and the user call it by: `baton#1`, `job-1`. */
+  id: z.string(),
+  /** A run parks on agents and jobs, never on services. */
+  kind: z.enum(['agent', 'job', 'service']),
+  /** The vendor of a sub-agent that is not a baton. */
+  agent: z.string().optional(),
+  title: z.string(),
+  /** Whether it is unable to change files. */
+  readOnly: z.boolean().optional(),
+  /** A team's member, which is `done` while it is idle, and which a restart resumes. */
+  member: z.boolean().optional(),
+  state: z.enum(['queued', 'running', 'done', 'failed', 'stopped']),
+  startedAt: z.number(),
+  endedAt: z.number().optional(),
+  /** What it is doing now, or how it ended. */
+  activity: z.string().optional(),
+});
+export type Work = z.infer<typeof workSchema>;

@@ -2,7 +2,7 @@ import type { EventSink } from '../protocol/agent.ts';
 import { messageOf } from '../system/errors.ts';
 import type { AgentEvent } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
-import { passingLine } from '../protocol/passing-line.ts';
+import { passingLine } from './passing-line.ts';
 
 /** Hands a session's events to its client and then to its features, from `open` to `close`. */
 export class EventBus {

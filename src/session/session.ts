@@ -8,7 +8,7 @@ import type { SessionInfo } from '../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { TakeoverRequest } from '../protocol/history.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
-import { passingLine } from '../protocol/passing-line.ts';
+import { passingLine } from './passing-line.ts';
 import { oneLine } from '../system/text.ts';
 import { RECENT_ITEMS } from '../protocol/session-view.ts';
 import type { SessionRecord } from '../store/session-record.ts';

@@ -5,8 +5,8 @@ import { UserError } from '../system/errors.ts';
 import type { SessionHost, Slot, WorkControls, WorkRegistry } from '../protocol/feature.ts';
 import { type Message, messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { oneLine } from '../system/text.ts';
-import { isActive, type Work } from '../protocol/work.ts';
-import { workSchema } from '../protocol/work-schema.ts';
+import { isActive } from '../system/work-status.ts';
+import { type Work, workSchema } from '../protocol/work.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Inbox } from './inbox.ts';
 

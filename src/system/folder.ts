@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { codeOf } from './errors.ts';
 
 /** Whether no folder is at the path any more. One that merely cannot be reached is not gone. */
@@ -18,4 +19,9 @@ export function folderIdentity(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+export async function isFolder(path: string): Promise<boolean> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats?.isDirectory() ?? false;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isOpen, progressOf, type Todo } from '../protocol/checklist.ts';
-import { todoSchema } from '../protocol/todo-schema.ts';
+import { isOpen, progressOf } from '../system/work-status.ts';
+import { type Todo, todoSchema } from '../protocol/checklist.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../system/text.ts';
 import { defineTool } from './define-tool.ts';

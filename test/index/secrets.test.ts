@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readSession } from '../../src/index/read-session.ts';
 import { maskSecrets } from '../../src/system/secrets.ts';
-import { claudeChat, claudeRecord, createStores } from './stores.ts';
+import { claudeChat, claudeRecord, createStores, readers } from './stores.ts';
 
 const body = 'a1B2c3D4'.repeat(5);
 const marker = (word) => `-----${word} RSA PRIVATE KEY-----`;
@@ -47,7 +47,7 @@ test('a key reaches no title, snippet, page or index file, even where a title wo
   refresh();
   db.pragma('wal_checkpoint(TRUNCATE)');
 
-  const page = readSession(db, { agent: 'claude', id: 'a' }, { first: 9 }, { paths, env });
+  const page = readSession(db, { agent: 'claude', id: 'a' }, { first: 9 }, { readers, paths, env });
   expect(page.items.at(-1)).toMatchObject({ output: '[secret]' });
   expect(
     search('deploy')

@@ -2,9 +2,12 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
 import { refreshIndex } from '../../src/index/refresh.ts';
+import { loadReaders } from '../../src/index/sources/readers.ts';
 import { openIndex } from '../../src/index/schema.ts';
 import { Searcher } from '../../src/index/search/searcher.ts';
 import { createSandbox } from '../support/sandbox.ts';
+
+export const readers = await loadReaders();
 
 export const jsonl = (records) =>
   records.map((record) => `${typeof record === 'string' ? record : JSON.stringify(record)}\n`).join('');
@@ -42,7 +45,8 @@ export function createStores() {
     searcher,
     search,
     ids: (text, more = {}) => search(text, more).map((hit) => hit.id),
-    refresh: (more = {}) => refreshIndex(db, { paths, env, ...more }),
+    readers,
+    refresh: (more = {}) => refreshIndex(db, { readers, paths, env, ...more }),
     writeClaude: (id, records) =>
       sandbox.write(join(home, '.claude/projects/shop', `${id}.jsonl`), jsonl(records)),
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { Searcher } from '../../index/search/searcher.ts';
-import { parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
+import { parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
 import { UsageError } from '../../system/errors.ts';
 import type { HistoryQuery } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';

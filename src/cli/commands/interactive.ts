@@ -19,10 +19,8 @@ export async function interactive(
       openHistory: history.open,
       openServices: async () =>
         (await import('../composer/services.ts')).openServices(process.env, process.cwd()),
-      async installedAgents() {
-        const { installedAgents } = await import('../../system/installed.ts');
-        return installedAgents(process.env);
-      },
+      installedAgents: async () =>
+        (await import('../../session/takeover/launchable.ts')).launchableAgents(process.env),
       notificationMode: async () =>
         (await import('../../config/notifications.ts')).notificationMode(process.env),
       runLaunch: async (launch, signal) =>

@@ -30,7 +30,8 @@ export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Res
 /** Shows its progress and its problems on stderr. */
 export async function refreshAloud({ db, paths }: LocalIndex): Promise<IndexReport> {
   const { refreshIndex } = await import('../../index/refresh.ts');
-  const report = refreshIndex(db, { paths, env: process.env, onProgress: showProgress });
+  const readers = await (await import('../../index/sources/readers.ts')).loadReaders();
+  const report = refreshIndex(db, { readers, paths, env: process.env, onProgress: showProgress });
   for (const { source, reason } of report.problems) showWarning(source, reason);
   return report;
 }

@@ -2,6 +2,7 @@ import { safeItem } from '../../index/item-text.ts';
 import { ItemWindow } from '../../index/item-window.ts';
 import { MarkdownWriter } from '../../index/markdown.ts';
 import { streamSession } from '../../index/read-session.ts';
+import { loadReaders } from '../../index/sources/readers.ts';
 import { toIndexed } from '../../index/sessions.ts';
 import { codeOf, UsageError } from '../../system/errors.ts';
 import type { IndexedSession } from '../../protocol/history.ts';
@@ -25,7 +26,12 @@ export async function show(name: string, options: { json?: boolean; last?: strin
       const document = options.json
         ? jsonDocument(toIndexed(session), (text) => output.write(text))
         : new MarkdownWriter(session, (text) => output.write(inert(text)));
-      const context = { paths: index.paths, env: process.env, warn: showWarning };
+      const context = {
+        readers: await loadReaders(),
+        paths: index.paths,
+        env: process.env,
+        warn: showWarning,
+      };
       const window = last === undefined ? undefined : new ItemWindow({ last });
       const { origin } = streamSession(index.db, session, context, (item) =>
         window ? window.add(item) : document.add(safeItem(item, Infinity)),

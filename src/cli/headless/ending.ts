@@ -1,6 +1,7 @@
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { PendingMessage } from '../../protocol/inbox.ts';
-import { isActive, type Work } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
+import type { Work } from '../../protocol/work.ts';
 import { EXIT } from '../options.ts';
 
 /**

@@ -1,5 +1,5 @@
 import type { Command, Option } from 'commander';
-import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
+import { AGENTS } from '../../registry/agents.ts';
 
 interface Candidate {
   word: string;
@@ -61,7 +61,7 @@ async function candidates(
 
 async function valuesOf({ long, flags, argChoices }: Option): Promise<Completion> {
   if (flags.endsWith('<folder>')) return 'folders';
-  if (long === '--agent' || flags.endsWith('<agent>')) return plain(HISTORY_AGENTS);
+  if (long === '--agent' || flags.endsWith('<agent>')) return plain(AGENTS.map(({ name }) => name));
   if (long === '--approval')
     return plain((await import('../../protocol/event.ts')).approvalModeSchema.options);
   return plain(argChoices);

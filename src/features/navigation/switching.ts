@@ -1,7 +1,7 @@
 import { UserError } from '../../system/errors.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import { oneLine, plural } from '../../system/text.ts';
-import { isActive } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
 import type { SessionRecord } from '../../store/session-record.ts';
 import { SessionBusyError, type Store } from '../../store/store.ts';
 import type { SessionManager } from '../../session/manager.ts';

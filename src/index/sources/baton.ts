@@ -1,4 +1,4 @@
-import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
+import { HISTORY_AGENTS } from '../../registry/agents.ts';
 import { plural } from '../../system/text.ts';
 import { type Item, itemSchema } from '../../protocol/transcript.ts';
 import { type Fields, parseFields, stringOf } from '../../system/fields.ts';
@@ -15,7 +15,6 @@ const SESSIONS = `
 const ITEMS = 'SELECT body FROM items WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq';
 
 export const batonReader: Reader = {
-  agent: 'baton',
   list: (context) =>
     databaseSources(context.paths.sessionsDb, context, (database) =>
       database.all(SESSIONS).map((session) => toSource(database, session, context)),

@@ -19,7 +19,6 @@ const NOT_TYPED =
 const ADDED_TAGS = ['system-reminder', 'ide_opened_file', 'ide_selection', 'ide_diagnostics'];
 
 export const claudeReader: Reader = {
-  agent: 'claude',
   list(context) {
     const root = claudeHome(context);
     return findFiles(join(root, 'projects'), 1, SESSION_FILE, context).map((file) => toSource(file, context));

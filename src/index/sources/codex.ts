@@ -16,7 +16,6 @@ const ROLLOUT_FILE = /^rollout-.+\.(?:json|jsonl|jsonl\.zst)$/;
 const FOLDER_DEPTH = 3;
 
 export const codexReader: Reader = {
-  agent: 'codex',
   list(context) {
     const root = codexHome(context);
     const titles = readTitles(join(root, 'session_index.jsonl'), context);

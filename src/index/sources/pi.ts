@@ -23,7 +23,6 @@ const ID_IN_NAME = /_([\da-f-]{36})$/;
 const EXPANDED_SKILL = /^<skill name="([^"]+)" location="[^"]+">\n.*?\n<\/skill>\s*/s;
 
 export const piReader: Reader = {
-  agent: 'pi',
   list: (context) =>
     sessionFolders(context)
       .flatMap((folder) => findFiles(folder, 1, /\.jsonl$/, context))

@@ -1,5 +1,4 @@
 import type { Paths } from '../../config/paths.ts';
-import type { HistoryAgent } from '../../protocol/agent-names.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
 export interface ReaderContext {
@@ -13,7 +12,6 @@ export interface ReaderContext {
 
 /** Turns one agent's store into transcripts. Readers are synchronous, so keep them off the interface's thread. */
 export interface Reader {
-  agent: HistoryAgent;
   /** Cheap: it reads no conversation. An agent that was never used has no sources. */
   list(context: ReaderContext): Source[];
 }

@@ -1,7 +1,7 @@
 import { delimiter, isAbsolute, join } from 'node:path';
 import { execa } from 'execa';
 import { oneLine } from '../../system/text.ts';
-import { isOnPath } from '../../system/preflight.ts';
+import { isOnPath } from '../../system/program.ts';
 import { isWithin } from '../../system/within.ts';
 import { realPath } from '../real-path.ts';
 import { socketFilter } from './seccomp.ts';

@@ -1,28 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selfCommand } from '../../system/program.ts';
-import { type HistoryAgent, parseAgentName } from '../../protocol/agent-names.ts';
 import type { ChildRef, OpenForUser, Visited, Where } from '../../protocol/child-sessions.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
-import type { Launch, LaunchEnding } from '../../protocol/history.ts';
+import type { Launch, LaunchEnding, SessionRef } from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import { findHolder, isAlive } from './holder.ts';
-import { launchers } from '../../system/launchers.ts';
+import { findHolder, missingFolder, missingProgram } from './obstacles.ts';
+import { isAlive } from './holder.ts';
+import { launchable } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
-import { missingFolder, missingProgram } from './obstacles.ts';
 import { PLAIN_ID } from './plan.ts';
 import type { TakeoverContext } from './takeover.ts';
 import { findOpener } from './terminal-programs.ts';
 import { describeAdded, readAdded, summarise } from './visit.ts';
 
 const POLL_MS = 200;
-
-/** A child's session, as its own agent knows it. */
-interface Native {
-  agent: HistoryAgent;
-  id: string;
-}
 
 export async function prepareTakeover(
   child: ChildRef,
@@ -31,7 +24,7 @@ export async function prepareTakeover(
 ): Promise<OpenForUser> {
   const { host, terminal, env } = context;
   if (!terminal) throw new UserError(`${child.handle} cannot be taken over: no interface is attached.`);
-  const session = nativeOf(child, context);
+  const session = ownSessionOf(child, context);
   const launch = launchOf(session, child.workspace);
   const obstacle = (await missingProgram(session, context)) ?? (await missingFolder(launch));
   if (obstacle) throw new UserError(obstacle.message);
@@ -45,11 +38,11 @@ export async function prepareTakeover(
       const { place, pid } = await openInNewTerminal(launch, namedOnExit(env));
       opened(place);
       await endOf(pid, signal);
-      return account(child, since, context);
+      return reportVisit(child, since, context);
     }
     opened('this terminal');
     host.emit({ type: 'takeover', session, launch });
-    return account(child, since, context, await terminal.run(launch, signal));
+    return reportVisit(child, since, context, await terminal.run(launch, signal));
   };
 }
 
@@ -59,25 +52,25 @@ export async function awaitReturn(
   context: TakeoverContext,
   signal: AbortSignal,
 ): Promise<Visited> {
-  const holder = await findHolder(nativeOf(child, context), context);
+  const holder = await findHolder(ownSessionOf(child, context), context);
   if (holder) await endOf(holder, signal);
-  return account(child, since, context);
+  return reportVisit(child, since, context);
 }
 
-function nativeOf(
+/** A child's session, as its own agent knows it. */
+function ownSessionOf(
   { handle, sessionId, vendorSession, agent: name = 'baton' }: ChildRef,
   context: TakeoverContext,
-): Native {
-  const agent = parseAgentName(name);
-  if (!agent) throw new UserError(`baton does not know how to open the interface of ${name}.`);
+): SessionRef {
+  const agent = launchable(name).name;
   const id = agent === 'baton' ? context.store().has(sessionId) && sessionId : vendorSession;
   if (!id) throw new UserError(`${handle} has no session yet. Take it over once it has started.`);
   if (!PLAIN_ID.test(id)) throw new UserError(`${handle} has a session id that cannot be passed to ${name}.`);
   return { agent, id };
 }
 
-function launchOf({ agent, id }: Native, cwd: string): Launch {
-  const { command, resumeArgs, soleWriterArgs = [] } = launchers[agent];
+function launchOf({ agent, id }: SessionRef, cwd: string): Launch {
+  const { command, resumeArgs, soleWriterArgs = [] } = launchable(agent);
   const program = agent === 'baton' ? selfCommand() : { command, args: [] };
   return { command: program.command, args: [...program.args, ...resumeArgs(id), ...soleWriterArgs], cwd };
 }
@@ -86,25 +79,25 @@ async function endOf(pid: number, signal: AbortSignal): Promise<void> {
   while (isAlive(pid)) await sleep(POLL_MS, undefined, { signal });
 }
 
-async function account(
+async function reportVisit(
   child: ChildRef,
   since: number,
   context: TakeoverContext,
   ending: LaunchEnding = { exitCode: 0 },
 ): Promise<Visited> {
-  const session = nativeOf(child, context);
+  const session = ownSessionOf(child, context);
   const found = await addedTo(child, session, since, context).then(
     (added) => ({ added }),
     (error: unknown) => ({ added: [], problem: messageOf(error) }),
   );
   const report = { ...ending, ...found, session };
-  const line = `Took over ${child.handle} · ${summarise(report, launchers[session.agent].command)}`;
+  const line = `Took over ${child.handle} · ${summarise(report, launchable(session.agent).command)}`;
   return { line, added: describeAdded(report) };
 }
 
 async function addedTo(
   child: ChildRef,
-  session: Native,
+  session: SessionRef,
   since: number,
   context: TakeoverContext,
 ): Promise<Item[]> {

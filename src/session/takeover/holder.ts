@@ -2,36 +2,28 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
-import type { Paths } from '../../config/paths.ts';
 import { claudeHome, codexHome } from '../../index/sources/agent-homes.ts';
-import type { HistoryAgent } from '../../protocol/agent-names.ts';
+import type { HolderFinder, Machine } from '../../registry/descriptor.ts';
 import { codeOf } from '../../system/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
-import { launchers } from '../../system/launchers.ts';
 
 const PROBE_TIMEOUT_MS = 3000;
 const claudeProcessSchema = z.object({ sessionId: z.string() });
 
-export interface Machine {
-  paths: Paths;
-  env: NodeJS.ProcessEnv;
-}
+/** Knows only which session was open when the process started, so an agent's own record is better. */
+export const commandLineHolder: HolderFinder = async ({ id, command }) => (await startedOn(command, id))[0];
 
-/** The id of a live process that has the session open. It only looks: no lock is taken or removed. */
-export async function findHolder(
-  { agent, id }: { agent: HistoryAgent; id: string },
-  machine: Machine,
-): Promise<number | undefined> {
-  // These say which session is open now. A command line says only which one was open at the start.
-  if (agent === 'baton') return lockHolder(lockFileOf(machine.paths.sessionsDb, id));
-  if (agent === 'codex') {
-    const pid = await lockHolder(join(codexHome(machine), 'thread-writer-locks', `${id}.lock`));
-    if (pid) return pid;
-  }
-  const announced = agent === 'claude' ? await claudeSessions(machine) : new Map<number, string>();
+export const batonHolder: HolderFinder = ({ id }, { paths }) => lockHolder(lockFileOf(paths.sessionsDb, id));
+
+export const codexHolder: HolderFinder = async (session, machine) =>
+  (await lockHolder(join(codexHome(machine), 'thread-writer-locks', `${session.id}.lock`))) ??
+  commandLineHolder(session, machine);
+
+export const claudeHolder: HolderFinder = async ({ id, command }, machine) => {
+  const announced = await claudeSessions(machine);
   for (const [pid, open] of announced) if (open === id) return pid;
-  return (await startedOn(launchers[agent].command, id)).find((pid) => !announced.has(pid));
-}
+  return (await startedOn(command, id)).find((pid) => !announced.has(pid));
+};
 
 /** The session of each running Claude Code, by process id. */
 async function claudeSessions(machine: Machine): Promise<Map<number, string>> {

@@ -1,9 +1,10 @@
+import type { SessionRef } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
-import { findHolder, type Machine } from './holder.ts';
-import { isInstalled } from '../../system/installed.ts';
-import { launchers } from '../../system/launchers.ts';
+import type { Machine } from '../../registry/descriptor.ts';
+import { commandLineHolder } from './holder.ts';
+import { isInstalled, launchable } from './launchable.ts';
 import type { Start, TakeoverPlan } from './plan.ts';
-import { isFolder } from '../../system/preflight.ts';
+import { isFolder } from '../../system/folder.ts';
 
 export type WayOn = 'fork' | 'baton' | 'folder' | 'anyway';
 
@@ -24,8 +25,9 @@ export async function missingProgram(
   { agent }: Pick<Start, 'agent'>,
   { env }: Machine,
 ): Promise<Obstacle | undefined> {
-  const { label, command, install } = launchers[agent];
-  if (await isInstalled(agent, env)) return undefined;
+  const needed = launchable(agent);
+  if (await isInstalled(needed, env)) return undefined;
+  const { label, command, install } = needed;
   const message = `${label} is needed, but "${command}" is not on your PATH. Install it with: ${install}`;
   return { message, ways: ['baton'] };
 }
@@ -39,10 +41,17 @@ export async function missingFolder({ cwd }: Pick<Start, 'cwd'>): Promise<Obstac
   return { message, ways: ['folder'] };
 }
 
+/** The id of a live process that has the session open. */
+export async function findHolder({ agent, id }: SessionRef, machine: Machine): Promise<number | undefined> {
+  const { command, holder } = launchable(agent);
+  const find = holder ? await holder() : commandLineHolder;
+  return find({ id, command }, machine);
+}
+
 async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | undefined> {
   const pid =
     plan.mode === 'resume' && (await findHolder({ agent: plan.agent, id: plan.session.id }, machine));
   if (!pid) return undefined;
-  const message = `This session is open in another ${launchers[plan.agent].label} (process ${pid}).`;
+  const message = `This session is open in another ${launchable(plan.agent).label} (process ${pid}).`;
   return { message, ways: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };
 }

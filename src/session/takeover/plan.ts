@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import { type HistoryAgent, parseAgentName, unknownAgentMessage } from '../../protocol/agent-names.ts';
+import { agentNamed, parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
 import type { IndexedSession, TakeoverRequest } from '../../protocol/history.ts';
 import { pickSession, sessionNotFound } from '../../index/session-ref.ts';
 import { oneLine } from '../../system/text.ts';
-import { launchers } from '../../system/launchers.ts';
 
 /** An id comes from another program's files, and must never be read as an option. */
 export const PLAIN_ID = /^\w[\w.-]*$/;
@@ -12,7 +11,7 @@ export interface Start {
   type: 'in_app' | 'terminal';
   session: IndexedSession;
   /** The agent to start, which in a hand-off need not be the session's own. */
-  agent: HistoryAgent;
+  agent: string;
   /** Empty when the session recorded no workspace. */
   cwd: string;
   /** Only `resume` writes to the session. The others start a new one. */
@@ -39,8 +38,8 @@ export function planSessionTakeover(
 ): TakeoverPlan {
   const owner = parseAgentName(request.agent);
   if (!owner) return { type: 'unknown-agent', message: unknownAgentMessage(request.agent) };
-  const agent = parseAgentName(request.with ?? owner);
-  if (!agent) return { type: 'unknown-agent', message: unknownAgentMessage(request.with ?? '') };
+  const target = agentNamed(request.with ?? owner);
+  if (!target) return { type: 'unknown-agent', message: unknownAgentMessage(request.with ?? '') };
   const ref = { agent: owner, id: request.id.trim() };
   const matches = indexed.filter(
     (each) => each.agent === owner && ref.id !== '' && each.id.startsWith(ref.id),
@@ -48,10 +47,14 @@ export function planSessionTakeover(
   const session = pickSession(ref, matches);
   if (!session) return { type: 'not-found', message: sessionNotFound(ref).message };
 
+  const { name: agent, label, launcher } = target;
+  if (!launcher)
+    return { type: 'not-resumable', message: `baton does not know how to open the interface of ${label}.` };
+
   const override = request.workspace?.trim();
   const folder = override ? resolve(cwd, override) : session.workspace;
   const start = { type: request.where ?? 'in_app', session, agent, cwd: folder };
-  const { label, resumeArgs, forkArgs, boundToFolder } = launchers[agent];
+  const { resumeArgs, forkArgs, boundToFolder } = launcher;
 
   const intact = session.resumable && PLAIN_ID.test(session.id);
   if (!intact && request.with === undefined) {

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { selfCommand } from '../../system/program.ts';
-import { parseAgentName } from '../../protocol/agent-names.ts';
+import { parseAgentName } from '../../registry/agents.ts';
 import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
 import { formatSessionRef } from '../../index/session-ref.ts';
 import type { Store } from '../../store/store.ts';
 import { handoffBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
-import { launchers } from '../../system/launchers.ts';
+import { launchable } from './launchable.ts';
 import { planSessionTakeover, type Start, type TakeoverPlan } from './plan.ts';
 
 const REFRESH_PATIENCE_MS = 1000;
@@ -55,7 +55,7 @@ export async function copyIntoBaton({ session, cwd }: Start, sources: HandOffSou
 
 export async function prepareLaunch(plan: Start, sources: HandOffSources): Promise<Launch> {
   const { agent, session, cwd } = plan;
-  const { command, promptArgs, resumeArgs, storeEnv } = launchers[agent];
+  const { command, promptArgs, resumeArgs, storeEnv } = launchable(agent);
   if (plan.args && storeEnv) {
     const { location } = await sources.history.read(session, { first: 0 });
     if (location) return { command, args: plan.args, cwd, env: storeEnv(location) };
@@ -72,7 +72,7 @@ export async function prepareLaunch(plan: Start, sources: HandOffSources): Promi
 
 /** What a person would type to carry out the plan. */
 export function manualLaunch({ agent, session, args, cwd }: Start): Launch {
-  const { command, storeEnv } = launchers[agent];
+  const { command, storeEnv } = launchable(agent);
   if (args && !storeEnv) return { command, args, cwd };
   const takeover = ['takeover', formatSessionRef(session), '--with', agent, '--workspace', cwd];
   return { command: 'baton', args: takeover, cwd };

@@ -7,8 +7,8 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Transcript } from '../transcript.ts';
-import type { Machine } from './holder.ts';
-import { launchers } from '../../system/launchers.ts';
+import type { Machine } from '../../registry/descriptor.ts';
+import { launchable } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { findObstacle } from './obstacles.ts';
@@ -116,7 +116,7 @@ async function clearTheWay(
 
 function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<boolean> {
   const opens = plan.type === 'terminal' ? OPENS.terminal : OPENS.in_app;
-  const body = `${launchers[plan.agent].label} ${opens}.\nFolder: ${oneLine(plan.cwd, 500)}`;
+  const body = `${launchable(plan.agent).label} ${opens}.\nFolder: ${oneLine(plan.cwd, 500)}`;
   return consentsToTakeover(host, { name: nameOf(plan), body }, signal);
 }
 
@@ -131,7 +131,7 @@ async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSig
   host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
   const id = mode === 'resume' ? session.id : undefined;
   const report = await visit({ launch, agent, id, signal: cancel }, { ...context, terminal });
-  const { label, command } = launchers[agent];
+  const { label, command } = launchable(agent);
   const action = {
     resume: `Took over ${nameOf(plan)}`,
     fork: `Took over a copy of ${nameOf(plan)}`,

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { execa } from 'execa';
 import { UserError } from '../../system/errors.ts';
-import { isOnPath } from '../../system/preflight.ts';
+import { isOnPath } from '../../system/program.ts';
 
 /** Below this, two panes side by side are too narrow for an agent. */
 const SIDE_BY_SIDE_COLUMNS = 160;

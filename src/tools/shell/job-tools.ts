@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import { isActive, type Work } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
+import type { Work } from '../../protocol/work.ts';
 import { defineTool } from '../define-tool.ts';
 import { titled } from '../title.ts';
 import { endNoticeId, type Jobs, LOG_GONE } from './jobs.ts';

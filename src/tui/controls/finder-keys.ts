@@ -1,4 +1,4 @@
-import { HISTORY_AGENTS } from '../../protocol/agent-names.ts';
+import { HISTORY_AGENTS } from '../../registry/agents.ts';
 import type { SessionHit, TakeoverRequest } from '../../protocol/history.ts';
 import type { Key } from '../input/keys.ts';
 import { selectedHit } from '../state/finder.ts';

@@ -1,4 +1,4 @@
-import { isActive } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
 import { emptyDraft, textOf } from '../input/draft.ts';
 import type { Key } from '../input/keys.ts';
 import { activeWork, listedWork, selectedWork, workDraft, workPanel } from '../state/selectors.ts';

@@ -1,7 +1,8 @@
 import type { SessionRef } from '../../protocol/history.ts';
 import type { PendingMessage } from '../../protocol/inbox.ts';
 import type { Choice } from '../../protocol/question.ts';
-import { isActive, type Work } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
+import type { Work } from '../../protocol/work.ts';
 import { type Draft, emptyDraft, textOf } from '../input/draft.ts';
 import type { FinderPanel } from './finder.ts';
 import type { Dialog, State, WorkPanel } from './store.ts';

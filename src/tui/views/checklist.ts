@@ -1,4 +1,5 @@
-import { isOpen, progressOf, type Todo } from '../../protocol/checklist.ts';
+import { isOpen, progressOf } from '../../system/work-status.ts';
+import type { Todo } from '../../protocol/checklist.ts';
 import { oneLine } from '../../system/text.ts';
 import type { State } from '../state/store.ts';
 import { glyphs, theme } from '../theme.ts';

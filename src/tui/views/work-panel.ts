@@ -1,5 +1,6 @@
 import { oneLine, plural } from '../../system/text.ts';
-import { isActive, type Work } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
+import type { Work } from '../../protocol/work.ts';
 import { keyHints } from '../controls/binding.ts';
 import { WORK_BINDINGS } from '../controls/work-panel.ts';
 import { listedWork, selectedWork, workDraft } from '../state/selectors.ts';

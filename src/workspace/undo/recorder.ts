@@ -5,7 +5,8 @@ import type { AgentEvent } from '../../protocol/event.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Access } from '../../protocol/tool.ts';
-import { isActive, type Work } from '../../protocol/work.ts';
+import { isActive } from '../../system/work-status.ts';
+import type { Work } from '../../protocol/work.ts';
 import type { TurnName } from './journal.ts';
 import type { TrackerThread } from './tracker-thread.ts';
 

@@ -1,16 +1,15 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readers } from '../../../src/index/sources/readers.ts';
 import { itemSchema } from '../../../src/protocol/transcript.ts';
-import { createStores } from '../stores.ts';
+import { createStores, readers } from '../stores.ts';
 
-const recorded = readers.filter(({ agent }) => agent !== 'baton' && agent !== 'hermes');
+const recorded = [...readers.keys()].filter((agent) => agent !== 'baton' && agent !== 'hermes');
 
-test.each(recorded)('reads the sessions that the real $agent recorded', (reader) => {
+test.each(recorded)('reads the sessions that the real %s recorded', (agent) => {
   const stores = createStores();
-  const samples = stores.copyHistories().filter((sample) => sample.agent === reader.agent);
-  const sessions = stores.readAll(reader);
+  const samples = stores.copyHistories().filter((sample) => sample.agent === agent);
+  const sessions = stores.readAll(readers.get(agent));
   expect(stores.refresh().problems).toEqual([]);
   expect([samples.length, sessions.length]).toEqual([3, 3]);
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
-import { findHolder } from '../../../src/session/takeover/holder.ts';
+import { findHolder } from '../../../src/session/takeover/obstacles.ts';
 import { lockSession } from '../../../src/store/session-lock.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 

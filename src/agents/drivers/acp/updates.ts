@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../system/fields.ts';
-import { progressOf } from '../../../protocol/checklist.ts';
-import { todoSchema } from '../../../protocol/todo-schema.ts';
+import { progressOf } from '../../../system/work-status.ts';
+import { todoSchema } from '../../../protocol/checklist.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
 import type { Calls } from './calls.ts';
 import { optionOf } from './session.ts';

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { launchers } from '../../../system/launchers.ts';
 import { type Fields, stringOf } from '../../../system/fields.ts';
 import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
@@ -37,7 +36,7 @@ class ClaudeConnection implements DriverConnection {
     this.#listener = listener;
     this.#agent = new AgentProcess(
       {
-        name: launchers.claude.label,
+        name: 'Claude Code',
         loginHint,
         args: claudeArgs(terms),
         onMessage: (event) => this.#hear(event),

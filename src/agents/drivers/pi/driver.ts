@@ -1,4 +1,3 @@
-import { launchers } from '../../../system/launchers.ts';
 import { type Fields, fieldsOf, numberOf, stringOf } from '../../../system/fields.ts';
 import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
@@ -36,7 +35,7 @@ class PiConnection implements DriverConnection {
   constructor(terms: DriverTerms, listener: DriverListener, loginHint: string, extension: string) {
     const args = piArgs(terms, extension);
     const program = {
-      name: launchers.pi.label,
+      name: 'pi',
       loginHint,
       args,
       onMessage: (event: Fields) => this.#hear(event),

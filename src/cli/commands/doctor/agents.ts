@@ -1,18 +1,22 @@
 import { execa } from 'execa';
 import { oneLine } from '../../../system/text.ts';
-import { type Launcher, launchers } from '../../../system/launchers.ts';
-import { isOnPath } from '../../../system/preflight.ts';
+import { AGENTS } from '../../../registry/agents.ts';
+import type { AgentDescriptor } from '../../../registry/descriptor.ts';
+import { isOnPath } from '../../../system/program.ts';
 import type { Check, Finding } from './check.ts';
 
 const TIMEOUT_MS = 15_000;
-const OTHERS = Object.values(launchers).filter((launcher) => launcher !== launchers.baton);
+const OTHERS = AGENTS.filter(({ name }) => name !== 'baton');
 
 export const agentsCheck: Check = {
   name: 'Agents',
-  run: ({ env }) => Promise.all(OTHERS.map((launcher) => examine(launcher, env))),
+  run: ({ env }) => Promise.all(OTHERS.map((agent) => examine(agent, env))),
 };
 
-async function examine({ label, command, install }: Launcher, env: NodeJS.ProcessEnv): Promise<Finding> {
+async function examine(
+  { label, command, install }: AgentDescriptor,
+  env: NodeJS.ProcessEnv,
+): Promise<Finding> {
   if (!(await isOnPath(command, env)))
     return { status: 'note', text: `${label} is not installed: ${install}` };
   const options = {

@@ -1,5 +1,5 @@
 import type { Feature, WorkRegistry } from '../../../protocol/feature.ts';
-import { isActive } from '../../../protocol/work.ts';
+import { isActive } from '../../../system/work-status.ts';
 
 /** Keeps the handles of running work in view, which a summary may drop. */
 export function workRecap(work: WorkRegistry): Feature {

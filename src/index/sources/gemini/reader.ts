@@ -18,7 +18,6 @@ interface ChatFile extends StoreFile {
 }
 
 export const geminiReader: Reader = {
-  agent: 'gemini',
   list(context) {
     const root = join(context.env.GEMINI_CLI_HOME || context.paths.home, '.gemini');
     const files = listProjects(root, context).flatMap(({ folder, workspace }) =>

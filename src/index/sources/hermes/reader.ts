@@ -22,7 +22,6 @@ const SESSION_COLUMNS = [
 ];
 
 export const hermesReader: Reader = {
-  agent: 'hermes',
   list: (context) =>
     homes(context).flatMap((home) => databaseSources(join(home, 'state.db'), context, listDatabase)),
 };

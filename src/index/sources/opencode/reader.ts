@@ -9,7 +9,6 @@ import { listJsonFiles } from './json-files.ts';
 const DATABASE_FILE = /^opencode(?:-.+)?\.db$/;
 
 export const opencodeReader: Reader = {
-  agent: 'opencode',
   list(context) {
     const { XDG_DATA_HOME: data = '', OPENCODE_DB: chosen } = context.env;
     const root = join(isAbsolute(data) ? data : join(context.paths.home, '.local/share'), 'opencode');

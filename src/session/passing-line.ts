@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { EventOf } from './event.ts';
-import type { ItemOf } from './transcript.ts';
+import type { EventOf } from '../protocol/event.ts';
+import type { ItemOf } from '../protocol/transcript.ts';
 
 /** The event for a line that the user sees and no transcript stores. */
 export function passingLine(line: Pick<ItemOf<'info'>, 'level' | 'text' | 'format'>): EventOf<'item'> {

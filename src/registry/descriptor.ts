@@ -1,0 +1,56 @@
+import type { Paths } from '../config/paths.ts';
+import type { Reader } from '../index/sources/reader.ts';
+import type { Driver } from '../protocol/driver.ts';
+
+/** All that baton knows about one agent. Each optional part gives one ability, and any may be left out. */
+export interface AgentDescriptor {
+  /** What users type, and what is stored with its sessions. Never change it. */
+  name: string;
+  label: string;
+  command: string;
+  /** How to get it, as the end of "Install it with: ". */
+  install: string;
+  /** Its past sessions can be found, shown and handed to another agent. */
+  reader?(): Promise<Reader>;
+  /** Its own interface can be opened, to take a session over. */
+  launcher?: Launcher;
+  /** It can answer in baton's interface, and work as a sub-agent. */
+  driver?: DriverEntry;
+  /** Tells that a session is open. Without it, baton looks for the id on the command lines of `command`. */
+  holder?(): Promise<HolderFinder>;
+}
+
+/** How to start an agent's own interface. */
+export interface Launcher {
+  resumeArgs(id: string): string[];
+  /** Without these, a background process of the agent's holds the session after the user has quit. */
+  soleWriterArgs?: string[];
+  /** Continues in a copy of the session. Absent if the agent cannot. */
+  forkArgs?(id: string): string[];
+  /** Starts a new session and submits `prompt`, which must not start with a dash. */
+  promptArgs(prompt: string): string[];
+  /** The variables that point the agent at the store which holds the session. */
+  storeEnv?(location: string): Record<string, string>;
+  /** It resumes a session only in the folder where that began. */
+  boundToFolder?: true;
+}
+
+export interface DriverEntry {
+  /** For `DriverTerms.args`. */
+  args?: string[];
+  /** Whether its approval requests reach baton. */
+  asks: boolean;
+  takesMcpServers: boolean;
+  load(): Promise<Driver>;
+}
+
+/** Gives the id of a live process that has the session open. It only looks: no lock is taken or removed. */
+export type HolderFinder = (
+  session: { id: string; command: string },
+  machine: Machine,
+) => Promise<number | undefined>;
+
+export interface Machine {
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+}

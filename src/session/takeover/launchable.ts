@@ -1,0 +1,26 @@
+import { AGENTS, agentNamed } from '../../registry/agents.ts';
+import type { AgentDescriptor, Launcher } from '../../registry/descriptor.ts';
+import { UserError } from '../../system/errors.ts';
+import { isOnPath } from '../../system/program.ts';
+
+/** Throws if baton cannot open that agent's interface. */
+export function launchable(name: string): AgentDescriptor & Launcher {
+  const agent = agentNamed(name);
+  if (!agent?.launcher) throw new UserError(`baton does not know how to open the interface of ${name}.`);
+  return { ...agent, ...agent.launcher };
+}
+
+/** baton starts itself by its own path, so it need not be on `PATH`. */
+export async function isInstalled(
+  { name, command }: AgentDescriptor,
+  env: NodeJS.ProcessEnv,
+): Promise<boolean> {
+  return name === 'baton' || isOnPath(command, env);
+}
+
+/** The names of the agents whose interface can be opened on this machine. */
+export async function launchableAgents(env: NodeJS.ProcessEnv): Promise<string[]> {
+  const agents = AGENTS.filter(({ launcher }) => launcher);
+  const found = await Promise.all(agents.map((agent) => isInstalled(agent, env)));
+  return agents.filter((_, at) => found[at]).map(({ name }) => name);
+}
