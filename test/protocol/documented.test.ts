@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { commandSchema } from '../../src/protocol/command.ts';
 import { eventSchema } from '../../src/protocol/event.ts';
 
-const page = readFileSync(new URL('../../docs/scripting.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/reference/events.md', import.meta.url), 'utf8');
 
 /** The names in the first two columns of the table with this heading. */
 function documented(heading) {
@@ -24,7 +24,7 @@ function documented(heading) {
 test.each([
   ['Type', eventSchema],
   ['Command', commandSchema],
-])('the %s table of the scripting page lists every kind, with its fields', (heading, schema) => {
+])('the %s table of the events page lists every kind, with its fields', (heading, schema) => {
   const actual = schema.options.map(({ shape: { type, ...fields } }) =>
     [type.value, ...Object.keys(fields)].join(' '),
   );
