@@ -35,7 +35,7 @@ export function earlierRecord(
   return undefined;
 }
 
-/** Notes which folder a session works in. If that is gone, it opens only where the user can be asked for another. */
+/** Records the identity of the session's folder. Throws if the folder is gone and no user can be asked for another. */
 export function checkFolder(record: SessionRecord, attended: boolean): void {
   const { id, workspace } = record.header;
   if (!attended && isFolderGone(workspace)) {

@@ -13,7 +13,7 @@ import { Session, type SessionOptions } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
 import { checkFolder, childRecord, earlierRecord } from './chosen-record.ts';
-import { findAgent } from './driven-agents.ts';
+import { findAgent } from '../agents/drivers/list.ts';
 import { setUpNative } from './setup/native.ts';
 import type { SessionContext } from './setup/context.ts';
 import type { SessionFlags } from './options.ts';
@@ -42,7 +42,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
   let firstAgent: string | undefined;
 
-  async function createSession(record: SessionRecord): Promise<Session> {
+  async function createSession(record: SessionRecord, manager: SessionManager): Promise<Session> {
     checkFolder(record, interactive);
     const { workspace, agent } = record.header;
     // A model's name means something only to the agent that it was given for.
@@ -77,7 +77,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     return store.create({ workspace: cwd, agent: named.trim().toLowerCase() });
   }
 
-  const manager: SessionManager = new SessionManager(createSession);
+  const manager = new SessionManager(createSession);
   try {
     await manager.switchTo(
       child

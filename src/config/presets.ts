@@ -77,14 +77,14 @@ export const AZURE: Preset = {
   keyVariable: 'AZURE_OPENAI_API_KEY',
 };
 
-type Server = Pick<Endpoint, 'baseUrl'>;
+type ServerAddress = Pick<Endpoint, 'baseUrl'>;
 
-export function isAzure({ baseUrl }: Server): boolean {
+export function isAzure({ baseUrl }: ServerAddress): boolean {
   return /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/.test(new URL(baseUrl).hostname);
 }
 
 /** Whether it is a company's service, and so not a program that loads models. */
-export function isHosted(server: Server): boolean {
+export function isHosted(server: ServerAddress): boolean {
   return (
     isAzure(server) || PRESETS.some(({ baseUrl, keyVariable }) => keyVariable && baseUrl === server.baseUrl)
   );

@@ -1,7 +1,7 @@
 import { oneLine } from '../system/text.ts';
 import type { Item, ToolCall } from '../protocol/transcript.ts';
 
-export interface Conversation {
+export interface MarkdownSubject {
   agent: string;
   id: string;
   title: string;
@@ -11,7 +11,7 @@ export interface Conversation {
 
 type Speaker = 'User' | 'Assistant';
 
-export function conversationMarkdown(conversation: Conversation): string {
+export function conversationMarkdown(conversation: MarkdownSubject): string {
   let markdown = '';
   const writer = new MarkdownWriter(conversation, (text) => (markdown += text));
   for (const item of conversation.items) writer.add(item);
@@ -26,7 +26,10 @@ export class MarkdownWriter {
   /** A call is shown by its result, which the index's copy and an interrupted turn lack. */
   #unanswered: ToolCall[] = [];
 
-  constructor({ agent, id, title, workspace }: Omit<Conversation, 'items'>, write: (text: string) => void) {
+  constructor(
+    { agent, id, title, workspace }: Omit<MarkdownSubject, 'items'>,
+    write: (text: string) => void,
+  ) {
     this.#write = write;
     const facts = [`${agent}:${id}`, workspace].filter(Boolean).join(' · ');
     write(`# ${oneLine(title, 200) || 'Untitled session'}\n\n${facts}\n`);

@@ -18,7 +18,7 @@ export interface RefreshOptions {
   signal?: Pick<AbortSignal, 'throwIfAborted'>;
 }
 
-interface Job {
+interface SourceToRead {
   agent: string;
   source: Source;
 }
@@ -58,7 +58,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
     .flatMap(([agent, reader]) => reconcile(db, agent, reader, context, commit))
     .toSorted((a, b) => b.source.modifiedAt - a.source.modifiedAt);
 
-  const writeWhole = db.transaction(({ agent, source }: Job) => writer.write(agent, source));
+  const writeWhole = db.transaction(({ agent, source }: SourceToRead) => writer.write(agent, source));
   let done = 0;
   let updated = 0;
   onProgress?.({ done, total: jobs.length });
@@ -70,7 +70,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
           if (writeWhole(job)) updated++;
         } catch (error) {
           signal.throwIfAborted();
-          // These are the index's trouble, not the source's.
+          // A failure of the index itself must not be reported as a bad source.
           if (!db.inTransaction || codeOf(error) === 'SQLITE_FULL') throw error;
           context.warn(job.source.location, messageOf(error));
         }
@@ -91,7 +91,7 @@ function reconcile(
   reader: Reader,
   context: ReaderContext,
   commit: (change: () => void) => void,
-): Job[] {
+): SourceToRead[] {
   // One JSON array crosses into JavaScript much faster than its rows would.
   const json = db
     .prepare<

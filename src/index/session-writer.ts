@@ -14,7 +14,7 @@ interface Summary {
   firstPrompt: string | null;
 }
 
-interface Known extends Summary {
+interface StoredRow extends Summary {
   key: number;
   stamp: string;
   title: string;
@@ -36,7 +36,7 @@ export class SessionWriter {
     this.#signal = signal;
     this.#passages = new PassageStore(db);
     this.#sql = {
-      session: db.prepare<[string, string], Known>(
+      session: db.prepare<[string, string], StoredRow>(
         `SELECT key, stamp, title, updated_at AS updatedAt, cursor, first_prompt AS firstPrompt
          FROM sessions LEFT JOIN bookmarks USING (key) WHERE agent = ? AND source = ?`,
       ),
@@ -86,7 +86,7 @@ export class SessionWriter {
     return { ...summary, facts, hasItems: sink.end() };
   }
 
-  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: Known): IndexedSoFar | undefined {
+  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: StoredRow): IndexedSoFar | undefined {
     if (cursor === null) return undefined;
     const summary = { updatedAt, firstPrompt };
     const sink = this.#passages.append(key);

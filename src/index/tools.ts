@@ -124,7 +124,7 @@ function fittingEntries({ items }: SessionPage): string[] {
     .filter((entry, index) => (left -= entry.length) >= 0 || index === 0);
 }
 
-/** The index works on in its own thread, but Esc need not wait for it. */
+/** Lets Esc return at once, while the index finishes in its own thread. */
 export function unlessAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new UserError('Interrupted by the user.'));

@@ -9,7 +9,7 @@ import { openIndex } from './schema.ts';
 import { Searcher } from './search/searcher.ts';
 import { storedSessions, toIndexed } from './sessions.ts';
 import { loadReaders, type Readers } from './sources/readers.ts';
-import type { Methods, WorkerSetup } from './worker-messages.ts';
+import type { IndexMethods, WorkerSetup } from './history.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
 const BUSY_TIMEOUT_MS = 250;
@@ -24,7 +24,7 @@ const signal = {
   },
 };
 
-function methodsWith(readers: Readers): Methods {
+function methodsWith(readers: Readers): IndexMethods {
   return {
     refresh: () => refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress }),
     search: (query) => searcher().search(query),

@@ -1,17 +1,21 @@
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { writePrivateFile } from '../system/private-file.ts';
 import { codeOf, messageOf, UsageError, UserError } from '../system/errors.ts';
 import { decode, detectEncoding, encode, type Encoding } from '../system/encoding.ts';
 import { INDEX_FILE, withEntry, withoutEntry } from './index-file.ts';
-import { formatNote, type Note, type NoteContent, noteFile, parseNote, type Scope } from './note.ts';
-import { whileLocked } from './write-lock.ts';
+import { formatNote, type Note, type NoteContent, noteFile, parseNote, type NoteScope } from './note.ts';
+import { lockSession } from '../store/session-lock.ts';
+
+const PATIENCE_MS = 20_000;
+const RETRY_MS = 20;
 
 const MAX_FILE_BYTES = 4_000_000;
 const MAX_DEPTH = 8;
 const READ_AT_ONCE = 32;
 
-export interface Listing {
+export interface NoteListing {
   notes: Note[];
   /** Why some files were left out. */
   problems: string[];
@@ -19,13 +23,13 @@ export interface Listing {
 
 /** One scope's notes and their index. */
 export class MemoryFolder {
-  readonly scope: Scope;
+  readonly scope: NoteScope;
   readonly path: string;
   readonly #lockFile: string;
   /** Recall lists every note each turn, so a file is parsed again only once it has changed. */
   readonly #parsed = new Map<string, { stamp: string; note: Note }>();
 
-  constructor(scope: Scope, path: string, lockFile: string) {
+  constructor(scope: NoteScope, path: string, lockFile: string) {
     this.scope = scope;
     this.path = path;
     this.#lockFile = lockFile;
@@ -35,7 +39,7 @@ export class MemoryFolder {
     return (await readDecoded(join(this.path, INDEX_FILE)))?.text ?? '';
   }
 
-  async list(): Promise<Listing> {
+  async list(): Promise<NoteListing> {
     const files = (await this.#files('', MAX_DEPTH)).toSorted();
     const problems: string[] = [];
     const notes: (Note | undefined)[] = [];
@@ -143,4 +147,15 @@ function fail(action: string, path: string, error: unknown): never {
   throw new UserError(
     `Cannot ${action} ${path} (${codeOf(error) ?? messageOf(error)}). Check the path and its permissions.`,
   );
+}
+
+/** Runs `work` while no other baton writes. It waits on a timer, since SQLite's own wait would block the thread. */
+async function whileLocked<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    const lock = lockSession(file, 0);
+    if (lock) return work().finally(() => lock.release());
+    await sleep(Math.random() * RETRY_MS);
+  }
+  throw new UserError('Another baton is still writing memory, so nothing was changed. Try again.');
 }

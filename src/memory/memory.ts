@@ -1,19 +1,19 @@
 import { join } from 'node:path';
 import { UserError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
-import { type Listing, MemoryFolder } from './folder.ts';
+import { type NoteListing, MemoryFolder } from './folder.ts';
 import { type MemoryPlace, projectMemoryFolder } from './location.ts';
-import { type Note, type Scope, SCOPES } from './note.ts';
+import { type Note, type NoteScope, SCOPES } from './note.ts';
 
 /** The project's notes and the user's own. Without a scope, a look-up tries them in that order. */
 export class Memory {
-  readonly folders: Record<Scope, MemoryFolder>;
+  readonly folders: Record<NoteScope, MemoryFolder>;
 
-  constructor(folders: Record<Scope, MemoryFolder>) {
+  constructor(folders: Record<NoteScope, MemoryFolder>) {
     this.folders = folders;
   }
 
-  async list(scope?: Scope): Promise<Listing> {
+  async list(scope?: NoteScope): Promise<NoteListing> {
     const listings = await Promise.all(this.#within(scope).map((folder) => folder.list()));
     return {
       notes: listings.flatMap(({ notes }) => notes),
@@ -22,7 +22,7 @@ export class Memory {
   }
 
   /** Rejects if there is no such note. */
-  async find(name: string, scope?: Scope): Promise<Note> {
+  async find(name: string, scope?: NoteScope): Promise<Note> {
     for (const folder of this.#within(scope)) {
       const note = await folder.read(name);
       if (note) return note;
@@ -33,13 +33,13 @@ export class Memory {
     );
   }
 
-  async delete(name: string, scope?: Scope): Promise<Note> {
+  async delete(name: string, scope?: NoteScope): Promise<Note> {
     const note = await this.find(name, scope);
     await this.folders[note.scope].delete(note);
     return note;
   }
 
-  #within(scope: Scope | undefined): MemoryFolder[] {
+  #within(scope: NoteScope | undefined): MemoryFolder[] {
     return (scope ? [scope] : SCOPES).map((each) => this.folders[each]);
   }
 }

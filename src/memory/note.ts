@@ -6,7 +6,7 @@ import { oneLine } from '../system/text.ts';
 
 export const NOTE_TYPES = ['user', 'feedback', 'project', 'reference'] as const;
 export const SCOPES = ['project', 'user'] as const;
-export type Scope = (typeof SCOPES)[number];
+export type NoteScope = (typeof SCOPES)[number];
 
 const MAX_NOTE_BYTES = 40_000;
 const MAX_FILE_NAME_BYTES = 200;
@@ -22,7 +22,7 @@ export interface NoteContent {
 }
 
 export interface Note extends NoteContent {
-  scope: Scope;
+  scope: NoteScope;
   /** Relative to its scope's folder. */
   file: string;
   path: string;

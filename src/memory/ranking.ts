@@ -20,12 +20,12 @@ const FILLER = new Set(
   ),
 );
 
-interface Profile {
+interface NoteTerms {
   counts: Map<string, number>;
   length: number;
 }
 
-const profiles = new WeakMap<Note, Profile>();
+const profiles = new WeakMap<Note, NoteTerms>();
 
 /** The notes that hold every word of the query, in any case and as part of a word too. Whole phrases come first. */
 export function searchNotes(notes: Note[], query: string): { note: Note; preview: string }[] {
@@ -63,7 +63,7 @@ export function relevantNotes(notes: Note[], prompt: string): Note[] {
   return ranked.filter(({ score }) => score >= least).map(({ note }) => note);
 }
 
-function profileOf(note: Note): Profile {
+function profileOf(note: Note): NoteTerms {
   const known = profiles.get(note);
   if (known) return known;
   const body = wordsOf(note.body);

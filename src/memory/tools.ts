@@ -3,7 +3,7 @@ import { oneLine, plural, tagged } from '../system/text.ts';
 import type { Access, Tool } from '../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../tools/define-tool.ts';
 import type { Memory } from './memory.ts';
-import { describeNote, NOTE_TYPES, type Scope, SCOPES } from './note.ts';
+import { describeNote, NOTE_TYPES, type NoteScope, SCOPES } from './note.ts';
 import { presentNote } from './present.ts';
 import { searchNotes } from './ranking.ts';
 
@@ -21,7 +21,7 @@ const named = z.object({ file_name: z.string().min(1), scope });
 
 /** They need no session. A result's `metadata.note` is the path of the note that the model now knows. */
 export function memoryTools({ memory, strict }: MemoryToolOptions): Tool[] {
-  const access = (args: { scope?: Scope }): Access => ({
+  const access = (args: { scope?: NoteScope }): Access => ({
     effect: args.scope === 'user' || strict?.() ? 'write' : 'internal',
   });
   return [

@@ -3,7 +3,7 @@ import type { Command } from '../protocol/command.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Session } from './session.ts';
 
-export type CreateSession = (record: SessionRecord) => Promise<Session>;
+export type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
 
 /** The `Agent` that clients hold. The session behind it can be exchanged for another. */
 export class SessionManager implements Agent {
@@ -46,7 +46,7 @@ export class SessionManager implements Agent {
 
   async #exchangeFor(opening: SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
     const record = await opening;
-    const next = await this.#create(record).catch((error: unknown) => {
+    const next = await this.#create(record, this).catch((error: unknown) => {
       record.close();
       throw error;
     });

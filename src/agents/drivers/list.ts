@@ -3,6 +3,9 @@ import type { Driver } from '../../protocol/driver.ts';
 import { DRIVABLE_AGENTS } from '../../registry/agents.ts';
 import type { DriverEntry } from '../../registry/descriptor.ts';
 import { isOnPath } from '../../system/program.ts';
+import type { Settings } from '../../config/settings.ts';
+import { UsageError } from '../../system/errors.ts';
+import { oneLine } from '../../system/text.ts';
 
 /** An agent that baton can drive: a built-in one, or one from `acp_agents`. */
 export interface DrivenAgent extends DriverEntry {
@@ -29,4 +32,27 @@ export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
 export async function installedAmong(agents: DrivenAgent[], env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
   const found = await Promise.all(agents.map(({ command }) => isOnPath(command, env)));
   return agents.filter((_, at) => found[at]);
+}
+
+export function installedAgents(settings: Settings, env: NodeJS.ProcessEnv): Promise<DrivenAgent[]> {
+  return installedAmong(drivenAgents(settings.acpAgents), env);
+}
+
+/** Undefined for `baton` itself. Rejects with a `UsageError` if it is unknown or not installed. */
+export async function findAgent(
+  given: string,
+  settings: Settings,
+  env: NodeJS.ProcessEnv,
+): Promise<DrivenAgent | undefined> {
+  const wanted = given.trim().toLowerCase();
+  if (wanted === 'baton') return undefined;
+  const known = drivenAgents(settings.acpAgents);
+  const agent = known.find(({ name }) => name === wanted);
+  if (!agent) {
+    const names = ['baton', ...known.map(({ name }) => name)].join(', ');
+    throw new UsageError(`There is no agent called "${oneLine(given)}". Choose from ${names}.`);
+  }
+  if ((await installedAmong([agent], env)).length > 0) return agent;
+  const remedy = agent.install ? `Install it with: ${agent.install}` : 'Check its command under acp_agents.';
+  throw new UsageError(`${agent.label} is not installed: ${agent.command} is not on PATH. ${remedy}`);
 }

@@ -2,10 +2,13 @@ import { resolve } from 'node:path';
 import { Searcher } from '../../index/search/searcher.ts';
 import { parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
 import { UsageError } from '../../system/errors.ts';
-import type { HistoryQuery } from '../../protocol/history.ts';
-import { oneLine } from '../../system/text.ts';
-import { hitsAsJson, hitsAsText } from './find-output.ts';
-import { refreshAloud, withIndex } from './local-index.ts';
+import type { HistoryQuery, SessionHit } from '../../protocol/history.ts';
+import { oneLine, inertJson } from '../../system/text.ts';
+import { refreshWithProgress, withIndex } from './local-index.ts';
+import { age } from '../../tui/views/time.ts';
+
+const BOLD = 1;
+const DIM = 2;
 
 const DEFAULT_LIMIT = 20;
 const MAX_LIMIT = 100_000;
@@ -30,7 +33,7 @@ export interface FindOptions {
 export async function find(text: string, options: FindOptions): Promise<number> {
   const query = toQuery(text, options);
   return withIndex(async ({ db, paths }) => {
-    if (options.refresh) await refreshAloud({ db, paths });
+    if (options.refresh) await refreshWithProgress({ db, paths });
     const hits = new Searcher(db).search(query);
     if (hits.length > 0 && hits.every((hit) => hit.partial))
       process.stderr.write('No session has all of these words. The closest:\n\n');
@@ -78,4 +81,42 @@ function parseSince(text: string): number {
   throw new UsageError(
     `--since takes an age (30m, 12h, 7d, 2w, 1y) or a date (2026-03-31), not "${oneLine(text)}".`,
   );
+}
+
+function hitsAsJson(hits: SessionHit[]): string {
+  const listed = hits.map(({ agent, id, workspace, title, updatedAt, snippet, resumable }) => ({
+    agent,
+    id,
+    workspace,
+    title,
+    updatedAt: new Date(updatedAt).toISOString(),
+    snippet,
+    resumable,
+  }));
+  return `${inertJson(listed, 2)}\n`;
+}
+
+function hitsAsText(hits: SessionHit[], home: string, output: NodeJS.WriteStream): string {
+  const styled = output.isTTY && output.hasColors();
+  const style = (code: number, text: string): string => (styled ? `\u001b[${code}m${text}\u001b[22m` : text);
+
+  const blocks = hits.map((hit) => {
+    const folder = `${hit.workspace}/`.startsWith(`${home}/`)
+      ? `~${hit.workspace.slice(home.length)}`
+      : hit.workspace;
+    const facts = [
+      `${hit.agent}:${hit.id}`,
+      folder,
+      age(Date.now() - hit.updatedAt),
+      !hit.resumable && 'transcript deleted',
+    ];
+    const snippet = hit.highlights.reduceRight(
+      (text, [start, end]) => text.slice(0, start) + style(BOLD, text.slice(start, end)) + text.slice(end),
+      hit.snippet,
+    );
+    const lines = [style(BOLD, hit.title), style(DIM, oneLine(facts.filter(Boolean).join(' · '), 500))];
+    if (hit.snippet !== hit.title) lines.push(snippet);
+    return `${lines.join('\n  ')}\n`;
+  });
+  return blocks.join('\n');
 }

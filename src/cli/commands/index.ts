@@ -1,9 +1,9 @@
 import { plural, inertJson } from '../../system/text.ts';
 import { EXIT } from '../options.ts';
-import { refreshAloud, withIndex } from './local-index.ts';
+import { refreshWithProgress, withIndex } from './local-index.ts';
 
 export async function index({ json }: { json?: boolean }): Promise<number> {
-  const report = await withIndex(refreshAloud);
+  const report = await withIndex(refreshWithProgress);
   const { sessions, updated, problems } = report;
   const facts = [
     `${plural(sessions, 'session')} in the index`,

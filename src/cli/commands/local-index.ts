@@ -14,7 +14,7 @@ export interface LocalIndex {
   paths: Paths;
 }
 
-/** A command with no keys to read works on the main thread, and spares itself the start of a worker. */
+/** Opens the index on the main thread: a command reads no keys, so it need not pay for a worker. */
 export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Result>): Promise<Result> {
   const paths = locatePaths(process.env);
   const db = openIndex(paths.indexDb);
@@ -28,7 +28,7 @@ export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Res
 }
 
 /** Shows its progress and its problems on stderr. */
-export async function refreshAloud({ db, paths }: LocalIndex): Promise<IndexReport> {
+export async function refreshWithProgress({ db, paths }: LocalIndex): Promise<IndexReport> {
   const { refreshIndex } = await import('../../index/refresh.ts');
   const readers = await (await import('../../index/sources/readers.ts')).loadReaders();
   const report = refreshIndex(db, { readers, paths, env: process.env, onProgress: showProgress });
@@ -42,7 +42,7 @@ export function showWarning(source: string, reason: string): void {
 
 export function namedSession(index: LocalIndex, name: string): Promise<StoredSession> {
   return resolveSession(
-    { lookUp: async (ref) => storedSessions(index.db, ref), refresh: () => refreshAloud(index) },
+    { lookUp: async (ref) => storedSessions(index.db, ref), refresh: () => refreshWithProgress(index) },
     name,
   );
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 
 const actions = (): Promise<typeof import('./memory.ts')> => import('./memory.ts');
 
-/** Declares `baton memory`, without loading what it runs. */
+/** Declares `baton memory`, without loading its implementation. */
 export function addMemoryCommands(program: Command): void {
   const memory = program.command('memory').description('manage the notes that outlast a session');
   const command = (usage: string, description: string, isDefault = false): Command =>

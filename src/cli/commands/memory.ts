@@ -2,24 +2,24 @@ import { basename } from 'node:path';
 import { openSettings } from '../../config/live-settings.ts';
 import { locatePaths } from '../../config/paths.ts';
 import { type Memory, openMemory } from '../../memory/memory.ts';
-import { type NoteContent, noteFile, type Scope } from '../../memory/note.ts';
+import { type NoteContent, noteFile, type NoteScope } from '../../memory/note.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
 import { inert, oneLine, plural, inertJson } from '../../system/text.ts';
 import { runEditor } from '../../system/editor.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 
-interface Flags {
-  scope?: Scope;
+interface MemoryFlags {
+  scope?: NoteScope;
   json?: boolean;
 }
 
-interface AddFlags extends Flags, Pick<NoteContent, 'type'> {
+interface MemoryAddFlags extends MemoryFlags, Pick<NoteContent, 'type'> {
   name?: string;
   description?: string;
   force?: boolean;
 }
 
-export async function list({ scope, json }: Flags): Promise<void> {
+export async function list({ scope, json }: MemoryFlags): Promise<void> {
   const memory = await open();
   const { notes, problems } = await memory.list(scope);
   for (const problem of problems) warn(problem);
@@ -36,7 +36,7 @@ export async function list({ scope, json }: Flags): Promise<void> {
   }
 }
 
-export async function show(file: string, { scope, json }: Flags): Promise<void> {
+export async function show(file: string, { scope, json }: MemoryFlags): Promise<void> {
   const note = await (await open()).find(file, scope);
   if (json) return print(inertJson(note, 2));
   print(
@@ -44,7 +44,7 @@ export async function show(file: string, { scope, json }: Flags): Promise<void> 
   );
 }
 
-export async function add(file: string, text: string, flags: AddFlags): Promise<void> {
+export async function add(file: string, text: string, flags: MemoryAddFlags): Promise<void> {
   const folder = (await open()).folders[flags.scope ?? 'project'];
   if (!flags.force && (await folder.read(file))) {
     throw new UsageError(`${noteFile(file)} exists. Change it with baton memory edit, or add --force.`);
@@ -54,7 +54,7 @@ export async function add(file: string, text: string, flags: AddFlags): Promise<
   print(`Saved ${await folder.save(file, { name, description, type, body })}`);
 }
 
-export async function edit(file: string, { scope }: Flags): Promise<void> {
+export async function edit(file: string, { scope }: MemoryFlags): Promise<void> {
   const memory = await open();
   const note = await memory.find(file, scope);
   const { editor, code } = await runEditor(note.path, process.env);
@@ -65,7 +65,7 @@ export async function edit(file: string, { scope }: Flags): Promise<void> {
   print(`Saved ${note.path}`);
 }
 
-export async function remove(file: string, { scope }: Flags): Promise<void> {
+export async function remove(file: string, { scope }: MemoryFlags): Promise<void> {
   print(`Deleted ${(await (await open()).delete(file, scope)).path}`);
 }
 

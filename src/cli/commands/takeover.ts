@@ -7,7 +7,7 @@ import { parseSessionRef, resolveSession } from '../../index/session-ref.ts';
 import { inertJson } from '../../system/text.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
-import { findObstacle, type Obstacle, type WayOn } from '../../session/takeover/obstacles.ts';
+import { findObstacle, type Obstacle, type Remedy } from '../../session/takeover/obstacles.ts';
 import type { Start } from '../../session/takeover/plan.ts';
 import {
   copiesIntoBaton,
@@ -27,7 +27,7 @@ export interface TakeoverFlags {
   print?: boolean;
 }
 
-const WAYS: Record<WayOn, string> = {
+const REMEDIES: Record<Remedy, string> = {
   fork: 'Add --fork to go on in a copy.',
   baton: 'Add --with baton to continue it in baton.',
   folder: 'Add --workspace <folder> to go on in another.',
@@ -81,17 +81,17 @@ async function checkedPlan(
   const obstacle = await findObstacle(plan, { paths, env: process.env });
   if ('message' in plan) {
     throw new (plan.type === 'unknown-agent' ? UsageError : UserError)(
-      explain(obstacle ?? { ...plan, ways: [] }),
+      explain(obstacle ?? { ...plan, remedies: [] }),
     );
   }
-  if (!obstacle || (flags.force && obstacle.ways.includes('anyway'))) return plan;
+  if (!obstacle || (flags.force && obstacle.remedies.includes('anyway'))) return plan;
   if (!flags.print) throw new UserError(explain(obstacle));
   process.stderr.write(`${obstacle.message}\n`);
   return plan;
 }
 
-function explain({ message, ways }: Obstacle): string {
-  return [message, ...ways.map((way) => WAYS[way])].join('\n');
+function explain({ message, remedies }: Obstacle): string {
+  return [message, ...remedies.map((remedy) => REMEDIES[remedy])].join('\n');
 }
 
 async function contextWindowIn(workspace: string, paths: Paths): Promise<number | undefined> {

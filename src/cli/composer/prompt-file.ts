@@ -7,13 +7,13 @@ const MAX_PROMPTS = 1000;
 const MAX_PROMPT_LENGTH = 100_000;
 const MAX_FILE_LENGTH = 1_000_000;
 
-interface Entry {
+interface SavedPrompt {
   folder: string;
   text: string;
 }
 
 /** One line for each, so that several batons can add to the file at once. */
-export async function savePrompt(file: string, entry: Entry): Promise<void> {
+export async function savePrompt(file: string, entry: SavedPrompt): Promise<void> {
   if (entry.text.length > MAX_PROMPT_LENGTH) return;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   // The line feed comes first, so that a torn line cannot take this one with it.
@@ -37,7 +37,7 @@ export async function loadPrompts(file: string, folder: string): Promise<string[
     .map(({ text }) => text);
 }
 
-function parse(line: string): Entry[] {
+function parse(line: string): SavedPrompt[] {
   const { folder, text } = fieldsOf(parseJson(line));
   return typeof folder === 'string' && typeof text === 'string' ? [{ folder, text }] : [];
 }

@@ -2,7 +2,7 @@ import type { AgentEvent, Status } from '../../protocol/event.ts';
 import { clip, inert, oneLine } from '../../system/text.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
-/** A server that is loading its model is asked every few seconds, which is not news each time. */
+/** A server that is loading its model is retried every few seconds. The same wait is printed only this often. */
 const REPEAT_WAIT_MS = 30_000;
 const MAX_TITLE = 160;
 

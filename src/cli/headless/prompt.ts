@@ -4,7 +4,7 @@ import { MAX_MESSAGE_LENGTH } from '../../protocol/inbox.ts';
 import { decode, detectEncoding } from '../../system/encoding.ts';
 
 const SILENCE_MS = 3000;
-/** No character of the limit takes more. */
+/** The most bytes that a prompt within the length limit can take. */
 const MAX_BYTES = 3 * MAX_MESSAGE_LENGTH;
 const USE_A_FILE = 'Save it to a file and name that instead.';
 

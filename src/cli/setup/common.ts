@@ -1,9 +1,9 @@
-import type { AgentsFeature } from '../../agents/feature.ts';
+import { type AgentsFeature, agentsFeature, type AgentsOptions } from '../../agents/feature.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { historyFeature } from '../../index/feature.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
-import type { Feature } from '../../protocol/feature.ts';
-import type { Gate } from '../../permissions/gate.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { Gate } from '../../permissions/gate.ts';
 import type { AgentChoice } from '../../features/navigation/agent-choice.ts';
 import { exportCommand } from '../../features/navigation/export.ts';
 import { lostFolderFeature } from '../../features/navigation/lost-folder.ts';
@@ -12,13 +12,15 @@ import { goalFeature } from '../../features/goal.ts';
 import { loopsFeature } from '../../features/loops.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
-import type { TakeoverOptions } from '../../session/takeover/feature.ts';
+import { takeoverCommand, type TakeoverCommandOptions } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../workspace/undo/feature.ts';
-import { setUpApprovals } from './approvals.ts';
 import { setUpExtensions } from './extensions.ts';
 import { setUpNavigation } from './navigation.ts';
-import { setUpSubAgents } from './sub-agents.ts';
 import type { SessionContext } from './context.ts';
+import { Permissions } from '../../permissions/permissions.ts';
+import type { SkillLibrary } from '../../extensions/skills/library.ts';
+import { openBatonChild } from '../../agents/drivers/baton.ts';
+import { drivenAgents } from '../../agents/drivers/list.ts';
 
 /** baton's own model, which its children and imported sessions use whichever agent is the main one. */
 interface OwnModel {
@@ -26,7 +28,7 @@ interface OwnModel {
   contextWindow(): Promise<number | undefined>;
 }
 
-interface Common extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
+interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
   gate: Gate;
   undo?: UndoFeature;
   agentChoice: AgentChoice;
@@ -37,15 +39,12 @@ interface Common extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
   agents: AgentsFeature;
   /** The user's skills, commands and hooks. */
   extensions: Feature[];
+  /** `/takeover`. It is made last, because it needs the engine to release a vendor's session. */
+  takeoverCommand(releaseOwn?: TakeoverCommandOptions['releaseOwn']): Feature;
 }
 
-/** What a session has whichever agent answers in it. */
-export function setUpCommon(
-  parts: SessionParts,
-  context: SessionContext,
-  model: OwnModel,
-  releaseOwn?: TakeoverOptions['releaseOwn'],
-): Common {
+/** The features that a session has whether baton or another vendor's agent answers. */
+export function setUpCommon(parts: SessionParts, context: SessionContext, model: OwnModel): CommonSetup {
   const { host } = parts;
   const { env, paths, live, history, child, manager, terminal } = context;
   const { settings } = live;
@@ -53,12 +52,8 @@ export function setUpCommon(
   const { permissions, gate } = setUpApprovals(host, context, skills);
   // The parent watches the workspace while a sub-agent works.
   const undo = child ? undefined : undoFeature(host, paths, env);
-  const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, {
-    releaseOwn,
-    contextWindow: model.contextWindow,
-    takeOverChild: (handle, where) => agents.takeOver(handle, where),
-  });
-  const agents: AgentsFeature = setUpSubAgents(host, context, {
+  const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, model.contextWindow);
+  const agents = setUpSubAgents(host, context, {
     sessions: takeover.children,
     endpoint: model.endpoint,
     grant: () => permissions.grant,
@@ -87,7 +82,62 @@ export function setUpCommon(
           userShellFeature(parts, shellEnvironment(env, settings)),
         ]
       : [],
+    takeoverCommand(releaseOwn) {
+      const command = takeoverCommand({
+        host,
+        history,
+        takeover,
+        takeOverChild: agents.takeOver,
+        releaseOwn,
+      });
+      return { commands: () => (child ? [] : [command]) };
+    },
     inherit: child && ((grant) => permissions.inherit(grant)),
     takeOver,
   };
+}
+
+/** The rules, and the gate that holds each call to them. */
+function setUpApprovals(
+  host: SessionHost,
+  { env, paths, live: { settings }, child }: SessionContext,
+  skills: SkillLibrary,
+): { permissions: Permissions; gate: Gate } {
+  const permissions = new Permissions(host, {
+    paths,
+    rules: () => settings.permissions,
+    inherited: child?.rules,
+    readable: () => skills.folders(),
+  });
+  const gate = new Gate(host, {
+    permissions,
+    env: shellEnvironment(env, settings),
+    trusted: () => settings.trusted,
+    sandbox: { dataDir: paths.dataDir, settings: () => settings.sandbox },
+    readOnly: child?.role.readOnly,
+  });
+  return { permissions, gate };
+}
+
+/** A baton child is a process of its own. Another vendor's agent is driven from a session in this one. */
+function setUpSubAgents(
+  host: SessionHost,
+  { env, paths, live, child, openVendorChild }: SessionContext,
+  options: Pick<AgentsOptions, 'sessions' | 'endpoint' | 'grant' | 'ruleAgainst' | 'beforeWriting'>,
+): AgentsFeature {
+  const { settings } = live;
+  return agentsFeature({
+    ...options,
+    host,
+    paths,
+    settings,
+    child,
+    env,
+    vendors: () => drivenAgents(settings.acpAgents),
+    openChild(spec, emit) {
+      const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
+      if (spec.agent) return openVendorChild({ ...spec, trustedProject }, emit);
+      return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });
+    },
+  });
 }

@@ -7,6 +7,7 @@ import type { SessionManager } from '../../session/manager.ts';
 import type { Store } from '../../store/store.ts';
 import type { SessionFlags } from '../options.ts';
 
+/** What the process gives each session that it sets up. */
 export interface SessionContext {
   env: NodeJS.ProcessEnv;
   paths: Paths;
@@ -19,7 +20,7 @@ export interface SessionContext {
   history(): Promise<History>;
   /** Opens the agent that `spec.agent` names, as a session in this process. */
   openVendorChild: OpenChild;
-  /** Someone is there to set up a model, or to say where to go on. */
+  /** A user is present, who can be asked to set up a model or choose a folder. */
   interactive?: boolean;
   terminal?: UserTerminal;
   child?: ChildSpec;

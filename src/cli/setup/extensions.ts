@@ -19,7 +19,7 @@ export function setUpExtensions(
   const skills = new SkillLibrary(
     () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
     (text) => {
-      // A parent has already said it, and the question of trust lists what waits for it.
+      // A child's parent has already warned, and the trust question lists the untrusted files itself.
       if (child || (asksTrust && text.endsWith(NOT_TRUSTED))) return;
       host.tell(text, { level: 'warning', passing: true });
     },

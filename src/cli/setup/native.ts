@@ -3,6 +3,7 @@ import { membership } from '../../agents/team/membership.ts';
 import { shellEnvironment } from '../../config/environment.ts';
 import { memoryFeature } from '../../memory/feature.ts';
 import { contextFeature } from '../../engine/native/context/feature.ts';
+import { Pruner } from '../../engine/native/context/pruner.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import { FolderTrust } from '../../features/folder-trust.ts';
@@ -22,10 +23,10 @@ import { shellFeature } from '../../tools/shell/feature.ts';
 import { webFeature } from '../../tools/web/feature.ts';
 import { setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
-import { leading } from './team.ts';
+import { teamLeadFeatures } from './team.ts';
 import { hooksOf } from '../../extensions/hooks/load.ts';
 
-/** The list of what a session can do when baton itself answers. */
+/** The engine and features of a session in which baton itself answers. */
 export function setUpNative(parts: SessionParts, context: SessionContext): SessionSetup {
   const { host } = parts;
   const { env, flags, paths, live, child } = context;
@@ -38,40 +39,20 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     wants: (prefix) => permitsServer(child?.role, prefix),
     quiet: context.asksTrust || child !== undefined,
   });
-  const trust = new FolderTrust({
-    host,
-    live,
-    paths,
-    onChange() {
-      models.show();
-      engine.refreshPrompt();
-      void mcp.sync({ quiet: true });
-    },
+  const common = setUpCommon(parts, context, {
+    endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
+    contextWindow: async () => models.endpoint && models.model().contextWindow(),
   });
-  const { gate, agentChoice, navigation, mainOnly, agents, extensions, inherit, takeOver } = setUpCommon(
-    parts,
-    context,
-    {
-      endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
-      contextWindow: async () => models.endpoint && models.model().contextWindow(),
-    },
-  );
+  const { gate, agentChoice, navigation, mainOnly, agents, extensions, inherit, takeOver } = common;
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const pruner = new Pruner(host);
   const files = fileFeature(host, paths.home, {
-    context: async () => (await engine.context.outgoing()).items,
+    // What the model can still see. A pruner keeps its choices in the session, so this one agrees with the engine's.
+    context: async () => pruner.apply(parts.transcript.context()),
     keys: () => settings.keys,
   });
   const mentions = mentionsFeature(host, { gate, read: files.read, home: paths.home });
   const features = [
-    gate,
-    models,
-    trust,
-    welcomeFeature({
-      host,
-      warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
-      trust: context.asksTrust ? trust : undefined,
-      setUp: { isDue: () => !models.endpoint, run: (errand) => models.setUp(errand, agentChoice) },
-    }),
     instructionsFeature(paths, host.info.workspace),
     ...extensions,
     memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
@@ -85,19 +66,43 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     ...mainOnly,
     wakeupFeature(host),
     workRecap(host.work),
-    ...(member ? [member] : leading(parts, context, agents)),
+    ...(member ? [member] : teamLeadFeatures(parts, context, agents)),
     agents,
     // Last, so that a server's coming and going leaves the other tools where they were in the request.
     mcp,
   ];
-  const engine: NativeEngine = new NativeEngine(parts, {
-    features,
+  const engine = new NativeEngine(parts, {
+    features: [gate, models, ...features],
     model: () => models.model(),
     gate,
     offers: (tool) => permits(child?.role, tool),
   });
+  const trust = new FolderTrust({
+    host,
+    live,
+    paths,
+    onChange() {
+      models.show();
+      engine.refreshPrompt();
+      void mcp.sync({ quiet: true });
+    },
+  });
+  const welcome = welcomeFeature({
+    host,
+    warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
+    trust: context.asksTrust ? trust : undefined,
+    setUp: { isDue: () => !models.endpoint, run: (errand) => models.setUp(errand, agentChoice) },
+  });
   return {
-    features: [...features, contextFeature(host, engine.context)],
+    features: [
+      gate,
+      models,
+      trust,
+      welcome,
+      ...features,
+      contextFeature(host, engine.context),
+      common.takeoverCommand(),
+    ],
     engine,
     inherit,
     takeOver,

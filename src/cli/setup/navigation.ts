@@ -2,21 +2,25 @@ import { AgentChoice } from '../../features/navigation/agent-choice.ts';
 import { SessionSwitching } from '../../features/navigation/switching.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { SessionSetup } from '../../session/session.ts';
-import { takeoverFeature, type TakeoverOptions } from '../../session/takeover/feature.ts';
-import { findAgent, installedAgents } from '../driven-agents.ts';
+import {
+  takeoverFeature,
+  type TakeoverFeature,
+  type TakeoverOptions,
+} from '../../session/takeover/feature.ts';
+import { findAgent, installedAgents } from '../../agents/drivers/list.ts';
 import type { SessionContext } from './context.ts';
 
 interface Navigation extends Pick<SessionSetup, 'takeOver'> {
   switching: SessionSwitching;
   agentChoice: AgentChoice;
-  takeover: ReturnType<typeof takeoverFeature>;
+  takeover: TakeoverFeature;
 }
 
-/** The ways to another session, or another agent. */
+/** Moving to another session or another agent: resume, hand-off and takeover. */
 export function setUpNavigation(
   parts: SessionParts,
   { env, paths, live: { settings }, store, manager, history, terminal }: SessionContext,
-  options: Pick<TakeoverOptions, 'contextWindow' | 'releaseOwn' | 'takeOverChild'>,
+  contextWindow: TakeoverOptions['contextWindow'],
 ): Navigation {
   const { host, transcript } = parts;
   const switching = new SessionSwitching(host, store, manager);
@@ -25,12 +29,12 @@ export function setUpNavigation(
     manager,
     switching,
     paths,
-    contextWindow: options.contextWindow,
+    contextWindow,
     installed: () => installedAgents(settings, env),
     find: (name) => findAgent(name, settings, env),
   });
   const takeover = takeoverFeature({
-    ...options,
+    contextWindow,
     host,
     paths,
     env,
@@ -45,7 +49,7 @@ export function setUpNavigation(
     agentChoice,
     takeover,
     async takeOver(request) {
-      // The finder lists a conversation that baton drove under its agent's name, but it goes on where it was had.
+      // The finder lists a session that baton drove under the vendor's name. Resume it in baton, where it was held.
       const { where, with: other, fork, workspace } = request;
       const asItIs = where !== 'terminal' && !other && !fork && !workspace;
       const driven = asItIs && store.driving(request);

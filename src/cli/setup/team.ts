@@ -5,7 +5,7 @@ import type { SessionParts } from '../../session/engine.ts';
 import type { SessionContext } from './context.ts';
 
 /** Only the user's own session leads a team. */
-export function leading(
+export function teamLeadFeatures(
   { host, inbox }: SessionParts,
   { live: { settings }, paths, env, store, child }: SessionContext,
   { supervisor, catalogue }: AgentsFeature,

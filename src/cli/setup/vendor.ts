@@ -12,10 +12,10 @@ import type { SessionSetup } from '../../session/session.ts';
 import { VendorEngine, type VendorOptions } from '../../engine/vendor/vendor-engine.ts';
 import { setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
-import { leading } from './team.ts';
+import { teamLeadFeatures } from './team.ts';
 import { hooksOf } from '../../extensions/hooks/load.ts';
 
-/** The list of what a session can do when another vendor's agent answers, with its own tools and context. */
+/** The engine and features of a session in which another vendor's agent answers, with its own tools and context. */
 export function setUpVendor(
   parts: SessionParts,
   context: SessionContext,
@@ -24,18 +24,14 @@ export function setUpVendor(
   const { host } = parts;
   const { env, flags, paths, live, child } = context;
   const { settings } = live;
-  const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = setUpCommon(
-    parts,
-    context,
-    {
-      endpoint: (name) =>
-        name
-          ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
-          : settings.endpoint,
-      contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
-    },
-    (use): Promise<void> => engine.release(use),
-  );
+  const common = setUpCommon(parts, context, {
+    endpoint: (name) =>
+      name
+        ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
+        : settings.endpoint,
+    contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
+  });
+  const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = common;
   const trust = new FolderTrust({ host, live, paths, onChange() {} });
   const welcome = welcomeFeature({
     host,
@@ -53,7 +49,7 @@ export function setUpVendor(
         ...navigation,
         ...mainOnly,
         memoryFeature(host, { env, paths, settings }),
-        ...leading(parts, context, agents),
+        ...teamLeadFeatures(parts, context, agents),
         agents,
       ];
   const inherited = { ...env };
@@ -69,5 +65,6 @@ export function setUpVendor(
     readOnly: child?.role.readOnly,
     instructions: child && describeRole(child),
   });
-  return { features: [engine, ...features], engine, inherit, takeOver, respond: member?.respond };
+  const takeover = common.takeoverCommand((use) => engine.release(use));
+  return { features: [engine, ...features, takeover], engine, inherit, takeOver, respond: member?.respond };
 }

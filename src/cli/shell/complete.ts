@@ -7,10 +7,10 @@ interface Candidate {
 }
 
 /** Folders are left to the shell, which knows how to quote them. */
-export type Completion = Candidate[] | 'folders';
+export type ShellCompletion = Candidate[] | 'folders';
 
 /** What may stand for the last of `words`, the command line after `baton` up to the cursor. */
-export async function complete(program: Command, words: readonly string[]): Promise<Completion> {
+export async function complete(program: Command, words: readonly string[]): Promise<ShellCompletion> {
   const before = words.flatMap(splitAssignment);
   // bash passes `--agent=co` as three words, and the other shells as one.
   const current = before.pop()?.replace(/^=$/, '') ?? '';
@@ -44,7 +44,7 @@ async function candidates(
   awaiting: Option | undefined,
   operands: number,
   current: string,
-): Promise<Completion> {
+): Promise<ShellCompletion> {
   const help = command.createHelp();
   if (current.startsWith('-')) {
     return help
@@ -59,7 +59,7 @@ async function candidates(
   ];
 }
 
-async function valuesOf({ long, flags, argChoices }: Option): Promise<Completion> {
+async function valuesOf({ long, flags, argChoices }: Option): Promise<ShellCompletion> {
   if (flags.endsWith('<folder>')) return 'folders';
   if (long === '--agent' || flags.endsWith('<agent>')) return plain(AGENTS.map(({ name }) => name));
   if (long === '--approval')

@@ -5,7 +5,7 @@ import { CandidateTable } from './candidate-table.ts';
 import { ALL_PASSAGES, Postings, STRONGEST, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
 
-/** What a word in the title adds, as a share of its rarity. */
+/** What a word in the title adds, as a share of its IDF. */
 const TITLE = 0.3;
 
 /** The rows that hold a term. */

@@ -1,6 +1,6 @@
 import type { SessionHit } from '../../protocol/history.ts';
 import { clip, inert } from '../../system/text.ts';
-import { fold, type Matcher, type Span } from './matcher.ts';
+import { fold, type Matcher, type MatchSpan } from './matcher.ts';
 
 const SNIPPET_LENGTH = 160;
 /** Short, so that the match is still on screen in a narrow window. */
@@ -22,12 +22,12 @@ export function excerpt(text: string, matchers: Matcher[]): Pick<SessionHit, 'sn
   const shown = spans
     .flat()
     .filter(([from]) => from >= start && from + shift < snippet.length)
-    .map(([from, to]): Span => [from + shift, Math.min(to + shift, snippet.length)]);
+    .map(([from, to]): MatchSpan => [from + shift, Math.min(to + shift, snippet.length)]);
   return { snippet, highlights: merged(shown) };
 }
 
 /** Where the window with the most different terms starts. The first few matches of each are enough to try. */
-function densest(spans: Span[][]): number {
+function densest(spans: MatchSpan[][]): number {
   const starts = spans.flatMap((each) => each.slice(0, 20).map(([from]) => from)).toSorted((a, b) => a - b);
   const counts = starts.map(
     (start) =>
@@ -44,8 +44,8 @@ function startNear(line: string, at: number): number {
   return space >= 0 && space < at ? space + 1 : at - LEAD_LENGTH;
 }
 
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = [];
+function merged(spans: MatchSpan[]): MatchSpan[] {
+  const result: MatchSpan[] = [];
   for (const span of spans.toSorted((a, b) => a[0] - b[0])) {
     const last = result.at(-1);
     if (last && span[0] <= last[1]) last[1] = Math.max(last[1], span[1]);

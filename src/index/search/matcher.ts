@@ -3,7 +3,7 @@ import type { Term } from './query.ts';
 
 const ACCENTED = /[\u00c0-\u024f\u1e00-\u1eff]/g;
 
-export type Span = [start: number, end: number];
+export type MatchSpan = [start: number, end: number];
 
 /** Removes case and accents without moving any character. */
 export function fold(text: string): string {
@@ -24,8 +24,8 @@ export class Matcher {
     this.#forms = new Set(forms);
   }
 
-  spans(folded: string, limit: number): Span[] {
-    const spans: Span[] = [];
+  spans(folded: string, limit: number): MatchSpan[] {
+    const spans: MatchSpan[] = [];
     const pattern = this.#pattern;
     pattern.lastIndex = 0;
     for (let match; spans.length < limit && (match = pattern.exec(folded));) {
@@ -38,7 +38,7 @@ export class Matcher {
   }
 
   /** Whether a span holds another form of the word than the one typed. */
-  isInflected(folded: string, span: Span): boolean {
+  isInflected(folded: string, span: MatchSpan): boolean {
     return this.#forms.has(folded.slice(...span));
   }
 }

@@ -1,6 +1,6 @@
 import { type StoredItem, textOf } from '../stored-item.ts';
 import { isLookUp } from './echoes.ts';
-import { fold, Matcher, type Span } from './matcher.ts';
+import { fold, Matcher, type MatchSpan } from './matcher.ts';
 import type { Query } from './query.ts';
 
 /** More matches than this in one message no longer move its score. */
@@ -73,13 +73,13 @@ function searchedText(item: StoredItem): string {
   return Buffer.byteLength(text) === text.length ? text.toLowerCase() : fold(text.normalize());
 }
 
-function countOf(matcher: Matcher, text: string, spans: Span[]): number {
+function countOf(matcher: Matcher, text: string, spans: MatchSpan[]): number {
   let count = 0;
   for (const span of spans) count += matcher.isInflected(text, span) ? INFLECTED : 1;
   return count;
 }
 
-function pairsOf(spans: Span[][]): Match['pairs'] {
+function pairsOf(spans: MatchSpan[][]): Match['pairs'] {
   const pairs: Match['pairs'] = [];
   let before = -1;
   spans.forEach((found, term) => {
@@ -90,7 +90,7 @@ function pairsOf(spans: Span[][]): Match['pairs'] {
   return pairs;
 }
 
-function gap(some: Span[], others: Span[]): number {
+function gap(some: MatchSpan[], others: MatchSpan[]): number {
   let least = Infinity;
   for (const a of some)
     for (const b of others) least = Math.min(least, Math.max(0, a[0] - b[1], b[0] - a[1]));

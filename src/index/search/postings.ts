@@ -18,7 +18,7 @@ type Lookup = Statement<[string, ...IdRange], string>;
 /** Asks the full-text tables about one term at a time. Row ids come in order, and so by session. */
 export class Postings {
   readonly #words: Lookup;
-  readonly #cues: Lookup;
+  readonly #prefixes: Lookup;
   readonly #scores: Statement<[string], [number, number]>;
 
   constructor(db: Database) {
@@ -30,7 +30,7 @@ export class Postings {
         )
         .pluck();
     this.#words = lookup('words');
-    this.#cues = lookup('cues');
+    this.#prefixes = lookup('cues');
     this.#scores = db
       .prepare<[string], [number, number]>('SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?')
       .raw();
@@ -40,9 +40,9 @@ export class Postings {
     const start = startOf(term);
     const head = term.words.slice(0, -1);
     const before = head.at(-1);
-    if (start && before === undefined) return idsOf(this.#cues, quoted(start), range);
+    if (start && before === undefined) return idsOf(this.#prefixes, quoted(start), range);
     if (start && before) {
-      const joined = idsOf(this.#cues, quoted(jointToken(before, start)), range);
+      const joined = idsOf(this.#prefixes, quoted(jointToken(before, start)), range);
       const heads = head.length > 1 && new Set(idsOf(this.#words, quoted(head.join(' ')), range));
       const ids = heads ? joined.filter((id) => heads.has(id)) : joined;
       // Otherwise the text may have a space where the query has punctuation.
@@ -66,7 +66,7 @@ export class Postings {
     for (const [level, times] of REPEATS.entries()) {
       const termWeight = Math.round(UNSCORED + (level + 1) * PER_REPEAT);
       let from = 0;
-      idsOf(this.#cues, quoted(repeatToken(word, times)), ALL_PASSAGES).forEach((id) => {
+      idsOf(this.#prefixes, quoted(repeatToken(word, times)), ALL_PASSAGES).forEach((id) => {
         const at = ids.indexOf(id, from);
         if (at >= 0) termWeights[(from = at)] = termWeight;
       });
@@ -79,7 +79,7 @@ function idsOf(lookup: Lookup, match: string, range: IdRange): number[] {
   return JSON.parse(lookup.get(match, ...range) ?? '[]') as number[];
 }
 
-/** The last word, if it is unfinished and short enough to have a cue. */
+/** The last word, if it is unfinished and short enough to be in the prefix index. */
 function startOf({ words, open }: Term): string | undefined {
   const last = words.at(-1) ?? '';
   const isShort = open && last.length <= START_LENGTH;

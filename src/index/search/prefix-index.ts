@@ -1,10 +1,11 @@
-// What the `cues` table keeps of a passage: answers that `words` could give only by reading every position.
+// The prefix index (the SQL table `cues`) holds a passage's word starts and repeated words.
+// The `words` table could find those only by reading every position.
 
 import { isLetter } from '../words.ts';
 
 /** A word's first two letters are kept, and its first three. */
 export const START_LENGTH = 3;
-/** A word gets a cue for the highest of these that its count in a passage reaches. */
+/** A word gets a token for the highest of these that its count in a passage reaches. */
 export const REPEATS = [4, 16, 64];
 
 /** The tokenizer takes these private-use characters for letters, and no text has them. */
@@ -12,7 +13,7 @@ const JOINT = '\ue003';
 const TIMES = '\ue004';
 const SPACE = 32;
 
-/** Counts by a hash of the word, so that counting makes no strings. A rare clash only misplaces a cue for ranking. */
+/** Counts by a hash of the word, so that counting makes no strings. A rare clash only skews the ranking. */
 const counts = new Uint16Array(2 ** 17);
 /** A bit for each ASCII start that has been seen. */
 const starts = new Uint8Array(2 ** (7 * START_LENGTH - 3));
@@ -26,9 +27,9 @@ export function repeatToken(word: string, times: number): string {
   return word + TIMES + times;
 }
 
-/** The cues of a searchable text, each once. */
+/** The prefix tokens of a searchable text, each once. */
 export function prefixTokensOf(text: string): string {
-  const cues = new Set<string>();
+  const tokens = new Set<string>();
   const repeats = new Map<number, string>();
   counts.fill(0);
   starts.fill(0);
@@ -48,8 +49,8 @@ export function prefixTokensOf(text: string): string {
       hash = Math.imul(hash ^ (code | SPACE), 0x9e3779b1);
       if (++at - from <= START_LENGTH) {
         packed = code > 127 || packed < 0 ? -1 : (packed << 7) | code;
-        if (at - from > 1 && (packed < 0 || isNewStart(packed))) cues.add(text.slice(from, at));
-        if (before >= 0) cues.add(jointToken(text.slice(before, beforeEnd), text.slice(from, at)));
+        if (at - from > 1 && (packed < 0 || isNewStart(packed))) tokens.add(text.slice(from, at));
+        if (before >= 0) tokens.add(jointToken(text.slice(before, beforeEnd), text.slice(from, at)));
       }
     } while (at < text.length && isLetter((code = text.charCodeAt(at))));
 
@@ -60,7 +61,7 @@ export function prefixTokensOf(text: string): string {
     before = from;
     beforeEnd = at--;
   }
-  return [...cues, ...repeats.values()].join(' ');
+  return [...tokens, ...repeats.values()].join(' ');
 }
 
 function isNewStart(packed: number): boolean {

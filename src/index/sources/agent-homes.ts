@@ -1,12 +1,10 @@
 import { join } from 'node:path';
-import type { ReaderContext } from './reader.ts';
+import type { Machine } from '../../registry/descriptor.ts';
 
-type Place = Pick<ReaderContext, 'env' | 'paths'>;
-
-export function claudeHome({ env, paths }: Place): string {
+export function claudeHome({ env, paths }: Machine): string {
   return env.CLAUDE_CONFIG_DIR || join(paths.home, '.claude');
 }
 
-export function codexHome({ env, paths }: Place): string {
+export function codexHome({ env, paths }: Machine): string {
   return env.CODEX_HOME || join(paths.home, '.codex');
 }

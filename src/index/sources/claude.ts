@@ -26,7 +26,7 @@ export const claudeReader: Reader = {
 };
 
 /** What is known of a session so far. */
-interface State extends Position {
+interface ClaudeState extends Position {
   tips: string[];
   workspace?: string;
   titles: { custom?: string; generated?: string; summary?: string };
@@ -34,7 +34,7 @@ interface State extends Position {
 
 function toSource(file: StoreFile, context: ReaderContext): Source {
   const id = basename(file.path, '.jsonl');
-  const factsOf = (state: State, records: JsonLines): SessionFacts => ({
+  const factsOf = (state: ClaudeState, records: JsonLines): SessionFacts => ({
     id,
     workspace: state.workspace,
     title: state.titles.custom ?? state.titles.generated ?? state.titles.summary,
@@ -51,7 +51,7 @@ function toSource(file: StoreFile, context: ReaderContext): Source {
       return factsOf(readBranch(records, activeBranch(records), start, add), records);
     },
     resume(cursor, add) {
-      const bookmark = findBookmark<State>(file, cursor);
+      const bookmark = findBookmark<ClaudeState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
       const branch = extendedBranch(bookmark.state.tips, records);
@@ -63,9 +63,9 @@ function toSource(file: StoreFile, context: ReaderContext): Source {
 function readBranch(
   records: Iterable<Fields>,
   branch: Branch,
-  before: State,
+  before: ClaudeState,
   add: (item: Item) => void,
-): State {
+): ClaudeState {
   const transcript = new TranscriptBuilder(add, before.at, before.count);
   const seen = new Set<string>();
   const titles = { ...before.titles };

@@ -10,14 +10,14 @@ const INJECTED =
 const REQUEST_HEADING = '## My request for Codex:';
 const WORKSPACE_IN_CONTEXT = /<cwd>([^<\n]+)<\/cwd>|Current working directory: (.+)/;
 
-interface Message {
+interface RolloutMessage {
   role: 'user' | 'assistant';
   text: string;
   /** The `model` copy has injected text mixed in, so it is used only where the `screen` copy is missing. */
   copy: 'screen' | 'model' | 'only';
 }
 
-interface Survey {
+interface RolloutOutline {
   header: Fields | undefined;
   workspace: string | undefined;
   hasScreenCopy: boolean;
@@ -66,7 +66,7 @@ export function resumeRollout(
 
 function readRecords(
   records: Iterable<Fields>,
-  undone: Survey['undone'],
+  undone: RolloutOutline['undone'],
   before: RolloutState,
   add: (item: Item) => void,
 ): RolloutState {
@@ -92,8 +92,8 @@ function readRecords(
   return { ...before, ...transcript.position, recentCalls: calls.recent };
 }
 
-function survey(records: Iterable<Fields>): Survey {
-  const found: Survey = { header: undefined, workspace: undefined, hasScreenCopy: false, undone: [] };
+function survey(records: Iterable<Fields>): RolloutOutline {
+  const found: RolloutOutline = { header: undefined, workspace: undefined, hasScreenCopy: false, undone: [] };
   const turnStarts: number[] = [];
   let number = 0;
   for (const record of records) {
@@ -123,7 +123,7 @@ function workspaceIn(record: Fields): string | undefined {
   return match?.[1] ?? match?.[2];
 }
 
-function messageIn(record: Fields): Message | undefined {
+function messageIn(record: Fields): RolloutMessage | undefined {
   const payload = fieldsOf(record.payload);
   if (record.type === 'message') return toMessage(record.role, record.content, 'only');
   if (record.type === 'response_item' && payload.type === 'message') {
@@ -139,7 +139,11 @@ function messageIn(record: Fields): Message | undefined {
   return type === 'Plan' ? toMessage('assistant', text, 'screen') : undefined;
 }
 
-function toMessage(role: unknown, content: unknown, copy: Message['copy']): Message | undefined {
+function toMessage(
+  role: unknown,
+  content: unknown,
+  copy: RolloutMessage['copy'],
+): RolloutMessage | undefined {
   const texts = textsOf(content);
   if (role === 'assistant') return { role, text: texts.join('\n'), copy };
   if (role !== 'user') return undefined;

@@ -33,13 +33,13 @@ export const codexReader: Reader = {
   },
 };
 
-interface Store {
+interface CodexStore {
   titles: Map<string, string>;
   /** By rollout id. */
   files: Map<string, StoreFile>;
 }
 
-function toSource(file: StoreFile, { titles, files }: Store, context: ReaderContext): Source {
+function toSource(file: StoreFile, { titles, files }: CodexStore, context: ReaderContext): Source {
   const name = idsOf(file).thread;
   const factsOf = (state: RolloutState, offset: number): SessionFacts => {
     const { id, workspace, child } = state;

@@ -42,7 +42,7 @@ function sessionFolders(context: ReaderContext): string[] {
 }
 
 /** What is known of a session so far. */
-interface State extends Position {
+interface PiState extends Position {
   id?: string;
   workspace?: string;
   title?: string;
@@ -52,7 +52,7 @@ interface State extends Position {
 function toSource(file: StoreFile, context: ReaderContext): Source {
   const name = basename(file.path, '.jsonl');
 
-  function factsOf(state: State, records: JsonLines): SessionFacts {
+  function factsOf(state: PiState, records: JsonLines): SessionFacts {
     const id = state.id ?? ID_IN_NAME.exec(name)?.[1];
     if (!id) throw new UserError('not a pi session: it has no header');
     return {
@@ -74,7 +74,7 @@ function toSource(file: StoreFile, context: ReaderContext): Source {
       return factsOf(readEntries(records, abandonedEntries(records), start, add), records);
     },
     resume(cursor, add) {
-      const bookmark = findBookmark<State>(file, cursor);
+      const bookmark = findBookmark<PiState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
       if (!followInLine(bookmark.state.leaf, records)) return undefined;
@@ -86,9 +86,9 @@ function toSource(file: StoreFile, context: ReaderContext): Source {
 function readEntries(
   records: Iterable<Fields>,
   abandoned: Set<unknown>,
-  before: State,
+  before: PiState,
   add: (item: Item) => void,
-): State {
+): PiState {
   const transcript = new TranscriptBuilder(add, before.at, before.count);
   const state = { ...before };
 

@@ -9,24 +9,24 @@ const MAX_COPIED_BYTES = 32 * 1024 * 1024;
 /** The two bytes of the header that say which kind of journal a database has. */
 const JOURNAL_KIND = { start: 18, end: 20, rollback: 1 };
 
-type Parameter = string | number;
+type SqlArgument = string | number;
 
 /** An agent's SQLite database, only ever read. One connection serves a whole synchronous refresh, then closes. */
 export class StoreDatabase {
   readonly file: StoreFile;
-  readonly #statements = new Map<string, Statement<Parameter[], Fields>>();
+  readonly #statements = new Map<string, Statement<SqlArgument[], Fields>>();
   #connection: Database | undefined;
 
   constructor(file: StoreFile) {
     this.file = file;
   }
 
-  all(sql: string, ...parameters: Parameter[]): Fields[] {
+  all(sql: string, ...parameters: SqlArgument[]): Fields[] {
     return this.#prepare(sql).all(...parameters);
   }
 
   /** Streams the rows. */
-  rows(sql: string, ...parameters: Parameter[]): Iterable<Fields> {
+  rows(sql: string, ...parameters: SqlArgument[]): Iterable<Fields> {
     return this.#prepare(sql).iterate(...parameters);
   }
 
@@ -36,12 +36,12 @@ export class StoreDatabase {
     return wanted.filter((name) => present.includes(name));
   }
 
-  #prepare(sql: string): Statement<Parameter[], Fields> {
+  #prepare(sql: string): Statement<SqlArgument[], Fields> {
     if (!this.#connection) {
       this.#connection = connect(this.file);
       queueMicrotask(() => this.#close());
     }
-    const statement = this.#statements.get(sql) ?? this.#connection.prepare<Parameter[], Fields>(sql);
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare<SqlArgument[], Fields>(sql);
     this.#statements.set(sql, statement);
     return statement;
   }

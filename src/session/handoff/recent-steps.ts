@@ -22,7 +22,7 @@ export interface StepLimits {
 /** The end of a conversation, repaired. It never holds more than its limit, however much passes through. */
 export class RecentSteps {
   readonly steps: Exchange[] = [];
-  /** How many items have made way for later ones. */
+  /** How many items were dropped to make room for later ones. */
   dropped = 0;
   /** Whether any text, argument or picture was cut. */
   shortened = false;

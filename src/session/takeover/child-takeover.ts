@@ -112,7 +112,7 @@ async function addedTo(
   return added;
 }
 
-/** Into baton's own record of a conversation that another vendor's agent has, so that the screen shows them. */
+/** Copies turns from the vendor's history into baton's record of the session, so that the screen shows them. */
 function copyTurns(items: Item[], sessionId: string, { host, store, transcript }: TakeoverContext): void {
   const copies = items.map((item) => ({ ...item, id: randomUUID(), imported: true }));
   if (sessionId === host.info.id)

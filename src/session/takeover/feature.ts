@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ChildSessions, Where } from '../../protocol/child-sessions.ts';
 import { UserError } from '../../system/errors.ts';
-import type { Feature } from '../../protocol/feature.ts';
+import type { Feature, SlashCommand } from '../../protocol/feature.ts';
 import type { History, TakeoverRequest } from '../../protocol/history.ts';
 import { resolveSession } from '../../index/session-ref.ts';
 import { defineTool } from '../../tools/define-tool.ts';
@@ -14,9 +14,6 @@ const CHILD = /^(\S+#\d+|[^\s:@]+@[^\s:@]+)(\s+terminal)?$/;
 
 export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
   history(): Promise<History>;
-  takeOverChild(handle: string, where: Where): Promise<void>;
-  /** Frees the session of the other vendor's agent that answers here. Absent when baton itself does. */
-  releaseOwn?(use: (signal: AbortSignal) => Promise<void>): Promise<void>;
 }
 
 export interface TakeoverFeature extends Feature {
@@ -24,7 +21,7 @@ export interface TakeoverFeature extends Feature {
   children: ChildSessions;
 }
 
-/** `/takeover`, `session_takeover` and the finder's requests. Their code is loaded at the first use. */
+/** The `session_takeover` tool, and takeovers asked for by the finder or a command. Their code is loaded at the first use. */
 export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
   let busy = false;
 
@@ -62,17 +59,6 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
       (await import('./child-takeover.ts')).awaitReturn(child, since, await context(), signal),
   };
 
-  async function takeOverOwn(): Promise<void> {
-    const { host, releaseOwn } = options;
-    if (!releaseOwn) throw new UserError('This session is already in its own interface.');
-    const { id: sessionId, agent, vendorSession, workspace } = host.info;
-    const open = await children.prepareTakeover(
-      { handle: agent, sessionId, agent, vendorSession, workspace },
-      'in_app',
-    );
-    await releaseOwn(async (signal) => host.tell((await open(() => {}, signal)).line));
-  }
-
   const tool = defineTool({
     name: 'session_takeover',
     description: 'Open a past session in its own agent for the user, if they ask. Returns what they added.',
@@ -90,24 +76,45 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
     title: ({ agent, session_id: id }, result) => titled(`${agent}:${id.slice(0, 13)}`, result?.summary),
   });
 
+  return { takeOver, children, tools: () => [tool] };
+}
+
+export interface TakeoverCommandOptions extends Pick<TakeoverOptions, 'host' | 'history'> {
+  takeover: TakeoverFeature;
+  takeOverChild(handle: string, where: Where): Promise<void>;
+  /** Frees the session of the other vendor's agent that answers here. Absent when baton itself answers. */
+  releaseOwn?(use: (signal: AbortSignal) => Promise<void>): Promise<void>;
+}
+
+/** `/takeover`, which opens a sub-agent, a past session, or this session in its own agent's interface. */
+export function takeoverCommand({
+  host,
+  history,
+  takeover,
+  takeOverChild,
+  releaseOwn,
+}: TakeoverCommandOptions): SlashCommand {
+  async function takeOverOwn(): Promise<void> {
+    if (!releaseOwn) throw new UserError('This session is already in its own interface.');
+    const { id: sessionId, agent, vendorSession, workspace } = host.info;
+    const open = await takeover.children.prepareTakeover(
+      { handle: agent, sessionId, agent, vendorSession, workspace },
+      'in_app',
+    );
+    await releaseOwn(async (signal) => host.tell((await open(() => {}, signal)).line));
+  }
+
   return {
-    takeOver,
-    children,
-    tools: () => [tool],
-    commands: () => [
-      {
-        name: 'takeover',
-        summary: 'Resume a sub-agent or a past session here',
-        argument: '[handle|agent:id]',
-        async run(name) {
-          if (name === 'here') return takeOverOwn();
-          const [, handle, elsewhere] = CHILD.exec(name) ?? [];
-          if (handle) return options.takeOverChild(handle, elsewhere ? 'terminal' : 'in_app');
-          const { agent, id } = await resolveSession(await options.history(), name);
-          const { info } = options.host;
-          await (agent === info.agent && id === info.vendorSession ? takeOverOwn() : takeOver({ agent, id }));
-        },
-      },
-    ],
+    name: 'takeover',
+    summary: 'Resume a sub-agent or a past session here',
+    argument: '[handle|agent:id]',
+    async run(name) {
+      if (name === 'here') return takeOverOwn();
+      const [, handle, elsewhere] = CHILD.exec(name) ?? [];
+      if (handle) return takeOverChild(handle, elsewhere ? 'terminal' : 'in_app');
+      const { agent, id } = await resolveSession(await history(), name);
+      const isOwn = agent === host.info.agent && id === host.info.vendorSession;
+      await (isOwn ? takeOverOwn() : takeover.takeOver({ agent, id }));
+    },
   };
 }

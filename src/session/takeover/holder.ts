@@ -50,7 +50,7 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-/** A lock file outlives its lock, so the system is asked. */
+/** Asks the system who holds the lock, since the file stays after the lock is released. */
 async function lockHolder(file: string): Promise<number | undefined> {
   const stats = await stat(file, { bigint: true }).catch(() => undefined);
   if (!stats) return undefined;

@@ -17,9 +17,9 @@ const OWN_VARIABLES =
   /^(TERM|TMUX|COLORTERM|COLUMNS$|LINES$|PWD$|OLDPWD$|SHLVL$|WINDOWID$|KITTY_|WEZTERM_|ITERM_|VTE_|_$)/;
 
 /**
- * Starts the launch in a new pane or window, and says which, and what process lasts as long as it does.
- * It travels in a private script, because each
- * terminal program splits and limits its arguments in its own way. The script removes itself as it starts.
+ * Starts the launch in a new pane or window, and returns its description and the id of its shell.
+ * The launch is written to a private script, because each terminal program splits and limits arguments in its
+ * own way. The script removes itself as it starts.
  */
 export async function openInNewTerminal(
   launch: Launch,

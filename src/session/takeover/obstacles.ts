@@ -6,18 +6,18 @@ import { isInstalled, launchable } from './launchable.ts';
 import type { Start, TakeoverPlan } from './plan.ts';
 import { isFolder } from '../../system/folder.ts';
 
-export type WayOn = 'fork' | 'baton' | 'folder' | 'anyway';
+export type Remedy = 'fork' | 'baton' | 'folder' | 'anyway';
 
 export interface Obstacle {
   message: string;
   /** Best first. */
-  ways: WayOn[];
+  remedies: Remedy[];
 }
 
-/** What stands between a plan and its start, on this machine and now. */
+/** Checks that the program is installed, the folder exists and the session is not open elsewhere. */
 export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promise<Obstacle | undefined> {
   if ('message' in plan)
-    return { message: plan.message, ways: plan.type === 'not-resumable' ? ['baton'] : [] };
+    return { message: plan.message, remedies: plan.type === 'not-resumable' ? ['baton'] : [] };
   return (await missingProgram(plan, machine)) ?? (await missingFolder(plan)) ?? openElsewhere(plan, machine);
 }
 
@@ -29,7 +29,7 @@ export async function missingProgram(
   if (await isInstalled(needed, env)) return undefined;
   const { label, command, install } = needed;
   const message = `${label} is needed, but "${command}" is not on your PATH. Install it with: ${install}`;
-  return { message, ways: ['baton'] };
+  return { message, remedies: ['baton'] };
 }
 
 /** An agent's tools act on the folder that it starts in, so only the user may pick another. */
@@ -38,7 +38,7 @@ export async function missingFolder({ cwd }: Pick<Start, 'cwd'>): Promise<Obstac
   const message = cwd
     ? `The folder ${oneLine(cwd, 500)} does not exist.`
     : 'This session did not record its folder.';
-  return { message, ways: ['folder'] };
+  return { message, remedies: ['folder'] };
 }
 
 /** The id of a live process that has the session open. */
@@ -53,5 +53,5 @@ async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | 
     plan.mode === 'resume' && (await findHolder({ agent: plan.agent, id: plan.session.id }, machine));
   if (!pid) return undefined;
   const message = `This session is open in another ${launchable(plan.agent).label} (process ${pid}).`;
-  return { message, ways: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };
+  return { message, remedies: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };
 }

@@ -20,12 +20,12 @@ export interface Start {
   args?: string[];
 }
 
-interface Refusal {
+interface TakeoverRefusal {
   type: 'unknown-agent' | 'not-found' | 'not-resumable';
   message: string;
 }
 
-export type TakeoverPlan = Start | Refusal;
+export type TakeoverPlan = Start | TakeoverRefusal;
 
 /**
  * Decides what a request means among the indexed sessions. `cwd` is what a relative workspace starts from.

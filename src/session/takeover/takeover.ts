@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { resolve } from 'node:path';
 import { consentsToTakeover, OPENS } from '../../agents/takeover-consent.ts';
 import type { UserTerminal } from '../../protocol/agent.ts';
 import { UserError } from '../../system/errors.ts';
@@ -11,12 +12,12 @@ import type { Machine } from '../../registry/descriptor.ts';
 import { launchable } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
-import { findObstacle } from './obstacles.ts';
+import { findObstacle, type Obstacle, type Remedy } from './obstacles.ts';
 import type { Start } from './plan.ts';
 import { copyIntoBaton, type HandOffSources, manualLaunch, planFromIndex, prepareLaunch } from './prepare.ts';
 import { shellLine } from './shell-line.ts';
 import { describeAdded, summarise, visit } from './visit.ts';
-import { askWayOn } from './ways-on.ts';
+import type { Choice } from '../../protocol/question.ts';
 
 export interface TakeoverContext extends Machine, HandOffSources {
   host: SessionHost;
@@ -27,7 +28,7 @@ export interface TakeoverContext extends Machine, HandOffSources {
   switchTo(id: string): Promise<void>;
 }
 
-interface Outcome {
+interface TakeoverOutcome {
   /** For the user. */
   line: string;
   failed?: boolean;
@@ -35,10 +36,10 @@ interface Outcome {
   added?: string;
 }
 
-/** Settles when the terminal is baton's again. */
+/** Resolves when the other agent has exited and baton has the terminal again. */
 export async function takeOverForUser(request: TakeoverRequest, context: TakeoverContext): Promise<void> {
   const { host } = context;
-  const plan = await clearTheWay(request, context);
+  const plan = await resolveObstacles(request, context);
   if (!plan) return;
   if (plan.agent === 'baton' && plan.type === 'in_app') {
     return context.switchTo(await batonSessionFor(plan, context));
@@ -56,19 +57,19 @@ export async function takeOverForUser(request: TakeoverRequest, context: Takeove
   });
   // The user does not wait for a step that is under way, but no other starts until they are back.
   if (plan.type === 'in_app') {
-    // Given up on abort, or a baton that is told to end would wait for the other agent.
+    // Stop waiting on abort, so that baton can exit while the other agent still runs.
     host.exclusively('taking over', (signal) => Promise.race([done, once(signal, 'abort')])).catch(() => {});
   }
   await done;
 }
 
-/** Runs inside a tool call, which holds the run. So even a baton session is visited, not switched to. */
+/** The tool call keeps this session running, so a baton session opens in a second process instead of replacing it. */
 export async function takeOverForModel(
   request: TakeoverRequest,
   context: TakeoverContext,
   signal: AbortSignal,
 ): Promise<{ output: string; summary: string; status?: 'error' }> {
-  const plan = await clearTheWay(request, context, signal);
+  const plan = await resolveObstacles(request, context, signal);
   if (!plan || !(await consents(plan, context.host, signal))) {
     return { output: 'The user did not take it over. Do not ask again.', summary: 'declined' };
   }
@@ -90,7 +91,7 @@ async function batonSessionFor(plan: Start, context: TakeoverContext): Promise<s
 }
 
 /** A plan that can start, after any changes that the user chose. Nothing if they gave up. */
-async function clearTheWay(
+async function resolveObstacles(
   request: TakeoverRequest,
   context: TakeoverContext,
   signal?: AbortSignal,
@@ -102,16 +103,16 @@ async function clearTheWay(
     throw new UserError('You are already in that session.');
   }
   const obstacle = await findObstacle(plan, context);
-  if (obstacle && (!terminal || obstacle.ways.length === 0)) throw new UserError(obstacle.message);
+  if (obstacle && (!terminal || obstacle.remedies.length === 0)) throw new UserError(obstacle.message);
   if (!terminal && start) {
     throw new UserError(
       `Nothing was started: no interface is attached. In a terminal, run: ${shellLine(manualLaunch(start))}`,
     );
   }
   if (!obstacle) return start;
-  const change = await askWayOn(obstacle, host, signal);
+  const change = await askForRemedy(obstacle, host, signal);
   if (change === 'anyway') return start;
-  return change && clearTheWay({ ...request, ...change }, context, signal);
+  return change && resolveObstacles({ ...request, ...change }, context, signal);
 }
 
 function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<boolean> {
@@ -120,7 +121,11 @@ function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<
   return consentsToTakeover(host, { name: nameOf(plan), body }, signal);
 }
 
-async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSignal): Promise<Outcome> {
+async function carryOut(
+  plan: Start,
+  context: TakeoverContext,
+  cancel?: AbortSignal,
+): Promise<TakeoverOutcome> {
   const { host, terminal, env } = context;
   const { agent, session, mode } = plan;
   const launch = await prepareLaunch(plan, context);
@@ -143,4 +148,51 @@ async function carryOut(plan: Start, context: TakeoverContext, cancel?: AbortSig
 
 function nameOf({ session }: Start): string {
   return `${session.agent} session "${oneLine(session.title, 30)}"`;
+}
+
+/** The change to the request that the user chose, or nothing if they gave up. */
+async function askForRemedy(
+  { message, remedies }: Obstacle,
+  host: SessionHost,
+  signal?: AbortSignal,
+): Promise<Partial<TakeoverRequest> | 'anyway' | undefined> {
+  const here = host.info.workspace;
+  const choices = [
+    ...remedies.flatMap((remedy) => choicesFor(remedy, here)),
+    { id: 'cancel', label: 'Cancel' },
+  ];
+  const answer = await host.ask(
+    { kind: 'choice', title: 'Go on another way?', body: message, choices },
+    signal,
+  );
+  if (answer.type !== 'choice') return undefined;
+  switch (answer.id) {
+    case 'fork':
+      return { fork: true };
+    case 'baton':
+      return { with: 'baton' };
+    case 'here':
+    case 'folder':
+      return { workspace: resolve(here, answer.text?.trim() ?? '') };
+    case 'anyway':
+      return 'anyway';
+    default:
+      return undefined;
+  }
+}
+
+function choicesFor(id: Remedy, here: string): Choice[] {
+  switch (id) {
+    case 'fork':
+      return [{ id, label: 'Go on in a copy' }];
+    case 'baton':
+      return [{ id, label: 'Continue it in baton' }];
+    case 'anyway':
+      return [{ id, label: 'Resume it anyway', detail: 'both would write to it' }];
+    case 'folder':
+      return [
+        { id: 'here', label: 'Go on here', detail: here },
+        { id, label: 'Choose a folder', input: { initial: here } },
+      ];
+  }
 }

@@ -8,7 +8,7 @@ const MAX_TURN = 1500;
 const MAX_ITEMS = 2000;
 const MAX_ADDED = 6000;
 
-export interface Visit {
+export interface VisitTarget {
   launch: Launch;
   agent: string;
   /** Absent when the launch starts a new session. */
@@ -27,7 +27,7 @@ export interface VisitReport extends LaunchEnding {
 
 /** Gives the terminal to an agent, then indexes and reads what the user did there. */
 export async function visit(
-  target: Visit,
+  target: VisitTarget,
   { terminal, history }: { terminal: UserTerminal; history: History },
 ): Promise<VisitReport> {
   const since = Date.now();
@@ -39,9 +39,9 @@ export async function visit(
   }
 }
 
-/** By time, not by position: agents rewind and compact, and a copy starts with its original's turns. */
+/** Finds the new turns by their time, not their position, because agents rewind and compact, and a copy starts with its original's turns. */
 export async function readAdded(
-  { agent, id, cwd }: Pick<Visit, 'agent' | 'id'> & { cwd?: string },
+  { agent, id, cwd }: Pick<VisitTarget, 'agent' | 'id'> & { cwd?: string },
   since: number,
   history: History,
 ): Promise<Pick<VisitReport, 'session' | 'added'>> {

@@ -1,5 +1,4 @@
-import { execFile } from 'node:child_process';
-import { codeOf, UserError } from '../../system/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 
 const TIMEOUT_MS = 5 * 60_000;
@@ -15,13 +14,24 @@ export type Git = (...args: string[]) => Promise<string>;
 export function gitIn(folder: string, environment: NodeJS.ProcessEnv): Git {
   const kept = Object.entries(environment).filter(([name]) => !LOCATING.test(name));
   const env = { ...Object.fromEntries(kept), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0' };
-  const options = { env, timeout: TIMEOUT_MS, maxBuffer: MAX_BYTES };
-  return (...args) =>
-    new Promise((resolve, reject) => {
-      execFile('git', ['-C', folder, ...NO_HOOKS, ...args], options, (error, stdout, stderr) => {
-        if (!error) return resolve(stdout.replace(/\n$/, ''));
-        const cause = codeOf(error) === 'ENOENT' ? 'git is not installed' : stderr || error.message;
-        reject(new UserError(oneLine(cause.replace(/^(fatal|error): /gm, ''), 400)));
-      });
-    });
+  return async (...args) => {
+    const { execa } = await import('execa');
+    const { failed, code, stdout, stderr, shortMessage } = await execa(
+      'git',
+      ['-C', folder, ...NO_HOOKS, ...args],
+      {
+        env,
+        extendEnv: false,
+        stdin: 'ignore',
+        reject: false,
+        // A checkout that is killed halfway is worse than one that outlives baton.
+        cleanup: false,
+        timeout: TIMEOUT_MS,
+        maxBuffer: MAX_BYTES,
+      },
+    );
+    if (!failed) return stdout;
+    const cause = code === 'ENOENT' ? 'git is not installed' : stderr || shortMessage || 'git failed';
+    throw new UserError(oneLine(cause.replace(/^(fatal|error): /gm, ''), 400));
+  };
 }

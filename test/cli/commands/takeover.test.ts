@@ -67,7 +67,7 @@ test('the agent gets every key while baton draws nothing, and input works after 
 });
 
 test.each(['/takeover claude:aaaa', 'open it'])(
-  'SIGTERM ends baton while the terminal is lent by "%s"',
+  'SIGTERM ends baton while an agent has the terminal through "%s"',
   async (typed) => {
     const { sandbox } = withClaude("console.log('READY'); process.stdin.resume()");
     await sandbox.useModel(() => call('session_takeover', { agent: 'claude', session_id: ID }));

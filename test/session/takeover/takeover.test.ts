@@ -65,7 +65,7 @@ test('the turns of two takeovers reach the model once each, and old ones keep th
   expect(items.map(({ at }) => at === Date.parse(BEGUN))).toEqual([true, true, false, false]);
 });
 
-test('no step starts while the terminal is lent', async () => {
+test('no step starts while another agent has the terminal', async () => {
   const back = Promise.withResolvers();
   const { takeOver, session, model } = await setUp({
     ready: () => back.promise,
@@ -78,13 +78,13 @@ test('no step starts while the terminal is lent', async () => {
   expect(JSON.stringify(model.requests[0].messages)).toContain('quince 1');
 });
 
-test('a sub-agent finishes while the terminal is lent, and the run takes its report afterwards', async () => {
-  const [lent, back] = [Promise.withResolvers(), Promise.withResolvers()];
+test('a sub-agent finishes while another agent has the terminal, and the run takes its report afterwards', async () => {
+  const [opened, back] = [Promise.withResolvers(), Promise.withResolvers()];
   const lead = inTurn(call('agent_spawn', { task: 'count', background: true }), 'waiting', 'done');
   const { takeOver, session } = await setUp({
     script: (request) =>
-      firstText(request) === 'go' ? lead(request) : lent.promise.then(() => ({ text: '42' })),
-    ready: () => (lent.resolve(), back.promise),
+      firstText(request) === 'go' ? lead(request) : opened.promise.then(() => ({ text: '42' })),
+    ready: () => (opened.resolve(), back.promise),
   });
   session.say('go');
   await session.seen('reply');

@@ -5,16 +5,22 @@ import { locatePaths } from '../../../config/paths.ts';
 import { UsageError } from '../../../system/errors.ts';
 import { oneLine } from '../../../system/text.ts';
 import { EXIT } from '../../options.ts';
-import { type AddFlags, serverFrom } from './server-arguments.ts';
+
+interface McpAddFlags {
+  scope?: string;
+  transport?: string;
+  env?: string[];
+  header?: string[];
+}
 
 /** A file that holds servers. */
-interface Scope {
+interface ServerFile {
   path: string;
   has(name: string): Promise<boolean>;
   set(name: string, server: object | undefined): Promise<void>;
 }
 
-export async function add(name: string, words: string[], flags: AddFlags): Promise<number> {
+export async function add(name: string, words: string[], flags: McpAddFlags): Promise<number> {
   if (!/^[A-Za-z\d][\w-]{0,63}$/.test(name))
     throw new UsageError('A server’s name is up to 64 letters, digits, hyphens and underscores.');
   const server = serverFrom(words, flags);
@@ -29,7 +35,7 @@ export async function add(name: string, words: string[], flags: AddFlags): Promi
 
 export async function remove(name: string, flags: { scope?: string }): Promise<number> {
   const scopes = await Promise.all((flags.scope ? [flags.scope] : ['user', 'project']).map(scopeNamed));
-  const holding: Scope[] = [];
+  const holding: ServerFile[] = [];
   for (const scope of scopes) if (await scope.has(name)) holding.push(scope);
   const [scope, other] = holding;
   const files = scopes.map(({ path }) => path);
@@ -40,7 +46,7 @@ export async function remove(name: string, flags: { scope?: string }): Promise<n
   return EXIT.done;
 }
 
-async function scopeNamed(scope: string): Promise<Scope> {
+async function scopeNamed(scope: string): Promise<ServerFile> {
   if (scope === 'project') {
     const path = await findMcpFile(process.cwd());
     return {
@@ -57,4 +63,38 @@ async function scopeNamed(scope: string): Promise<Scope> {
     has: async (name) => Object.hasOwn((await readConfigFile(path)).mcp_servers ?? {}, name),
     set: (name, server) => editConfig(path, () => [{ keys: ['mcp_servers', name], set: server }]),
   };
+}
+
+/** The entry that `baton mcp add` writes, in the shape that Claude Code also reads. */
+function serverFrom(words: string[], flags: McpAddFlags): object {
+  // One --env may be followed by several variables.
+  const start = flags.env
+    ? Math.max(
+        0,
+        words.findIndex((word) => !/^\w+=/.test(word)),
+      )
+    : 0;
+  const env = flags.env?.concat(words.slice(0, start));
+  const [target = '', ...args] = words.slice(start);
+  const isUrl = /^https?:\/\//i.test(target);
+  const { transport: type = isUrl ? 'http' : 'stdio', header } = flags;
+  if (!target.trim()) throw new UsageError('Give a command or a URL after the name.');
+  if (type === 'stdio') {
+    if (header) throw new UsageError('--header is for a URL. Give a command its keys with --env.');
+    return { type, command: target, args, env: pairs(env, /^(\w+)=(.*)$/s, '--env takes NAME=value.') };
+  }
+  if (type !== 'http') throw new UsageError('--transport must be stdio or http.');
+  if (env) throw new UsageError('--env is for a command. Give a URL its keys with --header.');
+  if (args.length > 0 || !(isUrl || target.startsWith('${')))
+    throw new UsageError('An http server takes one URL, such as https://example.com/mcp.');
+  return { type, url: target, headers: pairs(header, /^([\w-]+):\s*(.+)$/, '--header takes "Name: value".') };
+}
+
+function pairs(given: string[] | undefined, form: RegExp, usage: string): Record<string, string> | undefined {
+  const entries = given?.map((pair) => {
+    const [, name, value = ''] = form.exec(pair) ?? [];
+    if (!name) throw new UsageError(usage);
+    return [name, value] as const;
+  });
+  return entries && Object.fromEntries(entries);
 }

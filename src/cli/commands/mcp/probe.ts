@@ -8,7 +8,7 @@ import { describeServer, NO_SERVERS } from '../../../extensions/mcp/command.ts';
 import { McpServer, type ServerOptions } from '../../../extensions/mcp/server.ts';
 import { EXIT } from '../../options.ts';
 
-export interface Probe {
+export interface ServerReport {
   ok: boolean;
   /** Its state and what it runs, with the reason for a failure. */
   brief: string;
@@ -17,7 +17,7 @@ export interface Probe {
 }
 
 /** Connects to a server just long enough to see how it is. */
-export async function probe(entry: McpEntry, options: ServerOptions): Promise<Probe> {
+export async function probe(entry: McpEntry, options: ServerOptions): Promise<ServerReport> {
   const server = new McpServer(entry, options);
   await server.settled;
   const heading = oneLine(`${entry.name} · ${server.summary} · ${describeLaunch(entry)}`, 76);

@@ -4,7 +4,7 @@ import { callSubjects } from '../../call-subjects.ts';
 import { type Fields, fieldsOf, listOf, stringOf, timeOf } from '../../../system/fields.ts';
 import type { SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
-import { ChatEdits, messagesIn, type Slot } from './edits.ts';
+import { ChatEdits, messagesIn, type MessageEntry } from './edits.ts';
 import { addMessage, textOf } from './message.ts';
 import { workspaceAround } from './projects.ts';
 
@@ -40,7 +40,10 @@ function* inSequence(files: Iterable<Fields>[]): Generator<Fields> {
 }
 
 /** A message waits only while an earlier one has a later version still to come. */
-function* standingMessages(files: Iterable<Fields>[], slots: Slot[]): Generator<[Slot, Fields]> {
+function* standingMessages(
+  files: Iterable<Fields>[],
+  slots: MessageEntry[],
+): Generator<[MessageEntry, Fields]> {
   const wanted = new Set(slots.map((slot) => slot.version));
   const waiting = new Map<number, Fields>();
   let version = 0;

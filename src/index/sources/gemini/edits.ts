@@ -6,7 +6,7 @@ const REPLY_TO_SNAPSHOT = 'Got it. Thanks for the additional context!';
 const LIKENESS_LENGTH = 200;
 
 /** One message of the conversation, without its contents. */
-export interface Slot {
+export interface MessageEntry {
   /** Which of the log's messages is its latest version, counting as `messagesIn` yields them. */
   version: number;
   /** Its own id, and those of the copies that compression made. */
@@ -25,8 +25,8 @@ export function messagesIn(record: Fields): Fields[] {
  * it keeps what compression and interrupts remove, and drops the copies that compression makes.
  */
 export class ChatEdits {
-  slots: Slot[] = [];
-  readonly #byId = new Map<unknown, Slot>();
+  slots: MessageEntry[] = [];
+  readonly #byId = new Map<unknown, MessageEntry>();
   #versions = 0;
   /** Where the history that is being written again starts. */
   #snapshot: number | undefined;
@@ -71,7 +71,7 @@ export class ChatEdits {
     if (likeness.startsWith('user:<state_snapshot>')) this.#markSnapshot(slot);
   }
 
-  #markSnapshot(last: Slot): void {
+  #markSnapshot(last: MessageEntry): void {
     last.summary = true;
     this.#snapshot = this.slots.length - 1;
   }
@@ -79,7 +79,7 @@ export class ChatEdits {
   /** A later rewind names the copy, so the original takes on its id. */
   #dropCopies(): void {
     if (this.#snapshot === undefined) return;
-    const kept: Slot[] = [];
+    const kept: MessageEntry[] = [];
     let before = this.#snapshot;
     for (const copy of this.slots.splice(this.#snapshot + 1).toReversed()) {
       const index = this.slots.findLastIndex((slot, at) => at < before && slot.likeness === copy.likeness);

@@ -5,13 +5,13 @@ import { findFolders } from '../files.ts';
 import { readSideFile } from '../json-file.ts';
 import type { ReaderContext } from '../reader.ts';
 
-export interface Project {
+export interface GeminiProject {
   folder: string;
   workspace: string | undefined;
 }
 
 /** A chat records only a hash of its workspace, and older project folders are named by that hash. */
-export function listProjects(root: string, context: ReaderContext): Project[] {
+export function listProjects(root: string, context: ReaderContext): GeminiProject[] {
   const readJson = (name: string): unknown => parseFields(readSideFile(join(root, name), context));
   const registered = Object.entries(fieldsOf(fieldsOf(readJson('projects.json')).projects));
   const projects = findFolders(join(root, 'tmp'), context).map((folder) => ({

@@ -1,13 +1,13 @@
 import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
 
-export interface Conversation {
+export interface HermesConversation {
   /** Its rows of `sessions`, oldest first: compression can end one and go on in the next. */
   links: Fields[];
   child: boolean;
 }
 
 /** Hermes has one parent column for continuations, branches and sub-agents alike. */
-export function conversationsOf(sessions: Fields[]): Conversation[] {
+export function conversationsOf(sessions: Fields[]): HermesConversation[] {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const continuations = new Map<Fields, Fields>();
   const children = new Set<Fields>();

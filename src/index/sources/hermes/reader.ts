@@ -3,7 +3,7 @@ import { type Fields, numberOf, stringOf } from '../../../system/fields.ts';
 import { findFolders } from '../files.ts';
 import type { Reader, ReaderContext, Source } from '../reader.ts';
 import { databaseSources, type StoreDatabase } from '../store-database.ts';
-import { type Conversation, conversationsOf } from './lineage.ts';
+import { type HermesConversation, conversationsOf } from './lineage.ts';
 import { MESSAGE_COLUMNS, readMessages } from './messages.ts';
 import { expandHome } from '../../../system/locate.ts';
 
@@ -51,7 +51,7 @@ function listDatabase(database: StoreDatabase): Source[] {
 }
 
 function toSource(
-  { links, child }: Conversation,
+  { links, child }: HermesConversation,
   location: string,
   messagesOf: (sessionId: string) => Iterable<Fields>,
 ): Source {

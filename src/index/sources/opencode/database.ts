@@ -1,7 +1,7 @@
 import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
 import type { Source } from '../reader.ts';
 import type { StoreDatabase } from '../store-database.ts';
-import { type Message, readSession } from './session.ts';
+import { type OpencodeMessage, readSession } from './session.ts';
 
 // Rows are updated in place, and a streaming reply changes only its parts. Each subquery is answered by an index.
 const SESSIONS = `
@@ -35,7 +35,7 @@ export function listDatabase(database: StoreDatabase): Source[] {
   });
 }
 
-function* messagesOf(database: StoreDatabase, sessionId: string): Generator<Message> {
+function* messagesOf(database: StoreDatabase, sessionId: string): Generator<OpencodeMessage> {
   for (const row of database.rows(MESSAGES, sessionId)) {
     const info = { time: { created: row.time_created }, ...unpack(row) };
     yield { info, parts: database.all(PARTS, String(row.id)).map(unpack) };

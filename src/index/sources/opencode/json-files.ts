@@ -5,16 +5,16 @@ import { type Fields, listOf } from '../../../system/fields.ts';
 import { findFiles, findFolders, type StoreFile } from '../files.ts';
 import { readJsonFile } from '../json-file.ts';
 import type { ReaderContext, Source } from '../reader.ts';
-import { type Message, readSession } from './session.ts';
+import { type OpencodeMessage, readSession } from './session.ts';
 
 const JSON_FILE = /\.json$/;
 
 /** The folders that hold one session's messages, and the folders of their parts. */
-type Layout = (sessionId: string) => { messages: string; parts: string };
+type SessionFolders = (sessionId: string) => { messages: string; parts: string };
 
 /** Before SQLite, each session, message and part was a file: first in a tree for each project, later in one. */
 export function listJsonFiles(root: string, except: Set<string>, context: ReaderContext): Source[] {
-  const list = (folder: string, depth: number, layout: Layout): Source[] =>
+  const list = (folder: string, depth: number, layout: SessionFolders): Source[] =>
     findFiles(folder, depth, JSON_FILE, context)
       .filter((file) => !except.has(basename(file.path, '.json')))
       .map((file) => toSource(file, layout, context));
@@ -34,11 +34,11 @@ export function listJsonFiles(root: string, except: Set<string>, context: Reader
   return [...later, ...earlier.filter((source) => !moved.has(source.name))];
 }
 
-function toSource(file: StoreFile, layout: Layout, context: ReaderContext): Source {
+function toSource(file: StoreFile, layout: SessionFolders, context: ReaderContext): Source {
   const id = basename(file.path, '.json');
   const folders = layout(id);
 
-  function* messages(): Generator<Message> {
+  function* messages(): Generator<OpencodeMessage> {
     for (const info of readFolder(folders.messages, context)) {
       const parts = [...listOf(info.parts), ...readFolder(join(folders.parts, String(info.id)), context)];
       yield { info, parts };

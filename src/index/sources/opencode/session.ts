@@ -8,7 +8,7 @@ const PLACEHOLDER_TITLE = /^(?:New|Child) session - \d{4}-/;
 /** Stands in for the prompt of a `!` command, which is stored as if the model had run it. */
 const USER_COMMAND = 'The following tool was executed by the user';
 
-export interface Message {
+export interface OpencodeMessage {
   info: Fields;
   parts: Fields[];
 }
@@ -17,7 +17,7 @@ export interface Message {
 export function readSession(
   id: string,
   session: Fields,
-  messages: Iterable<Message>,
+  messages: Iterable<OpencodeMessage>,
   add: (item: Item) => void,
 ): SessionFacts {
   const transcript = new TranscriptBuilder(add, numberOf(fieldsOf(session.time).updated) ?? 0);
@@ -51,7 +51,7 @@ export function readSession(
 }
 
 /** `/undo` only marks the place. What follows it is deleted at the next prompt. */
-function* beforeRevert(messages: Iterable<Message>, revert: Fields): Generator<Message> {
+function* beforeRevert(messages: Iterable<OpencodeMessage>, revert: Fields): Generator<OpencodeMessage> {
   for (const message of messages) {
     if (message.info.id === revert.messageID) {
       const kept = message.parts.findIndex((part) => part.id === revert.partID);
