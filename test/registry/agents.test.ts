@@ -1,0 +1,26 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { AGENTS, parseAgentName } from '../../src/registry/agents.ts';
+import { planSessionTakeover } from '../../src/session/takeover/plan.ts';
+
+const session = { agent: 'demo', id: 'a1', workspace: '/shop', title: 'Fix', updatedAt: 0, resumable: true };
+
+function listDemo(parts) {
+  const agents = AGENTS as unknown[];
+  agents.push({ name: 'demo', label: 'Demo', command: 'demo', install: 'make', ...parts });
+  onTestFinished(() => void agents.pop());
+}
+
+test('an agent with only a reader cannot be resumed, but its sessions can be handed off', () => {
+  listDemo({ reader: async () => ({ list: () => [] }) });
+  const plan = (more) => planSessionTakeover({ agent: 'demo', id: 'a1', ...more }, [session], '/');
+  expect(plan({})).toEqual({ type: 'not-resumable', message: expect.stringContaining('interface of Demo') });
+  expect(plan({ with: 'baton' })).toMatchObject({ agent: 'baton', mode: 'hand-off' });
+});
+
+test('an agent with only a launcher has no history, but can be handed a session', () => {
+  listDemo({ launcher: { resumeArgs: (id) => [id], promptArgs: (prompt) => [prompt] } });
+  expect(parseAgentName('demo')).toBeUndefined();
+  const request = { agent: 'pi', id: 'a1', with: 'demo' };
+  const plan = planSessionTakeover(request, [{ ...session, agent: 'pi' }], '/');
+  expect(plan).toMatchObject({ agent: 'demo', mode: 'hand-off' });
+});
