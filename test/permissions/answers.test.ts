@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Policy } from '../../src/permissions/policy.ts';
 import { family, spawns } from '../agents/family.ts';
 import { call, inTurn, lastText } from '../support/script.ts';
 import type { TestSession } from '../support/session.ts';
@@ -131,3 +132,21 @@ test("a child is bound by its parent's deny rules, and gains a rule allowed for 
   expect(sandbox.read('second')).toBe('');
   expect(lastText(requestsOf('a')[2])).toContain('bash(mkdir:*) forbids');
 });
+
+test.runIf(process.platform === 'linux')(
+  'a waiting command stays put while the mode passes over sandbox',
+  async () => {
+    const { start, sandbox } = await family({ go: inTurn(bash('touch a'), bash('touch b'), 'ok') });
+    const session = await start({});
+    await session.seen('question');
+    const decide = vi.spyOn(Policy.prototype, 'decide');
+    onTestFinished(() => decide.mockRestore());
+    session.slash('approval', 'sandbox');
+    await expect
+      .poll(() => decide.mock.results.map(({ value }) => value.type), { timeout: 20_000 })
+      .toContain('allow');
+    await answer(session, 'touch a', 'no');
+    await session.runsEnded();
+    expect(['a', 'b'].filter((name) => existsSync(`${sandbox.workspace}/${name}`))).toEqual(['b']);
+  },
+);

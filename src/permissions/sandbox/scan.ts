@@ -1,9 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { chmod, cp, lstat, mkdir, mkdtemp, readlink, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { execa } from 'execa';
 import picomatch from 'picomatch';
-import { UserError } from '../../system/errors.ts';
 import { parseRule, type Rules, toolKey } from '../../protocol/rules.ts';
 import { isWithin } from '../../system/within.ts';
 import type { Folders } from '../facts.ts';
@@ -11,8 +9,8 @@ import { GUARDED } from '../guarded.ts';
 import { realPath } from '../real-path.ts';
 import { ruleLists } from '../rule-list.ts';
 import { outermost } from './layout.ts';
+import { type NameMatches, type NameQuery, searchNames } from './name-search.ts';
 
-const SEARCH_SECONDS = 60;
 const MAX_REOPENED = 8;
 /** What in a git folder names a program, or another folder to take such names from. */
 const GIT_CONTROLS = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
@@ -42,8 +40,16 @@ export interface Protected {
 /** Everything that exists now and that a command must not write, or must not read either. */
 export async function scan(scope: Scope): Promise<Protected[]> {
   const { deny } = ruleLists(scope.rules, scope);
-  const [guarded, named] = await Promise.all([findGuarded(scope), findNamedByRules(scope)]);
-  const denied = named.filter((path) => deny.forPath('read', path) || deny.forPath('edit', path));
+  const { literal, queries } = namedByRules(scope);
+  const outside = scope.gitFolders.filter((folder) => !isWithin(scope.workspace, folder));
+  const roots = [scope.workspace, ...outside];
+  const names = [...GUARDED.map((name) => basename(name)), ...GIT_CONTROLS, 'HEAD'];
+  const matches = await searchAll([...roots.map((root) => ({ root, names })), ...queries]);
+  const inRoots = (path: string): boolean => roots.some((root) => isWithin(root, path));
+  const guarded = [...guardedAmong(matches.paths.filter(inRoots), scope), ...matches.closed.filter(inRoots)];
+  const denied = [...literal, ...matches.paths].filter(
+    (path) => deny.forPath('read', path) || deny.forPath('edit', path),
+  );
   const found = await Promise.all(
     [...new Set([...guarded, ...denied])].map(async (path) => {
       if (!isGarbled(path) && !(await lstat(path).catch(() => undefined))) return [];
@@ -61,16 +67,18 @@ export function isGarbled(path: string): boolean {
   return path.includes('\uFFFD');
 }
 
-async function findGuarded(scope: Scope): Promise<string[]> {
-  const { workspace, gitFolders, gitFiles } = scope;
-  const names = new Set([...GUARDED.map((name) => basename(name)), ...GIT_CONTROLS, 'HEAD']);
-  const tests = [...names].flatMap((name) => ['-iname', name, '-o']);
-  const roots = [workspace, ...gitFolders.filter((folder) => !isWithin(workspace, folder))];
-  const [paths, closed] = await Promise.all([
-    find(roots, ['(', ...tests.slice(0, -1), ')'], scope),
-    // Nobody can tell what is in a folder that cannot be listed.
-    find(roots, ['-type', 'd', '!', '-perm', '-0500'], scope),
-  ]);
+/** Walks each root once, however many rules ask about it. */
+async function searchAll(queries: NameQuery[]): Promise<NameMatches> {
+  const merged = new Map<string, NameQuery>();
+  for (const query of queries) {
+    const key = `${query.depth} ${query.root}`;
+    merged.set(key, { ...query, names: [...(merged.get(key)?.names ?? []), ...query.names] });
+  }
+  const all = await Promise.all([...merged.values()].map(searchNames));
+  return { paths: all.flatMap(({ paths }) => paths), closed: all.flatMap(({ closed }) => closed) };
+}
+
+function guardedAmong(paths: string[], { workspace, gitFolders, gitFiles }: Scope): string[] {
   // Git takes any folder with these for a repository, whatever its name.
   const isRepository = (folder: string): boolean =>
     ['objects', 'commondir'].some((name) => existsSync(join(folder, name)));
@@ -91,11 +99,11 @@ async function findGuarded(scope: Scope): Promise<string[]> {
   });
   // A link such as `.github` would supply the guarded name inside it from somewhere else.
   const twoPart = GUARDED.filter((name) => name.includes('/')).map((name) => join(workspace, name));
-  return [...guarded, ...twoPart, ...heads.filter((path) => !inGit(path)), ...closed, ...gitFiles];
+  return [...guarded, ...twoPart, ...heads.filter((path) => !inGit(path)), ...gitFiles];
 }
 
-/** A superset of the paths that the rules on files match, found without listing everything. */
-async function findNamedByRules(scope: Scope): Promise<string[]> {
+/** Where to look for a superset of the paths that the rules on files match. */
+function namedByRules(scope: Scope): { literal: string[]; queries: NameQuery[] } {
   const searches = scope.rules.deny.flatMap((rule) => {
     const { tool, pattern = './' } = parseRule(rule);
     const bases = [scope.rules.projects?.[rule], scope.rules.base, scope.workspace].flatMap(
@@ -108,29 +116,17 @@ async function findNamedByRules(scope: Scope): Promise<string[]> {
     const { base, glob } = picomatch.scan(anchored.replace(/(^|\/)\*\*$/, ''), { unescape: true });
     const folders = { '~/': [scope.home], '//': ['/'], '/': ['/', ...bases] }[start ?? ''];
     const name = /[{}()[\]\\]/.test(glob) ? '*' : basename(glob);
-    const depth = /\*\*|[{(]/.test(glob) ? [] : ['-maxdepth', String(glob.split('/').length)];
-    return [...new Set(folders ?? bases)].map(async (folder) => {
-      const root = resolve(folder, base);
-      return glob ? find([root], [...depth, '-name', name], scope) : [root];
-    });
+    const depth = /\*\*|[{(]/.test(glob) ? undefined : glob.split('/').length;
+    return [...new Set(folders ?? bases)].map((folder) => ({
+      root: resolve(folder, base),
+      names: glob ? [name] : [],
+      depth,
+    }));
   });
-  return (await Promise.all(searches)).flat();
-}
-
-async function find(roots: string[], tests: string[], { PATH }: Scope): Promise<string[]> {
-  // It also fails over a folder that it may not enter, and has then listed the rest.
-  const { stdout, exitCode } = await execa('find', ['-H', ...roots, ...tests, '-print0'], {
-    cwd: '/',
-    env: { PATH },
-    extendEnv: false,
-    reject: false,
-    timeout: SEARCH_SECONDS * 1000,
-  });
-  if (exitCode === undefined)
-    throw new UserError(
-      `The sandbox could not search ${roots.join(', ')} for protected files with find in ${SEARCH_SECONDS} s. Use a smaller workspace or a narrower deny rule.`,
-    );
-  return stdout.split('\0').filter(Boolean);
+  return {
+    literal: searches.filter(({ names }) => names.length === 0).map(({ root }) => root),
+    queries: searches.filter(({ names }) => names.length > 0),
+  };
 }
 
 /** What has come into being where a command can write. */

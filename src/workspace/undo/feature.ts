@@ -5,7 +5,7 @@ import { oneLine } from '../../system/text.ts';
 import type { Access } from '../../protocol/tool.ts';
 import { locate } from '../../system/locate.ts';
 import type { Direction } from './journal.ts';
-import { Recorder } from './recorder.ts';
+import { recordedFolders, Recorder } from './recorder.ts';
 import { revert } from './revert-command.ts';
 import { TrackerThread } from './tracker-thread.ts';
 
@@ -29,7 +29,7 @@ export function undoFeature(
 ): UndoFeature {
   const { id: session, workspace } = host.info;
   const tracker = new TrackerThread(
-    { session, workspace, home, dataDir, env: { ...env } },
+    { session, workspace, formerWorkspaces: recordedFolders(host).get(), home, dataDir, env: { ...env } },
     () => recorder.isWatching,
   );
   const recorder: Recorder = new Recorder(host, tracker);
@@ -60,6 +60,7 @@ export function undoFeature(
       { name: 'redo', summary: 'Bring back what /undo reverted', run: reverting('redo') },
       { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
     ],
+    open: () => recorder.open(),
     watchWorkspace: () => recorder.watchWorkspace(),
     during: (turn, signal, task) => recorder.during(turn, signal, task),
     async beforeCall(call, signal) {

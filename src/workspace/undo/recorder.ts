@@ -19,6 +19,10 @@ const STILL_COPYING = 'Copying this folder for /undo. Later snapshots copy only 
 export const mayBeWriting = (work: Work): boolean =>
   isActive(work) && work.kind !== 'service' && !work.readOnly;
 
+/** The folders in which the session has recorded turns. Each has a store of its own. */
+export const recordedFolders = (host: SessionHost): Slot<string[]> =>
+  host.slot('undo-folders', z.array(z.string()));
+
 /** Decides when files are watched: as briefly as it can, so that the user's own changes stay theirs. */
 export class Recorder {
   readonly #host: SessionHost;
@@ -41,6 +45,11 @@ export class Recorder {
     this.#host = host;
     this.#tracker = tracker;
     this.#hasRecords = host.slot('undo', z.boolean());
+  }
+
+  /** Even `/diff` brings the records over to this folder's store, so the folder is noted first. */
+  open(): void {
+    if (this.hasRecords) this.#noteRecords();
   }
 
   get hasRecords(): boolean {
@@ -158,6 +167,9 @@ export class Recorder {
   #noteRecords(): void {
     try {
       if (!this.hasRecords) this.#hasRecords.set(true);
+      const [slot, { workspace }] = [recordedFolders(this.#host), this.#host.info];
+      const folders = slot.get() ?? [];
+      if (!folders.includes(workspace)) slot.set([...folders, workspace]);
     } catch (error) {
       this.#warn(error);
     }

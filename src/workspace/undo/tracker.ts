@@ -2,7 +2,8 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../../system/errors.ts';
-import { openSnapshots } from './database.ts';
+import { isFolderGone } from '../../system/folder.ts';
+import { moveTurns, openSnapshots } from './database.ts';
 import { type Head, headOf } from './git.ts';
 import { type Direction, Journal, type TurnName, type TurnStart } from './journal.ts';
 import { Objects, statOf } from './objects.ts';
@@ -29,6 +30,8 @@ const MAX_SNAPSHOT_MS = 30_000;
 export interface TrackerSetup {
   session: string;
   workspace: string;
+  /** Where the session has recorded turns before, which differs once its folder has been renamed. */
+  formerWorkspaces?: string[];
   home: string;
   dataDir: string;
   env: NodeJS.ProcessEnv;
@@ -78,6 +81,8 @@ export class Tracker {
     this.#setup = setup;
     this.#root = realPath(setup.workspace);
     this.#database = openSnapshots(join(setup.dataDir, 'undo'), this.#root);
+    for (const former of setup.formerWorkspaces ?? [])
+      moveTurns(this.#database, setup.session, realPath(former), this.#root);
     this.#objects = new Objects(this.#database);
     this.#journal = new Journal(this.#database, setup.session);
     this.#pending = new Pending(this.#database, setup.session);
@@ -132,6 +137,7 @@ export class Tracker {
 
   /** What reverting the top turn would involve. */
   plan(direction: Direction): Plan | undefined {
+    this.#requireFolder();
     this.#revert = undefined;
     this.#recover();
     const turn = this.#journal.top(direction);
@@ -153,6 +159,7 @@ export class Tracker {
    * Returns the files that the caller is to write before `finishRevert`.
    */
   beginRevert(direction: Direction, overwrite: string[] | 'later'): { path: BytePath; version: Version }[] {
+    this.#requireFolder();
     const turn = this.#journal.top(direction);
     if (!turn) return [];
     const isPostponed = overwrite === 'later';
@@ -191,6 +198,7 @@ export class Tracker {
 
   /** One section for each file that the session has changed, at or under `within` if that is given. */
   diff(within: string | undefined): string[] {
+    this.#requireFolder();
     this.#recover();
     const prefix = within === undefined ? '' : realPath(within);
     const files = this.#journal
@@ -205,6 +213,15 @@ export class Tracker {
   close(): void {
     this.#snapshots.release();
     this.#database.close();
+  }
+
+  /** Restoring a file would make the old folder again. */
+  #requireFolder(): void {
+    const { workspace } = this.#setup;
+    if (isFolderGone(workspace))
+      throw new UserError(
+        `${workspace} was moved or deleted. Send a message to choose where to go on, then try again.`,
+      );
   }
 
   #begin(turn: TurnName): Watch {

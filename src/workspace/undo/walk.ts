@@ -1,8 +1,9 @@
 import type { Stats } from 'node:fs';
 import ignore, { type Ignore } from 'ignore';
 import { UserError } from '../../system/errors.ts';
+import { isGitEntry } from '../../system/repository.ts';
 import { contentOf, MAX_FILE_BYTES, namesIn, statOf } from './objects.ts';
-import type { BytePath } from './version.ts';
+import { type BytePath, onDisk } from './version.ts';
 
 const MAX_ENTRIES = 200_000;
 const MAX_BYTES = 2 ** 30;
@@ -64,7 +65,8 @@ export function walk(root: BytePath, options: WalkOptions): Listing {
     const names = known ? [...known] : namesIn(folder);
     if (!names) return void listing.skipped.add(folder);
     // A nested repository starts afresh, as it does in git.
-    const scope = names.includes('.git') ? repositoryAt(folder) : inherited;
+    const isRepository = names.includes('.git') && isGitEntry(onDisk(`${folder}/.git`));
+    const scope = isRepository ? repositoryAt(folder) : inherited;
     const rules = rulesIn(folder, names, scope.rules);
     for (const name of names) {
       const path = `${folder}/${name}`;

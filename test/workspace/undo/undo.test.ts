@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createSandbox } from '../../support/sandbox.ts';
@@ -219,4 +219,38 @@ test('it says when HEAD has moved, and asks about its own writes on another bran
   shell('git checkout -qb two');
   expect(await slash('undo', 'keep')).toMatch(/another branch.*\nHEAD has moved from one \w{7} to two/);
   expect(sandbox.read('a')).toBe('x');
+});
+
+test('turns follow a renamed folder, and the old one is never made again', async () => {
+  const { sandbox, session, turn } = await start();
+  const [old, renamed] = [sandbox.workspace, join(sandbox.root, 'renamed "é"')];
+  sandbox.write('a', 'mine');
+  await turn('rm a');
+  await turn(call('write', { path: 'b', content: 'new' }));
+  renameSync(old, renamed);
+  session.slash('undo');
+  await expect.poll(() => JSON.stringify(session.events)).toContain('Send a message to choose where');
+
+  const answer = async (title, choice) => {
+    const { question } = await session.seen('question', (event) => event.question.title.includes(title));
+    session.send({ type: 'answer', id: question.id, answer: { type: 'choice', ...choice } });
+  };
+  session.say('go on');
+  await answer('Where should', { id: 'other', text: renamed });
+  await session.runsEnded(4);
+  session.slash('undo');
+  await expect.poll(() => JSON.stringify(session.events)).toContain('removed  b');
+  session.slash('undo');
+  await answer('may hold your work', { id: 'overwrite' });
+  await expect.poll(() => readdirSync(renamed)).toEqual(['a']);
+  expect(readFileSync(join(renamed, 'a'), 'utf8')).toBe('mine');
+  expect(existsSync(old)).toBe(false);
+});
+
+test('an empty .git does not lift the ignore rules of the folders above', async () => {
+  const { shell, turn, slash } = await start();
+  shell("mkdir -p sub/.git; echo '*.log' > .gitignore");
+  await turn('touch sub/a.log sub/b');
+  await slash('undo', 'overwrite');
+  expect(shell('ls sub')).toBe('a.log\n');
 });
