@@ -5,32 +5,32 @@ import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import { COMMANDS, SKILLS } from './skills/load.ts';
 
-interface Project {
+interface ProjectFiles {
   paths: Paths;
   workspace: string;
   settings: Pick<Settings, 'withheld'>;
 }
 
 /** Describes, a line each, the project's files of one kind that wait for trust. */
-type Need = (project: Project) => string[] | Promise<string[]>;
+type TrustCheck = (project: ProjectFiles) => string[] | Promise<string[]>;
 
-const settingsFile: Need = ({ workspace, settings: { withheld } }) =>
+const settingsFile: TrustCheck = ({ workspace, settings: { withheld } }) =>
   withheld ? [`Settings in ${relative(workspace, withheld.path)}: ${withheld.keys.join(', ')}`] : [];
 
 const definitions =
-  (label: string, place: DefinitionPlace): Need =>
+  (label: string, place: DefinitionPlace): TrustCheck =>
   async (project) =>
     (await projectDefinitionFolders(place, project)).map(
       ({ folder, names }) => `${label} in ${relative(project.workspace, folder)}: ${names.join(', ')}`,
     );
 
-const mcpServers: Need = async ({ workspace }) => {
+const mcpServers: TrustCheck = async ({ workspace }) => {
   const path = await findMcpFile(workspace);
   const names = Object.keys((await readMcpFile(path).catch(() => undefined))?.mcpServers ?? {});
   return names.length > 0 ? [`MCP servers in ${relative(workspace, path)}: ${names.join(', ')}`] : [];
 };
 
-const NEEDS: Need[] = [
+const NEEDS: TrustCheck[] = [
   settingsFile,
   mcpServers,
   definitions('Agent types', { folder: 'agents' }),
@@ -40,6 +40,6 @@ const NEEDS: Need[] = [
 ];
 
 /** What trusting this project would switch on. */
-export async function trustNeeds(project: Project): Promise<string[]> {
+export async function trustNeeds(project: ProjectFiles): Promise<string[]> {
   return (await Promise.all(NEEDS.map(async (need) => need(project)))).flat();
 }

@@ -1,19 +1,26 @@
-import type { Endpoint } from '../protocol/endpoint.ts';
+import type { Endpoint, ProviderName } from '../protocol/endpoint.ts';
 import { ContextOverflowError } from '../system/errors.ts';
 import type { Model, ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { claimFreshId } from './calls.ts';
 import type { Complaint } from './complaint.ts';
 import { FactFinder } from './facts.ts';
-import { diagnose, type Failure } from './failure.ts';
+import { diagnose, type ModelFailure } from './failure.ts';
 import { createHttp, type Http } from './http.ts';
 import { toCallOptions } from './prompt.ts';
-import { PROVIDERS } from './providers/list.ts';
 import { orderOf, type ReplayPart, storeReplay } from './replay.ts';
 import { collectReply } from './reply.ts';
 import { withRetries } from './retry.ts';
 import { BadReplyError } from './stream-error.ts';
 import { Workarounds } from './workarounds.ts';
+import type { Provider } from './providers/provider.ts';
+
+/** Each is loaded on first use, with its SDK package. */
+const PROVIDERS: Record<ProviderName, () => Promise<Provider>> = {
+  'openai-compatible': async () => (await import('./providers/openai-compatible.ts')).openAiCompatible,
+  openai: async () => (await import('./providers/openai.ts')).openAi,
+  anthropic: async () => (await import('./providers/anthropic.ts')).anthropic,
+};
 
 /** The least that OpenAI takes. */
 const PROBE_TOKENS = 16;
@@ -85,7 +92,7 @@ export class ModelClient implements Model {
     return { reply, kept: [...stream.keep(replayable), ...orderOf(blocks)] };
   }
 
-  async #judge(thrown: unknown, request: ModelRequest): Promise<Failure> {
+  async #judge(thrown: unknown, request: ModelRequest): Promise<ModelFailure> {
     const failure = diagnose(thrown, this.#endpoint, this.#env);
     const { error, complaint, said } = failure;
     if (error instanceof ContextOverflowError && error.window) this.#facts.enforceWindow(error.window);
@@ -100,7 +107,7 @@ export class ModelClient implements Model {
   }
 
   async #isRefused(probe: ModelRequest, { about }: Complaint): Promise<boolean> {
-    const judge = (thrown: unknown): Failure => diagnose(thrown, this.#endpoint, this.#env);
+    const judge = (thrown: unknown): ModelFailure => diagnose(thrown, this.#endpoint, this.#env);
     const attempt = (): Promise<boolean> =>
       this.#attempt(probe, PROBE_TOKENS).then(
         () => false,

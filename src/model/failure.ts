@@ -16,7 +16,7 @@ import { BadReplyError, StreamError } from './stream-error.ts';
 
 export type Trouble = 'unreachable' | 'bad reply' | 'error' | 'busy' | 'loading' | 'workaround';
 
-export interface Failure {
+export interface ModelFailure {
   /** What the user is told if this attempt is the last. */
   error: UserError;
   /** Present when another attempt could help. */
@@ -28,7 +28,7 @@ export interface Failure {
 }
 
 /** An error from the server: in place of a reply, or inside one, where it has a status only by implication. */
-interface Refusal {
+interface HttpRefusal {
   status: number;
   headers: IncomingHttpHeaders;
   body: string;
@@ -56,7 +56,7 @@ const BOUND_TO_RECUR =
   /raise_exception|jinja|more system memory|(unable|failed) to load model|schema conversion failed/i;
 
 /** Works out what went wrong, and whether it is the key, the model or the URL. No message holds the key. */
-export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.ProcessEnv): Failure {
+export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.ProcessEnv): ModelFailure {
   const causes = causesOf(thrown);
   for (const cause of causes) {
     if (cause instanceof BadReplyError) {
@@ -78,7 +78,7 @@ export function diagnose(thrown: unknown, endpoint: Endpoint, env: NodeJS.Proces
   return final(`The request to ${serverOf(endpoint)} failed: ${quote(messageOf(thrown), endpoint)}`);
 }
 
-function fromRefusal(refusal: Refusal, endpoint: Endpoint): Failure {
+function fromRefusal(refusal: HttpRefusal, endpoint: Endpoint): ModelFailure {
   const words = wordsOf(refusal.body);
   const said = quote(words, endpoint);
   const status = refusal.isMidReply ? '' : `HTTP ${refusal.status}`;
@@ -97,7 +97,7 @@ function fromRefusal(refusal: Refusal, endpoint: Endpoint): Failure {
   return isOverflow && complaint?.about !== 'output limit' ? failure : { ...failure, complaint, said };
 }
 
-function explain(refusal: Refusal, endpoint: Endpoint, told: string): Failure {
+function explain(refusal: HttpRefusal, endpoint: Endpoint, told: string): ModelFailure {
   const { status, headers, body } = refusal;
   const server = serverOf(endpoint);
   // A rate limit counted in tokens can be worded like an overflow.
@@ -141,9 +141,13 @@ function explain(refusal: Refusal, endpoint: Endpoint, told: string): Failure {
 }
 
 /** A status that says "not now", which may or may not be true. */
-function fromSetback({ status, headers, body, isMidReply }: Refusal, server: string, told: string): Failure {
+function fromSetback(
+  { status, headers, body, isMidReply }: HttpRefusal,
+  server: string,
+  told: string,
+): ModelFailure {
   const afterMs = statedWait(body, headers);
-  const passing = (trouble: Trouble, reason: string, message: string): Failure => ({
+  const passing = (trouble: Trouble, reason: string, message: string): ModelFailure => ({
     error: new UserError(`${server} ${message}`),
     retry: { trouble, reason, afterMs },
   });
@@ -170,7 +174,7 @@ function fromSetback({ status, headers, body, isMidReply }: Refusal, server: str
   );
 }
 
-function fromStream(detail: unknown, endpoint: Endpoint): Failure {
+function fromStream(detail: unknown, endpoint: Endpoint): ModelFailure {
   if (TypeValidationError.isInstance(detail)) {
     return final(
       `${serverOf(endpoint)} does not answer as an API of provider ${endpoint.provider} must. Set provider to openai-compatible.`,
@@ -181,7 +185,7 @@ function fromStream(detail: unknown, endpoint: Endpoint): Failure {
   return fromRefusal({ status: impliedStatus(body) ?? 500, headers: {}, body, isMidReply: true }, endpoint);
 }
 
-function fromOverflow(body: string, endpoint: Endpoint, certain = false): Failure | undefined {
+function fromOverflow(body: string, endpoint: Endpoint, certain = false): ModelFailure | undefined {
   const overflow = readOverflow(body);
   if (!overflow && !certain) return undefined;
   const said = quote(wordsOf(body), endpoint) || 'request too large';
@@ -189,7 +193,7 @@ function fromOverflow(body: string, endpoint: Endpoint, certain = false): Failur
   return { error: new ContextOverflowError(message, overflow?.window) };
 }
 
-function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): Failure {
+function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): ModelFailure {
   const proxy = proxyFor(new URL(endpoint.baseUrl), env);
   const server = serverOf(endpoint) + (proxy ? ` through the proxy in ${proxy.variable}` : '');
   if (code === 'ERR_INVALID_CHAR') {
@@ -221,7 +225,7 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
   };
 }
 
-function final(message: string): Failure {
+function final(message: string): ModelFailure {
   return { error: new UserError(message) };
 }
 

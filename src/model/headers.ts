@@ -1,10 +1,10 @@
 import { isAzure } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 
-type Server = Omit<Endpoint, 'model'>;
+type ModelServer = Omit<Endpoint, 'model'>;
 
 /** What every request to this server carries, the key included. The user's own headers win. */
-export function headersFor(server: Server): Record<string, string> {
+export function headersFor(server: ModelServer): Record<string, string> {
   const headers = { 'user-agent': 'baton', ...keyHeader(server), ...server.headers };
   if (server.provider !== 'anthropic') return headers;
   // The provider adds the user's betas to those that a request needs.
@@ -12,7 +12,7 @@ export function headersFor(server: Server): Record<string, string> {
   return { 'anthropic-version': '2023-06-01', ...Object.fromEntries(rest) };
 }
 
-function keyHeader(server: Server): Record<string, string> {
+function keyHeader(server: ModelServer): Record<string, string> {
   const { provider, apiKey } = server;
   if (!apiKey) return {};
   if (provider === 'anthropic') return { 'x-api-key': apiKey };

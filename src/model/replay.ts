@@ -14,7 +14,7 @@ const blockSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), start: z.number() }),
   z.object({ type: z.literal('call'), index: z.number() }),
 ]);
-export type Block = z.infer<typeof blockSchema>;
+export type ReplayBlock = z.infer<typeof blockSchema>;
 /** A place in the reply's `order`. */
 const block = z.number().optional();
 
@@ -31,7 +31,7 @@ const replayPartSchema = z.discriminatedUnion('type', [
 export type ReplayPart = z.infer<typeof replayPartSchema>;
 
 /** Anthropic refuses reasoning that has been rearranged. */
-export function orderOf(blocks: Block[]): ReplayPart[] {
+export function orderOf(blocks: ReplayBlock[]): ReplayPart[] {
   const isUsual = /^(reasoning )*(text )?(call )*$/.test(blocks.map(({ type }) => `${type} `).join(''));
   return isUsual ? [] : [{ type: 'order', blocks }];
 }

@@ -5,7 +5,7 @@ import type { ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
 import { oneLine } from '../system/text.ts';
 import { parseArguments } from './calls.ts';
 import { LoopGuard } from './loop-guard.ts';
-import type { Block, ReplayPart } from './replay.ts';
+import type { ReplayBlock, ReplayPart } from './replay.ts';
 import { BadReplyError, StreamError } from './stream-error.ts';
 import { type Say, ThinkTagSplitter } from './think-tags.ts';
 
@@ -23,7 +23,7 @@ export interface Collected {
   reply: ModelReply;
   replayable: ReplayPart[];
   /** The reply's reasoning, text and calls, in the order that they came. */
-  blocks: Block[];
+  blocks: ReplayBlock[];
 }
 
 /** Reads a stream to its end. It rejects unless the reply was complete, so no partial or refused call can run. */
@@ -84,7 +84,7 @@ class ReplyReader {
   readonly #calls: ModelCall[] = [];
   readonly #thoughts = new Map<string, Thought>();
   readonly #attachments: ReplayPart[] = [];
-  readonly #blocks: Block[] = [];
+  readonly #blocks: ReplayBlock[] = [];
   readonly #guards = {
     'text-delta': new LoopGuard('prose'),
     'reasoning-delta': new LoopGuard('prose'),

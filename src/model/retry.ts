@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../system/errors.ts';
 import type { ModelRequest } from '../protocol/model.ts';
 import { plural } from '../system/text.ts';
-import type { Failure, Trouble } from './failure.ts';
+import type { ModelFailure, Trouble } from './failure.ts';
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_BACK_OFF_MS = 30_000;
@@ -27,7 +27,7 @@ const ATTEMPTS: Record<Trouble, number> = {
 /** `judge` may itself talk to the server. */
 export async function withRetries<Result>(
   attemptOnce: () => Promise<Result>,
-  judge: (thrown: unknown) => Failure | Promise<Failure>,
+  judge: (thrown: unknown) => ModelFailure | Promise<ModelFailure>,
   { signal, onRetry }: Pick<ModelRequest, 'signal' | 'onRetry'>,
 ): Promise<Result> {
   const counts = new Map<Trouble, number>();

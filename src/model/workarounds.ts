@@ -26,7 +26,7 @@ export interface Demands {
 }
 
 /** How the next attempt differs. */
-export interface Change {
+export interface Workaround {
   reason: string;
   /** Present when something is lost by it. */
   warning?: string;
@@ -34,7 +34,7 @@ export interface Change {
 
 type Content = Pick<ModelRequest, 'items' | 'tools'>;
 /** Whether the server refuses a tiny request with only this in it, for the same cause. */
-type Probe = (content: Content) => Promise<boolean>;
+type TrialRequest = (content: Content) => Promise<boolean>;
 
 interface Picture {
   image: Image;
@@ -52,7 +52,7 @@ export class Workarounds {
   readonly refusedTools = new Set<string>();
 
   /** Changes later requests as the complaint asks. Returns nothing if that would change nothing. */
-  async answer(complaint: Complaint, request: Content, probe: Probe): Promise<Change | undefined> {
+  async answer(complaint: Complaint, request: Content, probe: TrialRequest): Promise<Workaround | undefined> {
     switch (complaint.about) {
       case 'extra':
         return this.#giveUp(complaint.extra, request.items);
@@ -80,14 +80,14 @@ export class Workarounds {
     }
   }
 
-  #giveUp(extra: Extra, items: readonly Item[]): Change | undefined {
+  #giveUp(extra: Extra, items: readonly Item[]): Workaround | undefined {
     if (this.refused.has(extra)) return extra === 'repeated roles' ? this.#giveUp('calls', items) : undefined;
     if (extra === 'images' && this.#picturesIn(items).length === 0) return undefined;
     this.refused.add(extra);
     return { reason: `the server takes no ${extra}`, warning: WARNINGS[extra] };
   }
 
-  #lowerLimit(limit: number): Change | undefined {
+  #lowerLimit(limit: number): Workaround | undefined {
     if (limit < LEAST_OUTPUT || limit >= (this.demands.maxOutputTokens ?? Infinity)) return undefined;
     const isFirst = this.demands.maxOutputTokens === undefined;
     this.demands.maxOutputTokens = limit;
@@ -95,14 +95,14 @@ export class Workarounds {
     return { reason: 'the server wants a lower output limit', warning: isFirst ? warning : undefined };
   }
 
-  #dropReplays(items: readonly Item[], fromStep: number): Change | undefined {
+  #dropReplays(items: readonly Item[], fromStep: number): Workaround | undefined {
     const steps = items.filter((item) => item.type === 'assistant').slice(fromStep);
     const sent = steps.filter(({ id, replay }) => replay && !this.staleReplays.has(id));
     for (const { id } of sent) this.staleReplays.add(id);
     return sent.length > 0 ? { reason: 'earlier reasoning was refused' } : undefined;
   }
 
-  async #dropImages(items: readonly Item[], probe: Probe): Promise<Change | undefined> {
+  async #dropImages(items: readonly Item[], probe: TrialRequest): Promise<Workaround | undefined> {
     const pictures = this.#picturesIn(items);
     const faulty = await culprits(pictures, (some) => probe({ items: showing(some), tools: [] }));
     // With none at fault there are too many, and the oldest matter least.
@@ -117,8 +117,8 @@ export class Workarounds {
   async #dropTools(
     { index, words }: Extract<Complaint, { about: 'a tool' }>,
     offered: Content['tools'],
-    probe: Probe,
-  ): Promise<Change | undefined> {
+    probe: TrialRequest,
+  ): Promise<Workaround | undefined> {
     const tools = offered.filter(({ name }) => !this.refusedTools.has(name));
     const suspects = tools.filter(({ name }) => isForeign(name));
     const quoted = words.split(/['"`]/);
@@ -179,7 +179,7 @@ function showing(pictures: Picture[]): Item[] {
   ];
 }
 
-function leavingOut(kind: string, names: string[]): Change | undefined {
+function leavingOut(kind: string, names: string[]): Workaround | undefined {
   if (names.length === 0) return undefined;
   const what = names.length > 1 ? `${kind}s` : kind;
   return {

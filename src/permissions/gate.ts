@@ -4,7 +4,7 @@ import type { Access, PreparedCall, CallConstraints } from '../protocol/tool.ts'
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
 import type { Permissions } from './permissions.ts';
-import type { Decision, Terms } from './policy.ts';
+import type { PolicyDecision, Terms } from './policy.ts';
 import { approvalQuestion, type Proposal } from './question.ts';
 import { realPath } from './real-path.ts';
 import type { Sandbox, SandboxOptions } from './sandbox/sandbox.ts';
@@ -31,7 +31,7 @@ export interface GateOptions {
   sandbox?: Omit<SandboxOptions, 'env'>;
 }
 
-interface Request<Call extends Proposal> {
+interface GateRequest<Call extends Proposal> {
   /** Without `prepare`, the user is not offered to edit the call. */
   tool: { name: string; prepare?(args: unknown, workspace: string): Call };
   prepared: Call;
@@ -40,7 +40,7 @@ interface Request<Call extends Proposal> {
 }
 
 interface Judgement {
-  decision: Decision;
+  decision: PolicyDecision;
   constraints: CallConstraints;
   onlyReads: boolean;
   /** The rules that would let it run unasked. */
@@ -88,7 +88,10 @@ export class Gate implements Feature {
     await (await this.#sandbox)?.close();
   }
 
-  async review<Call extends Proposal>(request: Request<Call>, signal: AbortSignal): Promise<Verdict<Call>> {
+  async review<Call extends Proposal>(
+    request: GateRequest<Call>,
+    signal: AbortSignal,
+  ): Promise<Verdict<Call>> {
     const judgement = await this.#judge(request);
     if (judgement.decision.type !== 'ask') return verdictOf(request, judgement);
     const waits = this.#waiting++ > 0;
@@ -99,7 +102,7 @@ export class Gate implements Feature {
     return verdict;
   }
 
-  async #judge({ tool, prepared, advice }: Request<Proposal>): Promise<Judgement> {
+  async #judge({ tool, prepared, advice }: GateRequest<Proposal>): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
     const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
       import('./policy.ts'),
@@ -140,7 +143,7 @@ export class Gate implements Feature {
   }
 
   async #ask<Call extends Proposal>(
-    request: Request<Call>,
+    request: GateRequest<Call>,
     judgement: Judgement,
     signal: AbortSignal,
   ): Promise<Verdict<Call>> {
@@ -170,7 +173,7 @@ export class Gate implements Feature {
 
   /** Withdraws the question if a new mode or rule decides the call before the user does. */
   async #askUntilSettled<Call extends Proposal>(
-    request: Request<Call>,
+    request: GateRequest<Call>,
     question: NewQuestion,
     access: Access,
     signal: AbortSignal,
@@ -194,7 +197,7 @@ export class Gate implements Feature {
   }
 
   /** Writing the command is consent to it, but deny rules hold. */
-  async #edited<Call extends Proposal>(original: Request<Call>, command: string): Promise<Verdict<Call>> {
+  async #edited<Call extends Proposal>(original: GateRequest<Call>, command: string): Promise<Verdict<Call>> {
     const args = Object.assign({}, original.call.args, { command });
     const prepared = original.tool.prepare?.(args, this.#host.info.workspace);
     if (!prepared) return refusal({ type: 'dismissed' });
@@ -208,7 +211,7 @@ export class Gate implements Feature {
 }
 
 /** Advice cannot lift a denial, nor a question that guards baton's own files or stands in for a deny rule. */
-function heed(advice: Advice | undefined, decision: Decision): Decision {
+function heed(advice: Advice | undefined, decision: PolicyDecision): PolicyDecision {
   if (!advice?.decision || decision.type === 'deny') return decision;
   const needs = decision.type === 'ask' ? decision.needs : [];
   if (advice.decision === 'ask')
@@ -217,7 +220,7 @@ function heed(advice: Advice | undefined, decision: Decision): Decision {
 }
 
 function verdictOf<Call extends Proposal>(
-  { prepared }: Request<Call>,
+  { prepared }: GateRequest<Call>,
   { decision, constraints, onlyReads }: Judgement,
 ): Verdict<Call> {
   return decision.type === 'deny'

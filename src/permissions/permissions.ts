@@ -1,12 +1,13 @@
+import { dirname, join } from 'node:path';
+import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Paths } from '../config/paths.ts';
-import type { Grant } from '../protocol/rules.ts';
+import { type Grant, type Rules, ruleSchema } from '../protocol/rules.ts';
 import { messageOf } from '../system/errors.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
-import { type Rules, ruleSchema } from '../protocol/rules.ts';
 import type { Terms } from './policy.ts';
 import { realPath } from './real-path.ts';
-import { SavedRules } from './saved-rules.ts';
 
 export interface PermissionsOptions {
   paths: Pick<Paths, 'home' | 'configDir' | 'dataDir'>;
@@ -97,5 +98,27 @@ export class Permissions {
         level: 'warning',
       });
     }
+  }
+}
+
+/** One folder's allow rules, a rule to a line. They are kept among the user's files, out of a repository's reach. */
+class SavedRules {
+  readonly file: string;
+
+  constructor(configDir: string, workspace: string) {
+    const digest = createHash('sha256').update(workspace).digest('hex').slice(0, 24);
+    this.file = join(configDir, 'allowed', `${digest}.txt`);
+  }
+
+  /** What cannot be read allows nothing. */
+  async read(): Promise<string[]> {
+    const text = await readFile(this.file, 'utf8').catch(() => '');
+    return text.split('\n').flatMap((line) => ruleSchema.safeParse(line).data ?? []);
+  }
+
+  /** Appends, so that two sessions cannot lose each other's rules. */
+  async add(rules: string[]): Promise<void> {
+    await mkdir(dirname(this.file), { recursive: true, mode: 0o700 });
+    await appendFile(this.file, `\n${rules.join('\n')}`, { mode: 0o600 });
   }
 }

@@ -3,20 +3,22 @@ import { WORKTREES } from '../config/paths.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
 import type { Rules } from '../protocol/rules.ts';
 import { isWithin } from '../system/within.ts';
-import { denyingRule, doubtAbout } from './denial.ts';
 import type { CallFacts, Folders, Script, ShellStep, Target } from './facts.ts';
 import { guardedPart } from './guarded.ts';
 import { type RuleList, ruleLists } from './rule-list.ts';
 
 /** One reason to ask. `why` is given where the request alone does not show it. */
-export type Need =
+export type ApprovalNeed =
   | { kind: 'command'; step: ShellStep }
   | { kind: 'read' | 'edit'; path: string; why?: string }
   | { kind: 'tool'; tool: string; host?: string }
   /** No rule can meet it. */
   | { kind: 'consent'; why?: string };
 
-export type Decision = { type: 'allow' } | { type: 'deny'; reason: string } | { type: 'ask'; needs: Need[] };
+export type PolicyDecision =
+  | { type: 'allow' }
+  | { type: 'deny'; reason: string }
+  | { type: 'ask'; needs: ApprovalNeed[] };
 
 export interface Terms {
   mode: ApprovalMode;
@@ -48,7 +50,7 @@ export class Policy {
     this.#deny = deny;
   }
 
-  decide(facts: CallFacts): Decision {
+  decide(facts: CallFacts): PolicyDecision {
     const { mode, readOnly } = this.#terms;
     const rule = denyingRule(facts, this.#deny);
     if (rule)
@@ -67,7 +69,7 @@ export class Policy {
     return [path, ...resolved].some((each) => this.#deny.forPath('read', each));
   }
 
-  #needs({ tool, effect, targets, host, subject, script, leavesSandbox }: CallFacts): Need[] {
+  #needs({ tool, effect, targets, host, subject, script, leavesSandbox }: CallFacts): ApprovalNeed[] {
     // Rules were given for commands that stay inside.
     if (leavesSandbox !== undefined)
       return [{ kind: 'consent', why: `Its reason: ${leavesSandbox || 'none given'}` }];
@@ -81,7 +83,7 @@ export class Policy {
     return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool }];
   }
 
-  #toRun({ steps, inputs, outputs, understood }: Script): Need[] {
+  #toRun({ steps, inputs, outputs, understood }: Script): ApprovalNeed[] {
     if (!understood) return [{ kind: 'consent' }];
     return [
       ...steps.flatMap((step) => this.#toTake(step)),
@@ -90,7 +92,7 @@ export class Policy {
     ];
   }
 
-  #toTake(step: ShellStep): Need[] {
+  #toTake(step: ShellStep): ApprovalNeed[] {
     if (this.#allow.forCommand(step.words)) return [];
     if (!step.readOnly || this.#terms.mode === 'strict') return [{ kind: 'command', step }];
     const rule = step.sweeps && this.#deny.forTool('read', () => true);
@@ -98,7 +100,7 @@ export class Policy {
     return step.operands.flatMap((target) => this.#toRead(target));
   }
 
-  #toRead({ real: path }: Target): Need[] {
+  #toRead({ real: path }: Target): ApprovalNeed[] {
     const { mode, folders } = this.#terms;
     if (this.#allow.forPath('read', path)) return [];
     if (mode !== 'strict' && this.#terms.readable?.some((folder) => isWithin(folder, path))) return [];
@@ -106,7 +108,7 @@ export class Policy {
     return mode === 'strict' || this.#isOwn(path) ? [{ kind: 'read', path }] : [];
   }
 
-  #toEdit({ named, real: path }: Target): Need[] {
+  #toEdit({ named, real: path }: Target): ApprovalNeed[] {
     const { mode, folders } = this.#terms;
     const [guarded] = [named, path].flatMap((each) => guardedPart(relative(folders.workspace, each)) ?? []);
     if (guarded)
@@ -131,4 +133,43 @@ export function onlyReads({ steps, outputs, understood }: Script): boolean {
 
 function outside(path: string): string {
   return `Outside the workspace: ${path}`;
+}
+
+/** The deny rule that forbids a call. */
+function denyingRule(
+  { tool, effect, targets, host, subject, script }: CallFacts,
+  deny: RuleList,
+): string | undefined {
+  const steps = script?.steps ?? [];
+  const read = [...targets, ...steps.flatMap((step) => step.operands), ...(script?.inputs ?? [])];
+  const changed = [...steps.flatMap((step) => step.changes), ...(script?.outputs ?? [])];
+  return (
+    (host === undefined ? deny.forSubject(tool, subject) : deny.forHost(tool, host)) ??
+    forFiles(deny, tool, targets) ??
+    forCommands(
+      deny,
+      steps.flatMap(({ words, aliases }) => [words, ...aliases]),
+    ) ??
+    // The preview and the errors of an edit give a file's contents away.
+    forFiles(deny, 'read', read) ??
+    forFiles(deny, 'edit', effect === 'write' ? targets : changed)
+  );
+}
+
+/** Why a call that no rule is known to forbid must be asked about all the same, in any mode. */
+function doubtAbout({ script }: CallFacts, deny: RuleList): string | undefined {
+  if (!script || deny.rules.length === 0) return undefined;
+  if (script.garbled) return 'It could not be checked against your deny rules.';
+  const { commands, reads, edits } = script.mentioned;
+  const rule = forCommands(deny, commands) ?? forFiles(deny, 'read', reads) ?? forFiles(deny, 'edit', edits);
+  return rule && `It may touch what your rule ${rule} denies.`;
+}
+
+function forCommands(deny: RuleList, commands: string[][]): string | undefined {
+  return commands.map((words) => deny.forCommand(words)).find(Boolean);
+}
+
+function forFiles(deny: RuleList, kind: string, files: Target[]): string | undefined {
+  const paths = new Set(files.flatMap(({ named, real }) => [named, real]));
+  return [...paths].map((path) => deny.forPath(kind, path)).find(Boolean);
 }

@@ -1,6 +1,6 @@
 import type { Choice, NewQuestion } from '../protocol/question.ts';
 import type { PreparedCall } from '../protocol/tool.ts';
-import type { Need } from './policy.ts';
+import type { ApprovalNeed } from './policy.ts';
 
 /** As much of a call as it takes to judge it, whoever would run it. */
 export type Proposal = Pick<PreparedCall, 'title' | 'access' | 'preview'>;
@@ -9,7 +9,7 @@ export type Proposal = Pick<PreparedCall, 'title' | 'access' | 'preview'>;
 export async function approvalQuestion(
   tool: string,
   prepared: Proposal,
-  needs: Need[],
+  needs: ApprovalNeed[],
   rules: string[],
 ): Promise<NewQuestion> {
   const { command, leavesSandbox } = prepared.access;

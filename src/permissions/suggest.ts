@@ -2,19 +2,19 @@ import { dirname } from 'node:path';
 import { ruleSchema } from '../protocol/rules.ts';
 import { isWithin } from '../system/within.ts';
 import type { Folders, ShellStep } from './facts.ts';
-import type { Need } from './policy.ts';
+import type { ApprovalNeed } from './policy.ts';
 import { commandWords, runsAnything, subcommandDepth } from './shell/wrappers.ts';
 
 const MAX_RULES = 4;
 const DESTRUCTIVE = /^(rm|mv|dd|chmod|chown|kill|curl|wget)$/;
 
 /** The rules that "always" would add. None if some need cannot be put as a rule. */
-export function suggestRules(needs: Need[], folders: Folders): string[] {
+export function suggestRules(needs: ApprovalNeed[], folders: Folders): string[] {
   const rules = [...new Set(needs.map((need) => ruleSchema.safeParse(ruleFor(need, folders)).data))];
   return rules.length <= MAX_RULES && rules.every((rule) => rule !== undefined) ? rules : [];
 }
 
-function ruleFor(need: Need, { workspace, home }: Folders): string | undefined {
+function ruleFor(need: ApprovalNeed, { workspace, home }: Folders): string | undefined {
   if (need.kind === 'consent') return undefined;
   if (need.kind === 'command') return commandRule(need.step);
   if (need.kind === 'tool') return need.host === undefined ? need.tool : `${need.tool}(${need.host})`;

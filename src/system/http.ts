@@ -60,10 +60,10 @@ function withoutLogin({ origin, pathname, search }: URL): string {
   return origin + pathname + search;
 }
 
-type Answer = Pick<HttpResponse, 'status' | 'headers'> & { body: ReadableStream };
+type FetchResult = Pick<HttpResponse, 'status' | 'headers'> & { body: ReadableStream };
 
 /** For the SDKs, which take a `fetch`. Node's own would ignore the proxy, and give up on a silent server. */
-export function asFetch(answer: (url: URL, request: HttpRequest) => Promise<Answer>): typeof fetch {
+export function asFetch(answer: (url: URL, request: HttpRequest) => Promise<FetchResult>): typeof fetch {
   return async (url, { method, headers, body, signal } = {}) => {
     const response = await answer(new URL(String(url)), {
       method,

@@ -7,7 +7,7 @@ const LINE_FEED = 0x0a;
 
 type Chunks = AsyncIterable<Buffer | Uint8Array>;
 
-export interface Line {
+export interface InputLine {
   /** Absent when the line was over the limit. */
   text: string | undefined;
   /** The byte offset at which the next line starts. */
@@ -33,7 +33,7 @@ export class LineSplitter {
   }
 
   /** The lines that this chunk completes. */
-  *push(chunk: Uint8Array): Generator<Line> {
+  *push(chunk: Uint8Array): Generator<InputLine> {
     const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
     let start = 0;
     for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
@@ -45,7 +45,7 @@ export class LineSplitter {
   }
 
   /** What follows the last line feed, if anything. */
-  *finish(): Generator<Line> {
+  *finish(): Generator<InputLine> {
     if (this.#length > 0) yield this.#take(false);
   }
 
@@ -55,7 +55,7 @@ export class LineSplitter {
     else this.#pieces.push(piece);
   }
 
-  #take(terminated: boolean): Line {
+  #take(terminated: boolean): InputLine {
     const bytes = this.#pieces.length > 1 ? Buffer.concat(this.#pieces) : this.#pieces[0];
     this.#offset += this.#length + (terminated ? 1 : 0);
     this.#pieces = [];

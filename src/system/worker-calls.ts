@@ -3,10 +3,10 @@ import { messageOf, UserError } from './errors.ts';
 import { entryPath } from './program.ts';
 
 type Callable<Methods> = Record<keyof Methods, (...args: never[]) => unknown>;
-type Request = { method: PropertyKey; args: unknown[] } | 'close';
+type WorkerRequest = { method: PropertyKey; args: unknown[] } | 'close';
 
 /** Requests are answered in order, so replies need no ids. */
-type Reply<Progress> = { progress: Progress } | { value: unknown } | { failure: string };
+type WorkerReply<Progress> = { progress: Progress } | { value: unknown } | { failure: string };
 
 interface Options<Progress> {
   entry: Parameters<typeof entryPath>[0];
@@ -52,7 +52,7 @@ export class WorkerCalls<Methods extends Callable<Methods>, Progress = never> {
     await this.#exited;
   }
 
-  #send(request: Request): void {
+  #send(request: WorkerRequest): void {
     this.#thread?.worker.postMessage(request);
     this.#thread?.worker.ref();
     clearTimeout(this.#idleTimer);
@@ -63,7 +63,7 @@ export class WorkerCalls<Methods extends Callable<Methods>, Progress = never> {
     const worker = new Worker(entryPath(entry), { workerData });
     const thread: Thread = { worker, waiting: [] };
     let cause = 'its thread ended';
-    worker.on('message', (reply: Reply<Progress>) => this.#receive(thread, reply));
+    worker.on('message', (reply: WorkerReply<Progress>) => this.#receive(thread, reply));
     worker.on('error', (error) => (cause = messageOf(error)));
     worker.once('exit', () => {
       if (this.#thread === thread) this.#thread = undefined;
@@ -74,7 +74,7 @@ export class WorkerCalls<Methods extends Callable<Methods>, Progress = never> {
     return thread;
   }
 
-  #receive(thread: Thread, reply: Reply<Progress>): void {
+  #receive(thread: Thread, reply: WorkerReply<Progress>): void {
     const { onProgress, idle } = this.#options;
     if ('progress' in reply) return onProgress?.(reply.progress);
     const call = thread.waiting.shift();
@@ -95,7 +95,7 @@ interface Service<Methods> {
 
 /** The thread's side of `WorkerCalls`. */
 export function answerCalls<Methods extends Callable<Methods>>(service: Service<Methods>): void {
-  parentPort?.on('message', (request: Request) => {
+  parentPort?.on('message', (request: WorkerRequest) => {
     if (request === 'close') {
       service.close();
       return parentPort?.close();
@@ -113,6 +113,6 @@ export function reportProgress(progress: unknown): void {
   send({ progress });
 }
 
-function send(reply: Reply<unknown>): void {
+function send(reply: WorkerReply<unknown>): void {
   parentPort?.postMessage(reply);
 }

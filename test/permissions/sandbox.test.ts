@@ -316,3 +316,31 @@ test('a Seatbelt profile names no path, and puts the narrower rule last', () => 
     /allow file-read\* file-write\* \(subpath \(param "P1".*deny file-write\* \(subpath \(param "P2"/s,
   );
 });
+
+test("yes to everything this turn does not let a command out of another agent's sandbox", async () => {
+  const box = createSandbox();
+  const titles = [];
+  const ask = async ({ title }) => (
+    titles.push(title),
+    { type: 'choice', id: titles.length === 1 ? 'turn' : 'no' }
+  );
+  const host = Object.assign(createHost(box.workspace), { ask });
+  host.info.approval = 'prompt';
+  const rules = () => ({ allow: [], deny: [] });
+  const permissions = new Permissions(host, { paths: locatePaths(box.env), rules });
+  const gate = new Gate(host, { permissions, env: box.env, trusted: () => false });
+  const consent = new Consent(host, { agent: { label: 'Codex', asks: true }, gate });
+  const allows = async (command, leavesSandbox?) => {
+    const request = {
+      call: { name: 'bash', title: '' },
+      access: { effect: 'execute', command, leavesSandbox },
+    };
+    return (await consent.review(request, new AbortController().signal)).allowed;
+  };
+  expect([await allows('touch a'), await allows('mkdir b'), await allows('touch c', '')]).toEqual([
+    true,
+    true,
+    false,
+  ]);
+  expect(titles).toEqual(['Run this command?', 'Run this command outside the sandbox?']);
+});

@@ -1,22 +1,24 @@
 import { messageOf } from '../../system/errors.ts';
-import type { ApprovedCall, Feature } from '../../protocol/feature.ts';
+import type { Advice, ApprovedCall, Feature } from '../../protocol/feature.ts';
 import type { PreparedCall, CallConstraints, ToolResult } from '../../protocol/tool.ts';
 import type { ItemOf } from '../../protocol/transcript.ts';
 import type { Gate } from '../../permissions/gate.ts';
 import type { SessionParts } from '../../session/engine.ts';
-import { advise } from './advice.ts';
 import { inBatches, type PlannedCall } from './planned-call.ts';
 
-type Outcome = Omit<ToolResult, 'status' | 'title'> & { status: ItemOf<'tool'>['status']; title?: string };
+type CallOutcome = Omit<ToolResult, 'status' | 'title'> & {
+  status: ItemOf<'tool'>['status'];
+  title?: string;
+};
 
 /** A call's place in its batch. Reviews end in any order, but calls start in the order in which they were made. */
-interface Place {
+interface CallPosition {
   /** Resolves when every earlier call has started, or ended without starting. */
   reached: Promise<unknown>;
   leave(): void;
 }
 
-const NOT_RUN: Outcome = { status: 'interrupted', output: 'The user interrupted before this call ran.' };
+const NOT_RUN: CallOutcome = { status: 'interrupted', output: 'The user interrupted before this call ran.' };
 
 /** Takes a step's calls through approval and runs them. Every call gets exactly one result. */
 export class CallRunner {
@@ -50,7 +52,7 @@ export class CallRunner {
   }
 
   /** Runs a call that belongs to no step. Storing its outcome is left to the caller. */
-  runAlone(planned: PlannedCall, signal: AbortSignal): Promise<Outcome> {
+  runAlone(planned: PlannedCall, signal: AbortSignal): Promise<CallOutcome> {
     return this.#outcomeOf(planned, { reached: Promise.resolve(), leave() {} }, signal);
   }
 
@@ -68,7 +70,7 @@ export class CallRunner {
     });
   }
 
-  async #runAndRecord(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<string> {
+  async #runAndRecord(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<string> {
     const { call } = planned;
     const { consumes = [], ...outcome } = await this.#outcomeOf(planned, place, signal);
     this.#parts.inbox.consume(consumes, {
@@ -81,16 +83,16 @@ export class CallRunner {
     return outcome.output;
   }
 
-  async #outcomeOf(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
+  async #outcomeOf(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
     this.#parts.host.emit({ type: 'tool-start', call: planned.call });
-    const outcome = await this.#run(planned, place, signal).catch((error: unknown): Outcome => ({
+    const outcome = await this.#run(planned, place, signal).catch((error: unknown): CallOutcome => ({
       status: 'error',
       output: messageOf(error),
     }));
     return signal.aborted && outcome.status !== 'ok' ? { ...outcome, status: 'interrupted' } : outcome;
   }
 
-  async #run(planned: PlannedCall, place: Place, signal: AbortSignal): Promise<Outcome> {
+  async #run(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
     const advised = await advise(planned, this.#features, this.#parts.host.info.workspace, signal);
     if (signal.aborted) return NOT_RUN;
@@ -149,4 +151,25 @@ export class CallRunner {
       this.#running.delete(sendToBackground);
     }
   }
+}
+
+type ReadyCall = Exclude<PlannedCall, { problem: string }>;
+
+/** The call as the first feature with a say would have it. Throws if its new arguments are invalid. */
+async function advise(
+  planned: ReadyCall,
+  features: readonly Feature[],
+  workspace: string,
+  signal: AbortSignal,
+): Promise<ReadyCall & { advice?: Advice }> {
+  const { call, tool } = planned;
+  for (const feature of features) {
+    const advice = await feature.beforeApproval?.({ ...call, access: planned.prepared.access }, signal);
+    if (!advice) continue;
+    const { args, decision } = advice;
+    if (args === undefined || decision === 'deny') return { ...planned, advice };
+    const prepared = tool.prepare(args, workspace);
+    return { tool, prepared, advice, call: { ...call, args, title: prepared.title } };
+  }
+  return planned;
 }

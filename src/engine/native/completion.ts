@@ -45,7 +45,7 @@ export function callsOf({ calls, truncated }: ModelReply): ModelCall[] {
 }
 
 /** Sees a reply through to its end: joins one that comes in pieces, and sends back one that cannot be used. */
-export class Completion {
+export class AnswerCompletion {
   #answer = '';
   #continuations = 0;
   #retries = 0;

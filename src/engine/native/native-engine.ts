@@ -16,7 +16,7 @@ import { Intake, wantsAnswer } from '../intake.ts';
 import { planCall } from '../calls/planned-call.ts';
 import { ReplyStream } from '../reply-stream.ts';
 import { mayBeSilent } from '../silence.ts';
-import { callsOf, Completion } from './completion.ts';
+import { callsOf, AnswerCompletion } from './completion.ts';
 import { Repetition } from './repetition.ts';
 import { buildSystemPrompt } from './system-prompt.ts';
 import { endsInWrittenCall } from './written-call.ts';
@@ -43,7 +43,7 @@ export class NativeEngine implements Engine {
   readonly #intake: Intake;
   readonly #calls: CallRunner;
   readonly #repetition = new Repetition();
-  #completion = new Completion();
+  #completion = new AnswerCompletion();
   #system: string | undefined;
 
   constructor(parts: SessionParts, options: NativeOptions) {
@@ -66,7 +66,7 @@ export class NativeEngine implements Engine {
   async step(step: Step): Promise<StepResult> {
     const { host, transcript } = this.#parts;
     // An interrupt or a failure may have left a reply unfinished.
-    if (!step.resultsWaiting) this.#completion = new Completion();
+    if (!step.resultsWaiting) this.#completion = new AnswerCompletion();
     const stream = new ReplyStream(host.emit, step.parkedReply);
     // First, so that with no model the messages stay in the inbox.
     const model = this.#options.model();

@@ -1,7 +1,8 @@
+import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import {
-  type StreamableHTTPClientTransport,
+  StreamableHTTPClientTransport,
   StreamableHTTPError,
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
@@ -14,14 +15,14 @@ import {
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { conceal } from '../../config/conceal.ts';
-import type { Launch } from './load.ts';
+import type { HttpLaunch, McpLaunch } from './load.ts';
 import { codeOf, messageOf, UserError } from '../../system/errors.ts';
 import { inert, oneLine } from '../../system/text.ts';
 import type { Tool, ToolContext } from '../../protocol/tool.ts';
 import type { Environment } from '../../system/process/group.ts';
-import { httpTransport } from './http-transport.ts';
 import { StdioTransport } from './stdio-transport.ts';
 import { remoteTools } from './tool.ts';
+import { asFetch, send } from '../../system/http.ts';
 
 const CONNECT_MS = 30_000;
 const CALL_MS = 600_000;
@@ -32,7 +33,7 @@ const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string(
 
 export interface ConnectionOptions {
   name: string;
-  launch: Launch;
+  launch: McpLaunch;
   cwd: string;
   env: Environment;
   onTools(tools: Tool[]): void;
@@ -148,7 +149,7 @@ export class McpConnection {
 }
 
 /** A server that fails over its key often prints it. */
-function secretsOf(launch: Launch): string[] {
+function secretsOf(launch: McpLaunch): string[] {
   return Object.entries('command' in launch ? launch.env : launch.headers)
     .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
     .map(([, value]) => value.replace(/^Bearer /i, ''));
@@ -169,4 +170,12 @@ function describeFailure(error: unknown, timeout: number): string {
   return error.code === 401 || error.code === 403
     ? `HTTP ${error.code}. Give it a valid Authorization header; baton has no OAuth sign-in.`
     : `HTTP ${error.code}. Check its url, and that it is running.`;
+}
+
+function httpTransport(launch: HttpLaunch, env: NodeJS.ProcessEnv): StreamableHTTPClientTransport {
+  const fetch = asFetch(async (url, request) => {
+    const response = await send(url, { ...request, headers: { ...launch.headers, ...request.headers } }, env);
+    return { ...response, body: Readable.toWeb(response.body) };
+  });
+  return new StreamableHTTPClientTransport(new URL(launch.url), { fetch });
 }

@@ -35,7 +35,7 @@ const kindSchema = z.looseObject(
 
 export type StdioLaunch = z.infer<typeof stdioSchema>;
 export type HttpLaunch = z.infer<typeof httpSchema>;
-export type Launch = StdioLaunch | HttpLaunch;
+export type McpLaunch = StdioLaunch | HttpLaunch;
 
 /** A server as it is written in the file `source`. It is checked when it is used, so a broken one stops no other. */
 export interface McpEntry {
@@ -75,7 +75,7 @@ export async function loadMcpServers(
 }
 
 /** The entry as it is written, with its variables still in it. */
-export function parseLaunch({ source, written }: McpEntry): Launch {
+export function parseLaunch({ source, written }: McpEntry): McpLaunch {
   function parse<Value>(schema: z.ZodType<Value>): Value {
     const { data, error } = schema.safeParse(written);
     if (!error) return data;
@@ -86,7 +86,7 @@ export function parseLaunch({ source, written }: McpEntry): Launch {
 }
 
 /** Fills in `${VAR}` and `${VAR:-default}`. */
-export function expandLaunch(launch: Launch, env: NodeJS.ProcessEnv): Launch {
+export function expandLaunch(launch: McpLaunch, env: NodeJS.ProcessEnv): McpLaunch {
   const expand = (value: string): string =>
     value.replace(/\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
       const given = Object.hasOwn(env, name) ? env[name] : undefined;

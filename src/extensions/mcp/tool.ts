@@ -18,17 +18,17 @@ const listedSchema = z.object({
 });
 type Listed = z.infer<typeof listedSchema>;
 
-type Call = (tool: string, args: object, context: ToolContext) => Promise<CallToolResult>;
+type CallRemoteTool = (tool: string, args: object, context: ToolContext) => Promise<CallToolResult>;
 
 /** Sorted, so that the request's prefix stays the same whatever order the server lists them in. */
-export function remoteTools(server: string, listed: unknown[], call: Call): Tool[] {
+export function remoteTools(server: string, listed: unknown[], call: CallRemoteTool): Tool[] {
   const valid = listed.flatMap((each) => listedSchema.safeParse(each).data ?? []);
   return [...new Map(valid.map((each) => [each.name, each])).values()]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map((each) => remoteTool(server, each, call));
 }
 
-function remoteTool(server: string, listed: Listed, call: Call): Tool {
+function remoteTool(server: string, listed: Listed, call: CallRemoteTool): Tool {
   const label = listed.title?.trim() || listed.name.replace(/[_-]+/g, ' ').trim() || server;
   return defineTool({
     name: toolName(server, listed.name),

@@ -14,7 +14,7 @@ import type { Errand } from './dialogue.ts';
 
 /** Holds no key: that is looked up again in the settings. */
 const choiceSchema = z.object({ profile: z.string().optional(), model: z.string(), baseUrl: z.string() });
-type Choice = z.infer<typeof choiceSchema>;
+type StoredModelChoice = z.infer<typeof choiceSchema>;
 
 export interface ModelChoiceOptions {
   host: SessionHost;
@@ -30,8 +30,8 @@ export interface ModelChoiceOptions {
 /** Which model the session talks to. */
 export class ModelChoice implements Feature {
   readonly #options: ModelChoiceOptions;
-  readonly #slot: Slot<Choice>;
-  #choice: Choice | undefined;
+  readonly #slot: Slot<StoredModelChoice>;
+  #choice: StoredModelChoice | undefined;
   #client: { endpoint: string; model: Model } | undefined;
 
   constructor(options: ModelChoiceOptions) {
@@ -139,7 +139,7 @@ export class ModelChoice implements Feature {
     this.#slot.set(this.#choice);
   }
 
-  #find({ profile = '', model, baseUrl }: Choice): Endpoint | undefined {
+  #find({ profile = '', model, baseUrl }: StoredModelChoice): Endpoint | undefined {
     const { endpoint, profiles } = this.#options.live.settings;
     const known = [profiles.get(profile), endpoint, ...profiles.values()];
     const server = known.find((each) => each?.baseUrl === baseUrl);

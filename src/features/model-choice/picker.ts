@@ -14,7 +14,7 @@ export interface Picked {
   profile: Profile;
 }
 
-interface Draft extends Preset {
+interface ProfileDraft extends Preset {
   apiKey?: string;
   /** The key is that of `keyVariable`, so only the variable's name is saved. */
   keyFromVariable?: boolean;
@@ -83,7 +83,7 @@ function firstStep(preset: Preset): PickerPage {
   return preset.keyVariable ? askKey(preset) : fetchModels(preset);
 }
 
-function askUrl(draft: Draft, problem?: string): PickerPage {
+function askUrl(draft: ProfileDraft, problem?: string): PickerPage {
   return async (dialogue) => {
     const { title, placeholder, scheme } = draft.id === AZURE.id ? AZURE_URL : ANY_URL;
     const input = { initial: draft.baseUrl, placeholder };
@@ -102,7 +102,7 @@ function askUrl(draft: Draft, problem?: string): PickerPage {
   };
 }
 
-function askKey(draft: Draft, problem?: string): PickerPage {
+function askKey(draft: ProfileDraft, problem?: string): PickerPage {
   return async (dialogue) => {
     const inVariable = draft.keyVariable && dialogue.env[draft.keyVariable]?.trim();
     const answer = await choose(dialogue, {
@@ -128,7 +128,7 @@ function askKey(draft: Draft, problem?: string): PickerPage {
   };
 }
 
-function fetchModels(draft: Draft): PickerPage {
+function fetchModels(draft: ProfileDraft): PickerPage {
   // Azure lists what could be deployed, not what has been.
   if (draft.id === AZURE.id) return askModel(draft);
   return async (dialogue) => {
@@ -141,7 +141,7 @@ function fetchModels(draft: Draft): PickerPage {
   };
 }
 
-function askModel(draft: Draft): PickerPage {
+function askModel(draft: ProfileDraft): PickerPage {
   return async (dialogue) => {
     const listed = (draft.models ?? []).map((model) => ({ id: `model:${model}`, label: model }));
     const placeholder = draft.id === AZURE.id ? 'the deployment’s name' : 'the model’s name';
@@ -153,7 +153,7 @@ function askModel(draft: Draft): PickerPage {
   };
 }
 
-function tryModel(draft: Draft, model: string): PickerPage {
+function tryModel(draft: ProfileDraft, model: string): PickerPage {
   return async (dialogue) => {
     const { id, provider, baseUrl, apiKey, keyFromVariable, keyVariable } = draft;
     const endpoint: Endpoint = { provider, baseUrl, apiKey, model };
@@ -176,7 +176,10 @@ function tryModel(draft: Draft, model: string): PickerPage {
   };
 }
 
-function recover(draft: Draft, failure: { title: string; problem: string; again: PickerPage }): PickerPage {
+function recover(
+  draft: ProfileDraft,
+  failure: { title: string; problem: string; again: PickerPage },
+): PickerPage {
   return offer({ title: failure.title, body: failure.problem }, [
     { id: 'again', label: 'Try again', next: failure.again },
     { id: 'key', label: draft.apiKey ? 'Change the key' : 'Enter a key', next: askKey(draft) },

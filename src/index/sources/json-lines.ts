@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
-import { type Line, LineSplitter } from '../../system/lines.ts';
+import { type InputLine, LineSplitter } from '../../system/lines.ts';
 import { plural } from '../../system/text.ts';
 import { type Fields, parseFields } from '../../system/fields.ts';
 import type { StoreFile } from './files.ts';
@@ -48,7 +48,7 @@ export function jsonLines(file: StoreFile, context: ReaderContext, start = 0): J
   };
 }
 
-function* linesOf(file: StoreFile, start: number): Generator<Line> {
+function* linesOf(file: StoreFile, start: number): Generator<InputLine> {
   const splitter = new LineSplitter(start);
   const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file, 0)) : chunksOf(file, start);
   for (const chunk of chunks) yield* splitter.push(chunk);

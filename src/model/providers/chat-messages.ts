@@ -5,7 +5,7 @@ import { cacheMarks } from './cache-marks.ts';
 import type { ReasoningField } from './chat-stream.ts';
 import type { ProviderContext } from './provider.ts';
 
-type Part = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
+type ContentPart = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
 
 interface ChatCall {
   id: string;
@@ -16,7 +16,7 @@ interface ChatCall {
 
 interface ChatMessage extends Partial<Record<ReasoningField, string>> {
   role: Message['role'];
-  content: string | Part[] | null;
+  content: string | ContentPart[] | null;
   tool_calls?: ChatCall[];
   tool_call_id?: string;
   reasoning_details?: JSONValue;
@@ -43,7 +43,7 @@ function toChat(message: Message, ids: Map<string, string>, context: ProviderCon
     case 'system':
       return [{ role, content: message.content }];
     case 'user': {
-      const parts = message.content.map((part): Part =>
+      const parts = message.content.map((part): ContentPart =>
         part.type === 'text'
           ? { type: 'text', text: part.text }
           : { type: 'image_url', image_url: { url: `data:${part.mediaType};base64,${part.data}` } },
@@ -148,7 +148,7 @@ function withCacheMarks(messages: ChatMessage[]): ChatMessage[] {
   const marked = cacheMarks(messages);
   return messages.map((message, index) => {
     if (message.role === 'assistant' || message.content === null) return message;
-    const parts: Part[] =
+    const parts: ContentPart[] =
       typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content;
     const at = marked.includes(index) ? parts.findLastIndex(({ type }) => type === 'text') : -1;
     const content = parts.map((part, each) =>

@@ -5,7 +5,18 @@ import type {
 } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { StreamError } from '../stream-error.ts';
-import { appendDetail, type ReasoningDetail, reasoningDetailSchema } from './reasoning-details.ts';
+
+const reasoningDetailSchema = z.record(z.string(), z.json());
+type ReasoningDetail = z.infer<typeof reasoningDetailSchema>;
+
+/** OpenRouter streams a signed thought in pieces, and wants it back whole. Encrypted ones arrive whole. */
+function appendDetail(details: ReasoningDetail[], piece: ReasoningDetail): void {
+  const last = details.at(-1);
+  const continues = last && last.type === piece.type && last.index === piece.index && !last.signature;
+  if (!continues || piece.type === 'reasoning.encrypted') return void details.push(piece);
+  const field = piece.type === 'reasoning.summary' ? 'summary' : 'text';
+  Object.assign(last, piece, { [field]: [last[field], piece[field]].join('') });
+}
 
 const fragmentSchema = z.object({
   index: z.number().nullish(),
@@ -59,7 +70,7 @@ const ENDINGS: [FinishReason['unified'], RegExp][] = [
 
 export type ReasoningField = 'reasoning_content' | 'reasoning';
 
-interface Call {
+interface StreamedCall {
   id: string;
   name: string;
   input: string;
@@ -73,9 +84,9 @@ export class ChatStream {
   readonly reasoningDetails: ReasoningDetail[] = [];
 
   readonly #parts: StreamPart[] = [];
-  readonly #calls: Call[] = [];
+  readonly #calls: StreamedCall[] = [];
   /** The call that a fragment with this index, or this index and id, belongs to. */
-  readonly #callsByKey = new Map<string, Call>();
+  readonly #callsByKey = new Map<string, StreamedCall>();
   #ending: string | undefined;
   #usage: z.infer<typeof usageSchema> | undefined;
 
@@ -134,7 +145,7 @@ export class ChatStream {
   }
 
   /** Some servers give every call the same index, or none. A name under a new id starts a new call. */
-  #callOf({ index, id, function: target }: Fragment): Call {
+  #callOf({ index, id, function: target }: Fragment): StreamedCall {
     const [byIndex, byId] = [`${index}`, `${index} ${id}`];
     const mayStart = target?.name && (id || index == null);
     let call = this.#callsByKey.get(byId) ?? (mayStart ? undefined : this.#callsByKey.get(byIndex));

@@ -14,7 +14,7 @@ export interface ProviderContext {
   demands: Readonly<Demands>;
 }
 
-interface ReplyStream {
+interface ProviderStream {
   /** A reply that broke off has no `finish` part. */
   parts: AsyncIterable<LanguageModelV3StreamPart>;
   /** Once the stream has ended: which of these the server wants to see again in later requests. */
@@ -25,5 +25,5 @@ interface ReplyStream {
 export interface Provider {
   /** Otherwise a tool's images follow its result, in a message from the user. */
   imagesInResults: boolean;
-  stream(context: ProviderContext, options: LanguageModelV3CallOptions): Promise<ReplyStream>;
+  stream(context: ProviderContext, options: LanguageModelV3CallOptions): Promise<ProviderStream>;
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { type Layout, pinnedFolders } from './layout.ts';
+import { type SandboxLayout, pinnedFolders } from './layout.ts';
 
 /** The descriptor from which bubblewrap reads the system call filter. */
 export const FILTER_FD = 9;
 
 /** Arguments for `bwrap`. Every mount is on something that exists, so none leaves a placeholder behind. */
-export function bubblewrapArguments(layout: Layout, needed: string[]): string[] {
+export function bubblewrapArguments(layout: SandboxLayout, needed: string[]): string[] {
   const { writable, readOnly, hidden, temp } = layout;
   const bind = (flag: string) => (path: string) => ({ path, words: [flag, path, path] });
   // The private /tmp would cover a workspace or a tool that lives in the real one.

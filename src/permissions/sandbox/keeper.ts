@@ -3,7 +3,7 @@
 import { rm } from 'node:fs/promises';
 import { connect, createServer, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Scope } from './scan.ts';
+import type { SandboxScope } from './scan.ts';
 import { splice } from './splice.ts';
 
 export type KeeperRequest =
@@ -12,7 +12,7 @@ export type KeeperRequest =
   /** Comes with a socket, to be joined to a server inside. */
   | { type: 'connect'; port: number; host: string }
   /** Empty while no command runs. */
-  | { type: 'watch'; watched?: { scope: Scope; known: string[] } };
+  | { type: 'watch'; watched?: { scope: SandboxScope; known: string[] } };
 
 export interface KeeperReply {
   pid: number;
@@ -22,7 +22,7 @@ export interface KeeperReply {
 const REAPED_MS = 1500;
 
 const [folder = ''] = process.argv.slice(2);
-let watched: { scope: Scope; known: string[] } | undefined;
+let watched: { scope: SandboxScope; known: string[] } | undefined;
 
 process.on('message', (request: KeeperRequest, socket) => {
   if (request.type === 'watch') watched = request.watched;

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { isWithin } from '../../system/within.ts';
 
 /** What a command may do with the files. All paths are real, and whatever is not named is read-only. */
-export interface Layout {
+export interface SandboxLayout {
   writable: string[];
   /** Exceptions inside what is writable or hidden. */
   readOnly: string[];
@@ -12,7 +12,7 @@ export interface Layout {
 }
 
 /** The folders that must not be renamed, since that would carry a protected path out from under its rule. */
-export function pinnedFolders({ writable, readOnly, hidden }: Layout): string[] {
+export function pinnedFolders({ writable, readOnly, hidden }: SandboxLayout): string[] {
   const closed = [...readOnly, ...hidden.map(({ path }) => path)];
   const parents = new Set<string>();
   for (const path of [...closed, ...writable])

@@ -21,7 +21,7 @@ export interface NetworkOptions extends ProxyOptions {
 }
 
 /** A session's private network, with a proxy leading out and its servers published on the machine's loopback. */
-export class Network {
+export class SandboxNetwork {
   /** The process whose namespaces commands join. */
   pid = 0;
   proxyUrl = '';

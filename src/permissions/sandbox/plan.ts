@@ -7,15 +7,15 @@ import type { Terms } from '../policy.ts';
 import { realPath } from '../real-path.ts';
 import { probe } from '../shell/probe.ts';
 import { trustedPath } from './availability.ts';
-import { type Layout, outermost } from './layout.ts';
-import { isGitFolder, type Protected, type Scope } from './scan.ts';
+import { type SandboxLayout, outermost } from './layout.ts';
+import { isGitFolder, type Protected, type SandboxScope } from './scan.ts';
 import { expandHome } from '../../system/locate.ts';
 
 /** `extra` holds the writable folders of the settings, as the user wrote them. */
 export async function scopeOf(
   { folders, rules }: Terms,
   { extra, dataDir, env }: { extra: string[]; dataDir: string; env: NodeJS.ProcessEnv },
-): Promise<Scope> {
+): Promise<SandboxScope> {
   const { workspace, home } = folders;
   const added = await Promise.all(extra.map((path) => realPath(expandHome(path, home))));
   const PATH = await trustedPath(env, [workspace, ...added]);
@@ -53,7 +53,7 @@ async function belongingTo(workspace: string, [common, own]: string[]): Promise<
   return above.includes(join(checkout, '.git')) ? [common, own] : [];
 }
 
-export function layoutOf(scope: Scope, found: Protected[], terms: Terms, temp: string): Layout {
+export function layoutOf(scope: SandboxScope, found: Protected[], terms: Terms, temp: string): SandboxLayout {
   const hidden = outermost([
     ...terms.folders.own.map((path) => ({ path, isFolder: true })),
     ...found.filter((each) => each.unreadable).map(({ real, isFolder }) => ({ path: real, isFolder })),

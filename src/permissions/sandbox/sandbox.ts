@@ -11,13 +11,13 @@ import type { Terms } from '../policy.ts';
 import { locate, SANDBOX_EXEC, sandboxProblem } from './availability.ts';
 import { bubblewrapArguments, FILTER_FD } from './bubblewrap.ts';
 import { hintFor, WAY_OUT } from './hints.ts';
-import type { Layout } from './layout.ts';
-import { Network } from './network.ts';
+import type { SandboxLayout } from './layout.ts';
+import { SandboxNetwork } from './network.ts';
 import { layoutOf, scopeOf } from './plan.ts';
 import { isGarbled, scan } from './scan.ts';
 import { seatbeltArguments } from './seatbelt.ts';
 import { socketFilter } from './seccomp.ts';
-import { Watch } from './watch.ts';
+import { ProtectedPathWatcher } from './watch.ts';
 
 const PORT_POLL_MS = 250;
 /** Looking for new files beside a job takes at most a twentieth of the time. */
@@ -32,7 +32,7 @@ export interface SandboxOptions {
   settings(): SandboxSettings;
 }
 
-interface Running {
+interface ConfinedCommand {
   alive(): boolean;
   foreground: boolean;
   /** The hosts that the proxy turned down meanwhile. */
@@ -42,26 +42,28 @@ interface Running {
 /** What a session's commands share. */
 interface Shared {
   folder: string;
-  network: Network;
+  network: SandboxNetwork;
 }
 
 /** Confines a session's commands with the operating system's sandbox. */
 export class Sandbox {
   readonly #host: SessionHost;
   readonly #options: SandboxOptions;
-  readonly #watch: Watch;
-  readonly #running = new Set<Running>();
+  readonly #watch: ProtectedPathWatcher;
+  readonly #running = new Set<ConfinedCommand>();
   #works = false;
   #told: string | undefined;
   #opening: Promise<Shared> | undefined;
-  #network: Network | undefined;
+  #network: SandboxNetwork | undefined;
   #timer: NodeJS.Timeout | undefined;
   #nextReview = 0;
 
   constructor(host: SessionHost, options: SandboxOptions) {
     this.#host = host;
     this.#options = options;
-    this.#watch = new Watch(host, (watched) => this.#network?.send({ type: 'watch', watched }));
+    this.#watch = new ProtectedPathWatcher(host, (watched) =>
+      this.#network?.send({ type: 'watch', watched }),
+    );
   }
 
   /** Tells the user once if it does not, and goes on trying, since they may install it meanwhile. */
@@ -93,7 +95,7 @@ export class Sandbox {
     const prefix = LINUX
       ? await linuxPrefix(layout, shared, scope.PATH, [scope.home, ...scope.PATH.split(delimiter)])
       : [SANDBOX_EXEC, ...seatbeltArguments(layout)];
-    const running: Running = { alive: () => true, foreground: true, refused: new Set() };
+    const running: ConfinedCommand = { alive: () => true, foreground: true, refused: new Set() };
     this.#running.add(running);
     this.#watch.begin(scope, found);
     this.#timer ??= setTimeout(() => void this.#poll(), PORT_POLL_MS).unref();
@@ -165,7 +167,7 @@ export class Sandbox {
     const folder = await realpath(await mkdtemp(join(tmpdir(), 'baton-sandbox-')));
     await mkdir(join(folder, 'tmp'));
     await writeFile(join(folder, 'filter'), socketFilter(process.arch) ?? '');
-    const network = (this.#network = new Network({
+    const network = (this.#network = new SandboxNetwork({
       env,
       folder,
       bwrap: LINUX ? await required('bwrap', path) : undefined,
@@ -185,7 +187,7 @@ export class Sandbox {
 }
 
 async function linuxPrefix(
-  layout: Layout,
+  layout: SandboxLayout,
   shared: Shared,
   path: string,
   needed: string[],

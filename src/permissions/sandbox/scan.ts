@@ -16,7 +16,7 @@ const MAX_REOPENED = 8;
 const GIT_CONTROLS = ['config', 'config.worktree', 'hooks', 'commondir', 'gitdir'];
 
 /** Where to look for protected paths. Plain data, since the keeper gets it too. */
-export interface Scope extends Folders {
+export interface SandboxScope extends Folders {
   writable: string[];
   /** Those of the workspace's repository, which may lie outside it. */
   gitFolders: string[];
@@ -38,7 +38,7 @@ export interface Protected {
 }
 
 /** Everything that exists now and that a command must not write, or must not read either. */
-export async function scan(scope: Scope): Promise<Protected[]> {
+export async function scan(scope: SandboxScope): Promise<Protected[]> {
   const { deny } = ruleLists(scope.rules, scope);
   const { literal, queries } = namedByRules(scope);
   const outside = scope.gitFolders.filter((folder) => !isWithin(scope.workspace, folder));
@@ -78,7 +78,7 @@ async function searchAll(queries: NameQuery[]): Promise<NameMatches> {
   return { paths: all.flatMap(({ paths }) => paths), closed: all.flatMap(({ closed }) => closed) };
 }
 
-function guardedAmong(paths: string[], { workspace, gitFolders, gitFiles }: Scope): string[] {
+function guardedAmong(paths: string[], { workspace, gitFolders, gitFiles }: SandboxScope): string[] {
   // Git takes any folder with these for a repository, whatever its name.
   const isRepository = (folder: string): boolean =>
     ['objects', 'commondir'].some((name) => existsSync(join(folder, name)));
@@ -103,7 +103,7 @@ function guardedAmong(paths: string[], { workspace, gitFolders, gitFiles }: Scop
 }
 
 /** Where to look for a superset of the paths that the rules on files match. */
-function namedByRules(scope: Scope): { literal: string[]; queries: NameQuery[] } {
+function namedByRules(scope: SandboxScope): { literal: string[]; queries: NameQuery[] } {
   const searches = scope.rules.deny.flatMap((rule) => {
     const { tool, pattern = './' } = parseRule(rule);
     const bases = [scope.rules.projects?.[rule], scope.rules.base, scope.workspace].flatMap(
@@ -130,7 +130,7 @@ function namedByRules(scope: Scope): { literal: string[]; queries: NameQuery[] }
 }
 
 /** What has come into being where a command can write. */
-export async function appearedSince(known: ReadonlySet<string>, scope: Scope): Promise<Protected[]> {
+export async function appearedSince(known: ReadonlySet<string>, scope: SandboxScope): Promise<Protected[]> {
   let found = await scan(scope);
   for (let depth = 0; depth < MAX_REOPENED && (await reopen(found, known)); depth++)
     found = await scan(scope);
@@ -172,7 +172,7 @@ function isPlainWorktreeEntry(path: string): boolean {
 }
 
 /** Moves them to a new folder, which it returns. Nothing is deleted, since the user may have made it meanwhile. */
-export async function setAside(found: Protected[], { quarantine }: Scope): Promise<string> {
+export async function setAside(found: Protected[], { quarantine }: SandboxScope): Promise<string> {
   await mkdir(quarantine, { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(join(quarantine, `${new Date().toISOString().slice(0, 10)}-`));
   const moves = outermost(found).map(async ({ path }) => {

@@ -1,4 +1,4 @@
-import { type Layout, pinnedFolders } from './layout.ts';
+import { type SandboxLayout, pinnedFolders } from './layout.ts';
 
 /** Users, logs, temporary folders and certificates. Launch Services is left out: it starts programs unconfined. */
 const SERVICES = [
@@ -21,7 +21,7 @@ const BASE = `(version 1)
 (allow network-outbound (remote ip "localhost:*"))`;
 
 /** Arguments for `sandbox-exec`. Paths go as parameters, so that no name can be read as part of the profile. */
-export function seatbeltArguments(layout: Layout): string[] {
+export function seatbeltArguments(layout: SandboxLayout): string[] {
   const { writable, readOnly, hidden, temp } = layout;
   const rule = (text: string) => (path: string) => ({ path, text });
   // The last rule that matches decides.

@@ -3,7 +3,7 @@ import { messageOf } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import { isWithin } from '../../system/within.ts';
 import { outermost } from './layout.ts';
-import { appearedSince, type Protected, type Scope, setAside } from './scan.ts';
+import { appearedSince, type Protected, type SandboxScope, setAside } from './scan.ts';
 
 const MAX_LISTED = 10;
 
@@ -11,21 +11,24 @@ const MAX_LISTED = 10;
  * A mount can protect only what exists. Placeholders for the rest would litter the workspace and still miss new
  * folders, so protected names that appear while commands run are moved out of it instead.
  */
-export class Watch {
+export class ProtectedPathWatcher {
   readonly #host: SessionHost;
-  readonly #onChange: (watched: { scope: Scope; known: string[] } | undefined) => void;
+  readonly #onChange: (watched: { scope: SandboxScope; known: string[] } | undefined) => void;
   readonly #closing = new AbortController();
   readonly #questions = new Set<Promise<void>>();
   #admitted: string[] = [];
-  #watched: { scope: Scope; known: Set<string> } | undefined;
+  #watched: { scope: SandboxScope; known: Set<string> } | undefined;
 
-  constructor(host: SessionHost, onChange: (watched: { scope: Scope; known: string[] } | undefined) => void) {
+  constructor(
+    host: SessionHost,
+    onChange: (watched: { scope: SandboxScope; known: string[] } | undefined) => void,
+  ) {
     this.#host = host;
     this.#onChange = onChange;
   }
 
   /** While earlier commands still run, what was there when the first began remains the measure. */
-  begin(scope: Scope, found: Protected[]): void {
+  begin(scope: SandboxScope, found: Protected[]): void {
     this.#watched ??= { scope, known: new Set(found.map(({ id }) => id)) };
     this.#report();
   }
@@ -41,7 +44,7 @@ export class Watch {
   }
 
   /** After a command in the foreground. Returns what to tell the model. */
-  async sweep(scope: Scope, before: Protected[]): Promise<string | undefined> {
+  async sweep(scope: SandboxScope, before: Protected[]): Promise<string | undefined> {
     const fresh = await appearedSince(new Set(before.map(({ id }) => id)), scope);
     if (fresh.length === 0) return undefined;
     await this.#remove(fresh, scope);
@@ -68,7 +71,7 @@ export class Watch {
     await Promise.all(this.#questions);
   }
 
-  async #ask(fresh: Protected[], scope: Scope): Promise<void> {
+  async #ask(fresh: Protected[], scope: SandboxScope): Promise<void> {
     const { signal } = this.#closing;
     const question = {
       kind: 'choice' as const,
@@ -85,7 +88,7 @@ export class Watch {
     await this.#remove(fresh, scope);
   }
 
-  async #remove(fresh: Protected[], scope: Scope): Promise<void> {
+  async #remove(fresh: Protected[], scope: SandboxScope): Promise<void> {
     const folder = await setAside(fresh, scope);
     const text = `A sandboxed command may not create ${listed(fresh, scope)}. Moved to ${folder}`;
     this.#host.tell(text, { level: 'warning' });
@@ -96,7 +99,7 @@ export class Watch {
   }
 }
 
-function listed(found: Protected[], { workspace }: Scope): string {
+function listed(found: Protected[], { workspace }: SandboxScope): string {
   const names = outermost(found).map(({ path }) => relative(workspace, path));
   const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '';
   return names.slice(0, MAX_LISTED).join(', ') + more;

@@ -1,5 +1,5 @@
 /** The flags with which a program only reads. None of them takes a file. */
-export interface Usage {
+export interface ProgramSyntax {
   /** As for getopt: a colon follows a letter that takes a value. */
   short?: string;
   /** Separated by spaces. `=` follows one that takes the next argument as its value. */
@@ -18,7 +18,7 @@ export interface ParsedFlags {
 }
 
 /** What a call reads. Nothing if it has a flag that is not known to be safe. */
-export function readingOf(usage: Usage, args: readonly string[]): ParsedFlags | undefined {
+export function readingOf(usage: ProgramSyntax, args: readonly string[]): ParsedFlags | undefined {
   const flags: string[] = [];
   const operands: string[] = [];
   const rest = [...args];
@@ -47,13 +47,13 @@ interface Flags {
   takesNext: boolean;
 }
 
-function longFlag({ long = '' }: Usage, arg: string): Flags | undefined {
+function longFlag({ long = '' }: ProgramSyntax, arg: string): Flags | undefined {
   const [name = '', value] = arg.slice(2).split('=');
   const known = long.split(/\s+/).find((each) => each === name || each === `${name}=`);
   return known ? { names: [name], takesNext: known.endsWith('=') && value === undefined } : undefined;
 }
 
-function shortFlags({ short = '' }: Usage, arg: string): Flags | undefined {
+function shortFlags({ short = '' }: ProgramSyntax, arg: string): Flags | undefined {
   const names: string[] = [];
   for (const letter of arg.slice(1)) {
     if (letter === ':' || !short.includes(letter)) return undefined;

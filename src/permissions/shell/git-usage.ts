@@ -1,6 +1,6 @@
-import { type ParsedFlags, readingOf, type Usage } from './flags.ts';
+import { type ParsedFlags, readingOf, type ProgramSyntax } from './flags.ts';
 
-const HISTORY: Usage = {
+const HISTORY: ProgramSyntax = {
   short: 'bipsuwzMRUn:S:G:0123456789',
   long: `stat numstat shortstat summary name-only name-status patch no-patch cached staged unified color no-color
     word-diff diff-filter check quiet exit-code merge-base ignore-all-space no-ext-diff no-textconv no-renames
@@ -8,7 +8,7 @@ const HISTORY: Usage = {
     first-parent merges no-merges left-right count max-count= skip= since= until= after= before= author= grep=`,
 };
 
-const USAGES: Record<string, Usage> = {
+const USAGES: Record<string, ProgramSyntax> = {
   blame: { short: 'elswL:', long: 'porcelain line-porcelain date' },
   branch: {
     short: 'arv',

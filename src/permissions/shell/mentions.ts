@@ -35,7 +35,7 @@ export interface Sighting {
   outputs: Target[];
 }
 
-interface Note extends Sighting {
+interface CommandSighting extends Sighting {
   /** Whether there is no telling what it does with its arguments and its input. */
   opaque: boolean;
   /** What it hands to the other commands of its pipeline, or acts on itself if it is opaque. */
@@ -52,7 +52,7 @@ interface Note extends Sighting {
 export class Mentions {
   readonly #env: NodeJS.ProcessEnv;
   readonly #variables = new Map([['IFS', ' ']]);
-  readonly #notes: Note[] = [];
+  readonly #notes: CommandSighting[] = [];
 
   constructor(env: NodeJS.ProcessEnv) {
     this.#env = env;
@@ -125,7 +125,7 @@ export class Mentions {
   }
 
   /** Those with a command that `counts` in them, and those that write a file which such a pipeline then names. */
-  #livePipelines(counts: (note: Note) => boolean): Set<object> {
+  #livePipelines(counts: (note: CommandSighting) => boolean): Set<object> {
     const live = new Set(this.#notes.filter(counts).map(({ command }) => command.pipeline));
     const words = this.#notes
       .filter(({ command }) => live.has(command.pipeline))

@@ -1,19 +1,19 @@
-import { type ParsedFlags, readingOf, type Usage } from './flags.ts';
+import { type ParsedFlags, readingOf, type ProgramSyntax } from './flags.ts';
 
 const DIGITS = '0123456789';
 const SEARCH = `regexp= ignore-case invert-match word-regexp line-regexp count line-number with-filename
   no-filename files-with-matches files-without-match only-matching quiet fixed-strings max-count= context=
   after-context= before-context= color null text no-messages`;
-const GREP: Usage = {
+const GREP: ProgramSyntax = {
   short: `EFGPHhIiLlnoqrsvwxcabzZe:m:A:B:C:${DIGITS}`,
   long: `${SEARCH} recursive extended-regexp perl-regexp include= exclude= exclude-dir= binary-files=`,
   operands: 'pattern',
   sweeps: ['r', 'recursive'],
 };
-const ENDS: Usage = { short: `qvn:c:${DIGITS}`, long: 'lines= bytes= quiet' };
+const ENDS: ProgramSyntax = { short: `qvn:c:${DIGITS}`, long: 'lines= bytes= quiet' };
 
 /** Left out on purpose: flags that write, run a program, take a file of names, or follow links while descending. */
-const USAGES: Record<string, Usage> = {
+const USAGES: Record<string, ProgramSyntax> = {
   basename: { short: 'as:', operands: 'text' },
   cat: { short: 'AbeEnstTuv', long: 'number show-all' },
   cmp: { short: 'bls' },

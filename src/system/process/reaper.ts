@@ -7,7 +7,7 @@ import { PRELUDE, SWEEP } from './sweep.ts';
 const SCRIPT = `${PRELUDE}
 while IFS=: read -r groups agents; do
   [ "$groups" = swept ] && exit
-  leaders=$groups lent=$agents
+  leaders=$groups takeovers=$agents
 done
 ${SWEEP}`;
 const OPTIONS = {
@@ -19,7 +19,7 @@ const SWEEP_TIMEOUT_MS = 5000;
 
 let reaper: Socket | undefined;
 let leaders: number[] = [];
-const lent = new Set<number>();
+const takeovers = new Set<number>();
 
 /** Sets the process groups that must not outlive this process, even if it gets SIGKILL. */
 export function reapOnExit(groups: Iterable<number>): void {
@@ -29,10 +29,10 @@ export function reapOnExit(groups: Iterable<number>): void {
 
 /** The same for an agent that has baton's terminal, and so shares its group. Call the result once it ends. */
 export function reapTakeoverOnExit(pid: number): () => void {
-  lent.add(pid);
+  takeovers.add(pid);
   tellReaper();
   return () => {
-    lent.delete(pid);
+    takeovers.delete(pid);
     tellReaper();
   };
 }
@@ -49,7 +49,7 @@ function tellReaper(): void {
 }
 
 function state(): string {
-  return `${leaders.join(' ')}:${[...lent].join(' ')}\n`;
+  return `${leaders.join(' ')}:${[...takeovers].join(' ')}\n`;
 }
 
 /** An orderly exit waits for the sweep, so that its words come before the shell's next prompt. */

@@ -17,7 +17,7 @@ function note(pid, marks,   each, n, i, ours) {
   if (ours) mark[pid] = each[n]
 }
 function isSuspended(pid) {
-  return listed(pid, lent) || ((parent[pid] in name) && parent[pid] != pid && group[parent[pid]] == group[pid] && isSuspended(parent[pid]))
+  return listed(pid, takeovers) || ((parent[pid] in name) && parent[pid] != pid && group[parent[pid]] == group[pid] && isSuspended(parent[pid]))
 }
 function hasWindow(pid,   file, line, found) {
   file = proc "/" pid "/maps"
@@ -57,7 +57,7 @@ END {
 
 /**
  * Ends what baton started, and names on descriptor 3 what had detached itself. It is shell code because it must
- * also run once baton is gone. It needs `$owner`, `$leaders` (of live groups), `$lent` (agents that have
+ * also run once baton is gone. It needs `$owner`, `$leaders` (of live groups), `$takeovers` (agents that have
  * the terminal) and `$proc`; where that has no processes, as on macOS, it asks `ps`.
  *
  * The user may be working in what has a terminal or a window, or through a shared ssh or gpg helper. Then
@@ -77,7 +77,7 @@ list() {
 
 signalled= ended= round=0
 while :; do
-  verdicts=$(list | awk -v owner="$owner" -v leaders="$leaders" -v lent="$lent" -v proc="$proc" \
+  verdicts=$(list | awk -v owner="$owner" -v leaders="$leaders" -v takeovers="$takeovers" -v proc="$proc" \
     -v signalled="$signalled" '${JUDGE}')
   before=$signalled signalled= left=
   set -- $verdicts

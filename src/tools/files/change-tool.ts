@@ -16,7 +16,7 @@ export interface FileScope {
   home: string;
 }
 
-interface Change {
+interface TextChange {
   before: string;
   after: string;
   encoding: Encoding;
@@ -31,7 +31,7 @@ interface ChangeTool<Schema extends z.ZodObject> {
   description: string;
   schema: Schema;
   /** Works out the change to a file, which has no bytes if it does not exist. */
-  plan(args: z.output<Schema>, place: Place, bytes: Buffer | undefined): Change | Promise<Change>;
+  plan(args: z.output<Schema>, place: Place, bytes: Buffer | undefined): TextChange | Promise<TextChange>;
 }
 
 /** A tool that changes one file. It plans again when it runs, as the file may have changed during approval. */

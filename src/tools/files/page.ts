@@ -7,7 +7,7 @@ export const LINE_CUT = '[line cut; use bash to see the rest]';
 /** Leaves room for the note on how to read on. */
 const MAX_PAGE = MAX_OUTPUT - 200;
 
-export interface Page {
+export interface FilePage {
   /** Each after its number and a tab. */
   lines: string[];
   /** How many lines the file has, if the page reaches its end. */
@@ -19,7 +19,7 @@ export async function readPage(
   chunks: AsyncIterable<string> | Iterable<string>,
   first: number,
   limit: number,
-): Promise<Page> {
+): Promise<FilePage> {
   const lines: string[] = [];
   let number = 0;
   let size = 0;

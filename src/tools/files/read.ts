@@ -12,7 +12,7 @@ import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
 import { decode, detectEncoding, type Encoding } from '../../system/encoding.ts';
-import { type Page, readPage } from './page.ts';
+import { type FilePage, readPage } from './page.ts';
 
 const DEFAULT_LIMIT = 2000;
 const MAX_IMAGE_FILE_BYTES = 64 * 1024 * 1024;
@@ -83,7 +83,7 @@ async function* streamText(place: Place, { charset }: Encoding, signal: AbortSig
   for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
 }
 
-function showPage({ shown }: Place, { lines, total }: Page, first: number): ReadOutcome {
+function showPage({ shown }: Place, { lines, total }: FilePage, first: number): ReadOutcome {
   if (total === 0) return { output: `${shown} is empty.`, summary: 'empty' };
   if (total !== undefined && first > total) {
     throw new UserError(

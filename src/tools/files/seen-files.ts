@@ -5,7 +5,7 @@ import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import type { Place } from '../../system/locate.ts';
 import { digestOf } from './disk.ts';
-import { type Excerpt, firstUnseenLine, stillInContext, type View, viewSchema } from './views.ts';
+import { type Excerpt, firstUnseenLine, stillInContext, type FileView, viewSchema } from './views.ts';
 
 /** The whole record is stored at each change, so what was seen longest ago is forgotten. */
 const MAX_FILES = 2000;
@@ -17,15 +17,15 @@ const MAX_VIEWS = 500;
  */
 export class SeenFiles {
   readonly #storedDigests: Slot<[path: string, digest: string][]>;
-  readonly #storedViews: Slot<View[]>;
-  #loaded: { digests: Map<string, string>; views: View[] } | undefined;
+  readonly #storedViews: Slot<FileView[]>;
+  #loaded: { digests: Map<string, string>; views: FileView[] } | undefined;
 
   constructor(host: SessionHost) {
     this.#storedDigests = host.slot('seen-files', z.array(z.tuple([z.string(), z.string()])));
     this.#storedViews = host.slot('file-views', z.array(viewSchema));
   }
 
-  get #seen(): { digests: Map<string, string>; views: View[] } {
+  get #seen(): { digests: Map<string, string>; views: FileView[] } {
     return (this.#loaded ??= {
       digests: new Map(this.#storedDigests.get()),
       views: this.#storedViews.get() ?? [],

@@ -13,12 +13,12 @@ export const viewSchema = z.object({
   length: z.number(),
   digest: z.string(),
 });
-export type View = z.infer<typeof viewSchema>;
+export type FileView = z.infer<typeof viewSchema>;
 
-export type Excerpt = Pick<View, 'first' | 'next'> & { text: string };
+export type Excerpt = Pick<FileView, 'first' | 'next'> & { text: string };
 
 /** The first line that no view shows, in the version that they show most of. Nothing if one is shown whole. */
-export function firstUnseenLine(views: readonly View[]): number | undefined {
+export function firstUnseenLine(views: readonly FileView[]): number | undefined {
   const reached = new Map<string, number>();
   for (const { version, first, next = Infinity } of views.toSorted((a, b) => a.first - b.first)) {
     const line = reached.get(version) ?? 1;
@@ -32,7 +32,7 @@ export function firstUnseenLine(views: readonly View[]): number | undefined {
  * The views that the model had before it, to the character, when it made its latest calls. Comparing the text
  * itself catches every way of losing it: pruning, clipping, compaction, masking and escaping.
  */
-export function stillInContext(views: readonly View[], context: readonly Item[]): View[] {
+export function stillInContext(views: readonly FileView[], context: readonly Item[]): FileView[] {
   const latestReply = context.findLastIndex(({ type }) => type === 'assistant');
   const texts = context.slice(0, latestReply + 1).flatMap(fileTextsIn);
   return views.filter(({ first, length, digest }) => {

@@ -36,7 +36,7 @@ const schema = z.object({
   outside_sandbox: z.string().optional().describe('Only after a sandbox blocked it: why it must run outside'),
 });
 
-interface Run extends Outcome {
+interface CommandResult extends Outcome {
   summary?: string;
 }
 
@@ -52,7 +52,10 @@ export function bashTool(shell: Shell, jobs: Jobs): Tool {
       confinable: true,
       leavesSandbox: reason?.trim() || undefined,
     }),
-    async run({ command: script, timeout = DEFAULT_TIMEOUT, background, service }, context): Promise<Run> {
+    async run(
+      { command: script, timeout = DEFAULT_TIMEOUT, background, service },
+      context,
+    ): Promise<CommandResult> {
       context.signal.throwIfAborted();
       if (background || service) jobs.refuseIfFull();
       const sandbox = await context.confine?.();
@@ -78,7 +81,7 @@ export function bashTool(shell: Shell, jobs: Jobs): Tool {
   });
 }
 
-function startJob(command: ShellCommand, kind: 'job' | 'service', jobs: Jobs): Run {
+function startJob(command: ShellCommand, kind: 'job' | 'service', jobs: Jobs): CommandResult {
   const id = jobs.adopt(command, kind);
   const advice = kind === 'job' ? AWAIT_NOTICE : 'See its log with job_output, and stop it with job_kill.';
   return { output: `Started ${id}. ${advice}`, metadata: { jobId: id }, summary: `started ${id}` };
@@ -89,7 +92,7 @@ async function runInForeground(
   timeout: number,
   context: ToolContext,
   jobs: Jobs,
-): Promise<Run> {
+): Promise<CommandResult> {
   command.onOutput = () => context.progress(command.tail(LIVE_TAIL));
   const ending = await firstEnding(command, timeout, context);
   command.onOutput = undefined;

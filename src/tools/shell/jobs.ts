@@ -17,7 +17,7 @@ const RETRY_MS = 1000;
 
 export const LOG_GONE = 'Its output is no longer kept.';
 
-export interface Job {
+export interface ShellJob {
   command: ShellCommand;
   /** Where the model's last look at the output ended. */
   readTo: number;
@@ -33,7 +33,7 @@ export function endNoticeId(jobId: string): string {
 /** The commands that run beside the conversation. Their state is the session's; only logs are kept here. */
 export class Jobs {
   readonly #host: SessionHost;
-  readonly #jobs = new Map<string, Job>();
+  readonly #jobs = new Map<string, ShellJob>();
   #closed = false;
 
   constructor(host: SessionHost) {
@@ -46,7 +46,7 @@ export class Jobs {
   }
 
   /** The job is absent once its log has been dropped. */
-  find(id: string): { work: Work; job: Job | undefined } {
+  find(id: string): { work: Work; job: ShellJob | undefined } {
     const work = this.list().find((each) => each.id === id);
     if (!work) throw new UserError(`There is no job ${id}. job_list shows the ids.`);
     return { work, job: this.#jobs.get(id) };
@@ -65,7 +65,7 @@ export class Jobs {
     work.begin({ id, kind, title: oneLine(command.script) });
 
     const settled = command.ended.then((exit) => this.#settle(id, job, exit));
-    const job: Job = { command, readTo, settled };
+    const job: ShellJob = { command, readTo, settled };
     this.#jobs.set(id, job);
     work.control(id, {
       stop: () => this.stop(job, 'user'),
@@ -75,7 +75,7 @@ export class Jobs {
     return id;
   }
 
-  async stop(job: Job, by: 'model' | 'user'): Promise<void> {
+  async stop(job: ShellJob, by: 'model' | 'user'): Promise<void> {
     job.stoppedBy ??= by;
     await job.command.group.stop();
     await job.settled;
@@ -91,7 +91,7 @@ export class Jobs {
     return `job-${Math.max(0, ...numbers) + 1}`;
   }
 
-  #end(id: string, { command, stoppedBy }: Job, exit: Exit): void {
+  #end(id: string, { command, stoppedBy }: ShellJob, exit: Exit): void {
     const state = stoppedBy ? 'stopped' : exit.code === 0 ? 'done' : 'failed';
     const activity =
       stoppedBy === 'user' ? 'stopped by the user' : stoppedBy ? 'stopped' : describeExit(exit);
@@ -110,7 +110,7 @@ export class Jobs {
   }
 
   /** A parked run waits for this news, so a failure to store it, such as a full disk, only puts it off. */
-  #settle(id: string, job: Job, exit: Exit): void {
+  #settle(id: string, job: ShellJob, exit: Exit): void {
     if (this.#closed) return;
     try {
       this.#end(id, job, exit);

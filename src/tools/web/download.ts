@@ -15,7 +15,7 @@ const REASONS: Record<string, string> = {
   ECONNRESET: 'the connection was cut. Try again',
 };
 
-export interface Network {
+export interface DownloadOptions {
   /** For its proxy variables. */
   env: NodeJS.ProcessEnv;
   /** For the whole download, redirects included. */
@@ -35,7 +35,7 @@ export interface Download {
 /** Follows only the redirects that the approval of `url` covers. Any other is returned. */
 export async function download(
   url: URL,
-  { env, timeoutMs }: Network,
+  { env, timeoutMs }: DownloadOptions,
   interrupt: AbortSignal,
 ): Promise<Download | { movedTo: URL }> {
   const deadline = AbortSignal.timeout(timeoutMs);

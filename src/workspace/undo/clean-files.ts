@@ -16,7 +16,7 @@ const MAX_DRIFT = 5000;
 const OLD_INDEX_MS = 60_000;
 
 /** How the workspace differs from an exact index. */
-export interface Survey {
+export interface GitSurvey {
   index: ExactIndex;
   /** The files of the index that may have changed or gone, each with what it was. */
   dirty: Map<BytePath, { gitMode: string; id: string }>;
@@ -24,7 +24,7 @@ export interface Survey {
   others: BytePath[];
 }
 
-const sizeOf = ({ dirty, others }: Survey): number => dirty.size + others.length;
+const sizeOf = ({ dirty, others }: GitSurvey): number => dirty.size + others.length;
 
 /** In a large repository, leaves the files that are clean to git, which finds changes faster and has their bytes. */
 export class CleanFiles {
@@ -40,7 +40,7 @@ export class CleanFiles {
   }
 
   /** The survey for a first snapshot. Nothing where git cannot help, and every file is then copied. */
-  begin(checkpoint: () => void): Survey | undefined {
+  begin(checkpoint: () => void): GitSurvey | undefined {
     this.release();
     const repository = repositoryOf(this.#root, this.#env);
     if (!repository) return undefined;
@@ -60,7 +60,7 @@ export class CleanFiles {
     return undefined;
   }
 
-  survey(index: ExactIndex): Survey {
+  survey(index: ExactIndex): GitSurvey {
     const shadow = this.#open(index.repository);
     // Git takes a missing index for an empty one.
     if (!fs.existsSync(join(shadow.folder, index.name))) throw new UserError('its snapshot has expired');
@@ -69,7 +69,7 @@ export class CleanFiles {
     const list = (...args: string[]): string[] =>
       fieldsOf(shadow.run(index.name, [...args, '-z', ...(within ? ['--', `${within}/`] : [])]));
 
-    const dirty: Survey['dirty'] = new Map();
+    const dirty: GitSurvey['dirty'] = new Map();
     const fields = list('diff-files', '--raw');
     for (let at = 0; at < fields.length; at += 2) {
       const [gitMode = '', , id = ''] = fields[at]?.slice(1).split(' ') ?? [];
@@ -82,7 +82,7 @@ export class CleanFiles {
   }
 
   /** Copies out of git what these dirty files were, so that a later `git gc` cannot take it away. */
-  originals(paths: BytePath[], { index, dirty }: Survey, objects: Objects): Map<BytePath, Version> {
+  originals(paths: BytePath[], { index, dirty }: GitSurvey, objects: Objects): Map<BytePath, Version> {
     const entries = paths.map((path) => ({ path, gitMode: '', id: '', ...dirty.get(path) }));
     const hashes = new Map<string, string>();
     const ids = [...new Set(entries.map(({ id }) => id))];
@@ -104,7 +104,7 @@ export class CleanFiles {
     return (this.#shadow ??= new ShadowRepository(`${this.#database.name}-git`, repository, this.#env));
   }
 
-  #reuse({ folder, repository }: ShadowRepository): Survey | undefined {
+  #reuse({ folder, repository }: ShadowRepository): GitSurvey | undefined {
     const row = this.#database.prepare<[], { body: string; size: number }>('SELECT * FROM exact_index').get();
     if (!row) return undefined;
     const index = JSON.parse(row.body) as ExactIndex;
@@ -114,7 +114,7 @@ export class CleanFiles {
     return sizeOf(survey) > row.size + MAX_DRIFT ? undefined : survey;
   }
 
-  #build(shadow: ShadowRepository, checkpoint: () => void): Survey {
+  #build(shadow: ShadowRepository, checkpoint: () => void): GitSurvey {
     const survey = this.survey(buildExactIndex(this.#root, shadow, this.#env, checkpoint));
     this.#database
       .prepare('INSERT OR REPLACE INTO exact_index (rowid, body, size) VALUES (1, ?, ?)')
@@ -129,7 +129,10 @@ export class CleanFiles {
 }
 
 /** For each folder of the index, the names in it that a walk must still look at. */
-export function namesToVisit({ index, dirty, others }: Survey, also: BytePath[]): Map<BytePath, Set<string>> {
+export function namesToVisit(
+  { index, dirty, others }: GitSurvey,
+  also: BytePath[],
+): Map<BytePath, Set<string>> {
   const names = new Map(index.folders.map((folder) => [folder, new Set<string>()]));
   for (const path of [`${index.repository.top}/.git`, ...index.folders, ...dirty.keys(), ...others, ...also])
     names.get(dirname(path))?.add(basename(path));

@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Head } from './git.ts';
-import { type Change, combine } from './version.ts';
+import { type PathChange, combine } from './version.ts';
 
 export type Direction = 'undo' | 'redo';
 
@@ -15,12 +15,12 @@ export interface TurnStart extends TurnName {
 }
 
 export interface UndoTurn extends TurnStart {
-  changes: Change[];
+  changes: PathChange[];
   /** What the user must be told of how the record came to be cut short. */
   gap?: string;
 }
 
-type Row = TurnName & { changes: string; head: string | null; gap: string | null };
+type TurnRow = TurnName & { changes: string; head: string | null; gap: string | null };
 
 /** The row that sums up the session, beside those on the two stacks. */
 const TOTAL = { id: 'total', label: '' };
@@ -49,7 +49,7 @@ export class Journal {
     return this.#latest('stack', stack);
   }
 
-  total(): Change[] {
+  total(): PathChange[] {
     return this.#latest('id', TOTAL.id)?.changes ?? [];
   }
 
@@ -75,12 +75,12 @@ export class Journal {
 
   #latest(column: 'id' | 'stack', value: string): UndoTurn | undefined {
     const row = this.#database
-      .prepare<string[], Row>(
+      .prepare<string[], TurnRow>(
         `SELECT id, label, changes, head, gap FROM turns WHERE session = ? AND ${column} = ? ORDER BY seq DESC LIMIT 1`,
       )
       .get(this.#session, value);
     if (!row) return undefined;
     const head = row.head === null ? undefined : (JSON.parse(row.head) as Head);
-    return { ...row, changes: JSON.parse(row.changes) as Change[], head, gap: row.gap ?? undefined };
+    return { ...row, changes: JSON.parse(row.changes) as PathChange[], head, gap: row.gap ?? undefined };
   }
 }

@@ -8,7 +8,7 @@ export const MAX_FILE_BYTES = 10 * 2 ** 20;
 /** A file this fresh could change again within one tick of a coarse clock, and keep its stamp. */
 export const SETTLED_MS = 2000;
 
-interface Known {
+interface CachedHash {
   stamp: string;
   hash: string;
 }
@@ -16,12 +16,12 @@ interface Known {
 /** Copies of files, stored once by hash. A file is read again only when its size, times or inode differ. */
 export class Objects {
   readonly #database: Database;
-  readonly #known: Map<BytePath, Known>;
+  readonly #known: Map<BytePath, CachedHash>;
   readonly #sql: Record<'get' | 'put' | 'use' | 'touch' | 'remember' | 'forget', Statement>;
 
   constructor(database: Database) {
     this.#database = database;
-    const rows = database.prepare<[], Known & { path: BytePath }>('SELECT * FROM files').all();
+    const rows = database.prepare<[], CachedHash & { path: BytePath }>('SELECT * FROM files').all();
     this.#known = new Map(rows.map((row) => [row.path, row]));
     this.#sql = {
       get: database.prepare('SELECT bytes FROM blobs WHERE hash = ?').pluck(),

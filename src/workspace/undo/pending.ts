@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import type { Direction, TurnStart } from './journal.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { BytePath, Change, Version } from './version.ts';
+import type { BytePath, PathChange, Version } from './version.ts';
 
 type Stored<Value> = Omit<Value, 'found' | 'skipped'> & {
   found: [BytePath, Version][];
@@ -10,13 +10,13 @@ type Stored<Value> = Omit<Value, 'found' | 'skipped'> & {
 
 interface Records {
   /** The turn that is being watched, and its calls of `write` and `edit`: the finished and the running. */
-  watch: { turn: TurnStart; written: Change[]; writing: Change[] };
+  watch: { turn: TurnStart; written: PathChange[]; writing: PathChange[] };
   baseline: Stored<Snapshot>;
   /** An `/undo` or `/redo` that is changing files. */
-  revert: { direction: Direction; changes: Change[] };
+  revert: { direction: Direction; changes: PathChange[] };
 }
 
-export type Watch = Records['watch'];
+export type WatchedTurn = Records['watch'];
 
 /** What a session is about to do to files. It is committed first, so that a kill leaves a record. */
 export class Pending {

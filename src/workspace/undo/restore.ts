@@ -4,23 +4,26 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../system/errors.ts';
 import { namesIn, type Objects, statOf } from './objects.ts';
-import { type BytePath, type Change, isFolder, isLink, onDisk, type Version } from './version.ts';
+import { type BytePath, type PathChange, isFolder, isLink, onDisk, type Version } from './version.ts';
 
 const PERMISSIONS = 0o7777;
 /** Named as `writeAtomically` names its own, so that either clears away what a kill left of the other's. */
 const DRAFT = /^\.baton-[\da-f-]{36}\.tmp$/;
 const PASSING = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EIO', 'EMFILE', 'ENFILE']);
 
-export interface Failure {
+export interface RestoreFailure {
   reason: string;
   /** Whether a later try may succeed, as after a full disk. */
   mayPass: boolean;
 }
 
 /** Takes each path from `before` to `after`. Returns the reason for each one that it could not. */
-export function applyChanges(changes: readonly Change[], objects: Objects): Map<BytePath, Failure> {
-  const failures = new Map<BytePath, Failure>();
-  const removes = ({ after }: Change): boolean => !after;
+export function applyChanges(
+  changes: readonly PathChange[],
+  objects: Objects,
+): Map<BytePath, RestoreFailure> {
+  const failures = new Map<BytePath, RestoreFailure>();
+  const removes = ({ after }: PathChange): boolean => !after;
   // A folder is emptied before it goes, and made before it is filled.
   for (const change of [...changes.filter(removes).reverse(), ...changes.filter((each) => !removes(each))]) {
     try {
@@ -39,14 +42,14 @@ export function isRedirected(path: BytePath): boolean {
 }
 
 /** Whether the change reverses a tool's write, and can go the same way: through hard links, keeping the owner. */
-export function isRewrite({ path, before, after, written }: Change): boolean {
+export function isRewrite({ path, before, after, written }: PathChange): boolean {
   const areFiles = [before, after].every((version) => version?.hash && !isLink(version));
   const isWritable = ((before?.mode ?? 0) & fs.constants.S_IWUSR) !== 0;
   return written === true && areFiles && isWritable && isUtf8(onDisk(path));
 }
 
 /** Removes the half-written copies that a killed process left beside these files. */
-export function removeDrafts(changes: readonly Change[]): void {
+export function removeDrafts(changes: readonly PathChange[]): void {
   const started = Date.now() - process.uptime() * 1000;
   for (const folder of new Set(changes.map(({ path }) => dirname(path)))) {
     for (const name of namesIn(folder)?.filter((each) => DRAFT.test(each)) ?? []) {
@@ -57,7 +60,7 @@ export function removeDrafts(changes: readonly Change[]): void {
   }
 }
 
-function apply({ path, before, after }: Change, objects: Objects): void {
+function apply({ path, before, after }: PathChange, objects: Objects): void {
   if (isRedirected(path)) throw new UserError('its folder is now a link');
   if (before?.unsaved) throw new UserError('no copy can be kept of it: over 10 MiB, or unreadable');
   const target = onDisk(path);
@@ -96,7 +99,7 @@ export function copyOf(version: Version, objects: Objects): Buffer {
   throw new UserError('no copy was kept: over 10 MiB, unreadable, or deleted from git');
 }
 
-export function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown): RestoreFailure {
   const [code = '', message] = [codeOf(error), messageOf(error)];
   const reason = code === 'ENOTEMPTY' ? 'it holds other files' : /^E[A-Z]+: ([^,]+)/.exec(message)?.[1];
   return { reason: reason ?? message, mayPass: PASSING.has(code) || /no space|quota/i.test(message) };

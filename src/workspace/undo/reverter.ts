@@ -2,8 +2,8 @@ import type { Head } from './git.ts';
 import type { Direction, Journal, UndoTurn } from './journal.ts';
 import type { Objects } from './objects.ts';
 import type { Pending } from './pending.ts';
-import { applyChanges, type Failure, isRedirected, isRewrite, removeDrafts } from './restore.ts';
-import { type BytePath, type Change, isSame, type Version } from './version.ts';
+import { applyChanges, type RestoreFailure, isRedirected, isRewrite, removeDrafts } from './restore.ts';
+import { type BytePath, type PathChange, isSame, type Version } from './version.ts';
 
 const ONLY_SEEN = 'changed while the agent worked';
 const OTHER_BRANCH = 'written on another branch';
@@ -13,11 +13,11 @@ export interface Revert {
   direction: Direction;
   turn: UndoTurn;
   head: Head | undefined;
-  changes: Change[];
-  kept: Change[];
+  changes: PathChange[];
+  kept: PathChange[];
   /** Whether the kept ones stay on the stack, because nobody was there to decide. */
   isPostponed: boolean;
-  failures: Map<BytePath, Failure>;
+  failures: Map<BytePath, RestoreFailure>;
 }
 
 /** Moves turns between the two stacks, and their files with them. */
@@ -33,9 +33,9 @@ export class Reverter {
   }
 
   /** From how things stand now, which is saved on the way, to how they stood before the turn. */
-  reversal(direction: Direction, turn: UndoTurn, head: Head | undefined): Change[] {
+  reversal(direction: Direction, turn: UndoTurn, head: Head | undefined): PathChange[] {
     const isElsewhere = turn.head && head && turn.head.branch !== head.branch;
-    const doubtOf = ({ doubt, written }: Change): string | undefined =>
+    const doubtOf = ({ doubt, written }: PathChange): string | undefined =>
       doubt ?? (!written && direction === 'undo' ? ONLY_SEEN : isElsewhere ? OTHER_BRANCH : undefined);
     return this.#objects.batch(() =>
       turn.changes.flatMap((change) => {
@@ -49,7 +49,7 @@ export class Reverter {
   }
 
   /** Makes the changes, all but the rewrites, which it returns. */
-  begin(revert: Revert): Change[] {
+  begin(revert: Revert): PathChange[] {
     const { direction, changes } = revert;
     this.#pending.set('revert', { direction, changes });
     revert.failures = applyChanges(
@@ -60,7 +60,7 @@ export class Reverter {
   }
 
   /** Returns what was done. What a full disk stopped stays on the stack for another try. */
-  finish({ direction, turn, head, changes, kept, isPostponed, failures }: Revert): Change[] {
+  finish({ direction, turn, head, changes, kept, isPostponed, failures }: Revert): PathChange[] {
     const done = changes.filter(({ path }) => !failures.has(path)).map(asWritten);
     const postponed = new Set(isPostponed ? kept.map(({ path }) => path) : []);
     const rest = turn.changes.filter(({ path }) => postponed.has(path) || failures.get(path)?.mayPass);
@@ -79,7 +79,7 @@ export class Reverter {
     const turn = direction && this.#journal.top(direction);
     if (!turn) return;
     removeDrafts(changes);
-    const moved = changes.flatMap((change): Change | [] => {
+    const moved = changes.flatMap((change): PathChange | [] => {
       const now = this.#look(change.path);
       if (isSame(now, change.before)) return [];
       return isSame(now, change.after)
@@ -92,7 +92,7 @@ export class Reverter {
     this.#settle(direction, { ...turn, changes: rest, gap }, moved, head());
   }
 
-  #settle(direction: Direction, rest: UndoTurn, done: Change[], head: Head | undefined): void {
+  #settle(direction: Direction, rest: UndoTurn, done: PathChange[], head: Head | undefined): void {
     // Each turn has one counterpart, so that a revert that took two tries is reversed in one.
     const id = rest.id.endsWith('~') ? rest.id.slice(0, -1) : `${rest.id}~`;
     this.#objects.batch(() => {
@@ -112,4 +112,4 @@ export class Reverter {
   }
 }
 
-const asWritten = (change: Change): Change => ({ ...change, doubt: undefined, written: true });
+const asWritten = (change: PathChange): PathChange => ({ ...change, doubt: undefined, written: true });

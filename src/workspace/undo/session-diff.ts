@@ -2,7 +2,7 @@ import { clip, plural } from '../../system/text.ts';
 import { diffTexts } from '../diff.ts';
 import { decode, detectEncoding } from '../../system/encoding.ts';
 import type { Objects } from './objects.ts';
-import { type Change, isLink, type Version } from './version.ts';
+import { type PathChange, isLink, type Version } from './version.ts';
 
 const MAX_FILES = 40;
 const MAX_LINES = 400;
@@ -10,7 +10,7 @@ const MAX_LINES_EACH = 120;
 const MAX_LINE_LENGTH = 300;
 
 /** A heading and unified hunks for each file, cut to what can be read on a screen. */
-export function sessionDiff(files: (Change & { name: string })[], objects: Objects): string[] {
+export function sessionDiff(files: (PathChange & { name: string })[], objects: Objects): string[] {
   let room = MAX_LINES;
   const sections = files.slice(0, MAX_FILES).map((file) => {
     const { facts, lines } = compare(file, objects);
@@ -29,7 +29,10 @@ export function sessionDiff(files: (Change & { name: string })[], objects: Objec
     : sections;
 }
 
-function compare({ before, after, doubt }: Change, objects: Objects): { facts: string[]; lines: string[] } {
+function compare(
+  { before, after, doubt }: PathChange,
+  objects: Objects,
+): { facts: string[]; lines: string[] } {
   const facts: string[] = [];
   if (!before) facts.push('new');
   else if (!after) facts.push('deleted');

@@ -5,7 +5,7 @@ import { CleanFiles, namesToVisit } from './clean-files.ts';
 import type { ExactIndex } from './exact-index.ts';
 import { trackedThoughIgnored } from './git.ts';
 import type { Objects } from './objects.ts';
-import { type BytePath, type Change, isSame, type Version } from './version.ts';
+import { type BytePath, type PathChange, isSame, type Version } from './version.ts';
 import { ALWAYS_IGNORED, walk } from './walk.ts';
 
 /** Small enough that another session in the same folder never waits long for the store. */
@@ -85,8 +85,8 @@ export class Snapshots {
   }
 }
 
-export function changesBetween(earlier: Snapshot, later: Snapshot): Change[] {
-  const changes: Change[] = [];
+export function changesBetween(earlier: Snapshot, later: Snapshot): PathChange[] {
+  const changes: PathChange[] = [];
   for (const [path, before] of earlier.found) {
     const after = later.found.get(path);
     if (!isSame(before, after) && !isHidden(path, later.skipped)) changes.push({ path, before, after });

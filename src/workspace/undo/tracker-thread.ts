@@ -1,7 +1,7 @@
 import { writeAtomically } from '../../system/atomic-write.ts';
 import { WorkerCalls } from '../../system/worker-calls.ts';
 import type { Direction, TurnName } from './journal.ts';
-import { type Failure, failureOf } from './restore.ts';
+import { type RestoreFailure, failureOf } from './restore.ts';
 import type { Reverted, Tracker, TrackerSetup } from './tracker.ts';
 import { type BytePath, onDisk } from './version.ts';
 
@@ -31,7 +31,7 @@ export class TrackerThread extends WorkerCalls<Omit<Tracker, 'close'>> {
 
   /** The thread answers each call at once, so the writes that have to be awaited are made from here. */
   async revert(direction: Direction, overwrite: string[] | 'later'): Promise<Reverted> {
-    const failures = new Map<BytePath, Failure>();
+    const failures = new Map<BytePath, RestoreFailure>();
     for (const { path, version } of await this.call('beginRevert', direction, overwrite)) {
       try {
         await writeAtomically(onDisk(path).toString(), await this.call('read', version), {

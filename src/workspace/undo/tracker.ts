@@ -7,14 +7,14 @@ import { moveTurns, openSnapshots } from './database.ts';
 import { type Head, headOf } from './git.ts';
 import { type Direction, Journal, type TurnName, type TurnStart } from './journal.ts';
 import { Objects, statOf } from './objects.ts';
-import { Pending, type Watch } from './pending.ts';
-import { copyOf, type Failure, removeDrafts } from './restore.ts';
+import { Pending, type WatchedTurn } from './pending.ts';
+import { copyOf, type RestoreFailure, removeDrafts } from './restore.ts';
 import { type Revert, Reverter } from './reverter.ts';
 import { sessionDiff } from './session-diff.ts';
 import { changesBetween, type Snapshot, Snapshots } from './snapshot.ts';
 import {
   type BytePath,
-  type Change,
+  type PathChange,
   combine,
   isFolder,
   isSame,
@@ -73,7 +73,7 @@ export class Tracker {
   readonly #snapshots: Snapshots;
   readonly #reverter: Reverter;
   #turn: TurnStart | undefined;
-  #watch: Watch | undefined;
+  #watch: WatchedTurn | undefined;
   #baseline: Snapshot | undefined;
   #revert: Revert | undefined;
 
@@ -120,7 +120,7 @@ export class Tracker {
     const watch = this.#watch;
     if (!watch) return;
     const files = paths.map(realPath);
-    const isDone = ({ path }: Change): boolean => files.some((file) => `${file}/`.startsWith(`${path}/`));
+    const isDone = ({ path }: PathChange): boolean => files.some((file) => `${file}/`.startsWith(`${path}/`));
     const done = watch.writing.filter(isDone).map((each) => ({ ...this.#untilNow(each), written: true }));
     watch.written = combine(watch.written, done);
     watch.writing = watch.writing.filter((each) => !isDone(each));
@@ -166,7 +166,7 @@ export class Tracker {
     const allowed = new Set(isPostponed ? [] : overwrite);
     const head = this.#head();
     const reversal = this.#reverter.reversal(direction, turn, head);
-    const isAllowed = (change: Change): boolean => !change.doubt || allowed.has(this.#name(change));
+    const isAllowed = (change: PathChange): boolean => !change.doubt || allowed.has(this.#name(change));
     const [changes, kept] = [reversal.filter(isAllowed), reversal.filter((each) => !isAllowed(each))];
     this.#revert = { direction, turn, head, changes, kept, isPostponed, failures: new Map() };
     return this.#reverter
@@ -178,7 +178,7 @@ export class Tracker {
     return copyOf(version, this.#objects);
   }
 
-  finishRevert(failures: Map<BytePath, Failure>): Reverted {
+  finishRevert(failures: Map<BytePath, RestoreFailure>): Reverted {
     const revert = this.#revert;
     this.#revert = undefined;
     if (!revert) return { done: [], left: [] };
@@ -224,7 +224,7 @@ export class Tracker {
       );
   }
 
-  #begin(turn: TurnName): Watch {
+  #begin(turn: TurnName): WatchedTurn {
     this.#recover();
     if (this.#turn?.id !== turn.id) this.#turn = { ...turn, head: this.#head() };
     return (this.#watch ??= { turn: this.#turn, written: [], writing: [] });
@@ -241,7 +241,7 @@ export class Tracker {
   }
 
   /** Returns the reason if the workspace could not be compared. What the tools wrote is recorded all the same. */
-  #commit({ turn, written, writing }: Watch, baseline?: Snapshot, remark?: string): string | undefined {
+  #commit({ turn, written, writing }: WatchedTurn, baseline?: Snapshot, remark?: string): string | undefined {
     const own = combine(
       written,
       writing.map((each) => this.#untilNow(each)),
@@ -280,7 +280,7 @@ export class Tracker {
     return failure;
   }
 
-  #untilNow(change: Change): Change {
+  #untilNow(change: PathChange): PathChange {
     return { ...change, after: this.#objects.capture(change.path) };
   }
 
@@ -297,18 +297,18 @@ export class Tracker {
     }, earlier);
   }
 
-  #remark(change: Change, remark: string): Remark {
+  #remark(change: PathChange, remark: string): Remark {
     return { name: this.#name(change), remark };
   }
 
-  #name({ path, before, after }: Change): string {
+  #name({ path, before, after }: PathChange): string {
     const inside = path.startsWith(`${this.#root}/`) ? path.slice(this.#root.length + 1) : path;
     const name = onDisk(inside).toString() + (isFolder(after ?? before) ? '/' : '');
     return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
   }
 }
 
-const isAboutFile = ({ before, after }: Change): boolean => !isFolder(after ?? before);
+const isAboutFile = ({ before, after }: PathChange): boolean => !isFolder(after ?? before);
 
 /** Where a write to the path lands, whether or not anything is there yet. */
 function realPath(path: string): BytePath {

@@ -16,7 +16,7 @@ export interface Version {
   unsaved?: string;
 }
 
-export interface Change {
+export interface PathChange {
   path: BytePath;
   before?: Version;
   after?: Version;
@@ -37,7 +37,7 @@ export const isFolder = (version: Version | undefined): boolean => typeOf(versio
 export const isLink = (version: Version | undefined): boolean => typeOf(version) === constants.S_IFLNK;
 
 /** The net effect of one list of changes and then another, with each folder before what it holds. */
-export function combine(earlier: readonly Change[], later: readonly Change[]): Change[] {
+export function combine(earlier: readonly PathChange[], later: readonly PathChange[]): PathChange[] {
   const byPath = new Map(earlier.map((change) => [change.path, change]));
   for (const change of later) {
     const first = byPath.get(change.path);

@@ -10,7 +10,7 @@ const MAX_BYTES = 2 ** 30;
 const NEVER_ENTERED = new Set(['.git', '.hg', '.svn', '.jj']);
 export const ALWAYS_IGNORED = new Set(['node_modules', '__pycache__', '.venv']);
 
-export interface Listing {
+export interface WorkspaceListing {
   found: Map<BytePath, Stats>;
   /** Ignored files, and folders that were ignored or could not be read. */
   skipped: Set<BytePath>;
@@ -31,26 +31,26 @@ export interface WalkOptions {
   checkpoint(): void;
 }
 
-interface Rules {
+interface IgnoreRules {
   folder: BytePath;
   patterns: Ignore;
 }
 
 /** What a folder passes down to those in it. */
-interface Scope {
-  rules: Rules[];
+interface IgnoreScope {
+  rules: IgnoreRules[];
   isTracked(path: BytePath): boolean;
   /** Whether the folder is entered only for what git tracks in it. */
   isIgnored(): boolean;
 }
 
 /** Lists a workspace without following links. Refuses a huge one before any of it is copied. */
-export function walk(root: BytePath, options: WalkOptions): Listing {
+export function walk(root: BytePath, options: WalkOptions): WorkspaceListing {
   const { excluded, earlier, indexed, trackedUnder, checkpoint } = options;
-  const listing: Listing = { found: new Map(), skipped: new Set() };
+  const listing: WorkspaceListing = { found: new Map(), skipped: new Set() };
   let bytes = 0;
 
-  function repositoryAt(folder: BytePath): Scope {
+  function repositoryAt(folder: BytePath): IgnoreScope {
     let tracked: ReadonlySet<BytePath> | undefined;
     return {
       rules: [],
@@ -59,7 +59,7 @@ export function walk(root: BytePath, options: WalkOptions): Listing {
     };
   }
 
-  function visit(folder: BytePath, inherited: Scope): void {
+  function visit(folder: BytePath, inherited: IgnoreScope): void {
     checkpoint();
     const known = indexed?.names.get(folder);
     const names = known ? [...known] : namesIn(folder);
@@ -98,7 +98,7 @@ export function walk(root: BytePath, options: WalkOptions): Listing {
 }
 
 /** The nearest rules come first. */
-function rulesIn(folder: BytePath, names: string[], outer: Rules[]): Rules[] {
+function rulesIn(folder: BytePath, names: string[], outer: IgnoreRules[]): IgnoreRules[] {
   if (!names.includes('.git') && !names.includes('.gitignore')) return outer;
   const patterns = ignore({ ignorecase: false, allowRelativePaths: true });
   for (const file of [`${folder}/.git/info/exclude`, `${folder}/.gitignore`]) {
@@ -111,7 +111,7 @@ function rulesIn(folder: BytePath, names: string[], outer: Rules[]): Rules[] {
   return [{ folder, patterns }, ...outer];
 }
 
-function isIgnored(path: BytePath, rules: Rules[]): boolean {
+function isIgnored(path: BytePath, rules: IgnoreRules[]): boolean {
   for (const { folder, patterns } of rules) {
     const { ignored, unignored } = patterns.test(path.slice(folder.length + 1));
     if (ignored || unignored) return ignored;

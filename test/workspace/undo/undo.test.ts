@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createSandbox } from '../../support/sandbox.ts';
 import { call } from '../../support/script.ts';
-import { openSession } from '../../support/session.ts';
+import { openSession, terminalOf } from '../../support/session.ts';
 
 /** A session whose model makes whichever call the test asks for. */
-async function start(sandbox = createSandbox(), flags = {}) {
+async function start(sandbox = createSandbox(), flags = {}, more = {}) {
   const replies = [];
   const model = await sandbox.useModel(() => replies.shift() ?? { text: 'ok' });
-  const session = await openSession(sandbox, { yolo: true, ...flags });
+  const session = await openSession(sandbox, { yolo: true, ...flags }, more);
   const told = () => session.items().flatMap((item) => (item.type === 'info' ? item.text : []));
   const shell = (command) =>
     execFileSync('bash', ['-c', command], { cwd: sandbox.workspace, env: sandbox.env, encoding: 'latin1' });
@@ -222,7 +222,8 @@ test('it says when HEAD has moved, and asks about its own writes on another bran
 });
 
 test('turns follow a renamed folder, and the old one is never made again', async () => {
-  const { sandbox, session, turn } = await start();
+  const sandbox = createSandbox();
+  const { session, turn } = await start(sandbox, {}, { terminal: terminalOf(sandbox) });
   const [old, renamed] = [sandbox.workspace, join(sandbox.root, 'renamed "é"')];
   sandbox.write('a', 'mine');
   await turn('rm a');

@@ -7,7 +7,7 @@ import type { Item } from '../../../protocol/transcript.ts';
 import { retryDetail, type SessionParts, type Step } from '../../../session/engine.ts';
 import { type Budget, budgetFor } from './budget.ts';
 import { Pruner } from './pruner.ts';
-import { type Split, split } from './split.ts';
+import { type HistorySplit, split } from './split.ts';
 import { summarise } from './summarise.ts';
 import { type Prefix, ToolList, type ToolSources } from './tool-list.ts';
 import { UsageMeter } from './usage-meter.ts';
@@ -27,7 +27,7 @@ export interface Outgoing {
   items: Item[];
 }
 
-/** The step or chore that waits for a compaction. */
+/** The step or exclusive task that waits for a compaction. */
 export type Occasion = Pick<Step, 'signal' | 'explain'>;
 
 /** Keeps what is sent to the model inside its window. The stored history is only ever added to. */
@@ -82,7 +82,7 @@ export class ContextKeeper {
   }
 
   /** What to summarise, if the window is too full and enough is new for another try to help. */
-  async dueSplit(request: Outgoing): Promise<Split | undefined> {
+  async dueSplit(request: Outgoing): Promise<HistorySplit | undefined> {
     const window = await this.window();
     if (this.meter.sizeOf(request) < window * COMPACT_AT) return undefined;
     const { items } = request;
@@ -129,7 +129,7 @@ export class ContextKeeper {
 
   /** Stores one item, at the very end, so that a failure, an interrupt or a crash changes nothing. */
   async #compact(
-    { older, recent }: Split,
+    { older, recent }: HistorySplit,
     budget: Budget,
     occasion: Occasion,
     focus?: string,

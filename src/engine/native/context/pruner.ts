@@ -16,10 +16,10 @@ const CLIPPED = '\n[Shortened to fit the context window. Ask for a smaller part 
 /** What is sent in place of a result. A clipped one may later become a stub; a stub is final. */
 const standInSchema = z.object({ kind: z.enum(['clipped', 'stub']), output: z.string() });
 type StandIns = Record<string, z.infer<typeof standInSchema>>;
-type Result = ItemOf<'tool'>;
+type ToolItem = ItemOf<'tool'>;
 
-const isResult = (item: Item): item is Result => item.type === 'tool';
-const isLarge = (result: Result): boolean => estimateItemTokens(result) >= SMALL_RESULT;
+const isResult = (item: Item): item is ToolItem => item.type === 'tool';
+const isLarge = (result: ToolItem): boolean => estimateItemTokens(result) >= SMALL_RESULT;
 
 /** Takes stale tool output out of requests. Its choices are stored, so a restart sends the same bytes. */
 export class Pruner {
@@ -42,9 +42,9 @@ export class Pruner {
     const before = this.#stored.get() ?? {};
     const added: StandIns = {};
     const newestFrom = items.findLastIndex((item) => item.type === 'assistant');
-    const sent = (part: readonly Item[]): Result[] =>
+    const sent = (part: readonly Item[]): ToolItem[] =>
       part.filter(isResult).map((result) => asSent(asSent(result, before), added));
-    const prunable = (): Result[] =>
+    const prunable = (): ToolItem[] =>
       sent(items.slice(0, Math.max(newestFrom, 0))).filter(
         (result) => isLarge(result) && (added[result.id] ?? before[result.id])?.kind !== 'stub',
       );
@@ -89,25 +89,25 @@ export class Pruner {
   }
 }
 
-function asSent(result: Result, standIns: StandIns): Result {
+function asSent(result: ToolItem, standIns: StandIns): ToolItem {
   const standIn = standIns[result.id];
   if (!standIn) return result;
   return { ...result, output: standIn.output, images: standIn.kind === 'stub' ? undefined : result.images };
 }
 
-function stub({ name, title }: Result, cause: string): StandIns[string] {
+function stub({ name, title }: ToolItem, cause: string): StandIns[string] {
   return { kind: 'stub', output: `[The output of ${name} ${title} was removed: ${cause}.]` };
 }
 
 /** The share that these results take of what a request may hold in images. */
-function imageLoad(results: readonly Result[]): number {
+function imageLoad(results: readonly ToolItem[]): number {
   const images = results.flatMap((result) => result.images ?? []);
   const characters = images.reduce((sum, { base64 }) => sum + base64.length, 0);
   return Math.max(images.length / MAX_IMAGES, characters / MAX_IMAGE_CHARACTERS);
 }
 
 /** The most that one result may take, where what the small ones leave goes to the large. */
-function fairShare(results: readonly Result[], tokens: number): number {
+function fairShare(results: readonly ToolItem[], tokens: number): number {
   const sizes = results.map(estimateItemTokens).toSorted((a, b) => a - b);
   let left = tokens;
   for (const [index, size] of sizes.entries()) {

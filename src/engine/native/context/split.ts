@@ -3,7 +3,7 @@ import { tokensOf } from '../../../model/tokens.ts';
 
 const RECENT_ITEMS = 8;
 
-export interface Split {
+export interface HistorySplit {
   older: Item[];
   recent: Item[];
 }
@@ -13,7 +13,11 @@ export interface Split {
  * What the model has yet to read always stays, unless the server has refused it (`overflowed`):
  * then only the last of it does, or one oversized message would block the session for good.
  */
-export function split(items: readonly Item[], recentTokens: number, overflowed = false): Split | undefined {
+export function split(
+  items: readonly Item[],
+  recentTokens: number,
+  overflowed = false,
+): HistorySplit | undefined {
   const cuts = possibleCuts(items);
   const unread = firstUnread(items);
   const fitting = cuts.find(

@@ -1,6 +1,6 @@
 const MAX_RESULTS = 30;
 
-interface Entry {
+interface IndexedPath {
   path: string;
   lower: string;
   /** Where the last part of the path starts. */
@@ -9,7 +9,7 @@ interface Entry {
 
 /** A workspace's files and folders, searched by any letters of their paths in order. */
 export class PathIndex {
-  #entries: Entry[] = [];
+  #entries: IndexedPath[] = [];
 
   /** Takes the paths joined by NUL: one string crosses to a thread far faster than many. */
   load(listing: string): void {
@@ -45,7 +45,7 @@ export class PathIndex {
 }
 
 /** Lower is better. The kind of match decides, and then the shorter path. */
-function costOf({ lower, nameAt }: Entry, wanted: string): number {
+function costOf({ lower, nameAt }: IndexedPath, wanted: string): number {
   const isBrowsing = wanted === '' || wanted.endsWith('/');
   if (isBrowsing && lower === wanted) return Infinity;
   // What is directly in a folder comes in alphabetical order, with hidden names last.
