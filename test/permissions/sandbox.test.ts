@@ -3,11 +3,12 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
 import { withoutTrust } from '../../src/config/trust.ts';
 import { Gate } from '../../src/permissions/gate.ts';
 import { Permissions } from '../../src/permissions/permissions.ts';
+import { sandboxProblem } from '../../src/permissions/sandbox/availability.ts';
 import { isAllowed } from '../../src/permissions/sandbox/proxy.ts';
 import { seatbeltArguments } from '../../src/permissions/sandbox/seatbelt.ts';
 import { Consent } from '../../src/engine/vendor/consent.ts';
@@ -274,6 +275,13 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     expect(await review('edit', { effect: 'write', paths: [join(box.workspace, 'a')] })).toEqual({
       allowed: true,
     });
+  });
+
+  test("the sandbox is found after baton's own folder was renamed", async () => {
+    const box = project();
+    const cwd = vi.spyOn(process, 'cwd').mockReturnValue(join(box.root, 'old name'));
+    onTestFinished(() => cwd.mockRestore());
+    expect(await sandboxProblem(box.env, box)).toBeUndefined();
   });
 
   test('with no sandbox, baton says why and asks as in prompt mode', async () => {

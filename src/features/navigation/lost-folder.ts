@@ -29,6 +29,8 @@ export function lostFolderFeature(
   async function pickFolder(): Promise<string | undefined> {
     // The process's own folder follows a rename, so this is most often the new name.
     const here = await realpath('.').catch(() => undefined);
+    // Node remembers the old name, and execa would start programs there.
+    if (here) process.chdir(here);
     const choices: Choice[] = [
       ...(here ? [{ id: 'here', label: `Go on in ${here}` }] : []),
       { id: 'other', label: 'Go on in another folder', input: { placeholder: 'Its path' } },

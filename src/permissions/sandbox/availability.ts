@@ -35,7 +35,7 @@ export async function sandboxProblem(
     return "The workspace holds your whole home folder. Start baton in a project's folder.";
   const PATH = await trustedPath(env, [workspace]);
   const failureOf = async (program: string, args: string[]): Promise<string | undefined> => {
-    const options = { env: { PATH }, extendEnv: false, reject: false, timeout: 10_000 };
+    const options = { cwd: '/', env: { PATH }, extendEnv: false, reject: false, timeout: 10_000 };
     const { failed, stderr, shortMessage } = await execa(program, [...args, '/bin/sh', '-c', ':'], options);
     return failed ? `It does not start (${oneLine(stderr || shortMessage || '', 200)}).` : undefined;
   };

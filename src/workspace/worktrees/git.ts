@@ -20,6 +20,7 @@ export function gitIn(folder: string, environment: NodeJS.ProcessEnv): Git {
       'git',
       ['-C', folder, ...NO_HOOKS, ...args],
       {
+        cwd: '/',
         env,
         extendEnv: false,
         stdin: 'ignore',
