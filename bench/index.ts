@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { locatePaths } from '../src/config/paths.ts';
 import { openIndex } from '../src/index/schema.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
-import { FIRST_HITS } from '../src/tui/state/finder.ts';
+import { FIRST_HITS } from '../src/tui/panels/finder/state.ts';
 import { indexBare } from './index/bare.ts';
 import { Prose, writeHistory } from './index/history.ts';
 import { type Cost, percentile, runNode, timed } from './index/measure.ts';

@@ -33,6 +33,11 @@ export class Notifier {
       case 'session':
         this.#runningSince = undefined;
         return this.dismiss();
+      case 'snapshot':
+        this.dismiss();
+        this.hear({ type: 'status', status: event.view.status });
+        for (const question of event.view.questions) this.hear({ type: 'question', question });
+        return;
       case 'status':
         this.#runningSince = event.status.state === 'idle' ? undefined : (this.#runningSince ?? Date.now());
         return;

@@ -5,21 +5,20 @@ import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
 import { PROTOCOL_VERSION } from '../protocol/session-view.ts';
 import { AgentLink } from './agent-link.ts';
-import { submit } from './controls/composer.ts';
-import type { Context } from './controls/context.ts';
-import { ServicesLink } from './controls/services-link.ts';
-import { guardDialogs } from './controls/dialog.ts';
-import { Finder } from './controls/finder.ts';
-import { routeKey } from './controls/router.ts';
+import { PANELS } from './app.tsx';
+import type { TuiContext } from './bindings.ts';
 import { watchEndings } from './endings.ts';
 import { draftOf } from './input/draft.ts';
 import { Launches, type RunLaunch } from './launches.ts';
 import { notification, type NotificationMode, Notifier } from './notifier.ts';
-import { Reader } from './reader.ts';
+import { submit } from './panels/composer/actions.ts';
+import { ComposerTasks } from './panels/composer/tasks.ts';
+import { FinderSearch } from './panels/finder/search.ts';
+import { routeKey } from './router.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
-import { Feed } from './state/feed.ts';
-import { createTuiStore } from './state/store.ts';
+import { createTuiStore, EventBatcher } from './store.ts';
 import { detectLinks } from './text/hyperlink.ts';
+import { Viewer } from './viewer/viewer.ts';
 
 const HELLO = { type: 'hello', version: PROTOCOL_VERSION, questions: true, terminal: true } as const;
 
@@ -71,7 +70,7 @@ export async function runTui({
 
   detectLinks(env);
   const store = createTuiStore(sizeOf(streams.stdout));
-  const feed = new Feed(store);
+  const events = new EventBatcher(store);
   const agent = new AgentLink();
   const send = (command: Command): void => agent.send(command);
   const notifier = new Notifier((text) => {
@@ -82,30 +81,30 @@ export async function runTui({
       notifier.dismiss();
       routeKey(context, key);
     },
-    onResize: () => feed.flush(),
+    onResize: () => events.flush(),
     onError: fail,
   });
-  const reader = new Reader({ store, terminal: screen, streams, env, print: (rows) => feed.print(rows) });
+  const viewer = new Viewer({ store, terminal: screen, streams, env, print: (rows) => events.print(rows) });
   const launches = new Launches(screen, runLaunch, send);
   const emit: EventSink = (event) => {
-    feed.push(event);
-    reader.hear(event);
+    events.push(event);
+    viewer.hear(event);
     notifier.hear(event);
     launches.hear(event);
   };
-  const context: Context = {
+  const context: TuiContext = {
     store,
     send,
-    services: new ServicesLink(store, screen, openServices),
-    finder: new Finder(store, openHistory, installedAgents),
-    reader,
+    services: new ComposerTasks(store, screen, openServices),
+    finder: new FinderSearch(store, openHistory, installedAgents),
+    viewer,
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.suspend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
     quit: () => exit(0),
   };
 
   const stopWatching = watchEndings(streams, { exit, fail, isSuspended: () => screen.isSuspended });
-  const stopGuarding = guardDialogs(context);
+  const stops = PANELS.map((panel) => panel.start?.(context));
   try {
     if (findsSession) {
       store.setState({ draft: draftOf(prompt ?? draft) });
@@ -120,10 +119,10 @@ export async function runTui({
     return await ended;
   } finally {
     try {
-      stopGuarding();
+      for (const stop of stops) stop?.();
       notifier.dismiss();
-      reader.close();
-      feed.close();
+      viewer.close();
+      events.close();
     } finally {
       screen.close();
       await Promise.all([

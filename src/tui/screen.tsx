@@ -6,9 +6,9 @@ import { App } from './app.tsx';
 import { inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
 import type { Key } from './input/keys.ts';
-import type { Size, Store } from './state/store.ts';
+import type { Size, TuiStore } from './state.ts';
 import { widthOf } from './text/layout.ts';
-import type { View } from './views/rows.ts';
+import type { Drawing } from './text/rows.ts';
 
 export interface Streams {
   stdin: NodeJS.ReadStream;
@@ -29,15 +29,15 @@ export function sizeOf(stdout: NodeJS.WriteStream): Size {
 
 /** Holds the terminal, with Ink drawing on it and the keyboard reading it, and gives it back as it was. */
 export class Screen implements Terminal {
-  readonly #store: Store;
+  readonly #store: TuiStore;
   readonly #streams: Streams;
   readonly #listeners: Listeners;
   readonly #keyboard: Keyboard;
   #ink: Instance | undefined;
-  #frame: View = { rows: [] };
+  #frame: Drawing = { rows: [] };
   #state: 'held' | 'suspended' | 'closed' = 'held';
 
-  constructor(store: Store, streams: Streams, listeners: Listeners) {
+  constructor(store: TuiStore, streams: Streams, listeners: Listeners) {
     this.#store = store;
     this.#streams = streams;
     this.#listeners = listeners;
@@ -71,7 +71,7 @@ export class Screen implements Terminal {
     this.#state = 'suspended';
     this.#release();
     try {
-      // Node stops reading a paused stdin only a turn later, and until then would take the borrower's keys.
+      // Node stops reading a paused stdin only a turn later, and until then would take the other program's keys.
       await nextTurn();
       this.#streams.stdin.pause();
       await nextTurn();
@@ -99,7 +99,7 @@ export class Screen implements Terminal {
     this.#streams.stdout.off('resize', this.#resize);
     try {
       ink.rerender(<App store={this.#store} />);
-      // Even an empty frame takes a row, which each loan would leave in the scrollback.
+      // Even an empty frame takes a row, which each suspension would leave in the scrollback.
       ink.clear();
       ink.unmount();
       this.#store.setState({ transcript: [] });
@@ -113,7 +113,7 @@ export class Screen implements Terminal {
     this.#listeners.onResize();
   }
 
-  readonly #remember = (frame: View): void => {
+  readonly #remember = (frame: Drawing): void => {
     this.#frame = frame;
   };
 
@@ -133,7 +133,7 @@ export class Screen implements Terminal {
   };
 }
 
-function rowsGainedAboveCursor({ rows, cursor }: View, before: number, after: number): number {
+function rowsGainedAboveCursor({ rows, cursor }: Drawing, before: number, after: number): number {
   const gained = (cells: number): number => Math.max(0, Math.ceil(Math.min(cells, before) / after) - 1);
   return rows.slice(0, cursor?.y).reduce((sum, row) => sum + gained(widthOf(row)), gained(cursor?.x ?? 0));
 }

@@ -47,6 +47,7 @@ export function startTui({
   history = undefined,
   prompt = undefined,
   services = {},
+  snapshot = undefined,
 } = {}) {
   // These tests press keys faster than anyone can, which would pass for a paste.
   vi.spyOn(BarePasteDetector.prototype, 'push').mockImplementation((keys) => keys);
@@ -110,7 +111,7 @@ export function startTui({
     async openAgent(emit) {
       await opening;
       Object.assign(tui, { emit: (...events) => events.forEach((event) => emit(event)) });
-      emit({ type: 'session', info: INFO, items: [], earlier: 0 });
+      emit(snapshot ?? { type: 'session', info: INFO, items: [], earlier: 0 });
       emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
       setImmediate(opened.resolve);
       return { send: (command) => tui.sent.push(command), close: async () => void (tui.closed = true) };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Recent } from '../../src/tui/state/recent.ts';
+import { Recent } from '../../src/tui/viewer/viewer.ts';
 
 test('200 MB of tool output leaves a bounded end of it', () => {
   const recent = new Recent();

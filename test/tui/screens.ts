@@ -1,7 +1,7 @@
+import { PANELS } from '../../src/tui/app.tsx';
+import { FrameBuilder } from '../../src/tui/frame.ts';
 import { draftOf } from '../../src/tui/input/draft.ts';
-import { reduce } from '../../src/tui/state/reduce.ts';
-import { createTuiStore } from '../../src/tui/state/store.ts';
-import { composeFrame } from '../../src/tui/views/frame.ts';
+import { createTuiStore, reduce } from '../../src/tui/store.ts';
 
 const NOW = 100 * 86_400_000;
 const ago = (seconds) => NOW - seconds * 1000;
@@ -63,7 +63,7 @@ const items = [
   { type: 'user', text: 'Why is the voucher refused?' },
   { type: 'assistant', text: 'The voucher expired at midnight UTC, not at local midnight.' },
 ];
-const panel = (page, more = {}) => ({ panel: { type: 'work', page, offset: 0, ...more } });
+const panel = (page, more = {}) => ({ overlay: { type: 'work', page, offset: 0, ...more } });
 
 const members = [
   { name: 'bisect', agent: 'codex', state: 'working', activity: '$ git bisect run npm test', unread: 0 },
@@ -113,7 +113,7 @@ const hits = [
   highlights: [[4, 11]],
 }));
 const finder = (more) => ({
-  panel: {
+  overlay: {
     type: 'finder',
     query: draftOf('voucher'),
     hits,
@@ -211,8 +211,8 @@ export const SCREENS = {
 export function screenRows(name, size) {
   const [events, done] = SCREENS[name];
   const state = [session, ...events].reduce(
-    (before, event) => ({ ...before, ...reduce(before, event, ago(8)) }),
+    (before, event) => reduce(before, event, ago(8)),
     createTuiStore(size).getState(),
   );
-  return composeFrame({ ...state, ...done }, NOW).rows;
+  return new FrameBuilder(PANELS).frameOf({ ...state, ...done }, NOW).rows;
 }

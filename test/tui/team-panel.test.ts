@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { createTuiStore } from '../../src/tui/state/store.ts';
+import { PANELS } from '../../src/tui/app.tsx';
+import { FrameBuilder } from '../../src/tui/frame.ts';
+import { createTuiStore } from '../../src/tui/store.ts';
 import { widthOf } from '../../src/tui/text/layout.ts';
-import { tickInterval } from '../../src/tui/views/activity.ts';
-import { composeFrame } from '../../src/tui/views/frame.ts';
 import { KEYS, openTui } from './harness.ts';
 
 const member = (name, state, more = {}) => ({
@@ -64,6 +64,11 @@ const asWork = ({ workId }) => ({
 });
 const SEVEN = [...'abcdef'].map((name) => member(name, 'working')).concat(member('last', 'failed'));
 
+function frameWith(view, size = { columns: 80, rows: 24 }, more = {}) {
+  const state = createTuiStore(size).getState();
+  return new FrameBuilder(PANELS).frameOf({ ...state, view: { ...state.view, ...view }, ...more });
+}
+
 async function withTeam(team = teamOf(), options = {}) {
   const tui = await openTui(options);
   tui.emit({ type: 'work', work: team.members.map(asWork) }, { type: 'team', team });
@@ -97,9 +102,8 @@ test('an idle team takes one row and no timer, and says when a limit is near', a
   const team = teamOf({ members: [REVIEW], limits: { ...LIMITS, messages: { used: 90, max: 100 } } });
   const tui = await withTeam(team);
   await tui.shows('team flaky · messages 90/100 · tasks 1/3 · 1 idle, 1 unread · /team\n─');
-  const state = { ...createTuiStore({ columns: 80, rows: 24 }).getState(), work: [asWork(REVIEW)] };
-  expect(tickInterval({ ...state, team })).toBeUndefined();
-  expect(tickInterval({ ...state, work: [], team: teamOf() })).toBe(1000);
+  expect(frameWith({ work: [asWork(REVIEW)], team }).tick).toBeUndefined();
+  expect(frameWith({ team: teamOf() }).tick).toBe(1000);
 });
 
 test('/team shows the limits, the board and what became of each message', async () => {
@@ -158,9 +162,12 @@ test.each([
     tasks: [task(1, 'claimed', { subject: text, owner: text })],
     mail: [mail(1, 'failed', { from: text, text, reason: text })],
   });
-  const base = { ...createTuiStore({ columns, rows }).getState(), team };
   for (const page of [undefined, 'team', 'tasks', 'mail']) {
-    const frame = composeFrame({ ...base, panel: page && { type: 'work', page, offset: 0 } }, Date.now());
+    const frame = frameWith(
+      { team },
+      { columns, rows },
+      { overlay: page && { type: 'work', page, offset: 0 } },
+    );
     const drawn = frame.rows.filter((row) => row.includes('界'));
     expect(drawn.length).toBeGreaterThan(0);
     expect(Math.max(...drawn.map(widthOf))).toBeLessThanOrEqual(columns);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { titled } from '../../src/tools/title.ts';
 import { widthOf } from '../../src/tui/text/layout.ts';
-import { questionRows } from '../../src/tui/views/dialog.ts';
+import { questionRows } from '../../src/tui/panels/dialog/question.ts';
 
 const SEEN = [
   'rm',

@@ -5,7 +5,7 @@ import { UsageError } from '../../system/errors.ts';
 import type { HistoryQuery, SessionHit } from '../../protocol/history.ts';
 import { oneLine, inertJson } from '../../system/text.ts';
 import { refreshWithProgress, withIndex } from './local-index.ts';
-import { age } from '../../tui/views/time.ts';
+import { age } from '../../tui/text/units.ts';
 
 const BOLD = 1;
 const DIM = 2;

@@ -4,7 +4,7 @@ import { graphemeStart, rowStarts } from '../text/cells.ts';
 const PIECE = 8192;
 
 /** A stretch of the draft's text that takes one row on screen, without its line feed. */
-export interface Row {
+export interface DraftRow {
   start: number;
   end: number;
 }
@@ -24,7 +24,7 @@ export function rowsAround(
   cursor: number,
   width: number,
   reach: number,
-): { rows: Row[]; index: number } {
+): { rows: DraftRow[]; index: number } {
   const own = pieceAt(text, cursor, width);
   let { rows, start, next } = own;
   let index = rows.findLastIndex((row) => row.start <= cursor);
@@ -42,7 +42,7 @@ export function rowsAround(
   return { rows, index };
 }
 
-function pieceAt(text: string, at: number, width: number): { rows: Row[]; start: number; next: number } {
+function pieceAt(text: string, at: number, width: number): { rows: DraftRow[]; start: number; next: number } {
   const first = lineStart(text, at);
   const last = lineEnd(text, at);
   const edge = (piece: number): number => {

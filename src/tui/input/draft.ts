@@ -3,14 +3,14 @@ import { advance, graphemeEnd, graphemeStart } from '../text/cells.ts';
 import { widthOf } from '../text/layout.ts';
 import { lineEnd, lineStart, rowsAround } from './draft-rows.ts';
 import { chordOf, type Key } from './keys.ts';
-import { expandPastes, labelFor, type Pastes, type Span, spanAround } from './pastes.ts';
+import { expandPastes, labelFor, type Pastes, type TextRange, spanAround } from './pastes.ts';
 
 const UNDO_STEPS = 200;
 const WORD = /[\p{L}\p{N}\p{M}_]/u;
 const NOT_SPACE = /\S/;
 
 /** What it takes to reverse one edit. Copies of the text would multiply a large paste. */
-interface Change {
+interface DraftChange {
   start: number;
   end: number;
   removed: string;
@@ -23,7 +23,7 @@ export interface Draft {
   readonly pastes: Pastes;
   /** An offset into `text`, between two graphemes. */
   readonly cursor: number;
-  readonly changes: readonly Change[];
+  readonly changes: readonly DraftChange[];
   /** What Ctrl+Y puts back. */
   readonly killed: string;
   /** Left by the last key for the next: typing undoes by the word, kills join, Up and Down keep their column. */
@@ -46,7 +46,7 @@ export function textOf({ text, pastes }: Draft): string {
 export function replaceText(
   draft: Draft,
   text: string,
-  span: Span = { start: 0, end: draft.text.length },
+  span: TextRange = { start: 0, end: draft.text.length },
 ): Draft {
   return replace(draft, span.start, span.end, inert(text));
 }
@@ -62,7 +62,7 @@ export function pasteInto(draft: Draft, pasted: string): Draft {
 }
 
 /** The collapsed paste that ends at the cursor. */
-export function pasteAtCursor({ text, cursor, pastes }: Draft): (Span & { text: string }) | undefined {
+export function pasteAtCursor({ text, cursor, pastes }: Draft): (TextRange & { text: string }) | undefined {
   const span = spanAround(text, cursor - 1, pastes);
   const pasted = pastes.get(text.slice(span.start, span.end));
   return pasted === undefined ? undefined : { ...span, text: pasted };

@@ -7,7 +7,7 @@ const REACH = 64;
 /** The large pastes of a draft, by the label that stands for each in its text. */
 export type Pastes = ReadonlyMap<string, string>;
 
-export interface Span {
+export interface TextRange {
   start: number;
   end: number;
 }
@@ -25,7 +25,7 @@ export function expandPastes(text: string, pastes: Pastes): string {
 }
 
 /** The label that `at` is inside, or else `at` alone. A label is crossed and deleted whole. */
-export function spanAround(text: string, at: number, pastes: Pastes): Span {
+export function spanAround(text: string, at: number, pastes: Pastes): TextRange {
   const from = Math.max(0, at - REACH);
   for (const { 0: label, index } of pastes.size === 0 ? [] : text.slice(from, at + REACH).matchAll(LABEL)) {
     const start = from + index;

@@ -6,7 +6,7 @@ import { verbatimRows } from './verbatim.ts';
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const STYLES: Record<string, Style> = { '+': theme.success, '-': theme.error };
 
-type Line = { sign: string; number: number; text: string } | { note: string };
+type DiffLine = { sign: string; number: number; text: string } | { note: string };
 
 /** Unified hunks as numbered, coloured rows with no margin. Past `maxRows`, one more row says how many lines are left out. */
 export function renderDiff(diff: string, width: number, maxRows = Infinity): string[] {
@@ -42,7 +42,7 @@ export function verbatimDiff(diff: string, width: number): string[] {
   });
 }
 
-function numbered(diff: string): { lines: Line[]; digits: number } {
+function numbered(diff: string): { lines: DiffLine[]; digits: number } {
   const lines = parse(diff);
   const highest = lines.reduce((most, line) => ('number' in line ? Math.max(most, line.number) : most), 0);
   return { lines, digits: String(highest).length };
@@ -53,7 +53,7 @@ function numberOf({ number }: { number: number }, digits: number): string {
 }
 
 /** Only the first `reach` characters are laid out. */
-function renderLine(line: Line, digits: number, width: number, reach = Infinity): string[] {
+function renderLine(line: DiffLine, digits: number, width: number, reach = Infinity): string[] {
   const text = inert(('note' in line ? line.note : line.text).slice(0, reach));
   if ('note' in line) return wrap(theme.dim(text === glyphs.gap ? text.padStart(digits) : text), width);
   const style = STYLES[line.sign] ?? theme.dim;
@@ -62,8 +62,8 @@ function renderLine(line: Line, digits: number, width: number, reach = Infinity)
 }
 
 /** Forgiving, since a diff may have been clipped: whatever is not part of a hunk is shown as a note. */
-function parse(diff: string): Line[] {
-  const lines: Line[] = [];
+function parse(diff: string): DiffLine[] {
+  const lines: DiffLine[] = [];
   const old = { next: 0, left: 0 };
   const now = { next: 0, left: 0 };
   for (const text of diff.replace(/\n$/, '').split('\n')) {

@@ -1,9 +1,9 @@
 import { hasColours } from '../theme.ts';
 
-type Source = [names: [string, ...string[]], load: () => Promise<{ default: unknown }>];
+type GrammarSource = [names: [string, ...string[]], load: () => Promise<{ default: unknown }>];
 
 /** Spelled out, so that the bundler gives each a chunk of its own. */
-const SOURCES: Source[] = [
+const SOURCES: GrammarSource[] = [
   [['bash', 'sh', 'shell', 'zsh'], () => import('highlight.js/lib/languages/bash')],
   [['c', 'h'], () => import('highlight.js/lib/languages/c')],
   [['cpp', 'c++', 'cc', 'hpp'], () => import('highlight.js/lib/languages/cpp')],
@@ -46,9 +46,9 @@ const FENCE_LABEL = /(?:```|~~~) {0,20}([\w+#]{1,20}).{0,200}\r?\n/g;
 export type Grammar = (code: string) => string;
 
 /** One that failed to load is here as undefined, so that nothing waits for it again. */
-const settled = new Map<Source, Grammar | undefined>();
+const settled = new Map<GrammarSource, Grammar | undefined>();
 
-function sourceOf(label: string): Source | undefined {
+function sourceOf(label: string): GrammarSource | undefined {
   const name = /^[\w+#]*/.exec(label.toLowerCase())?.[0] ?? '';
   return SOURCES.find(([names]) => names.includes(name));
 }
@@ -70,7 +70,7 @@ export function loadGrammars(markdown: string): Promise<unknown> | undefined {
   );
 }
 
-async function load([[language], loadDefinition]: Source): Promise<Grammar> {
+async function load([[language], loadDefinition]: GrammarSource): Promise<Grammar> {
   const [core, definition] = await Promise.all([import('highlight.js/lib/core'), loadDefinition()]);
   // An instance each, or embedded code would be coloured only if its language had come up before.
   const highlighter = core.default.newInstance();

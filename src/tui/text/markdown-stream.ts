@@ -25,7 +25,7 @@ interface Carried {
 }
 
 /** Lines divided into the blocks that no later text can change, and the source of the rest. */
-interface Split {
+interface StreamSplit {
   finished: MarkedToken[];
   rest: string;
   carried?: Carried;
@@ -158,7 +158,7 @@ function plainRows(text: string, width: number): string[] {
   return text === '' ? [] : renderPlain(text.replace(/\n$/, ''), width);
 }
 
-function splitFinished(blocks: MarkedToken[], source: string): Split {
+function splitFinished(blocks: MarkedToken[], source: string): StreamSplit {
   const last = blocks.at(-1);
   if (!last) return { finished: [], rest: '' };
   // Only lists and code go on past a blank line.
@@ -173,7 +173,7 @@ function splitFinished(blocks: MarkedToken[], source: string): Split {
   return inner ? { ...inner, finished: [...earlier, ...inner.finished] } : { finished: earlier, rest };
 }
 
-function splitList(list: Tokens.List, source: string): Split | undefined {
+function splitList(list: Tokens.List, source: string): StreamSplit | undefined {
   const items = list.items.slice(0, -1);
   const [previous, open] = list.items.slice(-2);
   const rest = open && sourceFrom(open, source);
@@ -183,7 +183,7 @@ function splitList(list: Tokens.List, source: string): Split | undefined {
 }
 
 /** The opening fence stays in the rest, and so do blank lines, which are dropped if the block ends on them. */
-function splitFence(code: Tokens.Code, source: string): Split | undefined {
+function splitFence(code: Tokens.Code, source: string): StreamSplit | undefined {
   const end = source.indexOf('\n', source.trimEnd().length) + 1;
   const lastLine = source.slice(source.lastIndexOf('\n', end - 2) + 1, end);
   if (code.codeBlockStyle === 'indented' || FENCE.test(lastLine)) return undefined;

@@ -1,6 +1,5 @@
 import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { fittedRows } from '../../../src/tui/ink/fitted-rows.ts';
 import stackRows from '../../../src/tui/ink/stack-rows.ts';
 import { inWholeFrames } from '../../../src/tui/ink/whole-frames.ts';
 import { item, openTui } from '../harness.ts';
@@ -17,11 +16,6 @@ test('styles and links reach the terminal, and no other control does', () => {
   const kept = '\x1b[1mbold\x1b[22m \x1b]8;;https://example.com\x07link\x1b]8;;\x07';
   const { output } = stackRows({ childNodes: [text(`${kept}\x1b[2J\x1b]52;c;eA==\x07\r\x9b1A`)] });
   expect(output).toBe(`${kept}[2J]52;c;eA==1A`);
-});
-
-test('a row that was fitted before is fitted again to a new width', () => {
-  expect(fittedRows(['abcdef', 'ab  '], 10)).toBe('abcdef\nab');
-  expect(fittedRows(['abcdef', 'abcdef'], 4)).toBe('abc…\nabc…');
 });
 
 test('a frame is one write, and what is outside a frame is not held back', () => {

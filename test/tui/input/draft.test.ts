@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KeyDecoder } from '../../../src/tui/input/decoder.ts';
-import { layOutDraft } from '../../../src/tui/input/draft-layout.ts';
+import { layOutDraft } from '../../../src/tui/input/field.ts';
 import { draftOf, editDraft, emptyDraft, textOf } from '../../../src/tui/input/draft.ts';
 import { widthOf } from '../../../src/tui/text/layout.ts';
 

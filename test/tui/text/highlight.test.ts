@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { TranscriptWriter } from '../../../src/tui/state/transcript-writer.ts';
+import { TranscriptWriter } from '../../../src/tui/panels/transcript/writer.ts';
 import { grammarOf, loadGrammars } from '../../../src/tui/text/grammars.ts';
 import { LineHighlighter } from '../../../src/tui/text/highlight.ts';
 import { MarkdownStream } from '../../../src/tui/text/markdown-stream.ts';

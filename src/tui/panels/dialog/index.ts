@@ -1,0 +1,132 @@
+import { oneLine, visibleLine } from '../../../system/text.ts';
+import { draftOf, textOf } from '../../input/draft.ts';
+import { fieldView } from '../../input/field.ts';
+import { definePanel } from '../../live-region.tsx';
+import { INDENT } from '../../text/layout.ts';
+import {
+  dotted,
+  type Drawing,
+  hintsWithin,
+  labelledRule,
+  listRow,
+  pad,
+  scrolled,
+  stack,
+} from '../../text/rows.ts';
+import { glyphs, theme } from '../../theme.ts';
+import { isComposing } from '../composer/state.ts';
+import { DIALOG_BINDINGS, editDialog, guardDialogs } from './keys.ts';
+import { labelColumn, NO_DIGIT, questionRows } from './question.ts';
+import {
+  type Dialog,
+  dialogHasKeys,
+  digitOf,
+  INITIAL_DIALOGS,
+  isNumbered,
+  matchingChoices,
+  reduceDialogs,
+  shownDialog,
+} from './state.ts';
+
+const MAX_CHOICE_ROWS = 8;
+/** The rule, the title and the keys. */
+const FRAME_ROWS = 3;
+
+export const QuestionDialog = definePanel({
+  priority: 'controls',
+  initial: INITIAL_DIALOGS,
+  reduce: reduceDialogs,
+  keys: { layer: 'dialog', bindings: DIALOG_BINDINGS },
+  field: { hasFocus: (state) => !state.overlay && !isComposing(state), edit: editDialog },
+  start: guardDialogs,
+  select(state) {
+    const dialog = shownDialog(state);
+    return dialog && { dialog, others: state.dialogs.length - 1, hasKeys: dialogHasKeys(state) };
+  },
+  draw: ({ dialog, others, hasKeys }, { width, spare }) => dialogView(dialog, others, width, spare, hasKeys),
+});
+
+/** Any question: what is asked, then the choices or the line being typed, then the keys. */
+function dialogView(
+  dialog: Dialog,
+  others: number,
+  width: number,
+  height: number,
+  hasKeys: boolean,
+): Drawing {
+  const [title = '', ...details] = questionRows(dialog.question, width);
+  const inner = height - FRAME_ROWS;
+  // Nobody should have to answer without seeing what is asked, so the choices leave it some rows.
+  const mostRows = Math.max(1, Math.min(MAX_CHOICE_ROWS, inner - Math.min(details.length, 2)));
+  const listRows = Math.min(mostRows, Math.max(Math.floor(height / 2), 3));
+  const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
+  const room = inner - controls.rows.length;
+  const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
+  const hints = hasKeys ? keysOf(dialog, listRows) : 'This waits until you have finished with your message';
+  const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, hints));
+  const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
+  const gap = details.length > 0 && room > 2 ? [note && INDENT + note] : [];
+  const top = labelledRule(gap.length > 0 ? '' : note, waiting, width);
+  return stack([top, title], shown, gap, controls, [keys]);
+}
+
+function pageOf(
+  rows: string[],
+  scroll: number,
+  limit: number,
+  width: number,
+): { shown: string[]; note: string } {
+  const count = Math.max(0, limit);
+  if (rows.length <= count) return { shown: rows, note: '' };
+  const start = Math.min(scroll, rows.length - count);
+  const note = `… lines ${start + 1}–${start + count} of ${rows.length} · pgup/pgdn to scroll`;
+  return {
+    shown: rows.slice(start, start + count),
+    note: theme.warning(hintsWithin(width - INDENT.length, note)),
+  };
+}
+
+function choicesView(dialog: Dialog, width: number, limit: number): Drawing {
+  const choices = matchingChoices(dialog);
+  const column = labelColumn(choices, width);
+  const rows = scrolled(choices, dialog.selected, limit).map(({ entry, isSelected }) => {
+    const digit = digitOf(dialog, entry);
+    const number = digit ? `${digit}. ` : isNumbered(dialog) ? NO_DIGIT : '';
+    const label = number + pad(visibleLine(entry.label), entry.detail ? column : 0);
+    const row =
+      isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
+    return entry.detail ? `${row}  ${theme.dim(visibleLine(entry.detail))}` : row;
+  });
+  if (dialog.guarded || (dialog.question.choices.length <= limit && textOf(dialog.filter) === ''))
+    return { rows };
+  const label = `${INDENT}Filter: `;
+  const filter = fieldView(dialog.filter, {
+    width,
+    maxRows: 1,
+    label,
+    placeholder: 'type to narrow the list',
+  });
+  return stack(filter, rows.length > 0 ? rows : [INDENT + theme.dim('Nothing matches')]);
+}
+
+function inputView(dialog: Dialog, width: number): Drawing {
+  const choice = matchingChoices(dialog)[dialog.selected];
+  if (!choice?.input || !dialog.input) return { rows: [] };
+  const { secret, placeholder = '' } = choice.input;
+  const shown = secret ? draftOf(glyphs.bullet.repeat(textOf(dialog.input).length)) : dialog.input;
+  const label = dialog.question.choices.length > 1 ? [INDENT + oneLine(choice.label, width)] : [];
+  return stack(label, fieldView(shown, { width, maxRows: 3, placeholder: oneLine(placeholder, width) }));
+}
+
+function keysOf(dialog: Dialog, listRows: number): string {
+  const { question, input, armed, selected } = dialog;
+  const leave = question.kind === 'approval' ? 'esc to refuse' : 'esc to cancel';
+  if (input) return dotted('enter to submit', question.choices.length > 1 ? 'esc to go back' : leave);
+  const count = matchingChoices(dialog).length;
+  return dotted(
+    count > listRows && `${selected + 1}/${count}`,
+    '↑↓ to choose',
+    armed && 'enter to confirm',
+    leave,
+  );
+}

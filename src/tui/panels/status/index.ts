@@ -1,0 +1,82 @@
+import type { ApprovalMode, Usage } from '../../../protocol/event.ts';
+import type { SessionView } from '../../../protocol/session-view.ts';
+import { oneLine } from '../../../system/text.ts';
+import { keyHints } from '../../bindings.ts';
+import { textOf } from '../../input/draft.ts';
+import { definePanel } from '../../live-region.tsx';
+import type { TuiState } from '../../state.ts';
+import { INDENT, widthOf } from '../../text/layout.ts';
+import { dottedWithin, hintsWithin } from '../../text/rows.ts';
+import { tokenCount } from '../../text/units.ts';
+import { theme } from '../../theme.ts';
+import { activeWork } from '../background-work/index.ts';
+import { parseSlash } from '../composer/slash.ts';
+import { hasDraft, isFramed } from '../composer/state.ts';
+import { QUEUE_BINDINGS } from '../queue/keys.ts';
+import { hasHeldMessages, pickedMessage } from '../queue/state.ts';
+import { isCompleting } from '../suggestions/keys.ts';
+
+const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
+  strict: 'asks for everything',
+  prompt: undefined,
+  edits: 'edits allowed',
+  sandbox: 'sandbox',
+  auto: 'never asks',
+};
+
+interface StatusFacts extends Pick<SessionView, 'info' | 'status' | 'usage'> {
+  workKey: string | undefined;
+}
+
+/** The last row: a warning, the keys for a picked message, or else facts about the session. */
+export const StatusLine = definePanel({
+  priority: 'controls',
+  select(state) {
+    if (!isFramed(state) || isCompleting(state)) return undefined;
+    const { info, status, usage } = state.view;
+    const keys = pickedMessage(state) && keyHints(QUEUE_BINDINGS, state);
+    const warning = state.hint || (keys === undefined && heldWarning(state));
+    return { warning, keys, facts: { info, status, usage, workKey: workHint(state) } };
+  },
+  draw({ warning, keys, facts }, { width }) {
+    const room = width - INDENT.length;
+    if (warning) return [INDENT + theme.warning(warning)];
+    return [INDENT + (keys === undefined ? factsOf(facts, room) : theme.dim(hintsWithin(room, keys)))];
+  },
+});
+
+function heldWarning(state: TuiState): string | false {
+  const sendsHeld = hasHeldMessages(state) && hasDraft(state) && !parseSlash(textOf(state.draft));
+  return sendsHeld && 'Enter sends the held messages first, then this one';
+}
+
+function factsOf({ info: session, status, usage, workKey }: StatusFacts, width: number): string {
+  const badge = session?.approval === 'auto' ? `${theme.error(theme.inverse(' AUTO '))} ` : '';
+  const parked = status.state === 'parked' && oneLine(status.detail ?? 'parked');
+  const agent = session && session.agent !== 'baton' && oneLine(session.agent);
+  const model = session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : ''));
+  const context = usage && contextUse(usage);
+  const approval = session && APPROVAL_LABELS[session.approval];
+  const folder = !workKey && session && oneLine(session.workspace.split('/').at(-1) ?? '');
+  const help = !workKey && '/help';
+  const facts = dottedWithin(
+    width - widthOf(badge),
+    [parked, agent, model, context, approval, workKey, folder, help],
+    // The badge says what the approval label would.
+    [folder, badge && approval, context, help, model, agent, approval, parked],
+  );
+  const lead = parked && facts.startsWith(parked) ? parked : '';
+  return badge + theme.accent(lead) + theme.dim(facts.slice(lead.length));
+}
+
+function workHint(state: TuiState): string | undefined {
+  const work = activeWork(state);
+  if (work.length === 0) return state.view.team && 'ctrl+o team';
+  return `ctrl+o ${work.some(({ kind }) => kind === 'agent') ? 'agents' : 'jobs'}`;
+}
+
+function contextUse({ contextTokens, contextWindow }: Usage): string | undefined {
+  if (contextTokens === 0) return undefined;
+  if (contextWindow) return `${Math.ceil((100 * contextTokens) / contextWindow)}% of context`;
+  return `${tokenCount(contextTokens)} tokens`;
+}

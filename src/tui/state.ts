@@ -1,0 +1,45 @@
+import type { StoreApi } from 'zustand/vanilla';
+import type { AgentEvent } from '../protocol/event.ts';
+import type { SessionView } from '../protocol/session-view.ts';
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+/** What can open in place of the composer, by its `type`. A panel adds its own with `declare module`. */
+export interface Overlays {}
+
+/** What all panels share. Each adds its own fields with `declare module`, so that they stay in its folder. */
+export interface TuiState {
+  size: Size;
+  /** The session on screen, as `reduceView` keeps it. */
+  view: SessionView;
+  overlay: Overlays[keyof Overlays] | undefined;
+  /** Replaces the status line until the next key. */
+  hint: string | undefined;
+  /** Counts the frames that only the clock asked for. */
+  ticks: number;
+}
+
+export type TuiStore = StoreApi<TuiState>;
+
+/** The rows that the live region may take. One more would scroll its top out of reach. */
+export function liveHeight({ rows }: Size): number {
+  return Math.max(1, rows - 1);
+}
+
+/** Whether the event puts another session on screen, where a snapshot may only bring this one up to date. */
+export function opensSession({ view }: Pick<TuiState, 'view'>, event: AgentEvent): boolean {
+  return event.type === 'session' || (event.type === 'snapshot' && event.view.info?.id !== view.info?.id);
+}
+
+/** The tools that can go on in the background. */
+const DETACHABLE = new Set(['bash', 'agent_spawn']);
+export function isRunning(state: TuiState): boolean {
+  return state.view.status.state !== 'idle';
+}
+
+export function canBackground(state: TuiState): boolean {
+  return state.view.calls.some(({ call }) => DETACHABLE.has(call.name) && !call.args.byUser);
+}

@@ -1,0 +1,80 @@
+import { createStore } from 'zustand/vanilla';
+import type { AgentEvent } from '../protocol/event.ts';
+import { EMPTY_VIEW, reduceView } from '../protocol/session-view.ts';
+import { PANELS } from './app.tsx';
+import { INITIAL_TRANSCRIPT } from './panels/transcript/index.tsx';
+import { eventsToPrint } from './panels/transcript/replay.ts';
+import { TranscriptWriter } from './panels/transcript/writer.ts';
+import type { Size, TuiState, TuiStore } from './state.ts';
+
+export function createTuiStore(size: Size): TuiStore {
+  const shared = { size, view: EMPTY_VIEW, overlay: undefined, hint: undefined, ticks: 0 };
+  const screenCommands = PANELS.flatMap(({ commands = [] }) => commands);
+  return createStore<TuiState>(() =>
+    Object.assign(shared, { screenCommands }, INITIAL_TRANSCRIPT, ...PANELS.map(({ initial }) => initial)),
+  );
+}
+
+/** The state after an event. Every panel's reducer sees the state as it was before. */
+export function reduce(state: TuiState, event: AgentEvent, now: number): TuiState {
+  const changes = PANELS.map((panel) => panel.reduce?.(state, event, now));
+  return Object.assign({ ...state, view: reduceView(state.view, event) }, ...changes);
+}
+
+/** A frame costs about the same however little it adds, so streamed output is applied this often at most. */
+const BATCH_MS = 75;
+
+/** Carries events into the store: streamed output in batches, everything else at once, all in order. */
+export class EventBatcher {
+  readonly #store: TuiStore;
+  readonly #writer: TranscriptWriter;
+  #pending: AgentEvent[] = [];
+  #cooldown: NodeJS.Timeout | undefined;
+
+  constructor(store: TuiStore) {
+    this.#store = store;
+    this.#writer = new TranscriptWriter(
+      () => store.getState().size.columns,
+      () => this.flush(),
+    );
+  }
+
+  push(event: AgentEvent): void {
+    this.#pending.push(event);
+    if (event.type !== 'delta' && event.type !== 'tool-progress') this.flush();
+    else if (!this.#cooldown) this.#flushBatch();
+  }
+
+  print(rows: string[]): void {
+    this.#writer.note(rows);
+    this.flush();
+  }
+
+  /** Applies the waiting events, and lays the reply's tail out for the current width. */
+  flush(): void {
+    const now = Date.now();
+    let state = this.#store.getState();
+    for (const event of this.#pending.splice(0)) {
+      for (const piece of eventsToPrint(state.view, event)) this.#writer.write(piece);
+      state = reduce(state, event, now);
+    }
+    const { rows, tail } = this.#writer.take();
+    const transcript = rows.length > 0 ? [...state.transcript, rows.join('\n')] : state.transcript;
+    this.#store.setState({ ...state, transcript, replyTail: tail });
+  }
+
+  /** Moves a half-streamed reply into the transcript, so that it stays on screen after baton exits. */
+  close(): void {
+    clearTimeout(this.#cooldown);
+    this.flush();
+    this.#writer.finishReply();
+    this.flush();
+  }
+
+  #flushBatch(): void {
+    this.#cooldown = undefined;
+    if (this.#pending.length === 0) return;
+    this.flush();
+    this.#cooldown = setTimeout(() => this.#flushBatch(), BATCH_MS).unref();
+  }
+}

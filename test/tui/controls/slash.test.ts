@@ -1,8 +1,0 @@
-import { expect, test } from 'vitest';
-import { parseSlash } from '../../../src/tui/controls/slash.ts';
-
-test.each([
-  ['/exit', 'quit'],
-  ['/clear', 'new'],
-  ['/constructor', 'constructor'],
-])('%s means /%s', (typed, name) => expect(parseSlash(typed)).toEqual({ name, argument: '' }));

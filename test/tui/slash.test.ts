@@ -1,0 +1,8 @@
+import { expect, test } from 'vitest';
+import { parseSlash } from '../../src/tui/panels/composer/slash.ts';
+
+test.each([
+  ['/exit', 'quit'],
+  ['/clear', 'new'],
+  ['/constructor', 'constructor'],
+])('%s means /%s', (typed, name) => expect(parseSlash(typed)).toEqual({ name, argument: '' }));
