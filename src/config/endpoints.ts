@@ -2,6 +2,7 @@ import { DEFAULT_BASE_URLS, type Endpoint } from '../protocol/endpoint.ts';
 import { type Layer, strongest } from './layers.ts';
 import { PRESETS } from './presets.ts';
 import type { Profile } from './schema.ts';
+import { hideInLog } from '../system/log.ts';
 
 /** Every profile, by name. A stronger file's replaces a weaker one's whole. */
 export function profilesOf(layers: Layer[]): Map<string, Profile> {
@@ -89,7 +90,9 @@ export function keysOf(layers: Layer[], env: NodeJS.ProcessEnv): string[] {
     ),
     ...variables.map((name) => name && env[name]?.trim()),
   ];
-  return keys.flatMap((key) => key || []);
+  const known = keys.flatMap((key) => key || []);
+  hideInLog(known);
+  return known;
 }
 
 /** These name the client or a feature. Hiding their values would blank out innocent text. */

@@ -1,3 +1,5 @@
+import { log, LOG_FILE } from './log.ts';
+
 /** A failure whose message names the cause and the remedy, and is shown as it is. */
 export class UserError extends Error {}
 
@@ -14,8 +16,26 @@ export class ContextOverflowError extends UserError {
   }
 }
 
+const logged = new WeakSet<Error>();
+
+/** An error's words. Its stack is left behind here, so this is where any but a `UserError` is logged, once. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  if (LOG_FILE && !(error instanceof UserError) && !logged.has(error)) {
+    logged.add(error);
+    log('error', { error });
+  }
+  return error.message;
+}
+
+/** What a last-resort `catch` shows. Nobody foresaw an error that is no `UserError`, so it points to the log. */
+export function describeFailure(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  if (!(error instanceof Error)) log('error', { error });
+  const advice = LOG_FILE
+    ? `the details are in ${LOG_FILE}`
+    : 'to record the details, start baton with BATON_LOG=baton.log';
+  return `${messageOf(error)} (unexpected: ${advice})`;
 }
 
 /** The `ENOENT` or `SQLITE_FULL` of a system or database error. */

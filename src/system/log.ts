@@ -3,6 +3,7 @@
 import { appendFileSync, fchmodSync, fstatSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { maskSecrets } from './secrets.ts';
+import { withSourceLines } from './source-lines.ts';
 
 // oxlint-disable-next-line node/no-process-env -- Any layer and any thread may log, with no wiring.
 const { env } = process;
@@ -33,7 +34,7 @@ export function log(kind: string, fields: object): void {
 }
 
 /** For keys that come from elsewhere than the environment, and may have no telltale shape. */
-export function hideInLog(...values: string[]): void {
+export function hideInLog(values: readonly string[]): void {
   if (!LOG_FILE) return;
   for (const value of values) if (value.length >= MIN_SECRET_LENGTH) secrets.add(value);
 }
@@ -42,12 +43,15 @@ export function openLog(file: string): number {
   if (descriptor !== undefined) return descriptor;
   const opened = openSync(file, 'a', 0o600);
   if (fstatSync(opened).isFile()) fchmodSync(opened, 0o600);
-  for (const [name, value = ''] of Object.entries(env)) if (SECRET_NAME.test(name)) hideInLog(value);
+  for (const [name, value = ''] of Object.entries(env)) if (SECRET_NAME.test(name)) hideInLog([value]);
   return (descriptor = opened);
 }
 
 function loggable(name: string, value: unknown): unknown {
-  if (value instanceof Error) return { message: value.message, stack: value.stack, cause: value.cause };
+  if (value instanceof Error) {
+    const { message, stack = '', cause } = value;
+    return { message, stack: withSourceLines(stack), cause };
+  }
   if (typeof value !== 'string') return value;
   if (SECRET_NAME.test(name)) return HIDDEN;
   const text = maskSecrets([...secrets].reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), value));
