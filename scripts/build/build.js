@@ -13,6 +13,7 @@ import { bundle, toPlainScript } from './bundle.js';
 import { hashOfInputs, readManifest } from './freshness.js';
 import { CHUNKS, DIST, MANIFEST } from './layout.js';
 import { thirdPartyNotices } from './notices.js';
+import { createPatcher } from './patches.js';
 
 const ENTRIES = {
   main: 'src/cli/main.ts',
@@ -27,9 +28,13 @@ const ENTRIES = {
 const KEEP_REPLACED_MS = 24 * 60 * 60 * 1000;
 
 /** Builds dist/. Safe beside other builds and running batons: chunks are only added, then the manifest is swapped. */
-export async function build({ keepReplacedMs = KEEP_REPLACED_MS } = {}) {
+export async function build({ keepReplacedMs = KEEP_REPLACED_MS, patches } = {}) {
   const inputs = hashOfInputs();
-  const bundles = await Promise.all(Object.entries(ENTRIES).map(([name, source]) => bundle(name, source)));
+  const { plugin, checkAllApplied } = createPatcher(patches);
+  const bundles = await Promise.all(
+    Object.entries(ENTRIES).map(([name, source]) => bundle(name, source, [plugin])),
+  );
+  checkAllApplied();
   const chunks = bundles.flatMap((each) => each.chunks);
 
   mkdirSync(CHUNKS, { recursive: true });
@@ -41,14 +46,17 @@ export async function build({ keepReplacedMs = KEEP_REPLACED_MS } = {}) {
   );
 
   const entries = Object.fromEntries(bundles.map(({ name, entry }) => [name, entry]));
-  const names = chunks.map((chunk) => chunk.name);
+  const names = chunks.flatMap(({ name }) => [name, `${name}.map`]);
   writeAtomically(MANIFEST, JSON.stringify({ inputs, entries, chunks: names }));
   removeReplacedChunks(names, keepReplacedMs);
 }
 
 async function writeChunk(chunk) {
   const file = join(CHUNKS, chunk.name);
-  if (!existsSync(file)) writeAtomically(file, await toPlainScript(chunk));
+  if (existsSync(file)) return;
+  const { code, map } = await toPlainScript(chunk);
+  writeAtomically(`${file}.map`, map);
+  writeAtomically(file, code);
 }
 
 function writeAtomically(file, content) {

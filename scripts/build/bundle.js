@@ -3,13 +3,12 @@ import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
 import { hashOfRecipe } from './freshness.js';
 import { CHUNKS, ROOT } from './layout.js';
-import { patchDependencies } from './patches.js';
 
 const TARGET = 'node20.19';
 const CHUNK_IMPORT = /\bimport\((?="\.\/[\w.-]+-[A-Z\d]{8}\.js"\))/g;
 
 /** Bundles one entry as ES modules, the only format that esbuild splits at each `import()`. */
-export async function bundle(name, source) {
+export async function bundle(name, source, plugins) {
   const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
@@ -27,9 +26,11 @@ export async function bundle(name, source) {
     // Makes a chunk's name depend on how it is converted afterwards, too.
     banner: { js: `// ${hashOfRecipe()}` },
     loader: { '.wasm': 'binary' },
-    plugins: [patchDependencies],
+    plugins,
     minifySyntax: true,
     legalComments: 'none',
+    sourcemap: 'inline',
+    sourcesContent: false,
     metafile: true,
     write: false,
     logLevel: 'silent',
@@ -53,9 +54,9 @@ function staticImports({ imports }) {
   return [...new Set(specifiers)];
 }
 
-/** Turns a chunk into the object that bin/loader.js links. Top-level await cannot survive this. */
-export async function toPlainScript({ name, code, imports }) {
-  const script = await transform(code.replaceAll(CHUNK_IMPORT, '__importChunk('), {
+/** Turns a chunk into the object that bin/loader.js links, and its source map. Top-level await cannot survive this. */
+export function toPlainScript({ name, code, imports }) {
+  return transform(code.replaceAll(CHUNK_IMPORT, '__importChunk('), {
     sourcefile: name,
     format: 'cjs',
     target: TARGET,
@@ -64,7 +65,11 @@ export async function toPlainScript({ name, code, imports }) {
     // Names and short lines stay, so that a stack trace can be read.
     minifyWhitespace: true,
     lineLimit: 200,
+    banner: `({imports: ${JSON.stringify(imports)}, run: (function (module, require, __importChunk, __chunkUrl) {'use strict';`,
+    footer: '})})',
+    // esbuild follows the chunk's own inline map, so this one leads to the source files.
+    sourcemap: 'external',
+    sourcesContent: false,
     logLevel: 'silent',
   });
-  return `({imports: ${JSON.stringify(imports)}, run: (function (module, require, __importChunk, __chunkUrl) {'use strict';${script.code}})})`;
 }

@@ -1,7 +1,7 @@
 import type { MarkedToken, Token } from 'marked';
 import { inert } from '../../system/text.ts';
 import { TAB } from './cells.ts';
-import { loadMarked } from './marked.ts';
+import { loadMarked } from './marked.cjs';
 
 /**
  * Markdown less what is wrong for a reply. HTML stays text, since models write `Array<string>`.

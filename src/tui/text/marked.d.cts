@@ -1,0 +1,1 @@
+export function loadMarked(): typeof import('marked');
