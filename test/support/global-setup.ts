@@ -1,7 +1,15 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { build } from '../../scripts/build/build.js';
 import { isBuildFresh } from '../../scripts/build/freshness.js';
+import { foldersDownTo } from '../../src/system/repository.ts';
+
+/** baton, git, ripgrep and Node look for these in every folder above the one that they work in. */
+const INHERITED = ['.git', '.gitignore', '.ignore', '.rgignore', 'AGENTS.md', 'CLAUDE.md', 'package.json'];
 
 export async function setup() {
+  process.env.TMPDIR = firstUnaffected([tmpdir(), '/tmp', '/var/tmp', '/dev/shm']);
   try {
     if (!isBuildFresh()) await build();
   } catch (error) {
@@ -9,4 +17,19 @@ export async function setup() {
     console.error(`dist/ is out of date, so this run fails whatever its tests say. ${error}`);
     process.exitCode = 1;
   }
+}
+
+/** The first of these folders in which a test would inherit nothing from above. */
+export function firstUnaffected(candidates: string[]) {
+  const folders = candidates.filter((folder) => existsSync(folder));
+  const found = folders.find((folder) => inheritedIn(folder).length === 0);
+  if (found) return found;
+  const files = new Set(folders.flatMap(inheritedIn));
+  throw new Error(`Tests would be affected by ${[...files].join(', ')}. Set TMPDIR to another folder.`);
+}
+
+function inheritedIn(folder: string) {
+  return foldersDownTo(realpathSync(folder), '/')
+    .flatMap((above) => INHERITED.map((name) => join(above, name)))
+    .filter((file) => existsSync(file));
 }
