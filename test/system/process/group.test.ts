@@ -71,7 +71,7 @@ function startOwner(script: string, added = {}) {
         if (process.env.LEND) execResume(launch, process.env);
         else spawnGroup('/bin/sh', launch.args, { cwd: '/', env: process.env, stdin: 'ignore' })
           .stdout.pipe(process.stdout);`,
-      resolveDir: fileURLToPath(new URL('../../../src/tools/process', import.meta.url)),
+      resolveDir: fileURLToPath(new URL('../../../src/system/process', import.meta.url)),
     },
     banner: { js: `const require = process.getBuiltinModule('module').createRequire(import.meta.url);` },
     bundle: true,
