@@ -8,7 +8,7 @@ process.stdout.on('error', () => socket.destroy());
 socket.on('close', () => process.stdin.destroy());
 socket.on('error', ({ code }) => {
   console.error(
-    `baton: the session that lent these tools is gone (${code}). Resume it in baton to use them.`,
+    `baton: the session that provided these tools is gone (${code}). Resume it in baton to use them.`,
   );
   process.exitCode = 1;
 });

@@ -1,46 +1,37 @@
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { Message } from '../protocol/inbox.ts';
+import { EMPTY_VIEW, reduceView } from '../protocol/session-view.ts';
 import { clipMiddle } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 
-const KEPT_ITEMS = 60;
-
 /** The end of a child's conversation, kept up from its events. */
 export class ChildView {
-  #items: Item[] = [];
-  #text = '';
-  /** Sent to it, and not yet in its transcript. */
-  #waiting: Item[] = [];
+  #session = EMPTY_VIEW;
 
   get view(): WorkView {
-    return { items: [...this.#items, ...this.#waiting], text: this.#text };
+    const { items, inbox, reply } = this.#session;
+    const unread = inbox.filter(({ id, kind }) => kind === 'user' && !items.some((item) => item.id === id));
+    return { items: [...items, ...unread.map(asWaiting)], text: reply.text };
   }
 
   get empty(): boolean {
-    return this.#items.length === 0;
+    return this.#session.items.length === 0;
   }
 
   /** Starts over from what is stored. */
   load(items: Item[], unconfirmed: Message[]): void {
     const warning = { type: 'info', level: 'warning', at: Date.now() } as const;
-    this.#items = [
-      ...items,
-      ...unconfirmed.map((each) => ({ ...warning, id: each.id, text: describeUnconfirmed(each) })),
-    ];
-    this.#waiting = [];
-    this.#text = '';
+    const warnings = unconfirmed.map((each) => ({
+      ...warning,
+      id: each.id,
+      text: describeUnconfirmed(each),
+    }));
+    this.#session = { ...EMPTY_VIEW, items: [...items, ...warnings] };
   }
 
   apply(event: AgentEvent): void {
-    if (event.type === 'session') this.#items = event.items;
-    if (event.type === 'delta' && event.channel === 'text') this.#text += event.text;
-    if (event.type === 'delta-reset') this.#text = '';
-    if (event.type === 'inbox')
-      this.#waiting = event.messages.filter(({ kind }) => kind === 'user').map(asWaiting);
-    if (event.type !== 'item') return;
-    this.#waiting = this.#waiting.filter(({ id }) => id !== event.item.id);
-    this.#items = [...this.#items.slice(1 - KEPT_ITEMS), event.item];
-    if (event.item.type === 'assistant') this.#text = '';
+    // A reply that a crash cut off stays in view, since it is stored nowhere.
+    if (event.type !== 'run-end') this.#session = reduceView(this.#session, event);
   }
 }
 

@@ -1,68 +1,84 @@
 import { randomUUID } from 'node:crypto';
-import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { ChildRef, ChildSessions } from '../protocol/child-sessions.ts';
-import type { Grant } from '../protocol/rules.ts';
-import { messageOf, UserError } from '../system/errors.ts';
+import type { Agent } from '../protocol/agent.ts';
+import type { ChildEvent, ChildSpec } from '../protocol/child.ts';
+import type { ChildRef, ChildSessions, Visited } from '../protocol/child-sessions.ts';
 import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
-import { MAX_MESSAGE_LENGTH, type Message, messageSchema } from '../protocol/inbox.ts';
+import { MAX_MESSAGE_LENGTH, type Message } from '../protocol/inbox.ts';
+import type { Outgoing } from '../protocol/outbox.ts';
+import type { Grant } from '../protocol/rules.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import type { Semaphore } from '../system/semaphore.ts';
 import { clipMiddle } from '../system/text.ts';
+import {
+  awaitsAcknowledgement,
+  type ChildInput,
+  type ChildState,
+  cutShort,
+  endingOf,
+  hasProcess,
+  transition,
+} from './child-state.ts';
+import { asMessage, ChildStore } from './child-store.ts';
 import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
-import { ChildStore } from './child-store.ts';
-import { ChildTakeover } from './child-takeover.ts';
 import { QuestionRelay } from './question-relay.ts';
 import type { ChildRecord, Ending, Report } from './record.ts';
-import type { MemberPolicy } from './member-policy.ts';
-import type { Semaphore } from '../system/semaphore.ts';
-import { RunTracker } from './run-tracker.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
 const MAX_REPORT = 24_000;
 
+/** What makes a child a team's member: it keeps its process while idle, and no notice reports on it. */
+export interface MemberPolicy {
+  /** Its name in the team, to which its messages are addressed. */
+  readonly name: string;
+  readonly membership: ChildSpec['member'];
+  /** A process is starting, without the `unconfirmed` messages of the last. Returns notices to send it. */
+  starting(unconfirmed: readonly Message[]): Message[];
+  observe(event: AgentEvent, agent: Agent): void;
+  delivered(message: Outgoing): void;
+  /** Its work is ending, unless that is done and this gives it more. Its parent is still parked on it. */
+  ending(ending: Ending): void;
+}
+
 export interface ChildOptions {
   host: SessionHost;
-  seats: Semaphore;
+  /** Limits how many children work at once. */
+  concurrency: Semaphore;
   sessions: ChildSessions;
   policy?: MemberPolicy;
   beforeWriting?(): Promise<void>;
-  open(emit: EventSink): Agent;
+  open(emit: (event: ChildEvent) => void): Agent;
 }
 
-interface Assignment {
-  /** A takeover ends one stint and begins another. */
-  tracker: RunTracker;
-  seated: Promise<void>;
-  ended: PromiseWithResolvers<Report>;
-  leaveSeat(): void;
+/** What the model is told after a takeover, and the notice that tells it. */
+export interface TakeoverResult {
+  text: string;
+  noticeId?: string;
 }
 
 /** One sub-agent, as its parent sees it. It knows the agent only by commands and events. */
 export class Child {
-  readonly takeover: ChildTakeover;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
   readonly #store: ChildStore;
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
-  /** The resident's messages that its process has yet to acknowledge. */
-  readonly #forwarded = new Set<string>();
-  /** Present while it is queued or working. */
-  #assignment: Assignment | undefined;
+  readonly #warned = new Set<string>();
+  #state: ChildState = { phase: 'off' };
+
+  // What the state stands for. `#move` keeps these in step with it.
+  #work: { permit: ReturnType<Semaphore['request']>; ended: PromiseWithResolvers<Report> } | undefined;
   #agent: Agent | undefined;
   #agentClosed: Promise<void> = Promise.resolve();
+  /** Counts the times it was queued, so that only the latest wait starts a process. */
+  #timesQueued = 0;
+  #takeover: AbortController | undefined;
 
   constructor(record: ChildRecord, options: ChildOptions) {
     this.#options = options;
     this.#host = options.host;
-    this.#store = new ChildStore(this.#host, record, options.policy !== undefined);
+    this.#store = new ChildStore(this.#host, record, options.policy?.name);
     this.#questions = new QuestionRelay(this.#host, record.handle);
-    this.takeover = new ChildTakeover(this.#host, record.handle, {
-      release: () => this.#release(),
-      reclaim: () => this.#reclaim(),
-      carryOn: () => this.#assignment && this.#startWhenReady(this.#assignment),
-      rest: (ending) => this.#rest(ending),
-      fail: (reason) => this.#cutShort('failed', reason),
-    });
     this.#host.work.control(record.handle, {
       stop: () => this.stop(),
       view: () => this.view,
@@ -74,8 +90,9 @@ export class Child {
     return this.#record.handle;
   }
 
+  /** Whether it has work, even if that has yet to start. */
   get active(): boolean {
-    return this.#assignment !== undefined;
+    return this.#state.progress !== undefined;
   }
 
   /** Absent while it is active, and if it was cut off before it could report. */
@@ -109,27 +126,22 @@ export class Child {
     if (text.trim() === '' || text.length > MAX_MESSAGE_LENGTH) {
       throw new UserError(`A message must have 1 to ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters.`);
     }
-    const message = messageSchema.parse({ id: randomUUID(), text });
-    this.#store.addToOutbox(message, () => this.#list());
-    this.#assign();
-    this.#agent?.send({ type: 'send', message });
+    this.#assign(this.#store.post(text, () => this.#listAsWork()));
   }
 
-  /** Sets a resident to work. It stores the message itself, and a new process gets that in its backlog. */
-  forward(message?: Message): void {
-    this.#list();
-    this.#assign();
-    if (!message || !this.#agent) return;
-    this.#forwarded.add(message.id);
-    this.#agent.send({ type: 'send', message });
+  /** Sets a member to work. A `message` that is not in the outbox reaches only a process that is running now. */
+  wake(message?: Message): void {
+    this.#listAsWork();
+    this.#assign(message);
   }
 
   inherit(grant: Grant): void {
     this.#agent?.send({ type: 'grant', grant });
   }
 
-  async atRest(): Promise<Report | undefined> {
-    return this.#assignment?.ended.promise ?? this.report;
+  /** Resolves when it has no more work. */
+  async ended(): Promise<Report | undefined> {
+    return this.#work?.ended.promise ?? this.report;
   }
 
   /** Resolves when its processes have ended. */
@@ -138,112 +150,144 @@ export class Child {
     await this.#agentClosed;
   }
 
+  /** Ends its process, and starts none until `visit` has settled. Whoever waits for its answer goes on waiting. */
+  takeOver(visit: (signal: AbortSignal) => Promise<Visited>): Promise<TakeoverResult> {
+    if (this.#state.phase === 'taken-over')
+      throw new UserError(`${this.handle} is already taken over. Quit it there first.`);
+    this.#store.save({ lentAt: this.#record.lentAt ?? Date.now() });
+    this.#move({ type: 'taken-over' });
+    const { signal } = (this.#takeover = new AbortController());
+    this.#host.work.update(this.handle, { activity: 'taken over' });
+    return this.#agentClosed
+      .then(() => visit(signal))
+      .catch((error: unknown) => ({ line: `${this.handle} was not taken over. ${messageOf(error)}` }))
+      .then((visited) => (signal.aborted ? { text: visited.line } : this.#handBack(visited)))
+      .catch((error: unknown) => {
+        this.#cutShort('failed', messageOf(error));
+        this.#host.tell(messageOf(error), { level: 'error', passing: true });
+        return { text: messageOf(error) };
+      });
+  }
+
+  /** Stops waiting for the user, because baton is ending. The next baton calls `resumeTakeover`. */
+  abandonTakeover(): void {
+    this.#takeover?.abort();
+  }
+
   /** A pane that the user had it in outlives baton. */
   resumeTakeover(): void {
-    const { lentAt } = this.#record;
-    if (lentAt)
-      void this.takeover.begin((signal) => this.#options.sessions.awaitReturn(this.ref, lentAt, signal));
+    const { lentAt: since } = this.#record;
+    if (since) void this.takeOver((signal) => this.#options.sessions.awaitReturn(this.ref, since, signal));
   }
 
   get #record(): ChildRecord {
     return this.#store.record;
   }
 
-  #newTracker(): RunTracker {
-    return new RunTracker({ owesAnswer: !this.#options.policy });
+  /** Changes the state, and takes or gives up what the new one needs. */
+  #move(input: ChildInput): void {
+    const before = this.#state;
+    const after = (this.#state = transition(before, input));
+    if (hasProcess(before) && !hasProcess(after)) this.#closeAgent();
+    if (after.progress) {
+      this.#work ??= { permit: this.#options.concurrency.request(), ended: Promise.withResolvers() };
+    } else {
+      this.#work?.permit.leave();
+      this.#work = undefined;
+    }
+    if (after.phase === 'queued' && before.phase !== 'queued') this.#startWhenReady();
   }
 
-  #release(): Promise<void> {
-    this.#store.save({ lentAt: this.#record.lentAt ?? Date.now() });
-    if (this.#assignment) this.#assignment.tracker = this.#newTracker();
-    this.#closeAgent();
-    return this.#agentClosed;
+  #listAsWork(): void {
+    if (!this.active) this.#store.begin({ queued: this.#options.concurrency.full });
   }
 
-  #reclaim(): { cutOff: boolean } {
-    this.#loadView();
-    this.#store.save({ lentAt: undefined });
-    return { cutOff: this.active && this.#record.outbox.length === 0 && !this.#options.policy };
+  #assign(message?: Message): void {
+    const waitsForUser = !this.active && this.#state.phase === 'taken-over';
+    this.#move({ type: 'assigned', messageId: message?.id });
+    if (waitsForUser) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
+    if (message) this.#agent?.send({ type: 'send', message });
   }
 
-  #loadView(): void {
-    if (this.remote) return;
-    const { items, unconfirmed } = this.#options.sessions.read(this.#record.sessionId);
-    this.#view.load(items, this.#agent ? [] : unconfirmed);
-  }
-
-  #list(): void {
-    if (!this.active) this.#store.begin({ queued: this.#options.seats.full });
-  }
-
-  #assign(): void {
-    if (this.active) return;
-    const { granted: seated, leave: leaveSeat } = this.#options.seats.request();
-    this.#assignment = { tracker: this.#newTracker(), ended: Promise.withResolvers(), seated, leaveSeat };
-    if (this.takeover.out) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
-    else this.#startWhenReady(this.#assignment);
-  }
-
-  #startWhenReady({ tracker, seated }: Assignment): void {
-    const mayStart = this.#record.role.readOnly || this.#options.beforeWriting?.();
+  #startWhenReady(): void {
+    const wait = ++this.#timesQueued;
+    const isCurrent = (): boolean => wait === this.#timesQueued && this.#state.phase === 'queued';
+    const mayWrite = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
-    Promise.all([seated, this.#agentClosed, mayStart])
-      .then(() => this.#assignment?.tracker === tracker && !this.#agent && this.#start())
+    Promise.all([this.#work?.permit.granted, this.#agentClosed, mayWrite])
+      .then(() => isCurrent() && this.#start())
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
   }
 
   #start(): void {
+    const { policy, open } = this.#options;
     this.#host.work.update(this.handle, { state: 'running', activity: 'starting' });
     const { unconfirmed } = this;
-    const agent = this.#options.open((event) => {
-      if (this.#agent === agent) this.#apply(event, agent);
+    const notices = policy?.starting(unconfirmed) ?? [];
+    const messages = [...this.#store.undelivered().map(asMessage), ...notices];
+    const agent = open((event) => {
+      if (this.#agent !== agent) return;
+      if (event.type === 'warning') this.#warnOnce(event.text);
+      else this.#apply(event, agent);
     });
     this.#agent = agent;
+    this.#move({ type: 'started', messageIds: messages.map(({ id }) => id) });
     // A new message would take them along, and the agent might do their work twice.
     for (const message of unconfirmed) {
       this.#host.tell(`${this.handle} · ${describeUnconfirmed(message)}`, { level: 'warning' });
       agent.send({ type: 'drop', id: message.id });
     }
-    for (const message of this.#record.outbox) agent.send({ type: 'send', message });
-    const { policy } = this.#options;
-    for (const message of policy?.backlog(unconfirmed) ?? []) this.forward(message);
+    for (const message of messages) agent.send({ type: 'send', message });
     if (policy) agent.send({ type: 'release' });
   }
 
   #apply(event: AgentEvent, agent: Agent): void {
-    // An idle resident may wake by itself, or die.
-    if (showsActivity(event)) this.forward();
+    const { policy } = this.#options;
+    // An idle member may wake by itself, or die.
+    if (showsActivity(event)) this.wake();
     this.#view.apply(event);
     this.#questions.apply(event, agent);
     const activity = activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
-    if ((event.type === 'accepted' || event.type === 'rejected') && !this.#forwarded.delete(event.id)) {
-      this.#store.dropFromOutbox(event.id);
-    }
-    const vendorSession = event.type === 'session-info' && event.info.vendorSession;
-    if (vendorSession && vendorSession !== this.#record.vendorSession) this.#store.save({ vendorSession });
-    const { policy } = this.#options;
+    const delivered = this.#store.apply(event);
+    if (delivered) policy?.delivered(delivered);
     policy?.observe(event, agent);
-    const ending = this.#assignment?.tracker.apply(event, this.#record.outbox.length + this.#forwarded.size);
-    if (ending?.state === 'done') policy?.resting(ending);
-    if (ending && (ending.state !== 'done' || this.#forwarded.size === 0)) this.#rest(ending);
+
+    this.#move({ type: 'event', event });
+    const ending = endingOf(this.#state, event, { owesAnswer: !policy });
+    if (ending?.state === 'done') policy?.ending(ending);
+    // The policy may just have sent it a reminder.
+    if (ending && (ending.state !== 'done' || !awaitsAcknowledgement(this.#state))) this.#end(ending);
+  }
+
+  #handBack({ line, added }: Visited): TakeoverResult {
+    const wasCutOff = this.active && !awaitsAcknowledgement(this.#state) && !this.#options.policy;
+    this.#move({ type: 'handed-back' });
+    this.#loadView();
+    this.#store.save({ lentAt: undefined });
+    if (wasCutOff) {
+      const text = `${line}\n${added ?? 'It had not finished. agent_message continues it.'}`;
+      return this.#end({ state: added ? 'done' : 'stopped', text });
+    }
+    const result = { text: `${line}\n${added ?? ''}`.trim(), noticeId: randomUUID() };
+    const notice = { id: result.noticeId, kind: 'notice', title: line, text: result.text } as const;
+    if (added) this.#host.post(notice, { quiet: true });
+    else this.#host.tell(line);
+    this.#host.work.update(this.handle, { activity: line });
+    return result;
   }
 
   #cutShort(state: Ending['state'], reason: string): void {
-    if (this.#assignment) this.#rest(this.#assignment.tracker.cutShort(state, reason));
-    else if (this.#options.policy) this.#rest({ state, text: reason });
+    if (this.active || this.#options.policy) this.#end(cutShort(this.#state, state, reason));
   }
 
-  #rest({ state, text }: Ending): Report {
-    const assignment = this.#assignment;
-    this.#assignment = undefined;
+  #end({ state, text }: Ending): Report {
     const { policy } = this.#options;
-    if (!policy || state !== 'done') this.#closeAgent();
     const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
-    assignment?.leaveSeat();
-    assignment?.ended.resolve(report);
+    this.#work?.ended.resolve(report);
+    this.#move({ type: 'ended', keepsProcess: policy !== undefined && state === 'done' });
     try {
-      if (state !== 'done') policy?.resting(report);
+      if (state !== 'done') policy?.ending(report);
       this.#store.end(report);
     } catch (error) {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
@@ -254,9 +298,20 @@ export class Child {
 
   #closeAgent(): void {
     this.#questions.withdrawAll();
-    this.#forwarded.clear();
     if (this.#agent) this.#agentClosed = this.#agent.close();
     this.#agent = undefined;
+  }
+
+  #loadView(): void {
+    if (this.remote) return;
+    const { items, unconfirmed } = this.#options.sessions.read(this.#record.sessionId);
+    this.#view.load(items, this.#agent ? [] : unconfirmed);
+  }
+
+  #warnOnce(text: string): void {
+    if (this.#warned.has(text)) return;
+    this.#warned.add(text);
+    this.#host.tell(`${this.handle} ${text}`, { level: 'warning' });
   }
 }
 

@@ -9,8 +9,7 @@ import { Catalogue, type Delegator } from './catalogue.ts';
 import { type DrivenAgent, installedAmong } from './drivers/list.ts';
 import { handleTools } from './handle-tools.ts';
 import { describeRole, permits } from './role.ts';
-import { spawnCommand } from './spawn-command.ts';
-import { spawnTool } from './spawn-tool.ts';
+import { spawnCommand, spawnTool } from './spawn.ts';
 import { Supervisor, type SupervisorOptions } from './supervisor.ts';
 import { Takeovers } from './takeover.ts';
 

@@ -5,7 +5,7 @@ import type { Tool, ToolContext } from '../protocol/tool.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import type { Child } from './child.ts';
 import { describeUnconfirmed } from './child-view.ts';
-import { reported, stillWorking } from './outcomes.ts';
+import type { Report } from './record.ts';
 import type { Supervisor } from './supervisor.ts';
 
 const RECENT_STEPS = 20;
@@ -72,7 +72,7 @@ export function handleTools(supervisor: Supervisor): Tool[] {
     onChild('agent_wait', "Wait for a sub-agent's answer.", async (child, { signal, backgrounded }) => {
       const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve));
       const report = await Promise.race([
-        child.atRest(),
+        child.ended(),
         backgrounded,
         supervisor.followUp.arrived,
         interrupted.then(() => {}),
@@ -84,6 +84,22 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       return { ...standing(child), status: 'ok' };
     }),
   ];
+}
+
+/** Shows a report in place of its notice. */
+export function reported({ handle }: Child, { state, text, noticeId }: Report): Outcome {
+  return {
+    status: state === 'done' ? 'ok' : 'error',
+    output: `${text}\n\n[${handle} ${state}]`,
+    consumes: [noticeId],
+  };
+}
+
+export function stillWorking(child: Child, supervisor: Supervisor): Outcome {
+  return {
+    output: `${supervisor.describe(child)}\nIt is in the background. Its answer will come as a notice.`,
+    metadata: { stillWorking: true },
+  };
 }
 
 function withUnconfirmed(text: string, child: Child): string {

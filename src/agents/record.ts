@@ -28,11 +28,11 @@ const childRecordSchema = z.object({
   /** Absent if it uses its parent's. */
   model: z.string().optional(),
   launcher: z.array(z.string()).optional(),
-  /** Sent again, by id, until the child says that it has stored them. */
+  /** Where an earlier baton kept unsent messages. They are moved to the session's outbox when the record is read. */
   outbox: z.array(messageSchema),
-  /** Present while the user has it in its own interface. */
+  /** When the user took it over, while that lasts. The name is in stored data. */
   lentAt: z.number().optional(),
-  /** How it last came to rest. */
+  /** How its last work ended. */
   report: reportSchema.optional(),
 });
 export type ChildRecord = z.infer<typeof childRecordSchema>;

@@ -4,12 +4,11 @@ import type { ChildSessions } from '../protocol/child-sessions.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { UserError } from '../system/errors.ts';
+import type { AgentEvent } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../system/text.ts';
-import { Child } from './child.ts';
-import { FollowUpWatch } from './follow-up-watch.ts';
+import { Child, type MemberPolicy } from './child.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
-import type { MemberPolicy } from './member-policy.ts';
 import { Semaphore } from '../system/semaphore.ts';
 
 /** Stops a model that spawns without end. */
@@ -39,18 +38,39 @@ export function newRecord(handle: string, task: string, { name: _name, ...setup 
   return { ...setup, handle, sessionId: randomUUID(), title: oneLine(task), outbox: [] };
 }
 
+/** Knows when the user is waiting for the model's next step, which no wait for a child may put off. */
+class FollowUpWatch {
+  #waiting = false;
+  #arrival = Promise.withResolvers<void>();
+
+  /** Resolves once a follow-up is waiting, which may be now. */
+  get arrived(): Promise<void> {
+    return this.#arrival.promise;
+  }
+
+  observe(event: AgentEvent): void {
+    if (event.type !== 'inbox') return;
+    const waiting = event.messages.some(
+      ({ kind, state, when }) => kind === 'user' && state === 'waiting' && when === 'next-step',
+    );
+    if (waiting) this.#arrival.resolve();
+    else if (this.#waiting) this.#arrival = Promise.withResolvers();
+    this.#waiting = waiting;
+  }
+}
+
 /** A session's sub-agents, those from before a restart included. */
 export class Supervisor {
   readonly followUp = new FollowUpWatch();
   readonly #options: SupervisorOptions;
-  readonly #seats: Semaphore;
+  readonly #concurrency: Semaphore;
   readonly #children = new Map<string, Child>();
-  /** A team's members, which take no seat and answer to the team's tools. */
+  /** A team's members, which the limit on concurrency leaves out, and which the team's tools manage. */
   readonly #members = new Map<string, Child>();
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
-    this.#seats = new Semaphore(options.limits.concurrent);
+    this.#concurrency = new Semaphore(options.limits.concurrent);
     for (const { id, kind, member } of options.host.work.list()) {
       const record = kind === 'agent' && !member && recordSlot(options.host, id).get();
       if (record) this.#children.set(id, this.#childOf(record));
@@ -74,14 +94,14 @@ export class Supervisor {
     return child;
   }
 
-  lodge(record: ChildRecord, policy: MemberPolicy): Child {
+  addMember(record: ChildRecord, policy: MemberPolicy): Child {
     const child = this.#childOf(record, policy);
     this.#members.set(record.handle, child);
     return child;
   }
 
-  /** Stops a resident for good. It can still be viewed. */
-  async evict(child: Child): Promise<void> {
+  /** Stops a member for good. It can still be viewed. */
+  async removeMember(child: Child): Promise<void> {
     this.#members.delete(child.handle);
     this.#options.host.work.control(child.handle, {
       stop: async () => {},
@@ -90,7 +110,7 @@ export class Supervisor {
         throw new UserError(`${child.handle} ended with its team.`);
       },
     });
-    child.takeover.abandon();
+    child.abandonTakeover();
     await child.stop();
   }
 
@@ -113,7 +133,7 @@ export class Supervisor {
   }
 
   async close(): Promise<void> {
-    for (const child of this.#all) child.takeover.abandon();
+    for (const child of this.#all) child.abandonTakeover();
     await Promise.all(this.#all.map((child) => child.stop()));
   }
 
@@ -125,7 +145,7 @@ export class Supervisor {
     const { host, openChild, sessions, beforeWriting } = this.#options;
     return new Child(record, {
       host,
-      seats: policy ? new Semaphore(1) : this.#seats,
+      concurrency: policy ? new Semaphore(1) : this.#concurrency,
       policy,
       sessions,
       beforeWriting,

@@ -6,8 +6,7 @@ import type { SessionHost } from '../protocol/feature.ts';
 import type { Tool } from '../protocol/tool.ts';
 import { defineTool } from '../tools/define-tool.ts';
 import { titled } from '../tools/title.ts';
-import type { Child } from './child.ts';
-import type { Return } from './child-takeover.ts';
+import type { Child, TakeoverResult } from './child.ts';
 import type { Supervisor } from './supervisor.ts';
 import { consentsToTakeover, OPENS } from './takeover-consent.ts';
 
@@ -69,7 +68,7 @@ export class Takeovers {
   async #prepare(
     child: Child,
     where: Where,
-  ): Promise<() => { opened: Promise<string>; back: Promise<Return> }> {
+  ): Promise<() => { opened: Promise<string>; back: Promise<TakeoverResult> }> {
     if (child.remote) {
       throw new UserError(`${child.handle} works on another machine, and can be taken over only there.`);
     }
@@ -82,7 +81,7 @@ export class Takeovers {
           this.#host.tell(`Opened ${child.handle} in ${place}. Quit it to hand it back.`);
         opened.resolve(place);
       };
-      return { opened: opened.promise, back: child.takeover.begin((signal) => open(onOpened, signal)) };
+      return { opened: opened.promise, back: child.takeOver((signal) => open(onOpened, signal)) };
     };
   }
 }

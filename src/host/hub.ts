@@ -55,7 +55,8 @@ export class ClientHub {
       // One that said hello while this event was being handed out has it in its snapshot.
       if (client.seen >= number || (event.type === 'work-view' && event.id !== client.watched)) continue;
       client.seen = number;
-      client.emit(event);
+      // A client from before `hello` may refuse an event that it does not know.
+      if (client.hello || event.type !== 'delivered') client.emit(event);
     }
   };
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Agent, EventSink } from './agent.ts';
+import type { Agent } from './agent.ts';
+import type { AgentEvent } from './event.ts';
 import { endpointSchema } from './endpoint.ts';
 import { grantSchema } from './rules.ts';
 
@@ -49,5 +50,8 @@ export const childSpecSchema = z.object({
 });
 export type ChildSpec = z.infer<typeof childSpecSchema>;
 
+/** A `warning` is about the connection, and for the parent's user. Its text follows the child's name. */
+export type ChildEvent = AgentEvent | { type: 'warning'; text: string };
+
 /** If the child cannot start, or dies, that comes as a failed `run-end`. */
-export type OpenChild = (spec: ChildSpec, emit: EventSink) => Agent;
+export type OpenChild = (spec: ChildSpec, emit: (event: ChildEvent) => void) => Agent;

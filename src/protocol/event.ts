@@ -111,6 +111,11 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('accepted'), id: z.string() }),
   /** The message was not stored, so the sender still has the only copy. */
   z.object({ type: z.literal('rejected'), id: z.string(), reason: z.string() }),
+  /**
+   * The message has left the inbox for good: the model has it, unless it was `dropped`. Said again if it is sent
+   * again. Only for clients that have said `hello`.
+   */
+  z.object({ type: z.literal('delivered'), id: z.string(), dropped: z.literal(true).optional() }),
   z.object({ type: z.literal('inbox'), messages: z.array(pendingMessageSchema) }),
 
   /** Part of the reply that the next assistant item completes. */

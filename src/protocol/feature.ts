@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { EventSink } from './agent.ts';
 import type { AgentEvent, SessionInfo, SlashInfo, WorkView } from './event.ts';
 import type { NewMessage } from './inbox.ts';
+import type { Outbox } from './outbox.ts';
 import type { Answer, NewQuestion } from './question.ts';
 import type { Access, Tool, ToolResult } from './tool.ts';
 import type { ItemOf, ToolCall } from './transcript.ts';
@@ -85,6 +86,8 @@ export interface SlashCommand extends SlashInfo {
 
 /** The session, as its features see it. */
 export interface SessionHost {
+  /** What this session has sent to other agents, until they have it. */
+  readonly outbox: Outbox;
   readonly info: SessionInfo;
   readonly emit: EventSink;
   readonly work: WorkRegistry;

@@ -1,7 +1,9 @@
+import type { EventSink } from '../protocol/agent.ts';
 import { UserError } from '../system/errors.ts';
 import { MAX_MESSAGE_LENGTH, type Message, type PendingMessage } from '../protocol/inbox.ts';
 import { oneLine } from '../system/text.ts';
 import type { NewItem } from '../protocol/transcript.ts';
+import type { Settled } from '../store/inbox-table.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -15,15 +17,17 @@ const isUsers = (message: Message): boolean => message.kind === 'user';
 export class Inbox {
   readonly #record: SessionRecord;
   readonly #transcript: Transcript;
+  readonly #emit: EventSink;
   readonly #onChange: () => void;
   /** Nothing starts a run until the user speaks. Not stored: it must work on a full disk, and a restart holds all. */
   #paused = false;
   /** Stored as unconfirmed, and awaiting another vendor's acknowledgement. Until then they still show as waiting. */
   readonly #inFlight = new Set<string>();
 
-  constructor(record: SessionRecord, transcript: Transcript, onChange: () => void) {
+  constructor(record: SessionRecord, transcript: Transcript, emit: EventSink, onChange: () => void) {
     this.#record = record;
     this.#transcript = transcript;
+    this.#emit = emit;
     this.#onChange = onChange;
   }
 
@@ -37,12 +41,13 @@ export class Inbox {
     );
   }
 
-  /** Ignores an id that it has seen. A user's message takes the held ones along, ahead of itself. */
+  /** Takes an id only once. A user's message takes the held ones along, ahead of itself. */
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
     this.#change(() => {
       const earlier = this.pending();
       const added = this.#record.inbox.add({ ...message, state });
+      if (!added) this.#announceIfSettled(message.id);
       if (added && isUsers(message) && state === 'waiting') this.#release(earlier);
     });
   }
@@ -68,7 +73,7 @@ export class Inbox {
   drop(id: string): void {
     // It cannot be called back, so it belongs in the transcript.
     if (this.#inFlight.has(id)) return;
-    this.#change(() => this.#record.inbox.settle(id, 'dropped'));
+    this.#change(() => this.#settle(id, 'dropped'));
   }
 
   /** Stores an item together with the settling of the messages that it makes redundant. */
@@ -76,7 +81,7 @@ export class Inbox {
     if (ids.length === 0) return this.#transcript.append(item);
     this.#change(() => {
       this.#transcript.append(item);
-      for (const id of ids) this.#record.inbox.settle(id, 'delivered');
+      for (const id of ids) this.#settle(id, 'delivered');
     });
   }
 
@@ -129,7 +134,7 @@ export class Inbox {
     if (messages.length === 0) return;
     this.#change(() => {
       for (const message of messages) {
-        if (!this.#record.inbox.settle(message.id, 'delivered')) continue;
+        if (!this.#settle(message.id, 'delivered')) continue;
         this.#transcript.append(itemOf(message), message.id);
       }
     });
@@ -149,6 +154,25 @@ export class Inbox {
     this.#update(
       this.pending().filter(({ id }) => messages.some((each) => each.id === id)),
       { state },
+    );
+  }
+
+  /** False if it was not pending. */
+  #settle(id: string, outcome: Settled): boolean {
+    const settled = this.#record.inbox.settle(id, outcome);
+    if (settled) this.#announce(id, outcome);
+    return settled;
+  }
+
+  /** Whoever sends a message again may have missed the first announcement. */
+  #announceIfSettled(id: string): void {
+    const outcome = this.#record.inbox.outcomeOf(id);
+    if (outcome) this.#announce(id, outcome);
+  }
+
+  #announce(id: string, outcome: Settled): void {
+    this.#record.afterCommit(() =>
+      this.#emit({ type: 'delivered', id, ...(outcome === 'dropped' && { dropped: true }) }),
     );
   }
 

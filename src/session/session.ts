@@ -64,7 +64,7 @@ export class Session implements Agent {
     this.#client = (event) => emit(conceal(event, keys()));
     this.#events = new EventBus(this.#client);
     this.#transcript = new Transcript(record, this.#events.emit, keys);
-    this.#inbox = new Inbox(record, this.#transcript, () => this.#inboxChanged());
+    this.#inbox = new Inbox(record, this.#transcript, this.#events.emit, () => this.#inboxChanged());
     this.#work = new WorkBoard(record, this.#slot, this.#inbox, this.#events.emit, () => this.#loop.wake());
     this.#questions = new Questions(this.#events.emit);
     this.host = this.#createHost();
@@ -260,6 +260,7 @@ export class Session implements Agent {
       tell: this.#tell,
       update: this.#update,
       work: this.#work,
+      outbox: this.#record.outbox,
       post: (message, options) => this.#post(message, options?.quiet ? 'held' : undefined),
       retract: (id) => this.#inbox.drop(id),
       ask: (question, signal) => this.#questions.ask(question, signal),

@@ -2,6 +2,8 @@ import { messageSchema, type PendingMessage } from '../protocol/inbox.ts';
 import type { SqliteConnection } from './connection.ts';
 import { requireStored } from './stored-json.ts';
 
+export type Settled = 'delivered' | 'dropped';
+
 /** One session's inbox. A settled message keeps its row, so that sending it again changes nothing. */
 export class InboxTable {
   readonly #connection: SqliteConnection;
@@ -42,12 +44,18 @@ export class InboxTable {
   }
 
   /** False if it was not pending. */
-  settle(id: string, state: 'delivered' | 'dropped'): boolean {
+  settle(id: string, state: Settled): boolean {
     const sql = `
       UPDATE inbox SET state = ?, body = NULL WHERE session_id = ? AND id = ? AND body IS NOT NULL`;
     if (this.#connection.run(sql, state, this.#sessionId, id) === 0) return false;
     this.#wrote((known) => known.filter((each) => each.id !== id));
     return true;
+  }
+
+  /** Absent unless it has been settled. */
+  outcomeOf(id: string): Settled | undefined {
+    const sql = 'SELECT state FROM inbox WHERE session_id = ? AND id = ? AND body IS NULL';
+    return this.#connection.get<{ state: Settled }>(sql, this.#sessionId, id)?.state;
   }
 
   /** Takes the ids of all pending messages. */

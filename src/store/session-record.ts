@@ -6,6 +6,7 @@ import { clip } from '../system/text.ts';
 import type { SqliteConnection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
+import { OutboxTable } from './outbox-table.ts';
 import { touchSession } from './recency.ts';
 import type { SessionLock } from './session-lock.ts';
 import { readStored } from './stored-json.ts';
@@ -25,6 +26,7 @@ export class SessionRecord {
   readonly header: SessionHeader;
   readonly items: ItemTable;
   readonly inbox: InboxTable;
+  readonly outbox: OutboxTable;
   /** Whether it was opened by copying another. */
   forked = false;
   readonly #connection: SqliteConnection;
@@ -35,6 +37,7 @@ export class SessionRecord {
     this.header = header;
     this.items = new ItemTable(connection, header.id);
     this.inbox = new InboxTable(connection, header.id);
+    this.outbox = new OutboxTable(connection, header.id);
     this.#connection = connection;
     this.#lock = lock;
   }

@@ -4,7 +4,7 @@ import { oneLine } from '../system/text.ts';
 import { SqliteConnection } from './connection.ts';
 import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
-import { MailTable } from './mail-table.ts';
+import { MailLog } from './outbox-table.ts';
 import { timeAfterAllSessions } from './recency.ts';
 import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
@@ -83,9 +83,8 @@ export class Store {
     return { items: new ItemTable(this.#connection, id), inbox: new InboxTable(this.#connection, id) };
   }
 
-  /** Only the session's writer may change it. */
-  mailOf(id: string): MailTable {
-    return new MailTable(this.#connection, id);
+  mailOf(id: string): MailLog {
+    return new MailLog(this.#connection, id);
   }
 
   has(id: string): boolean {

@@ -9,17 +9,17 @@ const handle = 'baton#1';
 /** In place of the interface that would be started, the user carries on in the child's session in this process. */
 async function setUp(scripts) {
   const world = await family(scripts);
-  const lent = Promise.withResolvers<void>();
+  const launched = Promise.withResolvers<void>();
   const back = Promise.withResolvers<object>();
-  const terminal = { isAttached: () => true, run: () => (lent.resolve(), back.promise) };
+  const terminal = { isAttached: () => true, run: () => (launched.resolve(), back.promise) };
   const history = async () => ({});
   const parent = await world.start({ yolo: true }, 'go', { terminal, history });
   return {
     ...world,
     parent,
-    lent: lent.promise,
+    launched: launched.promise,
     async userSays(text?: string) {
-      await lent.promise;
+      await launched.promise;
       const session = await openSession(world.sandbox, { resume: parent.all('takeover')[0].session.id });
       if (text) {
         session.say(text);
@@ -63,13 +63,13 @@ test('what the user adds to a working child is its answer', async () => {
 });
 
 test('a message waits while the user has the child, and a second takeover is refused', async () => {
-  const { parent, requestsOf, lent, userSays } = await setUp({
+  const { parent, requestsOf, launched, userSays } = await setUp({
     go: inTurn(spawns({ task: 'a' }), 'ok'),
     a: stuckUntilTold,
   });
   await expect.poll(() => requestsOf('a').length).toBe(1);
   parent.slash('takeover', handle);
-  await lent;
+  await launched;
   parent.send({ type: 'message-work', id: handle, text: 'go on' });
   parent.slash('takeover', handle);
   await parent.seen('item', ({ item }) => item.text?.includes('already taken over'));

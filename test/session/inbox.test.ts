@@ -16,6 +16,22 @@ test('a steer follows the results of the running tools, and a queued message the
   expect(rig.sent).toEqual(['go', '', 'one', 'two', 'steer', 'final', 'afterwards']);
 });
 
+test('a message is announced as delivered when it leaves the inbox, and again if it is sent again', async () => {
+  const rig = await midRun();
+  await rig.say('waiting');
+  await rig.say('waiting');
+  await rig.say('unwanted');
+  await rig.send({ type: 'drop', id: 'unwanted' });
+  const announced = [
+    { type: 'delivered', id: 'go' },
+    { type: 'delivered', id: 'unwanted', dropped: true },
+  ];
+  expect(rig.all('delivered')).toEqual(announced);
+  rig.restart();
+  for (const text of ['go', 'unwanted', 'waiting']) await rig.say(text);
+  expect(rig.all('delivered')).toEqual(announced);
+});
+
 test('a message sent during the last model call starts a turn ahead of the queue, and shows once', async () => {
   const rig = await midRun();
   await rig.say('afterwards', queued);

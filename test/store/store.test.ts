@@ -111,3 +111,42 @@ test('a session that moves keeps its lock', () => {
   moved.close();
   expect(store.open('one').header).toMatchObject({ workspace: '/renamed', title: 'about one' });
 });
+
+test('the outbox keeps what was committed until it is settled, and only mail stays in the log', () => {
+  const { store, create } = setUp();
+  const record = create('lead');
+  const message = (id: string, from?: string) => ({
+    id,
+    at: 1,
+    from,
+    to: 'ant',
+    text: id,
+    body: id,
+    assigns: false,
+  });
+  record.outbox.add(message('task'));
+  record.outbox.add(message('mail', 'bee'));
+  const rolledBack = () =>
+    record.atomically(() => {
+      record.outbox.add(message('never'));
+      record.outbox.settle('ant', 'task');
+      throw new Error('disk full');
+    });
+  expect(rolledBack).toThrow('disk full');
+  const kept = [message('task'), message('mail', 'bee')];
+  expect(record.outbox.pending('ant')).toEqual(kept);
+  record.close();
+
+  const reopened = store.open('lead');
+  onTestFinished(() => reopened.close());
+  const { outbox } = reopened;
+  expect(outbox.pending('ant')).toEqual(kept);
+  expect(store.mailOf('lead').latest()).toMatchObject([{ id: 'mail', state: 'queued' }]);
+  expect(outbox.settle('bee', 'mail')).toBeUndefined();
+  expect(['task', 'mail', 'mail'].map((id) => outbox.settle('ant', id)?.id)).toEqual([
+    'task',
+    'mail',
+    undefined,
+  ]);
+  expect(store.mailOf('lead').latest()).toMatchObject([{ id: 'mail', state: 'delivered' }]);
+});

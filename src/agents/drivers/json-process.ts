@@ -3,6 +3,7 @@ import { codeOf, messageOf } from '../../system/errors.ts';
 import { parseJson } from '../../system/fields.ts';
 import type { Launch } from '../../protocol/history.ts';
 import { splitLines } from '../../system/lines.ts';
+import { log, LOG_FILE } from '../../system/log.ts';
 import { inert } from '../../system/text.ts';
 import { type Environment, type Exit, type ProcessGroup, spawnGroup } from '../../system/process/group.ts';
 import { OutputBuffer } from '../../system/process/output-buffer.ts';
@@ -22,11 +23,13 @@ export interface JsonProcessHandlers {
 /** A child process that reads and writes JSON, one value to a line. */
 export class JsonProcess {
   readonly #group: ProcessGroup;
+  readonly #command: string;
   readonly #stderr = new OutputBuffer(0, STDERR_TAIL);
   #silence: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor({ command, args, cwd }: Launch, env: Environment, handlers: JsonProcessHandlers) {
+    this.#command = command;
     this.#group = spawnGroup(command, args, { cwd, env, stdin: 'pipe' });
     this.#group.stderr.setEncoding('utf8').on('data', (text: string) => this.#stderr.append(text));
     const unreadable = new Promise<string>((resolve) => {
@@ -52,6 +55,7 @@ export class JsonProcess {
   }
 
   write(value: unknown): void {
+    logFrame({ to: this.#command }, value);
     this.#group.stdin.write(`${JSON.stringify(value)}\n`);
   }
 
@@ -73,11 +77,21 @@ export class JsonProcess {
     for await (const line of splitLines(this.#group.stdout)) {
       // Login banners and stray logging share the stream, and are skipped.
       const value = parseJson(line);
+      logFrame({ from: this.#command }, value ?? line);
       if (value === undefined || this.#stopped) continue;
       clearTimeout(this.#silence);
       onValue(value);
     }
   }
+}
+
+/** A model's headers and an MCP server's environment hold keys under any name, which the log could not spot. */
+function logFrame(direction: { to: string } | { from: string }, value: unknown): void {
+  if (!LOG_FILE) return;
+  const json = JSON.stringify(value, (name, each: unknown) =>
+    /^(env|(http_)?headers)$/.test(name) ? '[hidden]' : each,
+  );
+  log('driver-frame', { ...direction, frame: parseJson(json) });
 }
 
 function describeExit({ code, signal, error }: Exit, command: string): string {

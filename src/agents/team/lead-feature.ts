@@ -44,10 +44,7 @@ export function leadFeature(options: LeadOptions): Feature {
       const { team } = leadership;
       if (!team || team.closed) return;
       if (event.type === 'work') team.changed();
-      if (event.type === 'inbox') {
-        const pending = new Set(event.messages.map(({ id }) => id));
-        if (team.mail.deliver(LEAD, (id) => !pending.has(id)).length > 0) team.changed();
-      }
+      if (event.type === 'delivered' && team.host.outbox.settle(LEAD, event.id)) team.changed();
       if (event.type !== 'run-end') return;
       if (event.outcome === 'done') team.checkForStall();
       leadership.show();

@@ -5,7 +5,7 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { TeamAllowances } from '../../protocol/team.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import type { MailTable } from '../../store/mail-table.ts';
+import type { MailLog } from '../../store/outbox-table.ts';
 import type { Catalogue } from '../catalogue.ts';
 import { recordSlot } from '../record.ts';
 import { type ChildSetup, newRecord, type Supervisor } from '../supervisor.ts';
@@ -26,7 +26,7 @@ const SNAPSHOT_INTERVAL_MS = 100;
 export interface LeadershipOptions {
   host: SessionHost;
   supervisor: Supervisor;
-  log: MailTable;
+  log: MailLog;
   limits: TeamAllowances;
   paths: Paths;
   env: NodeJS.ProcessEnv;
@@ -86,8 +86,9 @@ export class Leadership {
       const stored = memberSlot(host, name).get();
       const child = stored && recordSlot(host, stored.workId).get();
       if (child)
-        team.members.set(name, new Member(team, stored, (policy) => supervisor.lodge(child, policy)));
+        team.members.set(name, new Member(team, stored, (policy) => supervisor.addMember(child, policy)));
     }
+    team.mail.resendToLead();
     for (const member of team.members.values()) member.resume();
     this.show();
   }
@@ -142,7 +143,7 @@ export class Leadership {
     const { host } = this.#options;
     host.atomically(() => {
       teamSlot(host).set(null);
-      team.mail.clear();
+      team.mail.clear(team.record.members);
     });
     await this.#disband();
     return this.#clear(team.roster.map(({ worktree }) => worktree));
@@ -165,7 +166,7 @@ export class Leadership {
     this.close();
     this.#team = undefined;
     this.show();
-    await Promise.all(members.map(({ child }) => this.#options.supervisor.evict(child)));
+    await Promise.all(members.map(({ child }) => this.#options.supervisor.removeMember(child)));
   }
 
   async #clear(worktrees: (Worktree | undefined)[]): Promise<Cleared> {
@@ -205,7 +206,7 @@ export class Leadership {
     };
     memberSlot(host, name).set(record);
     const child = newRecord(workId, prompt, { ...setup, workspace: place?.workspace ?? setup.workspace });
-    const member = new Member(team, record, (policy) => supervisor.lodge(child, policy));
+    const member = new Member(team, record, (policy) => supervisor.addMember(child, policy));
     team.members.set(name, member);
     member.child.send(prompt);
   }

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
-import type { Message } from '../../protocol/inbox.ts';
-import { LEAD, mailTitle } from '../../protocol/team.ts';
+import type { Outgoing } from '../../protocol/outbox.ts';
+import { LEAD } from '../../protocol/team.ts';
 import { SNAPSHOT_BOUNDS } from '../../protocol/team-bounds.ts';
 import { oneLine } from '../../system/text.ts';
-import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
+import { asMessage } from '../child-store.ts';
 
 const MAX_BODY_BYTES = 32_768;
 const MAX_UNREAD_BYTES = 262_144;
@@ -20,24 +20,14 @@ export interface Letter {
   quiet?: boolean;
 }
 
-export function asMessage(mail: QueuedMail): Message {
-  const { id, from, body } = mail;
-  return { id, kind: 'mail', when: 'next-step', from, title: mailTitle(mail), text: body };
-}
-
-/** Logs a team's mail, and keeps each message until its recipient has read it. */
+/** A team's mail in the session's outbox, and the limits on it. */
 export class Mailroom {
   readonly #host: SessionHost;
-  readonly #table: MailTable;
   readonly #sent: Slot<number>;
-  /** The table's queued rows, by recipient and id. */
-  readonly #unread = new Map<string, Map<string, QueuedMail>>();
 
-  constructor(host: SessionHost, table: MailTable) {
+  constructor(host: SessionHost) {
     this.#host = host;
-    this.#table = table;
     this.#sent = host.slot('team-messages', z.number());
-    for (const mail of table.queued()) this.#boxOf(mail.to).set(mail.id, mail);
   }
 
   get sent(): number {
@@ -45,8 +35,8 @@ export class Mailroom {
   }
 
   /** Oldest first. */
-  unread(name: string): QueuedMail[] {
-    return [...this.#boxOf(name).values()];
+  unread(name: string): Outgoing[] {
+    return this.#host.outbox.pending(name).filter(({ from }) => from);
   }
 
   /** Throws a `UserError` unless every recipient has room. */
@@ -63,7 +53,7 @@ export class Mailroom {
   }
 
   /** Commits a copy for each recipient, or none. The lead's goes into its inbox in the same transaction. */
-  post({ from, body, summary, assigns = false, quiet }: Letter, recipients: readonly string[]): QueuedMail[] {
+  post({ from, body, summary, assigns = false, quiet }: Letter, recipients: readonly string[]): Outgoing[] {
     const text = oneLine(summary || body, SNAPSHOT_BOUNDS.textLength);
     const copies = recipients.map((to) => ({
       id: randomUUID(),
@@ -77,39 +67,28 @@ export class Mailroom {
     this.#host.atomically(() => {
       this.#sent.set(this.sent + 1);
       for (const copy of copies) {
-        this.#table.add(copy);
+        this.#host.outbox.add(copy);
         if (copy.to === LEAD) this.#host.post(asMessage(copy), { quiet });
       }
     });
-    for (const copy of copies) this.#boxOf(copy.to).set(copy.id, copy);
     return copies;
   }
 
-  /** Marks as delivered the mail that `wasRead` picks, and returns it. */
-  deliver(name: string, wasRead: (id: string) => boolean): QueuedMail[] {
-    return this.#settle(name, wasRead);
+  /** Sends the lead's mail again: the last baton may have ended between delivering it and noting that. */
+  resendToLead(): void {
+    for (const mail of this.unread(LEAD)) this.#host.post(asMessage(mail), { quiet: true });
   }
 
-  fail(name: string, reason: string, which: (id: string) => boolean = () => true): QueuedMail[] {
-    return this.#settle(name, which, reason);
+  /** Gives up the unread mail that `which` picks, and returns it. */
+  fail(name: string, reason: string, which: (id: string) => boolean = () => true): Outgoing[] {
+    const failed = this.unread(name).filter(({ id }) => which(id));
+    if (failed.length > 0)
+      this.#host.atomically(() => failed.forEach(({ id }) => this.#host.outbox.settle(name, id, reason)));
+    return failed;
   }
 
-  clear(): void {
-    this.#table.clear();
+  clear(members: readonly string[]): void {
+    for (const name of [LEAD, ...members]) this.#host.outbox.forget(name);
     this.#sent.set(0);
-  }
-
-  #settle(name: string, which: (id: string) => boolean, reason?: string): QueuedMail[] {
-    const settled = this.unread(name).filter(({ id }) => which(id));
-    if (settled.length === 0) return [];
-    this.#host.atomically(() => settled.forEach(({ id }) => this.#table.settle(id, reason)));
-    for (const { id } of settled) this.#boxOf(name).delete(id);
-    return settled;
-  }
-
-  #boxOf(name: string): Map<string, QueuedMail> {
-    const box = this.#unread.get(name) ?? new Map<string, QueuedMail>();
-    this.#unread.set(name, box);
-    return box;
   }
 }

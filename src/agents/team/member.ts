@@ -3,14 +3,14 @@ import type { ChildSpec } from '../../protocol/child.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
+import type { Outgoing } from '../../protocol/outbox.ts';
 import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
 import { clipMiddle, oneLine, plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import type { MailTable } from '../../store/mail-table.ts';
-import type { Child } from '../child.ts';
+import type { MailLog } from '../../store/outbox-table.ts';
+import type { Child, MemberPolicy } from '../child.ts';
 import type { Ending } from '../record.ts';
-import type { MemberPolicy } from '../member-policy.ts';
-import { asMessage, type Mailroom } from './mailroom.ts';
+import type { Mailroom } from './mailroom.ts';
 import { type MemberRecord, memberSlot, type TeamRecord } from './record.ts';
 import { answerRequest } from './relay.ts';
 import {
@@ -32,7 +32,7 @@ export interface MemberHost {
   readonly record: TeamRecord;
   readonly limits: TeamAllowances;
   readonly mail: Mailroom;
-  readonly log: MailTable;
+  readonly log: MailLog;
   readonly mayMail: boolean;
   readonly closed: boolean;
   toolsOf(name: string): Tool[];
@@ -48,15 +48,13 @@ export class Member implements MemberPolicy {
   readonly child: Child;
   readonly #team: MemberHost;
   #record: MemberRecord;
-  /** Mail that its process has stored. Once such mail has left its inbox, it has been read. */
-  readonly #stored = new Set<string>();
-  #inbox = new Set<string>();
   #lastAnswer: string | undefined;
   /** Since it was last idle: what it ended each turn with, and what it mailed to the lead. */
   #answers: string[] = [];
   #reports: string[] = [];
   #forwardsSinceWork = 0;
-  #stretch: { since: number; deadline: NodeJS.Timeout } | undefined;
+  /** Runs while it works. */
+  #clock: { since: number; deadline: NodeJS.Timeout } | undefined;
   /** Why baton itself is stopping it. */
   #stopping: { note: string; tellLead: boolean } | undefined;
 
@@ -70,26 +68,30 @@ export class Member implements MemberPolicy {
     return this.#record;
   }
 
+  get name(): string {
+    return this.#record.name;
+  }
+
   get membership(): ChildSpec['member'] {
     return { briefing: briefing(this.#team.record, this.#record) };
   }
 
   get workedMs(): number {
-    return this.#record.workedMs + (this.#stretch ? Date.now() - this.#stretch.since : 0);
+    return this.#record.workedMs + (this.#clock ? Date.now() - this.#clock.since : 0);
   }
 
   /** A failed member's mail waits, unless it is the lead who writes. */
   receive(message: Message): void {
     if (this.#record.state === 'failed' && message.from !== LEAD) return;
     this.save({ state: 'working' });
-    this.child.forward(message);
+    this.child.wake(message);
   }
 
   /** Goes on with what the end of the last baton cut off. */
   resume(): void {
     const { name, state } = this.#record;
     const hasMail = state === 'idle' && this.#team.mail.unread(name).length > 0;
-    if (state === 'working' || hasMail) this.child.forward();
+    if (state === 'working' || hasMail) this.child.wake();
     this.child.resumeTakeover();
   }
 
@@ -111,20 +113,17 @@ export class Member implements MemberPolicy {
     this.#team.changed();
   }
 
-  backlog(unconfirmed: readonly Message[]): Message[] {
+  starting(unconfirmed: readonly Message[]): Message[] {
     const { name, started } = this.#record;
-    const { mail } = this.#team;
-    this.#stored.clear();
     this.#stopping = undefined;
-    this.#beginStretch();
+    this.#startClock();
     this.#team.bounce(name, 'it was cut off as the mail arrived', (id) =>
       unconfirmed.some((each) => each.id === id),
     );
-    const unread = mail.unread(name).map(asMessage);
     // A session holds what it finds in its inbox, until something new wakes it.
-    if (started) return [...unread, restarted(this.#team.log.lastFrom(name))];
+    if (started) return [restarted(this.#team.log.lastFrom(name))];
     this.save({ started: true });
-    return unread;
+    return [];
   }
 
   observe(event: AgentEvent, agent: Agent): void {
@@ -135,14 +134,8 @@ export class Member implements MemberPolicy {
         return void answerRequest(event, this.#team.toolsOf(name), this.child.ref.workspace).then((answer) =>
           agent.send(answer),
         );
-      case 'accepted':
-        this.#stored.add(event.id);
-        return this.#noteRead();
-      case 'inbox':
-        this.#inbox = new Set(event.messages.map(({ id }) => id));
-        return this.#noteRead();
       case 'status':
-        return event.status.state === 'idle' ? undefined : this.#beginStretch();
+        return event.status.state === 'idle' ? undefined : this.#startClock();
       case 'tool-start':
         return isWork(event.call) ? this.#owe({ ...duty, owed: true }) : undefined;
       case 'reply':
@@ -159,8 +152,13 @@ export class Member implements MemberPolicy {
     }
   }
 
-  resting({ state, text }: Ending): void {
-    this.#endStretch();
+  /** Work is owed from when it is read, or a report on earlier work would settle it. */
+  delivered({ assigns }: Outgoing): void {
+    if (assigns) this.#owe(ASSIGNED);
+  }
+
+  ending({ state, text }: Ending): void {
+    this.#stopClock();
     if (this.#team.closed) return;
     if (state === 'done') return this.#finished(text);
     const { name } = this.#record;
@@ -187,7 +185,7 @@ export class Member implements MemberPolicy {
     const reminded = afterReminder(duty);
     if (reminded && this.#team.mayMail) {
       this.save({ duty: reminded });
-      return this.child.forward(reminder());
+      return this.child.wake(reminder());
     }
     const answers = unreported(this.#answers, this.#reports);
     if (answers.length === 0 && !duty.owed) return this.#idle('reported');
@@ -214,29 +212,19 @@ export class Member implements MemberPolicy {
     this.save({ state: 'idle', note, duty: DISCHARGED });
   }
 
-  /** Work is owed from when it is read, or a report on earlier work would settle it. */
-  #noteRead(): void {
-    const read = this.#team.mail.deliver(
-      this.#record.name,
-      (id) => this.#stored.has(id) && !this.#inbox.has(id),
-    );
-    for (const id of this.#stored) if (!this.#inbox.has(id)) this.#stored.delete(id);
-    if (read.some(({ assigns }) => assigns)) this.#owe(ASSIGNED);
-  }
-
-  #beginStretch(): void {
-    if (this.#stretch) return;
+  #startClock(): void {
+    if (this.#clock) return;
     const { minutes } = this.#team.limits;
     const left = minutes * 60_000 - this.#record.workedMs;
     const deadline = setTimeout(() => this.#reachLimit(minutes, 'minute'), left).unref();
-    this.#stretch = { since: Date.now(), deadline };
+    this.#clock = { since: Date.now(), deadline };
     this.save({ state: 'working' });
   }
 
-  #endStretch(): void {
+  #stopClock(): void {
     const { workedMs } = this;
-    clearTimeout(this.#stretch?.deadline);
-    this.#stretch = undefined;
+    clearTimeout(this.#clock?.deadline);
+    this.#clock = undefined;
     this.save({ workedMs });
   }
 

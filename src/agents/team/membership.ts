@@ -16,7 +16,7 @@ const elsewhere: TeamAccess = () => {
   throw new Error("A member's team calls run in the lead's process.");
 };
 
-/** What a member's own session has of its team: its mail, and a line to the lead for all else. */
+/** What a member's own session has of its team: it reads its own mail, and relays all other calls to the lead. */
 export function membership(host: SessionHost, deliverable: () => Message[]): Membership {
   const relay = new Relay(host.emit);
   const relayed = [...memberTools(elsewhere), ...shutdownAnswerTools(elsewhere)].map((tool) =>

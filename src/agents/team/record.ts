@@ -10,7 +10,7 @@ const memberRecordSchema = z.object({
   workId: z.string(),
   agent: z.string(),
   state: z.enum(['working', 'idle', 'stopped', 'failed']),
-  /** How it last came to rest. */
+  /** How its last work ended. */
   note: z.string().optional(),
   /** Whether it has had a process. */
   started: z.boolean().optional(),

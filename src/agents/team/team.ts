@@ -1,10 +1,12 @@
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
+import type { Outgoing } from '../../protocol/outbox.ts';
 import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import type { MailTable, QueuedMail } from '../../store/mail-table.ts';
-import { asMessage, type Letter, Mailroom } from './mailroom.ts';
+import type { MailLog } from '../../store/outbox-table.ts';
+import { asMessage } from '../child-store.ts';
+import { type Letter, Mailroom } from './mailroom.ts';
 import type { Member, MemberHost } from './member.ts';
 import { isRunning, type MemberRecord, type TeamRecord, teamSlot } from './record.ts';
 import { kebabCase } from './spec/names.ts';
@@ -18,7 +20,7 @@ const BOARD = 'task board';
 
 export interface TeamOptions {
   host: SessionHost;
-  log: MailTable;
+  log: MailLog;
   limits: TeamAllowances;
   /** The tools that act as this member. */
   toolsOf(name: string): Tool[];
@@ -29,7 +31,7 @@ export interface TeamOptions {
 export class Team implements MemberHost {
   readonly members = new Map<string, Member>();
   readonly host: SessionHost;
-  readonly log: MailTable;
+  readonly log: MailLog;
   readonly limits: TeamAllowances;
   readonly toolsOf: TeamOptions['toolsOf'];
   readonly changed: TeamOptions['changed'];
@@ -46,7 +48,7 @@ export class Team implements MemberHost {
     this.limits = limits;
     this.toolsOf = toolsOf;
     this.changed = changed;
-    this.mail = new Mailroom(host, log);
+    this.mail = new Mailroom(host);
     const stored: Task[] = [];
     for (let task; (task = this.#taskSlot(String(stored.length + 1)).get());) stored.push(task);
     this.board = new TaskBoard(stored, {
@@ -76,7 +78,7 @@ export class Team implements MemberHost {
   }
 
   /** `to` is a name, or `*` for everyone else who is running. Throws a `UserError` if nothing was sent. */
-  send(to: string, letter: Letter): QueuedMail[] {
+  send(to: string, letter: Letter): Outgoing[] {
     const { from, body } = letter;
     const recipients = this.#recipients(from, to);
     this.#checkAllowance();
@@ -153,13 +155,13 @@ export class Team implements MemberHost {
     throw new UserError(`${reached}, so nothing was sent. End your turn with your result.`);
   }
 
-  #handOut(copies: QueuedMail[]): void {
+  #handOut(copies: Outgoing[]): void {
     for (const copy of copies) this.members.get(copy.to)?.receive(asMessage(copy));
     this.changed();
   }
 
   #commitTasks(tasks: Task[], notices: TaskNotice[]): void {
-    const copies: QueuedMail[] = [];
+    const copies: Outgoing[] = [];
     this.host.atomically(() => {
       for (const task of tasks) this.#taskSlot(task.id).set(task);
       if (this.#record.stallTold) this.#save({ stallTold: false });

@@ -55,7 +55,7 @@ test('the main agent has every tool from the start, and is told whom it can star
   expect((await mcp.call('team_status')).text).toContain('team_create starts one');
 });
 
-test('it gets a sub-agent’s answer, and the sub-agent is lent nothing', async () => {
+test('it gets a sub-agent’s answer, and the sub-agent gets no bridged tools', async () => {
   const aide = helper();
   const { mcp } = await led();
   expect((await mcp.call('agent_spawn', { agent: 'aide', task: 'Look.' })).text).toContain('cache is stale');

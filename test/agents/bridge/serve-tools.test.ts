@@ -19,7 +19,7 @@ const look = defineTool({
 });
 
 async function serve(call: ToolOffer['call'] = async () => ({ output: 'ok', failed: false }), parent?) {
-  const server = await serveTools('lent', { tools: [look], call }, parent);
+  const server = await serveTools('bridged', { tools: [look], call }, parent);
   onTestFinished(server.close);
   return { ...server, socket: server.launch.args.at(-1) };
 }

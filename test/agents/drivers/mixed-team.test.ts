@@ -7,7 +7,7 @@ import { createSandbox } from '../../support/sandbox.ts';
 import { call, occurrences } from '../../support/script.ts';
 import { findProgram, REAL } from './contract/rig.ts';
 
-/** How each agent's model calls a lent tool. */
+/** How each agent's model calls a bridged tool. */
 const CALLS = {
   claude: (tool: string) => ({ name: `mcp__batonlink__${tool}` }),
   codex: (tool: string) => ({ name: tool, namespace: 'mcp__batonlink' }),

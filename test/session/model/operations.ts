@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Connection } from '../../../src/store/connection.ts';
+import { SqliteConnection } from '../../../src/store/connection.ts';
 import type { World } from './world.ts';
 
 /** Does not wait for the session to react, so that the next one can race with it. */
@@ -86,13 +86,13 @@ const crash = operation('crash', nothing, (world) => world.crash());
 
 /** Dies part-way through a step, between any two of its writes. */
 const crashInStep = operation('crashInStep', fc.nat(8), async (world, writes) => {
-  const { run } = Connection.prototype;
+  const { run } = SqliteConnection.prototype;
   let left = writes;
-  Connection.prototype.run = function (...query) {
+  SqliteConnection.prototype.run = function (...query) {
     if (left-- <= 0) throw new Error('the process has died');
     return run.apply(this, query);
   };
-  await takeStep(world, writes % 2).finally(() => (Connection.prototype.run = run));
+  await takeStep(world, writes % 2).finally(() => (SqliteConnection.prototype.run = run));
   world.crash();
 });
 

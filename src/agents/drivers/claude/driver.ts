@@ -5,8 +5,32 @@ import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
 import { ClaudeControl } from './control.ts';
-import { CLAUDE_ENV, claudeArgs } from './launch.ts';
 import { ClaudeNarrator } from './narrator.ts';
+
+const STREAMING = [
+  '--print',
+  '--verbose',
+  '--input-format=stream-json',
+  '--output-format=stream-json',
+  '--include-partial-messages',
+  '--replay-user-messages',
+];
+const ASKING = ['--permission-mode=default', '--permission-prompt-tool=stdio'];
+
+/** These wait on Claude's own dialogs. Without them it asks and plans in its reply. */
+const DIALOG_TOOLS = ['AskUserQuestion', 'EnterPlanMode', 'ExitPlanMode'];
+/** These start turns later, when baton takes the agent to be at rest. */
+const WAKING_TOOLS = ['CronCreate', 'ScheduleWakeup', 'Monitor', 'Workflow'];
+/** baton judges a command's paths from the workspace. */
+const MOVING_TOOLS = ['EnterWorktree', 'ExitWorktree'];
+const CHANGING_TOOLS = ['Bash', 'Write', 'Edit', 'NotebookEdit'];
+
+const CLAUDE_ENV = {
+  // The end of a background task starts a turn, as the waking tools do.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  // Otherwise a `cd` outlasts its command.
+  CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
+};
 
 const CUT_SHORT = new Map<unknown, string>([
   ['max_tokens', UNFINISHED.outputLimit],
@@ -123,4 +147,15 @@ function errorOf({
   if (!failed && !String(subtype).startsWith('error')) return CUT_SHORT.get(stopReason);
   const listed = Array.isArray(errors) ? errors.join('\n') : undefined;
   return stringOf(result) ?? stringOf(listed) ?? `The turn failed (${String(subtype)}).`;
+}
+
+function claudeArgs({ resume, model, readOnly }: DriverTerms): string[] {
+  const withheld = [...DIALOG_TOOLS, ...WAKING_TOOLS, ...MOVING_TOOLS, ...(readOnly ? CHANGING_TOOLS : [])];
+  return [
+    ...STREAMING,
+    ...ASKING,
+    `--disallowedTools=${withheld.join(',')}`,
+    ...(resume ? [`--resume=${resume}`] : []),
+    ...(model ? [`--model=${model}`] : []),
+  ];
 }

@@ -3,8 +3,7 @@ import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../.
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
-import { answerDialog } from './dialogs.ts';
-import { APPROVAL, writeExtension } from './extension.ts';
+import { answerDialog, APPROVAL, writeExtension } from './extension.ts';
 import { narratePi } from './narrator.ts';
 
 const CUT_SHORT = new Map<unknown, string>([

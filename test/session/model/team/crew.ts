@@ -5,8 +5,8 @@ import { teamSlot } from '../../../../src/agents/team/record.ts';
 import { taskSchema } from '../../../../src/agents/team/tasks/task.ts';
 import { locatePaths } from '../../../../src/config/paths.ts';
 import type { SessionHost } from '../../../../src/protocol/feature.ts';
+import { LEAD } from '../../../../src/protocol/team.ts';
 import type { SessionParts } from '../../../../src/session/engine.ts';
-import type { MailTable } from '../../../../src/store/mail-table.ts';
 import type { Store } from '../../../../src/store/store.ts';
 import { Worker } from './worker.ts';
 
@@ -18,7 +18,6 @@ const noTakeover = () => Promise.reject(new Error('there is no terminal'));
 /** The real team runtime in the lead's session, its workers, and the claims that it has granted. */
 export class Crew {
   readonly workers: Worker[];
-  log!: MailTable;
   /** Those granted to a worker that has not died since. */
   claims: { taskId: string; name: string }[] = [];
   #host!: SessionHost;
@@ -35,6 +34,10 @@ export class Crew {
 
   get working() {
     return this.workers.filter(({ rig }) => rig?.status.state === 'working');
+  }
+
+  get undelivered() {
+    return [LEAD, ...WORKERS].flatMap((name) => this.#host.outbox.pending(name));
   }
 
   /** As it is stored. */
@@ -60,7 +63,6 @@ export class Crew {
     const { id, workspace } = host.info;
     const paths = locatePaths({ HOME: workspace });
     this.#host = host;
-    this.log = store.mailOf(id);
     const agents = agentsFeature({
       host,
       paths,
@@ -81,7 +83,7 @@ export class Crew {
       host,
       supervisor: agents.supervisor,
       catalogue: agents.catalogue,
-      log: this.log,
+      log: store.mailOf(id),
       limits: { members: 8, messages: 1000, turns: 1000, minutes: 60 },
       sources: () => ({ paths, workspace, trusted: false }),
       deliverable: () => inbox.deliverable(),

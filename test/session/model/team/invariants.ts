@@ -45,7 +45,7 @@ function unread(world: World) {
 
 function mailIsKept(world: World) {
   if (!world.crew) return;
-  const queued = new Set(world.crew.log.queued().map(({ to, body }) => to + body));
+  const queued = new Set(world.crew.undelivered.map(({ to, body }) => to + body));
   assert.deepEqual(
     unread(world).filter(({ to, body }) => !queued.has(to + body)),
     [],
@@ -80,7 +80,7 @@ function noMemberSleepsOnMail({ crew }: World) {
   for (const { name, rig } of crew?.workers ?? []) {
     if (!rig || rig.status.state === 'working') continue;
     assert.deepEqual(
-      crew?.log.queued().filter(({ to }) => to === name),
+      crew?.undelivered.filter(({ to }) => to === name),
       [],
       `${name} is idle with mail`,
     );
@@ -90,5 +90,5 @@ function noMemberSleepsOnMail({ crew }: World) {
 /** What must hold once everyone has finished. */
 export function assertAllRead(world: World) {
   assert.deepEqual(unread(world), [], 'mail was never read');
-  assert.deepEqual(world.crew?.log.queued() ?? [], [], 'mail that was read is still logged as queued');
+  assert.deepEqual(world.crew?.undelivered ?? [], [], 'mail that was read is still logged as queued');
 }

@@ -1,5 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { z } from 'zod';
+import type { SessionHost, SlashCommand } from '../protocol/feature.ts';
+import { UserError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
 import type { Access, Tool, ToolContext } from '../protocol/tool.ts';
 import { isWithin } from '../system/within.ts';
@@ -7,7 +10,7 @@ import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import { locate } from '../system/locate.ts';
 import type { Catalogue } from './catalogue.ts';
 import type { Child } from './child.ts';
-import { reported, stillWorking } from './outcomes.ts';
+import { reported, stillWorking } from './handle-tools.ts';
 import type { Supervisor } from './supervisor.ts';
 
 export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: string): Tool {
@@ -50,6 +53,29 @@ export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: st
   });
 }
 
+/** Typing it is consent, so it does not ask. The agent's answer reaches the model as any other does. */
+export function spawnCommand(
+  host: SessionHost,
+  supervisor: Supervisor,
+  catalogue: () => Promise<Catalogue>,
+): SlashCommand {
+  return {
+    name: 'spawn',
+    summary: 'Start a sub-agent, such as codex or explore',
+    argument: '<agent> <task>',
+    async run(argument) {
+      const types = await catalogue();
+      const [, agent, task] = /^(\S+)\s+(.+)$/s.exec(argument) ?? [];
+      if (!task)
+        throw new UserError(`Type /spawn <agent> <task>. The agents are: ${types.names.join(', ')}.`);
+      const { handle } = supervisor.spawn(task, await types.setUp({ agent }));
+      const title = `Started ${handle} · ${oneLine(task, 60)}`;
+      const text = `The user started the sub-agent ${handle}. Its answer will come as a notice. Its task:\n${task}`;
+      host.post({ id: randomUUID(), kind: 'notice', title, text }, { quiet: true });
+    },
+  };
+}
+
 /** A child is free to do in its workspace what its parent is in its own, so one outside that takes consent. */
 function accessTo(folder: string, workspace: string): Partial<Access> {
   try {
@@ -63,7 +89,7 @@ function accessTo(folder: string, workspace: string): Partial<Access> {
 async function inForeground(child: Child, supervisor: Supervisor, context: ToolContext): Promise<Outcome> {
   const stop = (): void => void child.stop();
   context.signal.addEventListener('abort', stop);
-  const report = await Promise.race([child.atRest(), context.backgrounded, supervisor.followUp.arrived]);
+  const report = await Promise.race([child.ended(), context.backgrounded, supervisor.followUp.arrived]);
   // From here on it is background work, which an interrupt spares.
   context.signal.removeEventListener('abort', stop);
   return report ? reported(child, report) : stillWorking(child, supervisor);
