@@ -5,7 +5,7 @@ import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { Command } from '../protocol/command.ts';
-import { messageOf, UsageError } from '../system/errors.ts';
+import { describeFailure, UsageError } from '../system/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
 import { howToSetModel } from '../features/model-choice/model-choice.ts';
@@ -123,7 +123,7 @@ function openVendorChild(
 ): Agent {
   const opened = openAgent({ flags: {}, env, cwd: child.workspace, emit, history, child }).catch(
     (error: unknown) => {
-      emit({ type: 'run-end', outcome: 'failed', error: messageOf(error) });
+      emit({ type: 'run-end', outcome: 'failed', error: describeFailure(error) });
     },
   );
   return {

@@ -1,5 +1,5 @@
 import type { EventSink } from '../protocol/agent.ts';
-import { messageOf } from '../system/errors.ts';
+import { describeFailure } from '../system/errors.ts';
 import type { AgentEvent } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
 import { passingLine } from './passing-line.ts';
@@ -52,7 +52,7 @@ export class EventBus {
     try {
       feature.observe?.(event);
     } catch (error) {
-      this.#client(passingLine({ level: 'error', text: messageOf(error) }));
+      this.#client(passingLine({ level: 'error', text: describeFailure(error) }));
     }
   }
 }

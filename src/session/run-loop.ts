@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
-import { messageOf, UserError } from '../system/errors.ts';
+import { describeFailure, UserError } from '../system/errors.ts';
 import type { EventOf, Status } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
 import type { Retry } from '../protocol/model.ts';
@@ -180,7 +180,7 @@ export class RunLoop {
     run.unreviewed = undefined;
     for (const feature of this.#stopHooks) {
       const objection = await feature.beforeStop?.(answer, signal).catch((error: unknown) => {
-        if (!signal.aborted) host.tell(messageOf(error), { level: 'warning' });
+        if (!signal.aborted) host.tell(describeFailure(error), { level: 'warning' });
       });
       signal.throwIfAborted();
       if (objection === 'stop') return;
@@ -191,7 +191,7 @@ export class RunLoop {
   #fail(error: unknown): void {
     const { inbox, transcript, host } = this.#parts;
     const calledBy = this.#run?.calledBy;
-    host.tell(messageOf(error), { level: 'error' });
+    host.tell(describeFailure(error), { level: 'error' });
     try {
       transcript.closeOpenCalls(RESULT_LOST);
       // What the step could not even take in would fail in the same way for ever.
@@ -202,7 +202,7 @@ export class RunLoop {
       // The store is failing, which was just said. The next run closes the calls.
       inbox.pause();
     }
-    this.#endRun({ outcome: 'failed', error: messageOf(error) });
+    this.#endRun({ outcome: 'failed', error: describeFailure(error) });
   }
 
   #interrupted(): void {

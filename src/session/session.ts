@@ -3,7 +3,7 @@ import { conceal } from '../config/conceal.ts';
 import type { Agent, EventSink } from '../protocol/agent.ts';
 import type { Grant } from '../protocol/rules.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
-import { messageOf, UserError } from '../system/errors.ts';
+import { describeFailure, UserError } from '../system/errors.ts';
 import type { SessionInfo } from '../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { TakeoverRequest } from '../protocol/history.ts';
@@ -123,8 +123,8 @@ export class Session implements Agent {
       () => settle(),
       (error: unknown) =>
         requestId === undefined
-          ? this.#tell(messageOf(error), { level: 'error', passing: true })
-          : settle(messageOf(error)),
+          ? this.#tell(describeFailure(error), { level: 'error', passing: true })
+          : settle(describeFailure(error)),
     );
   }
 
@@ -177,8 +177,8 @@ export class Session implements Agent {
       if (this.#phase !== 'open') throw new UserError(CLOSING);
       store();
     } catch (error) {
-      this.#client({ type: 'rejected', id, reason: messageOf(error) });
-      return messageOf(error);
+      this.#client({ type: 'rejected', id, reason: describeFailure(error) });
+      return describeFailure(error);
     }
     this.#events.emit({ type: 'accepted', id });
     return undefined;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { locatePaths } from '../../config/paths.ts';
 import { type ChildSpec, childSpecSchema } from '../../protocol/child.ts';
 import { requestSchema } from '../../protocol/command.ts';
-import { messageOf, UsageError } from '../../system/errors.ts';
+import { describeFailure, UsageError } from '../../system/errors.ts';
 import { splitLines } from '../../system/lines.ts';
 import { passingLine } from '../../session/passing-line.ts';
 import { isFolder } from '../../system/folder.ts';
@@ -25,7 +25,7 @@ export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<nu
       try {
         if (line.trim()) agent.send(parseLine(requestSchema, line));
       } catch (error) {
-        printJsonLine(passingLine({ level: 'error', text: messageOf(error) }));
+        printJsonLine(passingLine({ level: 'error', text: describeFailure(error) }));
       }
     }
     return EXIT.done;

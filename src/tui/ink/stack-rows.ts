@@ -1,4 +1,4 @@
-// Takes the place of Ink's layout step (see scripts/build/ink-swaps.js). That step splits every row of every frame
+// Takes the place of Ink's layout step (see scripts/build/patches.js). That step splits every row of every frame
 // into styled cells and joins them again, which was most of the cost of streaming. Our rows are finished already.
 
 import type { DOMElement } from 'ink';

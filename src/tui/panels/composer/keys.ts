@@ -37,7 +37,7 @@ export const COMPOSER_BINDINGS: Binding[] = [
   },
   {
     keys: ['shift+tab'],
-    help: 'Change the approval mode: prompt, edits, strict',
+    help: 'Change the approval mode: prompt, edits, sandbox, strict',
     when: isComposing,
     run: ({ send }) => send({ type: 'slash', name: 'approval', argument: 'next' }),
   },
