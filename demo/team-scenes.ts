@@ -21,7 +21,8 @@ function memberScene(file: string, taskId: string, report: string, turn: Promise
         return call('team_task_update', { taskId, status: 'completed' });
       },
       call('team_send_message', { to: 'lead', body: report }),
-      { text: 'Reported.' },
+      // Anything more that it said would be forwarded to the lead.
+      { text: '' },
     ],
   };
 }

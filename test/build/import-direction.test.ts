@@ -36,7 +36,7 @@ test('a cycle fails', async () => {
 test('imports that point down pass', async () => {
   const result = await lint({
     'cli/a.ts': `import '../tui/a.tsx'; import '../session/a.ts';`,
-    'tui/a.tsx': `import 'ink'; import '../protocol/a.ts';`,
+    'tui/a.tsx': `export { render } from 'ink'; import '../protocol/a.ts';`,
     'session/a.ts': `import '../agents/a.ts'; import '../store/a.ts';`,
   });
 

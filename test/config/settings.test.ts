@@ -25,7 +25,7 @@ test('paths follow XDG, except for a relative one', () => {
 const DEFAULTS = {
   agent: 'baton',
   acpAgents: new Map(),
-  hooks: [],
+  layers: expect.any(Array),
   sandbox: { allowedDomains: [], writable: [] },
   autoRecall: false,
   memory: {},

@@ -17,7 +17,6 @@ test.each([8192, 63_999])('the first request is under 4,000 tokens with a window
   ]);
   const tokens = countTokens(JSON.stringify(raw));
   expect(tokens).toBeLessThan(4000);
-  console.info(`first request: ${tokens} tokens, ${tools.length} tools`);
 });
 
 test("no tool's schema has a pattern, for which llama.cpp may refuse the whole request", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { midRun, type Rig } from './rig.ts';
+import { UserError } from '../../src/system/errors.ts';
 
 const queued = { when: 'after-run' } as const;
 const states = (rig: Rig) => rig.pending.map(({ text, state }) => `${text}: ${state}`);
@@ -93,7 +94,7 @@ test('a message sent just after an interrupt is not held', async () => {
 test('a failed run holds the messages that were to follow it', async () => {
   const rig = await midRun();
   await rig.say('deploy', queued);
-  rig.modelCalls.shift().reject(new Error('refused'));
+  rig.modelCalls.shift().reject(new UserError('refused'));
   await rig.settle();
   expect(states(rig)).toEqual(['deploy: held']);
   expect(rig.all('run-end')).toMatchObject([{ outcome: 'failed', error: 'refused' }]);

@@ -46,7 +46,7 @@ interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
 /** The features that a session has whether baton or another vendor's agent answers. */
 export function setUpCommon(parts: SessionParts, context: SessionContext, model: OwnModel): CommonSetup {
   const { host } = parts;
-  const { env, paths, live, history, child, manager, terminal } = context;
+  const { env, paths, live, history, child, manager, interactive } = context;
   const { settings } = live;
   const { features: extensions, skills } = setUpExtensions(host, context);
   const { permissions, gate } = setUpApprovals(host, context, skills);
@@ -67,7 +67,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
     agents,
     extensions,
     navigation: [
-      lostFolderFeature(host, { manager, home: paths.home, attended: terminal !== undefined }),
+      lostFolderFeature(host, { manager, home: paths.home, attended: interactive === true }),
       switching,
       { commands: () => [exportCommand(parts, paths.home)] },
     ],

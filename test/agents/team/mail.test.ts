@@ -17,7 +17,8 @@ test('the lead parks, gets a report once, and wakes the idle member with mail', 
   expect(heardBy('a')).not.toMatch(/Reminder|restarted/);
   expect(heardBy('a')).toContain('"reports_to_leader":true');
   expect(lead.all('run-end')).toHaveLength(1);
-  expect(lead.team().mail.map(({ state }) => state)).toEqual(Array(5).fill('delivered'));
+  // How many there are depends on whether the lead's mail overtakes the member's "Done.", which is forwarded.
+  expect(new Set(lead.team().mail.map(({ state }) => state))).toEqual(new Set(['delivered']));
 
   const teamTools = (request) => offered(request).filter((name) => name.startsWith('team_'));
   expect(requestsOf('go')[1].raw.tools).toEqual(requestsOf('go')[0].raw.tools);

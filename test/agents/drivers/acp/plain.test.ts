@@ -89,7 +89,7 @@ describe('an ACP agent that baton cannot configure', () => {
       called('b', { title: '{"query":"tax"}', rawInput: { query: 'tax' } }),
       called('c', { title: 'Open the\nbrowser', status: 'completed' }),
     );
-    expect(heard.calls.map(({ title }) => title)).toEqual(['think', 'tax', 'Open the browser']);
+    expect(heard.calls.map(({ title }) => title)).toEqual(['think', 'tax', 'Open the↵browser']);
     expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'interrupted', 'interrupted']);
   });
 
