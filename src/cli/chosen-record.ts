@@ -66,7 +66,11 @@ function move(record: SessionRecord, workspace: string): SessionRecord {
   }
 }
 
-function earlierHeader(store: Store, flags: SessionFlags, workspace: string): SessionHeader | undefined {
+export function earlierHeader(
+  store: Store,
+  flags: SessionFlags,
+  workspace: string,
+): SessionHeader | undefined {
   const agent = flags.agent?.trim().toLowerCase();
   const fits = (header: SessionHeader): boolean => !agent || header.agent === agent;
   if (typeof flags.resume === 'string') {

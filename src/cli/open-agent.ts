@@ -2,7 +2,7 @@ import { type LiveSettings, openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
 import { trustNeeds } from '../extensions/trust-needs.ts';
 import { projectOf } from '../config/trusted-folders.ts';
-import type { Agent, EventSink, UserTerminal } from '../protocol/agent.ts';
+import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { Command } from '../protocol/command.ts';
 import { describeFailure, UsageError } from '../system/errors.ts';
@@ -27,6 +27,11 @@ export interface AgentOptions {
   /** Whether the interface opens it, so that someone is there to be asked about its setup. */
   interactive?: boolean;
   terminal?: UserTerminal;
+  clients?: Clients;
+  /** Where a new session works, if not in `cwd`. */
+  workspace?: string;
+  /** Says how the user came here. */
+  greeting?: string;
   /** Present in a sub-agent. */
   child?: ChildSpec;
 }
@@ -72,9 +77,10 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   }
 
   async function newRecord(): Promise<SessionRecord> {
+    const { workspace = cwd } = options;
     // A server on the command line can only be meant for baton itself.
-    const named = flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(cwd)).settings.agent);
-    return store.create({ workspace: cwd, agent: named.trim().toLowerCase() });
+    const named = flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(workspace)).settings.agent);
+    return store.create({ workspace, agent: named.trim().toLowerCase() });
   }
 
   const manager = new SessionManager(createSession);
@@ -83,6 +89,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       child
         ? childRecord(store, child)
         : (earlierRecord(store, flags, cwd, interactive) ?? (await newRecord())),
+      options.greeting,
     );
   } catch (error) {
     store.close();

@@ -122,6 +122,10 @@ export async function runProgram(argv: string[]): Promise<number> {
       code = (await import('./commands/init.ts')).init(shell);
     });
 
+  program.command('__host', { hidden: true }).action(async () => {
+    code = await (await import('./commands/host.ts')).host();
+  });
+
   program.command('__complete [words...]', { hidden: true }).action(async (words) => {
     code = await (await import('./commands/init.ts')).printCompletion(program, words);
   });

@@ -16,6 +16,11 @@ export const VARIABLES = {
 const MODEL_KEY =
   /^((BATON|OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|OPENROUTER|GEMINI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
+/** What belongs to one login or terminal, and goes stale with it. */
+const LOGIN_VARIABLES =
+  `SSH_AUTH_SOCK SSH_AGENT_PID SSH_ASKPASS SSH_CONNECTION KRB5CCNAME DISPLAY WAYLAND_DISPLAY XAUTHORITY
+  DBUS_SESSION_BUS_ADDRESS TMUX TMUX_PANE TERM_PROGRAM`.split(/\s+/);
+
 /** Anything shorter is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
 export const MIN_SECRET_LENGTH = 8;
 
@@ -29,5 +34,22 @@ export function shellEnvironment(
   for (const [name, value] of Object.entries(env)) {
     if (value !== undefined && !MODEL_KEY.test(name) && !secrets.has(value.trim())) kept[name] = value;
   }
+  // Read at each use, since a terminal that attaches later brings its own.
+  for (const name of LOGIN_VARIABLES)
+    Object.defineProperty(kept, name, { enumerable: true, get: () => env[name] });
   return kept;
+}
+
+export function loginVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(
+    LOGIN_VARIABLES.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]])),
+  );
+}
+
+/** Takes on another login's variables. Those that it lacks go, since they name sockets of the login before. */
+export function adoptLogin(env: NodeJS.ProcessEnv, login: Record<string, string>): void {
+  for (const name of LOGIN_VARIABLES) {
+    if (login[name] === undefined) delete env[name];
+    else env[name] = login[name];
+  }
 }

@@ -166,6 +166,7 @@ const configSchema = z
     mcp_servers: z.record(z.string(), z.unknown(), 'must be a name, then its command or url below it'),
     // Checked by `hooksOf`, so that a broken hook does not keep baton from starting.
     hooks: z.unknown(),
+    on_hangup: oneOf(['keep', 'stop']),
     notifications: oneOf(['auto', 'bell', 'off']),
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),

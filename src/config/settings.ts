@@ -32,6 +32,8 @@ export interface Settings {
   /** The rules of all sources together. */
   permissions: Rules;
   sandbox: SandboxSettings;
+  /** What becomes of a session with work when its last terminal goes away. */
+  onHangUp: 'keep' | 'stop';
   agentLimits: AgentLimits;
   /** Absent when team mode is off. */
   teamLimits?: TeamAllowances;
@@ -78,6 +80,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       allowedDomains: layers.flatMap(({ config }) => config.sandbox?.allowed_domains ?? []),
       writable: layers.flatMap(({ config }) => config.sandbox?.writable ?? []),
     },
+    onHangUp: strongest(layers, 'on_hangup') ?? 'keep',
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,

@@ -2,6 +2,7 @@ import { messageOf } from '../system/errors.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import type { FolderTrust } from './folder-trust.ts';
 import type { Errand } from './model-choice/dialogue.ts';
+import { SETTING_UP } from '../system/work-status.ts';
 
 export interface WelcomeOptions {
   host: SessionHost;
@@ -26,7 +27,7 @@ export function welcomeFeature({ host, warnings, trust, setUp }: WelcomeOptions)
     open() {
       if (!trust && !setUp?.isDue()) return warn();
       host
-        .exclusively('setting up', settle)
+        .exclusively(SETTING_UP, settle)
         .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
     },
   };

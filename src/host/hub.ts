@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Agent, EventSink, UserTerminal } from '../protocol/agent.ts';
+import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
 import type { AgentEvent } from '../protocol/event.ts';
 import type { Launch, LaunchEnding } from '../protocol/history.ts';
 import { EMPTY_VIEW, PROTOCOL_VERSION, reduceView, type SessionView } from '../protocol/session-view.ts';
 import { UserError } from '../system/errors.ts';
+import { hasWork } from '../system/work-status.ts';
 
 interface Client {
   emit: EventSink;
@@ -13,6 +14,10 @@ interface Client {
   /** How many events it has, one by one or in a snapshot. */
   seen: number;
   watched?: string;
+  /** Whether it can go to another host. */
+  isRemote: boolean;
+  /** It has been sent there, and what it says until it leaves is meant for that session. */
+  isRedirected?: boolean;
 }
 
 /** The commands that can lead to a takeover. */
@@ -26,6 +31,8 @@ export class ClientHub {
   readonly #launches = new Map<string, { client: Client; end(ending: CommandOf<'launch-ended'>): void }>();
   /** Commands that came before the agent had opened. */
   readonly #early: Command[] = [];
+  readonly #observers: EventSink[] = [];
+  readonly #served = Promise.withResolvers<void>();
   #agent: Agent | undefined;
   #view = EMPTY_VIEW;
   #emitted = 0;
@@ -37,6 +44,35 @@ export class ClientHub {
     run: (launch, signal) => this.#launch(launch, signal),
   };
 
+  readonly clients: Clients = {
+    canRedirect: () => this.#lastAsker?.isRemote === true,
+    mustStay: () => this.#clients.size > 1 || hasWork(this.#view),
+    redirect: (target) => {
+      if (!this.#lastAsker) return;
+      this.#lastAsker.isRedirected = true;
+      this.#lastAsker.emit({ type: 'switch', target });
+    },
+  };
+
+  /** Resolves once there is an agent. */
+  get served(): Promise<void> {
+    return this.#served.promise;
+  }
+
+  get clientCount(): number {
+    return this.#clients.size;
+  }
+
+  /** Whether some client has someone to put a question to. */
+  get isAttended(): boolean {
+    return [...this.#clients].some(({ hello }) => hello?.questions);
+  }
+
+  /** Sees every event, with `view` already up to date, and does not count as a client. */
+  observe(observer: EventSink): void {
+    this.#observers.push(observer);
+  }
+
   get view(): SessionView {
     return this.#view;
   }
@@ -44,12 +80,14 @@ export class ClientHub {
   /** `agent` must have been opened with this hub's `emit`. */
   serve(agent: Agent): void {
     this.#agent = agent;
+    this.#served.resolve();
     for (const command of this.#early.splice(0)) agent.send(command);
   }
 
   readonly emit: EventSink = (event) => {
     if (event.type === 'result') return this.#routeResult(event);
     this.#view = reduceView(this.#view, event);
+    for (const observer of this.#observers) observer(event);
     const number = ++this.#emitted;
     for (const client of this.#clients) {
       // One that said hello while this event was being handed out has it in its snapshot.
@@ -61,8 +99,8 @@ export class ClientHub {
   };
 
   /** The client gets every event from now on. Closing what is returned takes it away, and leaves the agent running. */
-  connect(emit: EventSink): Agent {
-    const client: Client = { emit, seen: this.#emitted };
+  connect(emit: EventSink, { isRemote = false } = {}): Agent {
+    const client: Client = { emit, isRemote, seen: this.#emitted };
     this.#clients.add(client);
     return { send: (command) => this.#receive(client, command), close: async () => this.#leave(client) };
   }
@@ -75,7 +113,7 @@ export class ClientHub {
   }
 
   #receive(client: Client, command: Command): void {
-    if (!this.#clients.has(client)) return;
+    if (!this.#clients.has(client) || client.isRedirected) return;
     if (ASKING.has(command.type)) this.#lastAsker = client;
     const { requestId } = command;
     if (command.type === 'hello') {

@@ -1,6 +1,7 @@
 import type { Command } from './command.ts';
 import type { AgentEvent } from './event.ts';
 import type { Launch, LaunchEnding } from './history.ts';
+import type { SessionTarget } from './target.ts';
 
 /** Anything that converses. The TUI, `baton run` and a parent talking to its child are all its clients. */
 export interface Agent {
@@ -17,6 +18,14 @@ export interface UserTerminal {
   isAttached(): boolean;
   /** Asks the client to run a program there, and resolves when that has ended. Aborting ends the program. */
   run(launch: Launch, signal?: AbortSignal): Promise<LaunchEnding>;
+}
+
+/** The client that asked to go to another session, if it is one that can go by itself. */
+export interface Clients {
+  canRedirect(): boolean;
+  /** Whether this session is needed where it is: it has work, or other clients. */
+  mustStay(): boolean;
+  redirect(target: SessionTarget): void;
 }
 
 /** The interface's hold on the terminal. */

@@ -11,7 +11,11 @@ export const commandSchema = z.discriminatedUnion('type', [
     version: z.number(),
     questions: z.boolean().optional(),
     terminal: z.boolean().optional(),
+    /** The variables of the user's present login, such as SSH_AUTH_SOCK, for later commands. */
+    env: z.record(z.string(), z.string()).optional(),
   }),
+  /** To a host, which answers with `closed`. `stop` ends the session, and `hang-up` leaves that to `on_hangup`. */
+  z.object({ type: z.literal('leave'), how: z.enum(['detach', 'stop', 'hang-up']) }),
   /** Answers `launch`. With `error`, the program could not be started. */
   z.object({
     type: z.literal('launch-ended'),

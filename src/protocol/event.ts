@@ -3,6 +3,7 @@ import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
+import { sessionTargetSchema } from './target.ts';
 import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
 import { workSchema } from './work.ts';
@@ -92,6 +93,18 @@ export type SessionView = z.infer<typeof sessionViewSchema>;
 export const eventSchema = z.discriminatedUnion('type', [
   /** Answers `hello`, and takes the place of every event before it. */
   z.object({ type: z.literal('snapshot'), version: z.number(), view: sessionViewSchema }),
+  /** From a host: go to that session instead. This one goes on without you. */
+  z.object({ type: z.literal('switch'), target: sessionTargetSchema }),
+  /**
+   * A host's last word to a client. After `left` the session goes on. After `idle`, `restart` and `busy`, another host
+   * may be started for it. `isUsage` marks a failure that is the fault of the flags or the settings.
+   */
+  z.object({
+    type: z.literal('closed'),
+    reason: z.enum(['left', 'stopped', 'idle', 'restart', 'busy', 'failed']),
+    error: z.string().optional(),
+    isUsage: z.boolean().optional(),
+  }),
   /** The command with that `requestId` has been carried out, or has failed. */
   z.object({ type: z.literal('result'), requestId: z.string(), error: z.string().optional() }),
 

@@ -62,6 +62,10 @@ export function reduceView(view: SessionView, event: AgentEvent): SessionView {
       return { ...view, usage: event.usage };
     case 'run-end':
       return { ...view, reply: NO_REPLY, calls: [], lastRun: { outcome: event.outcome, error: event.error } };
+    case 'closed': {
+      const { reply, calls, status, questions, work } = EMPTY_VIEW;
+      return { ...view, reply, calls, status, questions, work, team: undefined };
+    }
     case 'question':
       return {
         ...view,

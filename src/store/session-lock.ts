@@ -44,3 +44,17 @@ function hold(database: Sqlite.Database): SessionLock {
     },
   };
 }
+
+/** Whether someone has the lock. It only reads, so two who ask at once do not take each other for the holder. */
+export function isLocked(file: string): boolean {
+  let database: Sqlite.Database | undefined;
+  try {
+    database = new Sqlite(file, { readonly: true, timeout: 0 });
+    database.pragma('schema_version');
+    return false;
+  } catch (error) {
+    return codeOf(error) === 'SQLITE_BUSY';
+  } finally {
+    database?.close();
+  }
+}

@@ -6,7 +6,7 @@ import { InboxTable } from './inbox-table.ts';
 import { ItemTable } from './item-table.ts';
 import { MailLog } from './outbox-table.ts';
 import { timeAfterAllSessions } from './recency.ts';
-import { lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
+import { isLocked, lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
 export interface NewSession {
@@ -18,10 +18,13 @@ export interface NewSession {
 
 /** Another process is the session's writer. */
 export class SessionBusyError extends UserError {
+  readonly sessionId: string;
+
   constructor(sessionId: string) {
     super(
       `Session ${sessionId.slice(0, 8)} is open in another baton. Quit that one, or add --fork to go on in a copy.`,
     );
+    this.sessionId = sessionId;
   }
 }
 
@@ -85,6 +88,11 @@ export class Store {
 
   mailOf(id: string): MailLog {
     return new MailLog(this.#connection, id);
+  }
+
+  /** Whether some process has the session open. */
+  isOpen(id: string): boolean {
+    return isLocked(lockFileOf(this.#file, id));
   }
 
   has(id: string): boolean {

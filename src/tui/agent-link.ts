@@ -1,28 +1,37 @@
-import type { Agent } from '../protocol/agent.ts';
 import type { Command } from '../protocol/command.ts';
+import type { Departure, LeaveKind, SessionLink } from '../protocol/live.ts';
+import type { SessionTarget } from '../protocol/target.ts';
 
-/** Stands in for an agent that is still opening, and keeps its commands until it has. */
-export class AgentLink implements Agent {
-  #agent: Agent | undefined;
+/** Stands in for a link whose code is still loading, and keeps what it is told until that is there. */
+export class AgentLink {
+  #link: SessionLink | undefined;
   #opening: Promise<void> | undefined;
-  readonly #early: Command[] = [];
+  readonly #early: ((link: SessionLink) => void)[] = [];
 
-  open(openAgent: () => Promise<Agent>): Promise<void> {
-    this.#opening = openAgent().then((agent) => {
-      this.#agent = agent;
-      for (const command of this.#early.splice(0)) agent.send(command);
+  open(openLink: () => Promise<SessionLink>): Promise<void> {
+    this.#opening = openLink().then((link) => {
+      this.#link = link;
+      for (const act of this.#early.splice(0)) act(link);
     });
     return this.#opening;
   }
 
   send(command: Command): void {
-    if (this.#agent) this.#agent.send(command);
-    else this.#early.push(command);
+    this.#withLink((link) => link.send(command));
   }
 
-  /** Lets the opening finish first, so that a message typed just before quitting still reaches the agent. */
-  async close(): Promise<void> {
+  goTo(target: SessionTarget): void {
+    this.#withLink((link) => link.goTo(target));
+  }
+
+  /** Lets the opening finish first, so that a message typed just before quitting still reaches the session. */
+  async leave(how: LeaveKind): Promise<Departure | undefined> {
     await this.#opening;
-    await this.#agent?.close();
+    return this.#link?.leave(how);
+  }
+
+  #withLink(act: (link: SessionLink) => void): void {
+    if (this.#link) act(this.#link);
+    else this.#early.push(act);
   }
 }

@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { Command, CommandOf } from '../protocol/command.ts';
+import type { EventSink } from '../protocol/agent.ts';
+import type { Command } from '../protocol/command.ts';
 import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
-import { PROTOCOL_VERSION } from '../protocol/session-view.ts';
+import type { LeaveKind, Sessions } from '../protocol/live.ts';
+import type { SessionTarget } from '../protocol/target.ts';
+import { UsageError, UserError } from '../system/errors.ts';
+import { hasWork } from '../system/work-status.ts';
 import { AgentLink } from './agent-link.ts';
 import { PANELS } from './app.tsx';
 import type { TuiContext } from './bindings.ts';
@@ -20,11 +23,11 @@ import { createTuiStore, EventBatcher } from './store.ts';
 import { detectLinks } from './text/hyperlink.ts';
 import { Viewer } from './viewer/viewer.ts';
 
-const HELLO = { type: 'hello', version: PROTOCOL_VERSION, questions: true, terminal: true } as const;
-
 export interface TuiOptions {
   /** Called once the first frame is drawn and keys are being read. */
-  openAgent: (emit: EventSink, hello: CommandOf<'hello'>) => Promise<Agent>;
+  openSessions: () => Promise<Sessions>;
+  /** The session to begin with. */
+  target: SessionTarget;
   /** Called with the screen suspended, when the session asks for a takeover. */
   runLaunch: RunLaunch;
   /** Called when the finder is first opened. */
@@ -49,7 +52,8 @@ export interface TuiOptions {
 
 /** Runs the interface to its end and gives the exit code. However it ends, the terminal is restored. */
 export async function runTui({
-  openAgent,
+  openSessions,
+  target,
   runLaunch,
   openHistory,
   openServices,
@@ -67,6 +71,9 @@ export async function runTui({
     exit = resolve;
     fail = reject;
   });
+
+  /** Unless the user says otherwise, as when a signal ends the interface. */
+  let leaving: LeaveKind = 'hang-up';
 
   detectLinks(env);
   const store = createTuiStore(sizeOf(streams.stdout));
@@ -87,6 +94,9 @@ export async function runTui({
   const viewer = new Viewer({ store, terminal: screen, streams, env, print: (rows) => events.print(rows) });
   const launches = new Launches(screen, runLaunch, send);
   const emit: EventSink = (event) => {
+    if (event.type === 'closed' && event.error && !store.getState().view.info) {
+      return fail(new (event.isUsage ? UsageError : UserError)(event.error));
+    }
     events.push(event);
     viewer.hear(event);
     notifier.hear(event);
@@ -100,7 +110,10 @@ export async function runTui({
     viewer,
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.suspend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
-    quit: () => exit(0),
+    quit() {
+      leaving = hasWork(store.getState().view) ? 'stop' : 'detach';
+      exit(0);
+    },
   };
 
   const stopWatching = watchEndings(streams, { exit, fail, isSuspended: () => screen.isSuspended });
@@ -113,8 +126,12 @@ export async function runTui({
     screen.open();
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
-    // Keys typed ahead are echoed before loading the engine takes the thread.
-    agent.open(() => nextTurn().then(() => openAgent(emit, HELLO))).catch(fail);
+    // Keys typed ahead are echoed before loading the link takes the thread.
+    agent
+      .open(async () =>
+        (await nextTurn().then(openSessions)).link(target, emit, { questions: true, terminal: true }),
+      )
+      .catch(fail);
     context.services.start();
     return await ended;
   } finally {
@@ -127,7 +144,7 @@ export async function runTui({
       screen.close();
       await Promise.all([
         launches.close(),
-        agent.close(),
+        agent.leave(leaving),
         context.finder.close(),
         context.services.close(),
       ]).finally(stopWatching);

@@ -1,6 +1,7 @@
 import { execa, type Options } from 'execa';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { selfCommand } from '../../src/system/program.ts';
+import { stopHosts } from './hosts.ts';
 import { type Script, startModel } from './model-server.ts';
 import { createTempHome } from './temp-home.ts';
 
@@ -10,7 +11,12 @@ export type Sandbox = ReturnType<typeof createSandbox>;
 export function createSandbox() {
   const { remove, ...temp } = createTempHome('baton-test-');
   const { env, workspace } = temp;
-  onTestFinished(remove);
+  onTestFinished(async () => {
+    // A session with work outlives its terminal.
+    await stopHosts(env);
+    // One that is ending by itself may still be writing its cache.
+    await vi.waitFor(remove, 10_000);
+  });
 
   return {
     ...temp,

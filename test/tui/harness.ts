@@ -108,13 +108,18 @@ export function startTui({
     openHistory: async () => history,
     installedAgents: async () => ['baton', 'claude', 'codex'],
     runLaunch: (...args) => tui.runLaunch(...args),
-    async openAgent(emit) {
+    target: { flags: {} },
+    async openSessions() {
       await opening;
-      Object.assign(tui, { emit: (...events) => events.forEach((event) => emit(event)) });
-      emit(snapshot ?? { type: 'session', info: INFO, items: [], earlier: 0 });
-      emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
-      setImmediate(opened.resolve);
-      return { send: (command) => tui.sent.push(command), close: async () => void (tui.closed = true) };
+      return {
+        link(_target, emit) {
+          Object.assign(tui, { emit: (...events) => events.forEach((event) => emit(event)) });
+          emit(snapshot ?? { type: 'session', info: INFO, items: [], earlier: 0 });
+          emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
+          setImmediate(opened.resolve);
+          return { send: (command) => tui.sent.push(command), leave: async () => void (tui.closed = true) };
+        },
+      };
     },
   });
   onTestFinished(async () => {

@@ -25,20 +25,8 @@ export async function interactive(
         (await import('../../config/notifications.ts')).notificationMode(process.env),
       runLaunch: async (launch, signal) =>
         (await import('../../session/takeover/exec-resume.ts')).execResume(launch, process.env, signal),
-      async openAgent(client, hello) {
-        const [{ openAgent }, { openInProcess }] = await Promise.all([
-          import('../open-agent.ts'),
-          import('../../host/in-process.ts'),
-        ]);
-        const options = {
-          flags,
-          env: process.env,
-          cwd: process.cwd(),
-          interactive: true,
-          history: history.open,
-        };
-        return openInProcess((emit, terminal) => openAgent({ ...options, emit, terminal }), client, hello);
-      },
+      target: { flags: { ...flags, resume: flags.resume === true ? undefined : flags.resume } },
+      openSessions: async () => (await import('../../host/sessions.ts')).liveSessions(process.env),
     });
   } finally {
     await history.close();

@@ -1,6 +1,6 @@
 import type { LiveSettings } from '../../config/live-settings.ts';
 import type { Paths } from '../../config/paths.ts';
-import type { UserTerminal } from '../../protocol/agent.ts';
+import type { Clients, UserTerminal } from '../../protocol/agent.ts';
 import type { ChildSpec, OpenChild } from '../../protocol/child.ts';
 import type { History } from '../../protocol/history.ts';
 import type { SessionManager } from '../../session/manager.ts';
@@ -23,5 +23,6 @@ export interface SessionContext {
   /** A user is present, who can be asked to set up a model or choose a folder. */
   interactive?: boolean;
   terminal?: UserTerminal;
+  clients?: Clients;
   child?: ChildSpec;
 }

@@ -19,11 +19,11 @@ interface Navigation extends Pick<SessionSetup, 'takeOver'> {
 /** Moving to another session or another agent: resume, hand-off and takeover. */
 export function setUpNavigation(
   parts: SessionParts,
-  { env, paths, live: { settings }, store, manager, history, terminal }: SessionContext,
+  { env, paths, live: { settings }, store, manager, history, terminal, clients, flags }: SessionContext,
   contextWindow: TakeoverOptions['contextWindow'],
 ): Navigation {
   const { host, transcript } = parts;
-  const switching = new SessionSwitching(host, store, manager);
+  const switching = new SessionSwitching(host, store, manager, clients && { clients, flags });
   const agentChoice = new AgentChoice(parts, {
     store,
     manager,

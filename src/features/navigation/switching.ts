@@ -6,18 +6,28 @@ import type { SessionRecord } from '../../store/session-record.ts';
 import { SessionBusyError, type Store } from '../../store/store.ts';
 import type { SessionManager } from '../../session/manager.ts';
 import { choose } from '../model-choice/dialogue.ts';
+import { type Clients } from '../../protocol/agent.ts';
+import { type SessionFlags } from '../../protocol/target.ts';
 
 const LISTED_SESSIONS = 200;
+
+/** Sends the client that asked to a session in another host, with the flags that this one was given. */
+export interface Redirect {
+  clients: Clients;
+  flags: SessionFlags;
+}
 
 /** `/new`, `/resume`, `/fork` and `/rename`. */
 export class SessionSwitching implements Feature {
   readonly #host: SessionHost;
   readonly #store: Store;
   readonly #manager: SessionManager;
+  readonly #redirect: Redirect | undefined;
   #running = false;
   #warning: { losses: string; outdated: AbortController } | undefined;
 
-  constructor(host: SessionHost, store: Store, manager: SessionManager) {
+  constructor(host: SessionHost, store: Store, manager: SessionManager, redirect?: Redirect) {
+    this.#redirect = redirect;
     this.#host = host;
     this.#store = store;
     this.#manager = manager;
@@ -59,7 +69,8 @@ export class SessionSwitching implements Feature {
     const { id } = this.#store.header(wanted);
     if (id === this.#host.info.id) throw new UserError('You are already in that session.');
     try {
-      await this.leaveFor(() => this.#store.open(id));
+      if (this.#redirect?.clients.canRedirect() && this.#store.isOpen(id)) return this.#send({ resume: id });
+      await this.#goTo({ resume: id }, () => this.#store.open(id));
     } catch (error) {
       if (!(error instanceof SessionBusyError)) throw error;
       const fork = await this.#confirm('That session is open in another baton.', 'Go on in a copy of it');
@@ -69,13 +80,17 @@ export class SessionSwitching implements Feature {
 
   #startNew(): Promise<void> {
     const { workspace, agent } = this.#host.info;
-    return this.leaveFor(() => this.#store.create({ workspace, agent }));
+    return this.#goTo({ agent }, () => this.#store.create({ workspace, agent }));
   }
 
-  #fork(title: string): Promise<void> {
+  async #fork(title: string): Promise<void> {
     const { info } = this.#host;
     if (info.title === '') throw new UserError('There is nothing to fork yet.');
-    return this.leaveFor(() => this.#store.fork(info.id, oneLine(title) || undefined), forkedFrom(info.id));
+    const fork = (): SessionRecord => this.#store.fork(info.id, oneLine(title) || undefined);
+    if (!this.#mustStay()) return this.leaveFor(fork, forkedFrom(info.id));
+    const copy = fork();
+    copy.close();
+    this.#send({ resume: copy.header.id }, forkedFrom(info.id));
   }
 
   #rename(given: string): void {
@@ -101,6 +116,32 @@ export class SessionSwitching implements Feature {
     // With nothing to ask, the switch starts in this tick, so that the next command reaches the new session.
     if (this.#losses() && !(await this.#mayLeave())) return;
     await this.#manager.switchTo(open(), greeting);
+  }
+
+  /** A session that is still needed goes on in this host, and the client goes to another. */
+  async #goTo(flags: SessionFlags, open: () => SessionRecord): Promise<void> {
+    return this.#mustStay() ? this.#send(flags) : this.leaveFor(open);
+  }
+
+  #mustStay(): boolean {
+    const clients = this.#redirect?.clients;
+    return clients !== undefined && clients.canRedirect() && clients.mustStay();
+  }
+
+  #send(wanted: SessionFlags, greeting = this.#leftRunning()): void {
+    const { workspace, agent } = this.#host.info;
+    const { model, baseUrl, approval, yolo, trust } = this.#redirect?.flags ?? {};
+    // A model's name means something only to the agent that it was given for.
+    const isSameAgent =
+      typeof wanted.resume !== 'string' || this.#store.header(wanted.resume).agent === agent;
+    const flags = { model: isSameAgent ? model : undefined, baseUrl, approval, yolo, trust, ...wanted };
+    this.#redirect?.clients.redirect({ flags, workspace, greeting });
+  }
+
+  #leftRunning(): string | undefined {
+    return this.#losses()
+      ? `"${oneLine(this.#host.info.title, 40)}" goes on. /sessions shows it.`
+      : undefined;
   }
 
   /** The warning follows what is at stake, and goes once nothing is. */

@@ -1,0 +1,94 @@
+import { Socket } from 'node:net';
+import { locatePaths, type Paths } from '../../config/paths.ts';
+import { FIRST_CLIENT_FD } from '../../host/dial.ts';
+import { ClientHub } from '../../host/hub.ts';
+import { Lifetime } from '../../host/lifetime.ts';
+import { Registry } from '../../host/registry.ts';
+import { SessionServer } from '../../host/server.ts';
+import type { Agent } from '../../protocol/agent.ts';
+import { type SessionTarget, sessionTargetSchema } from '../../protocol/target.ts';
+import { SessionBusyError, Store } from '../../store/store.ts';
+import { messageOf, UsageError } from '../../system/errors.ts';
+import { splitLines } from '../../system/lines.ts';
+import { earlierHeader } from '../chosen-record.ts';
+import { lazyHistory } from '../lazy-history.ts';
+import { openAgent } from '../open-agent.ts';
+import { EXIT } from '../options.ts';
+
+/** The process in which a session outlives its terminal. The client that started it sends its terms as the first line. */
+export async function host(): Promise<number> {
+  const { env } = process;
+  // Its own commands end with it, as with any baton.
+  delete env.BATON_KEEP;
+  // Once the first client has gone, nobody reads it.
+  process.stderr.on('error', () => {});
+  // Past a file size limit the write should fail, as on a full disk.
+  process.on('SIGXFSZ', () => {});
+  const first = new Socket({ fd: FIRST_CLIENT_FD });
+  const lines = splitLines(first);
+  const target = sessionTargetSchema.parse(JSON.parse((await lines.next()).value ?? ''));
+  const paths = locatePaths(env);
+  const hub = new ClientHub();
+  const lifetime = new Lifetime(hub, () => stopsOnHangUp(paths, hub.view.info?.workspace));
+  const server = new SessionServer(hub, paths, env, (how, hello) => lifetime.clientLeft(how, hello));
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => lifetime.end('stopped'));
+  const history = lazyHistory();
+
+  let agent: Agent;
+  try {
+    server.admit(first, lines);
+    await server.listen();
+    refuseIfLive(target, paths);
+    const { flags, workspace, greeting, unattended } = target;
+    const { emit, terminal, clients } = hub;
+    agent = await openAgent({
+      flags,
+      workspace,
+      greeting,
+      env,
+      cwd: process.cwd(),
+      emit,
+      terminal,
+      clients,
+      interactive: !unattended,
+      history: history.open,
+    });
+  } catch (error) {
+    const live = error instanceof SessionBusyError && new Registry(paths).find(error.sessionId);
+    if (live) hub.emit({ type: 'switch', target: { ...target, flags: { resume: live.id } } });
+    const reason = error instanceof SessionBusyError ? 'busy' : 'failed';
+    await server.close(
+      live ? { reason: 'left' } : { reason, error: messageOf(error), isUsage: error instanceof UsageError },
+    );
+    return EXIT.done;
+  }
+
+  hub.serve(agent);
+  lifetime.begin();
+  const reason = await lifetime.ended;
+  server.withdraw();
+  hub.abandonLaunches();
+  await agent.close();
+  await history.close();
+  await server.close({ reason });
+  return EXIT.done;
+}
+
+/** Only the store knows what `--continue` means. Finding out by trying its lock would take half a second. */
+function refuseIfLive({ flags }: SessionTarget, paths: Paths): void {
+  if (!flags.continue || flags.fork) return;
+  const store = new Store(paths.sessionsDb);
+  try {
+    const id = earlierHeader(store, flags, process.cwd())?.id;
+    if (id && new Registry(paths).find(id)) throw new SessionBusyError(id);
+  } finally {
+    store.close();
+  }
+}
+
+/** Read when it matters, so that a change to the setting reaches a running session. */
+async function stopsOnHangUp(paths: Paths, workspace = process.cwd()): Promise<boolean> {
+  const { openSettings } = await import('../../config/live-settings.ts');
+  const live = await openSettings({ flags: {}, env: process.env, paths, workspace }).catch(() => undefined);
+  return live?.settings.onHangUp === 'stop';
+}

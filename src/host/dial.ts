@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { locatePaths } from '../config/paths.ts';
+import type { SessionTarget } from '../protocol/target.ts';
+import { UserError } from '../system/errors.ts';
+import { selfCommand } from '../system/program.ts';
+import { oneLine } from '../system/text.ts';
+
+/** The descriptor on which a new host finds the client that started it. */
+export const FIRST_CLIENT_FD = 3;
+
+/** A way to one host, with commands going in and events coming out as JSON lines. */
+export interface Wire {
+  stream: Duplex;
+  /** Present if this client started the host. Resolves to what it wrote to stderr, once it has exited. */
+  exited?: Promise<string>;
+  /** Lets this process end although the host goes on. */
+  release(): void;
+}
+
+export type Dial = (target: SessionTarget) => Promise<Wire>;
+
+/** Joins the session if it is live on this machine. Otherwise starts a host, with this environment. */
+export async function dialLocally(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
+  const { resume, fork } = target.flags;
+  const wire =
+    typeof resume === 'string' && !fork ? await joinLive(resume.replace(/^baton:/, ''), env) : undefined;
+  if (wire) return wire;
+  if (!target.onlyIfLive) return startHost(target, env);
+  throw new UserError(`No live session has the id "${oneLine(String(resume))}". \`baton ps\` lists them.`);
+}
+
+async function joinLive(id: string, env: NodeJS.ProcessEnv): Promise<Wire | undefined> {
+  const { Registry } = await import('./registry.ts');
+  const entry = new Registry(locatePaths(env)).find(id);
+  if (!entry) return undefined;
+  const stream = connect(entry.socket);
+  // A host that is ending no longer listens. The next one waits for its lock.
+  return once(stream, 'connect').then(
+    () => ({ stream, release: () => void stream.destroy() }),
+    () => undefined,
+  );
+}
+
+/** Not through execa, which would cost the first frame's process its loading, and is for children that get awaited. */
+async function startHost(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
+  const { command, args } = selfCommand();
+  const child = spawn(command, [...args, '__host'], {
+    // Kept, so that a host started from one of baton's own commands does not end with that baton.
+    env: { ...env, BATON_KEEP: '1' },
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+  });
+  await once(child, 'spawn');
+  const stream = child.stdio[FIRST_CLIENT_FD] as Duplex;
+  // On the wire, since a base URL may hold a key and a command line is public.
+  stream.on('error', () => {}).write(`${JSON.stringify(target)}\n`);
+  const stderr = child.stderr as Duplex;
+  return {
+    stream,
+    exited: text(stderr).catch(() => ''),
+    release() {
+      stream.destroy();
+      stderr.destroy();
+      child.unref();
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Paths } from '../config/paths.ts';
+import { type LiveSession, liveSessionSchema, liveStateSchema } from '../protocol/live.ts';
+import { isLocked, lockFileOf } from '../store/session-lock.ts';
+
+const entrySchema = liveSessionSchema.extend({ socket: z.string(), pid: z.number() });
+/** What a host says of itself. It holds no key and no environment. */
+export type RegistryEntry = z.infer<typeof entrySchema>;
+
+export function listed({ socket: _socket, pid: _pid, ...session }: RegistryEntry): LiveSession {
+  return session;
+}
+
+type Place = Pick<Paths, 'dataDir' | 'sessionsDb'>;
+
+/** A file for each host. A file proves nothing: a session is live only while its lock is held. */
+export class Registry {
+  readonly folder: string;
+  readonly #sessionsDb: string;
+
+  constructor({ dataDir, sessionsDb }: Place) {
+    this.folder = join(dataDir, 'live');
+    this.#sessionsDb = sessionsDb;
+  }
+
+  /** Those that need the user come first, and then the latest. */
+  live(): RegistryEntry[] {
+    const rank = ({ state }: RegistryEntry): number => liveStateSchema.options.indexOf(state);
+    return this.#entries()
+      .filter(({ id }) => this.#isHeld(id))
+      .toSorted((a, b) => rank(a) - rank(b) || b.updatedAt - a.updatedAt);
+  }
+
+  /** Takes a whole id, or the start of just one. */
+  find(id: string): RegistryEntry | undefined {
+    const [entry, another] = this.#entries(encodeURIComponent(id)).filter((each) => this.#isHeld(each.id));
+    return another ? undefined : entry;
+  }
+
+  /** The sessions in this folder whose hosts died at work. Each is given once. Idle ones are forgotten wherever they are. */
+  takeCutOff(workspace: string): RegistryEntry[] {
+    const dead = this.#entries().filter(
+      (entry) => (entry.workspace === workspace || entry.state === 'idle') && !this.#isHeld(entry.id),
+    );
+    for (const { id, socket } of dead) {
+      rmSync(socket, { force: true });
+      if (!this.#isHeld(id)) this.withdraw(id);
+    }
+    return dead.filter(({ state }) => state !== 'idle');
+  }
+
+  /** Only the holder of the session's lock may call this. */
+  publish(entry: RegistryEntry): void {
+    const file = this.#fileOf(entry.id);
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    // Not flushed: after a power cut it would be out of date anyway.
+    writeFileSync(`${file}.new`, JSON.stringify(entry), { mode: 0o600 });
+    renameSync(`${file}.new`, file);
+  }
+
+  withdraw(id: string): void {
+    rmSync(this.#fileOf(id), { force: true });
+  }
+
+  #fileOf(id: string): string {
+    return join(this.folder, `${encodeURIComponent(id)}.json`);
+  }
+
+  #isHeld(id: string): boolean {
+    return isLocked(lockFileOf(this.#sessionsDb, id));
+  }
+
+  #entries(prefix = ''): RegistryEntry[] {
+    const names = attempt(() => readdirSync(this.folder)) ?? [];
+    return names
+      .filter((name) => name.startsWith(prefix) && name.endsWith('.json'))
+      .flatMap(
+        (name) =>
+          attempt(() => entrySchema.parse(JSON.parse(readFileSync(join(this.folder, name), 'utf8')))) ?? [],
+      );
+  }
+}
+
+/** Hosts come and go while they are being listed. */
+function attempt<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,30 @@
+import type { EventSink } from '../protocol/agent.ts';
+import type { LinkOptions, SessionLink, Sessions } from '../protocol/live.ts';
+import { PROTOCOL_VERSION } from '../protocol/session-view.ts';
+import type { SessionTarget } from '../protocol/target.ts';
+import { loginVariables } from '../config/environment.ts';
+import { locatePaths } from '../config/paths.ts';
+import { dialLocally } from './dial.ts';
+import { HostLink } from './link.ts';
+
+/** The live sessions, as a client with this environment reaches them. */
+export function liveSessions(env: NodeJS.ProcessEnv): Sessions {
+  return {
+    watch(onChange) {
+      const watching = import('./watch.ts').then(({ watchLive }) => watchLive(locatePaths(env), onChange));
+      return () => void watching.then((stop) => stop());
+    },
+
+    link(target: SessionTarget, emit: EventSink, { questions, terminal }: LinkOptions = {}): SessionLink {
+      // Only a terminal speaks for where the user now is. A script's cron job does not.
+      const hello = {
+        type: 'hello',
+        version: PROTOCOL_VERSION,
+        questions,
+        terminal,
+        env: terminal ? loginVariables(env) : undefined,
+      } as const;
+      return new HostLink((each) => dialLocally(each, env), target, hello, emit);
+    },
+  };
+}

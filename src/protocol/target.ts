@@ -1,0 +1,35 @@
+import { z } from 'zod';
+
+/** The flags that every command which opens a session takes. */
+const sessionFlagsSchema = z.object({
+  continue: z.boolean().optional(),
+  /** True when the flag came without an id. */
+  resume: z.union([z.string(), z.literal(true)]).optional(),
+  /** Go on in a copy of the session that `continue` or `resume` names. */
+  fork: z.boolean().optional(),
+  /** Who answers: baton, or another vendor's agent. */
+  agent: z.string().optional(),
+  model: z.string().optional(),
+  baseUrl: z.string().optional(),
+  approval: z.string().optional(),
+  yolo: z.boolean().optional(),
+  /** Trust this folder, for this run alone. */
+  trust: z.boolean().optional(),
+});
+export type SessionFlags = z.infer<typeof sessionFlagsSchema>;
+
+/** Which session a client wants. If it is live the client joins it, and otherwise a host is started on these terms. */
+export const sessionTargetSchema = z.object({
+  flags: sessionFlagsSchema,
+  /** Where a new session works. The default is the client's own folder. */
+  workspace: z.string().optional(),
+  /** One of the `machines` in the settings. */
+  machine: z.string().optional(),
+  /** Starts no host: a session that is not live is an error. */
+  onlyIfLive: z.boolean().optional(),
+  /** Nobody is there to set up a model or decide on trust, so a host that needs that fails. */
+  unattended: z.boolean().optional(),
+  /** Says how the user came here. */
+  greeting: z.string().optional(),
+});
+export type SessionTarget = z.infer<typeof sessionTargetSchema>;
