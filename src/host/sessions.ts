@@ -15,6 +15,11 @@ export function liveSessions(env: NodeJS.ProcessEnv): Sessions {
       return () => void watching.then((stop) => stop());
     },
 
+    async cutOff(workspace) {
+      const { listed, Registry } = await import('./registry.ts');
+      return new Registry(locatePaths(env)).takeCutOff(workspace).map(listed);
+    },
+
     link(target: SessionTarget, emit: EventSink, { questions, terminal }: LinkOptions = {}): SessionLink {
       // Only a terminal speaks for where the user now is. A script's cron job does not.
       const hello = {

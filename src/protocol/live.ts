@@ -17,6 +17,8 @@ export const liveSessionSchema = z.object({
   /** What it is doing, or waits for. */
   activity: z.string(),
   updatedAt: z.number(),
+  /** The name of the git worktree that it works in. */
+  worktree: z.string().optional(),
   /** Absent on this machine. */
   machine: z.string().optional(),
 });
@@ -26,6 +28,8 @@ export type LiveSession = z.infer<typeof liveSessionSchema>;
 export interface Sessions {
   /** Calls back with the live sessions now, and whenever they change. Returns how to stop. */
   watch(onChange: (sessions: LiveSession[]) => void): () => void;
+  /** The sessions in this folder whose hosts died at work. Each is given once. */
+  cutOff(workspace: string): Promise<LiveSession[]>;
   /** Joins a session, starting its host if the target allows. `emit` gets a `snapshot` first. */
   link(target: SessionTarget, emit: EventSink, options?: LinkOptions): SessionLink;
 }

@@ -13,6 +13,8 @@ const sessionFlagsSchema = z.object({
   baseUrl: z.string().optional(),
   approval: z.string().optional(),
   yolo: z.boolean().optional(),
+  /** Work in a git worktree of this name. True when the flag came without one. */
+  worktree: z.union([z.string(), z.literal(true)]).optional(),
   /** Trust this folder, for this run alone. */
   trust: z.boolean().optional(),
 });
