@@ -167,6 +167,7 @@ const configSchema = z
     // Checked by `hooksOf`, so that a broken hook does not keep baton from starting.
     hooks: z.unknown(),
     on_hangup: oneOf(['keep', 'stop']),
+    worktree: z.strictObject({ setup: text }, 'must hold setup, a command such as npm ci').partial(),
     notifications: oneOf(['auto', 'bell', 'off']),
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),

@@ -34,6 +34,8 @@ export interface Settings {
   sandbox: SandboxSettings;
   /** What becomes of a session with work when its last terminal goes away. */
   onHangUp: 'keep' | 'stop';
+  /** The command that prepares a new worktree. */
+  worktreeSetup?: string;
   agentLimits: AgentLimits;
   /** Absent when team mode is off. */
   teamLimits?: TeamAllowances;
@@ -81,6 +83,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
       writable: layers.flatMap(({ config }) => config.sandbox?.writable ?? []),
     },
     onHangUp: strongest(layers, 'on_hangup') ?? 'keep',
+    worktreeSetup: strongest(layers, 'worktree')?.setup,
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,

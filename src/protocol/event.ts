@@ -6,7 +6,7 @@ import { questionSchema } from './question.ts';
 import { sessionTargetSchema } from './target.ts';
 import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
-import { workSchema } from './work.ts';
+import { workSchema, worktreeStatusSchema } from './work.ts';
 
 export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'sandbox', 'auto']);
 export type ApprovalMode = z.infer<typeof approvalModeSchema>;
@@ -21,6 +21,8 @@ const sessionInfoSchema = z.object({
   /** Absent while no model is configured. */
   model: z.string().optional(),
   approval: approvalModeSchema,
+  /** Present if the session works in one of baton's worktrees. */
+  worktree: worktreeStatusSchema.optional(),
 });
 export type SessionInfo = z.infer<typeof sessionInfoSchema>;
 
@@ -153,6 +155,9 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('question'), question: questionSchema }),
   /** Answered or withdrawn. */
   z.object({ type: z.literal('question-closed'), id: z.string() }),
+
+  /** Changes to show in the pager, a unified diff for each file. */
+  z.object({ type: z.literal('page'), title: z.string(), diffs: z.array(z.string()) }),
 
   z.object({ type: z.literal('checklist'), todos: z.array(todoSchema) }),
   z.object({ type: z.literal('work'), work: z.array(workSchema) }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { worktreeStatusSchema } from './work.ts';
 
 /** The name under which the creator of a team joins it. */
 export const LEAD = 'lead';
@@ -21,6 +22,7 @@ const teamMemberSchema = z.object({
   tokens: z.number(),
   /** The branch of its worktree, if it has one. */
   branch: z.string().optional(),
+  worktree: worktreeStatusSchema.optional(),
 });
 export type TeamMember = z.infer<typeof teamMemberSchema>;
 

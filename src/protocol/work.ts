@@ -1,5 +1,17 @@
 import { z } from 'zod';
 
+/** Where the work in a git worktree stands. */
+export const worktreeStatusSchema = z.object({
+  /** What `/land` and `/diff` call it. */
+  name: z.string(),
+  branch: z.string(),
+  /** The commits that the branch it came from lacks. */
+  ahead: z.number(),
+  /** The files that are changed or new, and not committed. */
+  uncommitted: z.number(),
+});
+export type WorktreeStatus = z.infer<typeof worktreeStatusSchema>;
+
 /** Something that goes on beside the conversation: a sub-agent, a shell job or a service. */
 export const workSchema = z.object({
   /** The handle or job id that the model and the user call it by: `baton#1`, `job-1`. */
@@ -18,5 +30,6 @@ export const workSchema = z.object({
   endedAt: z.number().optional(),
   /** What it is doing now, or how it ended. */
   activity: z.string().optional(),
+  worktree: worktreeStatusSchema.optional(),
 });
 export type Work = z.infer<typeof workSchema>;
