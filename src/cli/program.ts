@@ -126,6 +126,18 @@ export async function runProgram(argv: string[]): Promise<number> {
     code = await (await import('./commands/host.ts')).host();
   });
 
+  program.command('__selftest', { hidden: true }).action(async () => {
+    code = (await import('./commands/selftest.ts')).selftest();
+  });
+
+  // A baton that lacks this command refuses the flag, where it would take the bare word for a prompt.
+  program
+    .command('__tunnel', { hidden: true })
+    .requiredOption('--stdio')
+    .action(async () => {
+      code = await (await import('./commands/tunnel.ts')).tunnel();
+    });
+
   program.command('__complete [words...]', { hidden: true }).action(async (words) => {
     code = await (await import('./commands/init.ts')).printCompletion(program, words);
   });

@@ -107,6 +107,18 @@ const acpAgentName = z
   .regex(/^[a-z][a-z\d-]{0,31}$/)
   .refine((name) => !agentNamed(name));
 
+const LAUNCHER = 'must be a command as a list, such as [ssh, buildbox]';
+const machineSchema = z.strictObject(
+  { launcher: z.array(z.string(LAUNCHER).min(1, LAUNCHER), LAUNCHER).min(1, LAUNCHER) },
+  'must hold a launcher, such as launcher: [ssh, buildbox]',
+);
+
+/** `machine:id` must not read as `agent:id`. */
+const machineName = z
+  .string()
+  .regex(/^[a-z\d][\w.-]{0,63}$/i)
+  .refine((name) => name !== 'baton' && !agentNamed(name));
+
 const DOMAIN = 'must be a host such as example.com, *.example.com or localhost:5432';
 const domain = z
   .string(DOMAIN)
@@ -166,6 +178,12 @@ const configSchema = z
     mcp_servers: z.record(z.string(), z.unknown(), 'must be a name, then its command or url below it'),
     // Checked by `hooksOf`, so that a broken hook does not keep baton from starting.
     hooks: z.unknown(),
+    machines: z.record(machineName, machineSchema, {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? 'must be a name of up to 64 letters, digits, dots and hyphens that no agent has'
+          : 'must be a name, then its launcher indented below it',
+    }),
     on_hangup: oneOf(['keep', 'stop']),
     worktree: z.strictObject({ setup: text }, 'must hold setup, a command such as npm ci').partial(),
     notifications: oneOf(['auto', 'bell', 'off']),

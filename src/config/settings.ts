@@ -36,6 +36,8 @@ export interface Settings {
   onHangUp: 'keep' | 'stop';
   /** The command that prepares a new worktree. */
   worktreeSetup?: string;
+  /** The other machines whose sessions are listed, by name. */
+  machines: Map<string, { launcher: string[] }>;
   agentLimits: AgentLimits;
   /** Absent when team mode is off. */
   teamLimits?: TeamAllowances;
@@ -84,6 +86,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     },
     onHangUp: strongest(layers, 'on_hangup') ?? 'keep',
     worktreeSetup: strongest(layers, 'worktree')?.setup,
+    machines: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.machines ?? {}))),
     agentLimits: {
       concurrent: strongest(layers, 'max_agents') ?? 4,
       depth: strongest(layers, 'max_agent_depth') ?? 2,

@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { locatePaths } from '../config/paths.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { UserError } from '../system/errors.ts';
+import { splitLines } from '../system/lines.ts';
 import { selfCommand } from '../system/program.ts';
 import { oneLine } from '../system/text.ts';
 
@@ -14,12 +15,19 @@ export const FIRST_CLIENT_FD = 3;
 
 /** A way to one host, with commands going in and events coming out as JSON lines. */
 export interface Wire {
-  stream: Duplex;
+  /** Throws `UnreachableError` if a link to another machine drops. */
+  lines: AsyncIterable<string>;
+  write(line: string): void;
+  /** The lines that another machine has not said it got. */
+  unconfirmed?: string[];
   /** Present if this client started the host. Resolves to what it wrote to stderr, once it has exited. */
   exited?: Promise<string>;
   /** Lets this process end although the host goes on. */
   release(): void;
 }
+
+/** Another machine did not answer, or the link to it dropped. Its sessions may well be running. */
+export class UnreachableError extends UserError {}
 
 export type Dial = (target: SessionTarget) => Promise<Wire>;
 
@@ -40,7 +48,7 @@ async function joinLive(id: string, env: NodeJS.ProcessEnv): Promise<Wire | unde
   const stream = connect(entry.socket);
   // A host that is ending no longer listens. The next one waits for its lock.
   return once(stream, 'connect').then(
-    () => ({ stream, release: () => void stream.destroy() }),
+    () => wireOver(stream),
     () => undefined,
   );
 }
@@ -60,12 +68,20 @@ async function startHost(target: SessionTarget, env: NodeJS.ProcessEnv): Promise
   stream.on('error', () => {}).write(`${JSON.stringify(target)}\n`);
   const stderr = child.stderr as Duplex;
   return {
-    stream,
+    ...wireOver(stream),
     exited: text(stderr).catch(() => ''),
     release() {
       stream.destroy();
       stderr.destroy();
       child.unref();
     },
+  };
+}
+
+function wireOver(stream: Duplex): Wire {
+  return {
+    lines: splitLines(stream.on('error', () => {})),
+    write: (line) => void (stream.writable && stream.write(`${line}\n`)),
+    release: () => void stream.destroy(),
   };
 }

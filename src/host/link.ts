@@ -7,7 +7,6 @@ import type { Departure, LeaveKind, SessionLink } from '../protocol/live.ts';
 import { EMPTY_VIEW, PROTOCOL_VERSION, reduceView } from '../protocol/session-view.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { messageOf, UsageError } from '../system/errors.ts';
-import { splitLines } from '../system/lines.ts';
 import { log } from '../system/log.ts';
 import type { Dial, Wire } from './dial.ts';
 
@@ -132,7 +131,7 @@ export class HostLink implements SessionLink {
     let closed: Closed | undefined;
     let wasServed = false;
     try {
-      for await (const line of splitLines(wire.stream)) {
+      for await (const line of wire.lines) {
         const event = this.#parse(line);
         if (event?.type === 'closed') closed = event;
         else if (event) wasServed = this.#receive(event) || wasServed;
@@ -189,7 +188,7 @@ export class HostLink implements SessionLink {
   }
 
   #write(command: Command): void {
-    if (this.#wire?.stream.writable) this.#wire.stream.write(`${JSON.stringify(command)}\n`);
+    this.#wire?.write(JSON.stringify(command));
   }
 
   #retarget(target: SessionTarget): void {

@@ -11,8 +11,14 @@ import { HostLink } from './link.ts';
 export function liveSessions(env: NodeJS.ProcessEnv): Sessions {
   return {
     watch(onChange) {
-      const watching = import('./watch.ts').then(({ watchLive }) => watchLive(locatePaths(env), onChange));
+      const watching = import('./machines.ts').then(({ watchEverywhere }) => watchEverywhere(env, onChange));
       return () => void watching.then((stop) => stop());
+    },
+
+    async machines() {
+      const { readMachines } = await import('./machines.ts');
+      // The session itself says what is wrong with the settings.
+      return (await readMachines(env).catch(() => [])).map(({ name }) => name);
     },
 
     async cutOff(workspace) {

@@ -26,8 +26,13 @@ export type LiveSession = z.infer<typeof liveSessionSchema>;
 
 /** The sessions in other processes, as the interface reaches them. */
 export interface Sessions {
-  /** Calls back with the live sessions now, and whenever they change. Returns how to stop. */
-  watch(onChange: (sessions: LiveSession[]) => void): () => void;
+  /**
+   * Calls back with the live sessions now, and whenever they change. `problems` has a sentence for each machine that
+   * cannot be reached. Returns how to stop.
+   */
+  watch(onChange: (sessions: LiveSession[], problems?: string[]) => void): () => void;
+  /** The names of the other machines in the settings. */
+  machines(): Promise<string[]>;
   /** The sessions in this folder whose hosts died at work. Each is given once. */
   cutOff(workspace: string): Promise<LiveSession[]>;
   /** Joins a session, starting its host if the target allows. `emit` gets a `snapshot` first. */
