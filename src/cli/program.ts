@@ -4,6 +4,7 @@ import { DRIVABLE_AGENTS } from '../registry/agents.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
+import { addSessionCommands } from './commands/session-usage.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
 /** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
@@ -32,9 +33,14 @@ export async function runProgram(argv: string[]): Promise<number> {
       '--wait <seconds>',
       `how long to wait for shell jobs and wake-ups (default: ${DEFAULT_WAIT_SECONDS})`,
     )
+    .addOption(
+      new Option('--detach', 'leave it running in the background, and print its id').conflicts('wait'),
+    )
     .action(async (words, flags) => {
       code = await (await import('./commands/run.ts')).run(words.join(' '), flags);
     });
+
+  addSessionCommands(program, (exit) => (code = exit));
 
   program
     .command('find')

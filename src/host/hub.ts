@@ -31,6 +31,7 @@ export class ClientHub {
   readonly #launches = new Map<string, { client: Client; end(ending: CommandOf<'launch-ended'>): void }>();
   /** Commands that came before the agent had opened. */
   readonly #early: Command[] = [];
+  readonly #onLeave = new Set<() => void>();
   readonly #observers: EventSink[] = [];
   readonly #served = Promise.withResolvers<void>();
   #agent: Agent | undefined;
@@ -45,6 +46,11 @@ export class ClientHub {
   };
 
   readonly clients: Clients = {
+    isAttended: () => this.isAttended,
+    onLeave: (listener) => {
+      this.#onLeave.add(listener);
+      return () => void this.#onLeave.delete(listener);
+    },
     canRedirect: () => this.#lastAsker?.isRemote === true,
     mustStay: () => this.#clients.size > 1 || hasWork(this.#view),
     redirect: (target) => {
@@ -63,9 +69,9 @@ export class ClientHub {
     return this.#clients.size;
   }
 
-  /** Whether some client has someone to put a question to. */
+  /** Whether some client has someone to put a question to, or is the one that this process is for. */
   get isAttended(): boolean {
-    return [...this.#clients].some(({ hello }) => hello?.questions);
+    return [...this.#clients].some(({ hello, isRemote }) => !isRemote || hello?.questions);
   }
 
   /** Sees every event, with `view` already up to date, and does not count as a client. */
@@ -158,6 +164,7 @@ export class ClientHub {
     if (client === this.#lastAsker) this.#lastAsker = undefined;
     if (client.watched !== undefined) this.#updateWatches();
     this.abandonLaunches(client);
+    for (const listener of this.#onLeave) listener();
   }
 
   #terminalClient(): Client | undefined {

@@ -13,6 +13,12 @@ export function listed({ socket: _socket, pid: _pid, ...session }: RegistryEntry
   return session;
 }
 
+/** Those that need the user come first, and then the latest. */
+export function byUrgency(a: LiveSession, b: LiveSession): number {
+  const states = liveStateSchema.options;
+  return states.indexOf(a.state) - states.indexOf(b.state) || b.updatedAt - a.updatedAt;
+}
+
 type Place = Pick<Paths, 'dataDir' | 'sessionsDb'>;
 
 /** A file for each host. A file proves nothing: a session is live only while its lock is held. */
@@ -25,12 +31,15 @@ export class Registry {
     this.#sessionsDb = sessionsDb;
   }
 
-  /** Those that need the user come first, and then the latest. */
   live(): RegistryEntry[] {
-    const rank = ({ state }: RegistryEntry): number => liveStateSchema.options.indexOf(state);
     return this.#entries()
       .filter(({ id }) => this.#isHeld(id))
-      .toSorted((a, b) => rank(a) - rank(b) || b.updatedAt - a.updatedAt);
+      .toSorted(byUrgency);
+  }
+
+  /** The sessions whose hosts died at work. */
+  cutOff(): RegistryEntry[] {
+    return this.#entries().filter(({ id, state }) => state !== 'idle' && !this.#isHeld(id));
   }
 
   /** Takes a whole id, or the start of just one. */

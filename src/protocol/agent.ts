@@ -20,8 +20,13 @@ export interface UserTerminal {
   run(launch: Launch, signal?: AbortSignal): Promise<LaunchEnding>;
 }
 
-/** The client that asked to go to another session, if it is one that can go by itself. */
+/** A session's clients, as the session sees them. */
 export interface Clients {
+  /** Whether someone would see what it says or asks. */
+  isAttended(): boolean;
+  /** Calls back whenever a client has gone. Returns how to stop. */
+  onLeave(listener: () => void): () => void;
+  /** Whether the client that asked for another session can go there by itself. */
   canRedirect(): boolean;
   /** Whether this session is needed where it is: it has work, or other clients. */
   mustStay(): boolean;

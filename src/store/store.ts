@@ -126,6 +126,12 @@ export class Store {
     return this.#connection.all<SessionHeader>(sql, workspace, limit);
   }
 
+  /** The user's own conversations anywhere, latest first. */
+  latest(limit: number): SessionHeader[] {
+    const sql = `${HEADERS} WHERE parent_id IS NULL AND title != '' ORDER BY updated_at DESC LIMIT ?`;
+    return this.#connection.all<SessionHeader>(sql, limit);
+  }
+
   /** The user's own conversations in the folder with that identity, whatever it was called, latest first. */
   inFolder(identity: string): SessionHeader[] {
     const sql = `

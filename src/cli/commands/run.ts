@@ -15,13 +15,15 @@ const say = (text: string): void => void process.stderr.write(`baton: ${inert(te
 
 export async function run(
   prompt: string,
-  flags: SessionFlags & { json?: boolean; wait?: string },
+  flags: SessionFlags & { json?: boolean; wait?: string; detach?: boolean },
   withoutPrompt = 'There is no prompt to run.',
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
   const ending = new RunEnding(parseWait(flags.wait), say);
   const text = await withPipedInput(prompt, say);
   if (!text) throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
+
+  if (flags.detach) return (await import('./session.ts')).runDetached(text, flags);
 
   const print = flags.json ? printJsonLine : progressPrinter();
   const opened = Promise.withResolvers<Agent>();

@@ -3,6 +3,7 @@ import { shellEnvironment } from '../../config/environment.ts';
 import { NOT_TRUSTED } from '../../config/trust.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import { callHooks } from '../../extensions/hooks/call-hooks.ts';
+import { notificationHooks } from '../../extensions/hooks/notification-hooks.ts';
 import { HookRunner } from '../../extensions/hooks/runner.ts';
 import { turnHooks } from '../../extensions/hooks/turn-hooks.ts';
 import { customCommands } from '../../extensions/skills/custom-commands.ts';
@@ -14,7 +15,7 @@ import { hooksOf } from '../../extensions/hooks/load.ts';
 /** The user's skills, custom commands and hooks. A sub-agent has the skills, and the hooks on its calls. */
 export function setUpExtensions(
   host: SessionHost,
-  { env, paths, live: { settings, project }, child, asksTrust }: SessionContext,
+  { env, paths, live: { settings, project }, child, asksTrust, clients }: SessionContext,
 ): { features: Feature[]; skills: SkillLibrary } {
   const skills = new SkillLibrary(
     () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
@@ -37,6 +38,7 @@ export function setUpExtensions(
     features: [
       ...(loadsSkills ? [skillsFeature(skills)] : []),
       callHooks(host, runner),
+      ...(clients && !child ? [notificationHooks(host, runner, clients)] : []),
       ...(child ? [] : [turnHooks(host, runner), customCommands(host, skills)]),
     ],
   };

@@ -3,7 +3,14 @@ import { oneLine } from '../../system/text.ts';
 import type { Layer } from '../../config/layers.ts';
 import { problemsOf } from '../problems.ts';
 
-const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop'] as const;
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PostToolUse',
+  'Stop',
+  'Notification',
+] as const;
 export type HookEvent = (typeof EVENTS)[number];
 
 export interface Hook {

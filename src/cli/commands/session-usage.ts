@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { targetNamed } from '../options.ts';
+
+const ID = ['<id>', 'as `baton ps` lists it; any unique start will do'] as const;
+
+/** The commands for sessions that run in hosts. `done` is given the exit code. */
+export function addSessionCommands(program: Command, done: (code: number) => void): void {
+  program
+    .command('ps')
+    .description('list the live sessions')
+    .option('--all', 'add recent ones')
+    .option('--json', 'print a JSON array')
+    .action(async (flags) => done(await (await import('./ps.ts')).ps(flags)));
+
+  program
+    .command('attach')
+    .description('open a live session, or the dashboard of them all')
+    .argument('[id]', ID[1])
+    .action(async (id?: string) => {
+      const { interactive } = await import('./interactive.ts');
+      const { flags } = targetNamed(id ?? '');
+      done(await interactive('', flags));
+    });
+
+  const session = program.command('session').description('message, wait for or stop a session');
+  session
+    .command('send')
+    .description('send a message, starting the session if it is not live')
+    .argument(...ID)
+    .argument('[message...]', 'piped input is added to it')
+    .option('--after-run', 'queue it for after the present run')
+    .option('--wait', 'then wait, and print the answer')
+    .action(async (id, words, flags) =>
+      done(await (await import('./session.ts')).send(id, words.join(' '), flags)),
+    );
+  session
+    .command('wait')
+    .description('wait until it is idle or needs you, and print its last answer')
+    .argument(...ID)
+    .action(async (id) => done(await (await import('./session.ts')).wait(id)));
+  session
+    .command('stop')
+    .description('end it, with all that it is running')
+    .argument(...ID)
+    .action(async (id) => done(await (await import('./session.ts')).stop(id)));
+}
