@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { createSandbox } from '../support/sandbox.ts';
 import { call, firstText, inTurn, lastText, occurrences } from '../support/script.ts';
 import { openTerminal } from '../support/terminal.ts';
+import { stopHosts } from '../support/hosts.ts';
 
 const never = () => new Promise(() => {});
 const said = (request) => request.messages.filter(({ role }) => role === 'user').map(({ text }) => text);
@@ -97,7 +98,7 @@ test('a follow-up survives kill -9, and waits to be sent after --continue', asyn
   await terminal.submit('/rename Crash');
   await terminal.waitFor('Renamed');
   terminal.kill('SIGKILL');
-  await terminal.exited;
+  await Promise.all([terminal.exited, stopHosts(sandbox.env)]);
 
   const resumed = openTerminal(sandbox, ['--continue']);
   await resumed.waitFor('held 1. alpha');
