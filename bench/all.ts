@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const BENCHMARKS = ['terminal', 'long-session', 'drawing', 'index', 'team', 'undo'];
+const BENCHMARKS = ['terminal', 'long-session', 'sessions', 'drawing', 'index', 'team', 'undo'];
 
 const words = process.argv.slice(2);
 const named = words.filter((word) => BENCHMARKS.includes(word));

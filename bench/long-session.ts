@@ -1,11 +1,11 @@
-// Resumes 5,000 messages, then watches memory over 1,000 turns. Linux only. Usage: npm run bench -- long-session
+// Resumes and attaches to 5,000 messages, then watches memory over 1,000 turns. Linux only. Usage: npm run bench -- long-session [--start-only]
 
 import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { locatePaths } from '../src/config/paths.ts';
 import { Store } from '../src/store/store.ts';
 import { startModel } from '../test/support/model-server.ts';
-import { type Contender, prepare } from './terminal/contenders.ts';
+import { type Contender, holdSession, prepare } from './terminal/contenders.ts';
 import { section } from './terminal/model.ts';
 import { type Pane, withPane } from './terminal/pane.ts';
 import { printLoad, printTable, type Sample } from './terminal/report.ts';
@@ -66,9 +66,10 @@ const model = await startModel(({ messages }) => {
   return { text: `${section(turn)}Answer ${turn}.`, chunk: 1000 };
 });
 const baton = prepare('baton', model.url);
-const resume = ['--resume', storeLongSession(baton)];
+const id = storeLongSession(baton);
+const resume = ['--resume', id];
 const loads: number[] = [];
-const [empty, resumed]: [Sample[], Sample[]] = [[], []];
+const [empty, resumed, attached]: [Sample[], Sample[], Sample[]] = [[], [], []];
 
 // Fills the code cache.
 await withPane(baton, resume, () => sleep(3000, {}));
@@ -76,14 +77,19 @@ for (let round = 0; round < ROUNDS; round++) {
   loads.push(loadavg()[0]!);
   empty.push(await withPane(baton, [], (pane) => open(pane, MODEL_NAME)));
   resumed.push(await withPane(baton, resume, (pane) => open(pane, `Answer ${MESSAGES / 2}.`)));
+  const link = await holdSession(baton, { resume: id });
+  await sleep(1000);
+  attached.push(await withPane(baton, resume, (pane) => open(pane, `Answer ${MESSAGES / 2}.`)));
+  await link.leave('stop');
 }
 printTable(
   new Map([
     ['empty', empty],
-    [`${MESSAGES} messages`, resumed],
+    [`${MESSAGES} messages, resumed`, resumed],
+    ['attached', attached],
   ]),
 );
 console.log();
-await withPane(baton, [], converse);
+if (!process.argv.includes('--start-only')) await withPane(baton, [], converse);
 printLoad([...loads, loadavg()[0]!]);
 process.exit();

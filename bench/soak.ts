@@ -1,16 +1,23 @@
-// Kills the built baton at random moments, and counts what that cost. Usage: npm run soak [-- KILLS]
+// Kills the built baton at random moments, and counts what that cost. Usage: npm run soak [-- KILLS [KIND]]
 
 import { soakFiles } from './soak/files.ts';
+import { soakHosts } from './soak/hosts.ts';
+import { buildSender } from './soak/senders.ts';
 import { soakSession } from './soak/session.ts';
 
-const KILLS_PER_SESSION = 10;
+const KINDS = [
+  { name: 'rpc', soak: soakSession, killsPerSession: 10 },
+  { name: 'files', soak: soakFiles, killsPerSession: 10 },
+  { name: 'hosts', soak: soakHosts, killsPerSession: 40 },
+];
 /** Much of a life is spent waiting, so several sessions run at once. */
 const LANES = 5;
-const FAULTS = ['lost', 'doubled', 'orphaned', 'unanswered', 'torn', 'unrestored'];
+const FAULTS = ['lost', 'doubled', 'returned yet kept', 'orphaned', 'unlisted', 'crashed', 'unanswered', 'torn', 'unrestored'];
 
 const kills = Number(process.argv[2] ?? 200);
-if (process.platform !== 'linux' || !Number.isInteger(kills) || kills < 1) {
-  console.error('Usage: npm run soak [-- KILLS]. It needs Linux, where it finds orphans in /proc.');
+const kinds = KINDS.filter(({ name }) => name === (process.argv[3] ?? name));
+if (process.platform !== 'linux' || !Number.isInteger(kills) || kills < 1 || kinds.length === 0) {
+  console.error('Usage: npm run soak [-- KILLS [rpc|files|hosts]]. It needs Linux, where it finds orphans in /proc.');
   process.exit(2);
 }
 
@@ -24,12 +31,14 @@ function count(what: string, amount = 1): void {
 
 let left = kills;
 async function lane(_: unknown, number: number): Promise<void> {
+  const { soak, killsPerSession } = kinds[number % kinds.length]!;
   while (left > 0) {
-    const share = Math.min(left, KILLS_PER_SESSION);
+    const share = Math.min(left, killsPerSession);
     left -= share;
-    await (number % 2 === 0 ? soakSession : soakFiles)(share, count);
+    await soak(share, count);
   }
 }
+buildSender();
 await Promise.all(Array.from({ length: LANES }, lane));
 
 for (const [what, amount] of totals) if (!FAULTS.includes(what)) console.log(`${amount} ${what}`);

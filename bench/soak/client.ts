@@ -61,3 +61,12 @@ export class Client extends RpcProcess {
     }
   }
 }
+
+/** Opens the session, and lets it answer every message that it holds. */
+export async function settle(temp: TempHome, store: ChildStore): Promise<void> {
+  const client = new Client(temp, store);
+  client.say('next-step');
+  const isSettled = (): boolean => store.unacknowledged.size === 0 && client.waiting === 0 && client.idle;
+  await client.until('the inbox emptied', isSettled).finally(() => client.process.stdin.end());
+  await client.ended;
+}

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Far longer than baton needs, and far shorter than the commands that it was running. */
-const GRACE_MS = 15_000;
+export const GRACE_MS = 15_000;
 
 export interface Process {
   pid: number;
@@ -12,7 +12,7 @@ export interface Process {
   key: string;
 }
 
-function running(): Process[] {
+export function running(): Process[] {
   return readdirSync('/proc').flatMap((entry) => {
     const stat = /^\d+$/.test(entry) ? ifAlive(() => readFileSync(`/proc/${entry}/stat`, 'utf8')) : undefined;
     const [, name = '', rest] = /\((.*)\) (.*)/s.exec(stat ?? '') ?? [];
@@ -36,11 +36,30 @@ export function descendantsOf(pid: number, all = running()): Process[] {
     .flatMap((each) => [each, ...descendantsOf(each.pid, all)]);
 }
 
+export function worksIn(pid: number, folder: string): boolean {
+  return ifAlive(() => readlinkSync(`/proc/${pid}/cwd`))?.startsWith(folder) ?? false;
+}
+
+/** Those that are still starting, or already ending, too. */
+export function hostsIn(folder: string): Process[] {
+  return running().filter(
+    ({ pid }) => worksIn(pid, folder) && ifAlive(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'))?.includes('__host'),
+  );
+}
+
+/** Returns whether the process was still there. */
+export function signal(pid: number, name: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
 /** What is left of `family`, and anything else that works in the session's own temporary folder. */
 export async function orphansOf(family: Process[], folder: string): Promise<Process[]> {
   const isLeft = ({ key, pid }: Process): boolean =>
-    family.some((each) => each.key === key) ||
-    (ifAlive(() => readlinkSync(`/proc/${pid}/cwd`))?.startsWith(folder) ?? false);
+    family.some((each) => each.key === key) || worksIn(pid, folder);
   const deadline = Date.now() + GRACE_MS;
   for (;;) {
     const left = running().filter(isLeft);

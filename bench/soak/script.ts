@@ -4,7 +4,7 @@ import { call, firstText } from '../../test/support/script.ts';
 
 /** Outlasts the wait for orphans, and still ends by itself if baton fails to end it. */
 const LONG = 'sleep 90';
-const ANSWER: Reply = { text: 'That is done, and this answer streams slowly.', chunk: 8, chunkMs: 10 };
+export const ANSWER: Reply = { text: 'That is done, and this answer streams slowly.', chunk: 8, chunkMs: 10 };
 
 export function pick<Each>(choices: readonly Each[]): Each {
   return choices[randomInt(choices.length)] as Each;

@@ -4,7 +4,7 @@ import { locatePaths } from '../../src/config/paths.ts';
 import { type ModelRequest, type Reply, startModel } from '../../test/support/model-server.ts';
 import { createTempHome } from '../../test/support/temp-home.ts';
 import { audit } from './audit.ts';
-import { Client, type ChildStore } from './client.ts';
+import { Client, type ChildStore, settle } from './client.ts';
 import { descendantsOf, orphansOf } from './processes.ts';
 import { childReply, isFromChild, parentReply, pick, spawnChild } from './script.ts';
 
@@ -58,18 +58,10 @@ export async function soakSession(kills: number, count: Count): Promise<void> {
     for (const { key, name } of await orphansOf(family, temp.root)) orphans.add(`${name} ${key}`);
   }
 
-  async function finish(): Promise<void> {
-    script = () => ({ text: 'Done.' });
-    const client = new Client(temp, store);
-    client.say('next-step');
-    const isSettled = (): boolean => store.unacknowledged.size === 0 && client.waiting === 0 && client.idle;
-    await client.until('the inbox emptied', isSettled).finally(() => client.process.stdin.end());
-    await client.ended;
-  }
-
   try {
     for (let life = 0; life < kills; life++) await liveAndDie();
-    await finish();
+    script = () => ({ text: 'Done.' });
+    await settle(temp, store);
     for (const orphan of orphans) console.error(`orphan: ${orphan}`);
     count('orphaned', orphans.size);
     count('messages accepted', store.accepted.length);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IPty, spawn } from 'node-pty';
 import { messageOf } from '../../src/system/errors.ts';
+import { signal } from '../soak/processes.ts';
 import type { Contender } from './contenders.ts';
 import { COLUMNS, Emulator, ROWS } from './emulator.ts';
 import type { Sample } from './report.ts';
@@ -73,13 +74,7 @@ export class Pane {
     const family = familyOf(this.pid);
     if (!this.#hasExited) this.#pty.kill('SIGTERM');
     await Promise.race([this.#exited, sleep(2000)]);
-    for (const pid of family) {
-      try {
-        process.kill(pid, 'SIGKILL');
-      } catch {
-        // It has gone by itself.
-      }
-    }
+    for (const pid of family) signal(pid, 'SIGKILL');
     await this.#exited;
   }
 

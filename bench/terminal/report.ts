@@ -4,10 +4,12 @@ import { availableParallelism } from 'node:os';
 export type Sample = Record<string, number | number[]>;
 
 const ROWS: [label: string, field: string, digits: number, share?: number][] = [
+  ['Run time, ms', 'runMs', 0],
   ['Ready for a key, ms', 'readyMs', 0],
   ['Session on screen, ms', 'sessionMs', 0],
   ['Slowest echo in the next second, ms', 'earlyEchoMs', 0],
   ['Idle memory, MB', 'idleMb', 0],
+  ['Idle proportional memory, MB', 'idlePssMb', 0],
   ['Idle CPU in 2 s, ms', 'idleCpuMs', 0],
   ['Idle output in 2 s, bytes', 'idleBytes', 0],
   ['Key echo p95, ms', 'echoMs', 1, 0.95],
@@ -17,6 +19,7 @@ const ROWS: [label: string, field: string, digits: number, share?: number][] = [
   ['First text shown after, ms', 'firstTextMs', 0],
   ['Last text shown after, ms', 'lastTextMs', 0],
   ['Memory after it, MB', 'streamedMb', 0],
+  ['Proportional memory after it, MB', 'streamedPssMb', 0],
   ['Key echo median while streaming, ms', 'streamEchoMs', 1],
   ['Key echo p95 while streaming, ms', 'streamEchoMs', 1, 0.95],
 ];

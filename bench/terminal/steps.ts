@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type BenchModel, FIRST_WORDS, SHORT_REPLY } from './model.ts';
 import type { Pane } from './pane.ts';
 import type { Sample } from './report.ts';
-import { cpuMs, residentMb } from './usage.ts';
+import { cpuMs, proportionalMb, residentMb } from './usage.ts';
 
 /** Characters that no agent shows by itself. */
 const TYPED = /[ßø]/;
@@ -26,6 +26,7 @@ export async function idle(pane: Pane): Promise<Sample> {
     idleCpuMs: cpuMs(pane.pid) - before.cpu,
     idleBytes: pane.bytes - before.bytes,
     idleMb: residentMb(pane.pid),
+    idlePssMb: proportionalMb(pane.pid),
   };
 }
 
@@ -79,6 +80,7 @@ export async function stream(pane: Pane, model: BenchModel): Promise<Sample> {
     streamCpuS: (cpuMs(pane.pid) - before.cpu) / 1000,
     streamKb: (pane.bytes - before.bytes) / 1024,
     streamedMb: residentMb(pane.pid),
+    streamedPssMb: proportionalMb(pane.pid),
     clears: pane.screen.clears - before.clears,
     firstTextMs: firstAt - (await askedAt),
     lastTextMs: lastAt - (await lastPieceAt),

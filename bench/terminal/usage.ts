@@ -26,6 +26,11 @@ export function cpuMs(pid: number): number {
   });
 }
 
+/** A page that several processes share is divided among them, so a client and its host count Node's code once. */
+export function proportionalMb(pid: number): number {
+  return sumOver(pid, 'smaps_rollup', (rollup) => Number(/^Pss:\s+(\d+)/m.exec(rollup)?.[1] ?? 0) / 1024);
+}
+
 export function residentMb(pid: number): number {
   return sumOver(pid, 'status', (status) => Number(/^VmRSS:\s+(\d+)/m.exec(status)?.[1] ?? 0) / 1024);
 }
