@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import type { HttpResponse } from '../../system/http.ts';
 
-/** Half a frame of a streaming reply. */
-const GATHER_MS = 40;
+/** A frame of a streaming reply. Each read wakes the host and then its clients, so more of them would only cost. */
+const GATHER_MS = 80;
 /** The first words, and short replies, are not held up. */
 const PROMPT_CHUNKS = 8;
 const TRICKLE_LENGTH = 8 * 1024;
