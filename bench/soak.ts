@@ -12,12 +12,24 @@ const KINDS = [
 ];
 /** Much of a life is spent waiting, so several sessions run at once. */
 const LANES = 5;
-const FAULTS = ['lost', 'doubled', 'returned yet kept', 'orphaned', 'unlisted', 'crashed', 'unanswered', 'torn', 'unrestored'];
+const FAULTS = [
+  'lost',
+  'doubled',
+  'returned yet kept',
+  'orphaned',
+  'unlisted',
+  'crashed',
+  'unanswered',
+  'torn',
+  'unrestored',
+];
 
 const kills = Number(process.argv[2] ?? 200);
 const kinds = KINDS.filter(({ name }) => name === (process.argv[3] ?? name));
 if (process.platform !== 'linux' || !Number.isInteger(kills) || kills < 1 || kinds.length === 0) {
-  console.error('Usage: npm run soak [-- KILLS [rpc|files|hosts]]. It needs Linux, where it finds orphans in /proc.');
+  console.error(
+    'Usage: npm run soak [-- KILLS [rpc|files|hosts]]. It needs Linux, where it finds orphans in /proc.',
+  );
   process.exit(2);
 }
 

@@ -9,7 +9,12 @@ export interface Audit {
 }
 
 /** Reads the database with plain SQL, so that a fault in baton's store cannot hide itself. */
-export function audit(file: string, sessionId: string, accepted: readonly string[], returned: readonly string[] = []): Audit {
+export function audit(
+  file: string,
+  sessionId: string,
+  accepted: readonly string[],
+  returned: readonly string[] = [],
+): Audit {
   const database = new Sqlite(file, { fileMustExist: true });
   const bodies = database.prepare('SELECT body FROM items WHERE session_id = ?').pluck().all(sessionId);
   database.close();

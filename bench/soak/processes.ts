@@ -43,7 +43,8 @@ export function worksIn(pid: number, folder: string): boolean {
 /** Those that are still starting, or already ending, too. */
 export function hostsIn(folder: string): Process[] {
   return running().filter(
-    ({ pid }) => worksIn(pid, folder) && ifAlive(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'))?.includes('__host'),
+    ({ pid }) =>
+      worksIn(pid, folder) && ifAlive(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'))?.includes('__host'),
   );
 }
 
