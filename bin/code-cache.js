@@ -8,18 +8,22 @@ const { isAbsolute, join } = require('node:path');
 const WARM_UP_MS = 2000;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
-const folder = cacheFolder(process.env);
+const cacheFolder = findCacheFolder(process.env);
+const folder = cacheFolder && join(cacheFolder, 'code');
 const unsaved = new Map();
 
-function cacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
-  if (BATON_HOME && isAbsolute(BATON_HOME)) return join(BATON_HOME, 'cache', 'code');
-  if (XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, 'baton', 'code');
-  return HOME ? join(HOME, '.cache', 'baton', 'code') : undefined;
+function findCacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
+  if (BATON_HOME && isAbsolute(BATON_HOME)) return join(BATON_HOME, 'cache');
+  if (XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, 'baton');
+  return HOME ? join(HOME, '.cache', 'baton') : undefined;
 }
 
 // V8 rejects code that was compiled under other flags, so a child and its parent must not share an entry.
 const flags = process.execArgv.includes('--optimize-for-size') ? '-lean' : '';
 const cacheFile = (chunk) => join(folder, `${chunk}.${process.version}-${process.arch}${flags}`);
+
+exports.cacheFolder = cacheFolder;
+exports.removeOldEntries = removeOldEntries;
 
 exports.readCodeCache = function readCodeCache(chunk) {
   try {
@@ -48,16 +52,17 @@ function saveAll() {
       fs.writeFileSync(draft, script.createCachedData(), { mode: 0o600 });
       fs.renameSync(draft, cacheFile(chunk));
     }
-    removeOldEntries();
+    removeOldEntries(folder);
   } catch {
     // Without a cache baton only starts a little slower.
   }
   unsaved.clear();
 }
 
-function removeOldEntries() {
-  for (const name of fs.readdirSync(folder)) {
-    const file = join(folder, name);
-    if (Date.now() - fs.statSync(file).mtimeMs > KEEP_MS) fs.rmSync(file);
+function removeOldEntries(parent) {
+  for (const name of fs.readdirSync(parent)) {
+    const file = join(parent, name);
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats && Date.now() - stats.mtimeMs > KEEP_MS) fs.rmSync(file, { recursive: true, force: true });
   }
 }

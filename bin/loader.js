@@ -2,11 +2,11 @@
 
 // Node 20 cannot cache the compiled code of modules, so the bundle's chunks are plain scripts and this links them.
 
-const { existsSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { Script } = require('node:vm');
 const { readCodeCache, saveCodeCacheLater } = require('./code-cache.js');
+const { manifest, readChunk, requireExternal } = require('./installation.js');
 const { yieldToEventLoop } = require('./yield-to-event-loop.js');
 require('./with-resolvers.js');
 
@@ -15,14 +15,17 @@ const chunks = new Map();
 
 /** Runs one of the build's entries and returns its exports. */
 exports.loadEntry = function loadEntry(entry) {
-  return loadChunk(JSON.parse(readBuilt(join(DIST, 'manifest.json'))).entries[entry]);
+  if (manifest) return loadChunk(manifest.entries[entry]);
+  const file = join(DIST, 'manifest.json');
+  console.error(`baton is not built: ${file} is missing. Run \`npm run build\`, or install it again.`);
+  process.exit(1);
 };
 
 function compile(name) {
   if (chunks.has(name)) return chunks.get(name);
   const filename = join(DIST, 'chunks', name);
   const cachedData = readCodeCache(name);
-  const script = new Script(readBuilt(filename), { filename, cachedData });
+  const script = new Script(readChunk(name), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) saveCodeCacheLater(name, script);
   chunks.set(name, { ...script.runInThisContext(), filename });
   return chunks.get(name);
@@ -42,7 +45,7 @@ const chunkOf = (specifier) => (specifier.startsWith('./') ? specifier.slice(2) 
 
 function link(specifier) {
   const name = chunkOf(specifier);
-  return name ? loadChunk(name) : require(specifier);
+  return name ? loadChunk(name) : requireExternal(specifier);
 }
 
 /** What `import()` becomes. It loads a chunk's imports one by one, so that keys are read while the engine loads. */
@@ -52,11 +55,4 @@ async function importInSlices(specifier) {
   for (const each of name ? compile(name).imports : []) await importInSlices(each);
   await yieldToEventLoop();
   return link(specifier);
-}
-
-function readBuilt(file) {
-  if (existsSync(file)) return readFileSync(file, 'utf8');
-  if (chunks.size > 0) throw new Error('baton was updated while it was running. Restart it.');
-  console.error(`baton is not built: ${file} is missing. Run \`npm run build\`, or install it again.`);
-  process.exit(1);
 }

@@ -132,11 +132,14 @@ export async function runProgram(argv: string[]): Promise<number> {
     code = await (await import('./commands/host.ts')).host();
   });
 
-  program.command('__selftest', { hidden: true }).action(async () => {
-    code = (await import('./commands/selftest.ts')).selftest();
-  });
+  // Other versions run these two. One that lacks them refuses the flag, where it would take a bare word for a prompt.
+  program
+    .command('__selftest', { hidden: true })
+    .requiredOption('--protocol')
+    .action(async () => {
+      code = (await import('./commands/selftest.ts')).selftest();
+    });
 
-  // A baton that lacks this command refuses the flag, where it would take the bare word for a prompt.
   program
     .command('__tunnel', { hidden: true })
     .requiredOption('--stdio')

@@ -7,7 +7,7 @@ import { locatePaths } from '../config/paths.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { UserError } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
-import { selfCommand } from '../system/program.ts';
+import { installedCommand } from '../system/program.ts';
 import { oneLine } from '../system/text.ts';
 
 /** The descriptor on which a new host finds the client that started it. */
@@ -55,7 +55,7 @@ async function joinLive(id: string, env: NodeJS.ProcessEnv): Promise<Wire | unde
 
 /** Not through execa, which would cost the first frame's process its loading, and is for children that get awaited. */
 async function startHost(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
-  const { command, args } = selfCommand();
+  const { command, args } = installedCommand();
   const child = spawn(command, [...args, '__host'], {
     // Kept, so that a host started from one of baton's own commands does not end with that baton.
     env: { ...env, BATON_KEEP: '1' },

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventSink } from '../protocol/agent.ts';
-import type { Command, CommandOf } from '../protocol/command.ts';
+import { type Command, type CommandOf, requestSchema } from '../protocol/command.ts';
 import { type AgentEvent, type EventOf, eventSchema, type SessionInfo } from '../protocol/event.ts';
 import type { Departure, LeaveKind, SessionLink } from '../protocol/live.ts';
 import { EMPTY_VIEW, PROTOCOL_VERSION, reduceView } from '../protocol/session-view.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { messageOf, UsageError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
-import type { Dial, Wire } from './dial.ts';
+import { type Dial, UnreachableError, type Wire } from './dial.ts';
 
 /** Hosts that end before they have taken a message. Past this many in a row, another would do no better. */
 const MAX_ATTEMPTS = 8;
@@ -16,7 +16,22 @@ const RETRY_MS = 100;
 /** How long leaving waits for a host that does not answer. */
 const LEAVE_MS = 10_000;
 
+/** The longest wait between tries to reach another machine again. */
+const MAX_RECONNECT_MS = 15_000;
+/** These come to the same if a host gets them twice. */
+const REPEATABLE = new Set<Command['type']>(['answer', 'edit', 'drop', 'stop-work']);
+/** The link itself says these again, as far as they are needed. */
+const OWN = new Set<Command['type']>(['hello', 'leave', 'send', 'release', 'watch-work']);
+
 type Closed = EventOf<'closed'>;
+
+/** How one connection ended. With neither `closed` nor `dropped`, the host died. */
+interface Visit {
+  closed?: Closed;
+  /** Why the link to another machine failed. */
+  dropped?: string;
+  wasServed: boolean;
+}
 
 /**
  * A client's side of a session in a host. It keeps each message until a host has it on disk, and sends it again to the
@@ -37,6 +52,16 @@ export class HostLink implements SessionLink {
   #leaving: LeaveKind | undefined;
   #departure = { running: false, notes: '' };
   #hasWarned = false;
+  #hasLeft = false;
+  /** Whether the present host has shown its session. */
+  #isServed = false;
+  #isReconnecting = false;
+  /** Ends the wait before the next try. */
+  #hurry: (() => void) | undefined;
+  /** What a new host has to be told again. */
+  #watch: Command | undefined;
+  /** The ids of written commands whose `result` has not come. */
+  readonly #requests = new Set<string>();
 
   constructor(dial: Dial, target: SessionTarget, hello: CommandOf<'hello'>, emit: EventSink) {
     this.#dial = dial;
@@ -47,8 +72,10 @@ export class HostLink implements SessionLink {
   }
 
   send(command: Command): void {
+    if (command.type === 'watch-work') this.#watch = { type: 'watch-work', id: command.id };
     this.#outbox.push({ command, isWritten: false });
     this.#flush();
+    this.#hurry?.();
     this.#start();
   }
 
@@ -59,17 +86,30 @@ export class HostLink implements SessionLink {
     }
     this.#next = target;
     this.#flush();
+    this.#hurry?.();
+    // The user is not kept waiting by a machine that they are leaving.
+    if (this.#isReconnecting || (this.#target.machine !== undefined && !this.#isServed))
+      this.#wire?.release();
   }
 
   async leave(how: LeaveKind): Promise<Departure> {
     this.#leaving ??= how;
     this.#flush();
-    await Promise.race([this.#running, sleep(LEAVE_MS, undefined, { ref: false })]);
+    this.#hurry?.();
+    const { machine } = this.#target;
+    // With the link down, it is worth a last try only if there is something to deliver.
+    const isPointless = this.#isReconnecting && how !== 'stop' && this.#outbox.length === 0;
+    if (!isPointless) await Promise.race([this.#running, sleep(LEAVE_MS, undefined, { ref: false })]);
+    this.#hasLeft = true;
+    if (machine !== undefined && this.#view.info && (this.#running || this.#isReconnecting)) {
+      const notes = how === 'stop' ? `${machine} did not answer, so the session was not stopped.\n` : '';
+      this.#departure = { running: true, notes };
+    }
     this.#wire?.release();
     const unsent = this.#outbox.flatMap(({ command }) =>
       command.type === 'send' ? command.message.text : [],
     );
-    return { ...this.#departure, unsent };
+    return { ...this.#departure, unsent, machine };
   }
 
   #start(): void {
@@ -79,32 +119,65 @@ export class HostLink implements SessionLink {
   /** Goes from host to host for as long as there is a reason to. */
   async #run(): Promise<void> {
     for (let attempt = 1, target = this.#target; ; attempt++) {
-      const { closed, wasServed } = await this.#visit(target);
+      const { closed, dropped, wasServed } = await this.#visit(target);
+      if (this.#hasLeft) return;
       if (wasServed) attempt = 0;
       const reason = closed?.reason;
+      if (dropped && this.#next && this.#view.info)
+        this.#handBack(`${this.#target.machine} did not answer, so this may not have arrived.`);
       if (this.#next && (reason === 'left' || this.#outbox.every(({ isWritten }) => !isWritten))) {
         this.#retarget(this.#next);
         target = this.#target;
         attempt = 0;
         if (!this.#leaving || this.#outbox.length > 0) continue;
       }
+      if (dropped) {
+        if (!(await this.#waitToReconnect(dropped, attempt))) return;
+        // It may have finished its work and ended meanwhile, and the user has yet to see the result.
+        target = { ...this.#sameSession(), onlyIfLive: false };
+        continue;
+      }
       const hasMessages = this.#outbox.some(({ command }) => command.type === 'send');
       if (this.#leaving && !hasMessages) return;
+      // An empty session is not kept when its host ends, so another takes its place.
+      if (reason === 'failed' && this.#isReconnecting && !this.#view.info?.title && target !== this.#target) {
+        target = this.#target;
+        continue;
+      }
       if (closed && (reason === 'failed' || reason === 'stopped')) return this.#giveUp(closed);
-      if (attempt === MAX_ATTEMPTS)
+      if (attempt >= MAX_ATTEMPTS)
         return this.#giveUp({ type: 'closed', reason: 'failed', error: closed?.error ?? this.#lastWords() });
       // With nothing to deliver, only a link that broke under a living host is mended.
       const onlyIfLive = !closed && !hasMessages && this.#view.info !== undefined;
       target = {
         ...this.#sameSession(),
-        onlyIfLive: onlyIfLive || (!hasMessages && this.#target.onlyIfLive),
+        onlyIfLive: onlyIfLive || (!hasMessages && reason !== 'restart' && this.#target.onlyIfLive),
       };
       await sleep(RETRY_MS * attempt);
     }
   }
 
-  /** One connection, to its end. Without `closed`, it broke. */
-  async #visit(target: SessionTarget): Promise<{ closed?: Closed; wasServed: boolean }> {
+  /** Says that the link is down, and waits a little longer each time. Returns whether to try again. */
+  async #waitToReconnect(problem: string, attempt: number): Promise<boolean> {
+    // A machine that never answered is a mistake to report, and a script has nobody to tell it to stop trying.
+    if (!this.#view.info || (!this.#hello.questions && attempt >= MAX_ATTEMPTS)) {
+      this.#giveUp({ type: 'closed', reason: 'failed', error: problem });
+      return false;
+    }
+    if (!this.#isReconnecting) this.#tell(`${problem} Reconnecting; your messages will wait.`);
+    this.#isReconnecting = true;
+    if (this.#leaving) return attempt === 0;
+    const detail = `reconnecting to ${this.#target.machine}`;
+    this.#pass({ type: 'status', status: { state: this.#view.status.state, detail } });
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, Math.min(RETRY_MS * 2 ** attempt, MAX_RECONNECT_MS));
+      this.#hurry = () => (clearTimeout(timer), resolve());
+    });
+    return true;
+  }
+
+  /** One connection, to its end. */
+  async #visit(target: SessionTarget): Promise<Visit> {
     let wire: Wire;
     try {
       wire = this.#wire = await this.#dial(target);
@@ -121,43 +194,66 @@ export class HostLink implements SessionLink {
         wasServed: false,
       };
     }
+    if (this.#hasLeft || (this.#next && target.machine !== undefined)) wire.release();
     const isResending = this.#outbox.some(({ isWritten }) => isWritten);
     for (const entry of this.#outbox) entry.isWritten = false;
     // The last host may have stored a message without saying so, and a restart holds what it finds.
     if (isResending) this.#outbox.push({ command: { type: 'release' }, isWritten: false });
-    this.#write(this.#hello);
+    // Another machine gets none of this login's variables, and cannot run a program in this terminal.
+    const isRemote = target.machine !== undefined;
+    this.#write(isRemote ? { ...this.#hello, terminal: false, env: undefined } : this.#hello);
+    if (this.#watch) this.#write(this.#watch);
     this.#flush();
 
     let closed: Closed | undefined;
-    let wasServed = false;
+    let dropped: string | undefined;
     try {
       for await (const line of wire.lines) {
         const event = this.#parse(line);
         if (event?.type === 'closed') closed = event;
-        else if (event) wasServed = this.#receive(event) || wasServed;
+        else if (event && !(isRemote && event.type === 'launch')) this.#receive(event);
       }
     } catch (error) {
       log('link', { error: messageOf(error) });
+      if (error instanceof UnreachableError && !closed) dropped = error.message;
     }
+    const wasServed = this.#isServed;
+    this.#isServed = false;
     this.#wire = undefined;
+    this.#settleCommands(dropped ? wire.unconfirmed : []);
     const running = closed?.reason === 'left';
     const waitsForExit = closed ? !running && !this.#next : !wasServed;
     this.#departure = { running, notes: (waitsForExit && (await wire.exited)) || '' };
     wire.release();
-    return { closed, wasServed };
+    return { closed, dropped, wasServed };
   }
 
-  /** Returns whether the event shows a session that has opened. */
-  #receive(event: AgentEvent): boolean {
+  /** After a connection has ended, no command is left without either another try or a word to its sender. */
+  #settleCommands(unconfirmed: string[] = []): void {
+    const lost = unconfirmed.map((line) => requestSchema.parse(JSON.parse(line)));
+    const again = lost.filter(({ type }) => REPEATABLE.has(type));
+    this.#outbox.unshift(...again.map((command) => ({ command, isWritten: false })));
+    for (const command of lost) {
+      if (REPEATABLE.has(command.type) || OWN.has(command.type) || command.requestId) continue;
+      const name = command.type === 'slash' ? `/${command.name}` : `Your last command (${command.type})`;
+      this.#tell(`${name} may not have arrived before the link dropped.`);
+    }
+    for (const { command } of this.#outbox) this.#requests.delete(command.requestId ?? '');
+    for (const requestId of this.#requests)
+      this.#emit({ type: 'result', requestId, error: 'The connection ended before the session answered.' });
+    this.#requests.clear();
+  }
+
+  #receive(event: AgentEvent): void {
     if (event.type === 'switch') {
       // That host takes nothing more from this client, so what it has not acknowledged is for the next.
       for (const entry of this.#outbox) entry.isWritten = false;
-      this.goTo({ ...event.target, machine: this.#target.machine });
-      return false;
+      this.#next = { ...event.target, machine: this.#target.machine };
+      return this.#flush();
     }
     // A host that is still opening has nothing to show, and the last view is better than a blank.
-    if (event.type === 'snapshot' && !event.view.info && this.#view.info) return false;
-    if (event.type === 'snapshot' && event.version !== PROTOCOL_VERSION) this.#warnOfVersion();
+    if (event.type === 'snapshot' && !event.view.info && this.#view.info) return;
+    if (event.type === 'result') this.#requests.delete(event.requestId);
     if (event.type === 'accepted' || event.type === 'rejected') {
       this.#outbox = this.#outbox.filter(
         ({ command }) => command.type !== 'send' || command.message.id !== event.id,
@@ -165,7 +261,12 @@ export class HostLink implements SessionLink {
       this.#flush();
     }
     this.#pass(event);
-    return this.#view.info !== undefined;
+    if (event.type === 'snapshot' && event.version !== PROTOCOL_VERSION) this.#warnOfVersion();
+    if (this.#isServed || !this.#view.info) return;
+    this.#isServed = true;
+    if (this.#isReconnecting) this.#tell(`Reconnected to ${this.#target.machine}.`, 'info');
+    this.#isReconnecting = false;
+    if (this.#target.machine !== undefined) this.#flush();
   }
 
   #pass(event: AgentEvent): void {
@@ -176,6 +277,8 @@ export class HostLink implements SessionLink {
   #flush(): void {
     if (!this.#wire) return;
     if (!this.#next) {
+      // Were the link to drop before the session's id is known, a message would be sent again to a second session.
+      if (this.#target.machine !== undefined && !this.#isServed) return;
       for (const entry of this.#outbox) {
         if (!entry.isWritten) this.#write(entry.command);
         entry.isWritten = true;
@@ -188,6 +291,7 @@ export class HostLink implements SessionLink {
   }
 
   #write(command: Command): void {
+    if (command.requestId) this.#requests.add(command.requestId);
     this.#wire?.write(JSON.stringify(command));
   }
 
@@ -195,6 +299,8 @@ export class HostLink implements SessionLink {
     this.#target = target;
     this.#next = undefined;
     this.#view = EMPTY_VIEW;
+    this.#watch = undefined;
+    this.#isReconnecting = false;
   }
 
   /** The session as it now is, whatever flags first opened it. */
@@ -205,13 +311,17 @@ export class HostLink implements SessionLink {
 
   /** Messages go back to their sender, and the screen stops showing work that is no longer going on. */
   #giveUp(closed: Closed): void {
-    const reason = closed.error ?? 'The session was stopped.';
+    this.#handBack(closed.error ?? 'The session was stopped.');
+    this.#isReconnecting = false;
+    this.#target = { ...this.#sameSession(), onlyIfLive: false };
+    this.#pass(closed);
+  }
+
+  #handBack(reason: string): void {
     for (const { command } of this.#outbox.splice(0)) {
       if (command.type === 'send') this.#emit({ type: 'rejected', id: command.message.id, reason });
       if (command.requestId) this.#emit({ type: 'result', requestId: command.requestId, error: reason });
     }
-    this.#target = { ...this.#sameSession(), onlyIfLive: false };
-    this.#pass(closed);
   }
 
   #lastWords(): string {
@@ -231,11 +341,13 @@ export class HostLink implements SessionLink {
   #warnOfVersion(): void {
     if (this.#hasWarned) return;
     this.#hasWarned = true;
-    const text = 'This session runs another version of baton, so some of what it does may not be shown.';
-    this.#emit({
-      type: 'item',
-      item: { type: 'info', id: randomUUID(), at: Date.now(), level: 'warning', text },
-    });
+    this.#tell(
+      'This session runs another version of baton, so some of what it does may not be shown. To fix that, stop it and resume it.',
+    );
+  }
+
+  #tell(text: string, level: 'info' | 'warning' = 'warning'): void {
+    this.#emit({ type: 'item', item: { type: 'info', id: randomUUID(), at: Date.now(), level, text } });
   }
 }
 

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { shellEnvironment, VARIABLES } from '../config/environment.ts';
 import { openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
-import { type LiveSession, liveStateSchema } from '../protocol/live.ts';
+import type { LiveSession } from '../protocol/live.ts';
 import { messageOf } from '../system/errors.ts';
+import { byUrgency } from './registry.ts';
 import { type Machine, Tunnel } from './tunnel.ts';
 import { watchLive } from './watch.ts';
 
@@ -39,7 +40,7 @@ export async function listRemote(
   const orNone = (error: unknown): [] => (onProblem(messageOf(error)), []);
   const machines = await readMachines(env).catch(orNone);
   const lists = await Promise.all(machines.map((machine) => listOnce(machine).catch(orNone)));
-  return byUrgency(lists.flat());
+  return lists.flat().toSorted(byUrgency);
 }
 
 /** This machine's sessions at once, and each other machine's as they arrive. Returns how to stop. */
@@ -53,7 +54,7 @@ export function watchEverywhere(
     if (stopping.signal.aborted) return;
     const all = [...reports.set(source, report).values()];
     onChange(
-      byUrgency(all.flatMap(({ sessions }) => sessions)),
+      all.flatMap(({ sessions }) => sessions).toSorted(byUrgency),
       all.flatMap(({ problem }) => problem ?? []),
     );
   }
@@ -115,9 +116,4 @@ async function* listsFrom(tunnel: Tunnel, { name }: Machine): AsyncGenerator<Liv
     if (typeof frame !== 'string' && frame.tunnel === 'sessions')
       yield frame.sessions.map((session) => ({ ...session, machine: name }));
   }
-}
-
-function byUrgency(sessions: LiveSession[]): LiveSession[] {
-  const rank = ({ state }: LiveSession): number => liveStateSchema.options.indexOf(state);
-  return sessions.toSorted((a, b) => rank(a) - rank(b) || b.updatedAt - a.updatedAt);
 }

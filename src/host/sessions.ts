@@ -4,7 +4,7 @@ import { PROTOCOL_VERSION } from '../protocol/session-view.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { loginVariables } from '../config/environment.ts';
 import { locatePaths } from '../config/paths.ts';
-import { dialLocally } from './dial.ts';
+import { dialLocally, type Wire } from './dial.ts';
 import { HostLink } from './link.ts';
 
 /** The live sessions, as a client with this environment reaches them. */
@@ -35,7 +35,12 @@ export function liveSessions(env: NodeJS.ProcessEnv): Sessions {
         terminal,
         env: terminal ? loginVariables(env) : undefined,
       } as const;
-      return new HostLink((each) => dialLocally(each, env), target, hello, emit);
+      return new HostLink((each) => dial(each, env), target, hello, emit);
     },
   };
+}
+
+async function dial(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
+  if (target.machine === undefined) return dialLocally(target, env);
+  return (await import('./dial-machine.ts')).dialMachine(target, env);
 }

@@ -1,10 +1,22 @@
+import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isFolder } from './folder.ts';
 
+/** What bin/installation.js knows of the package. Absent when the source runs unbundled. */
+interface Installation {
+  /** A folder with the running build in it, even after an upgrade. */
+  ownRoot(): string;
+  /** The folder of the baton that has been installed in its place. */
+  upgrade(): string | undefined;
+}
+const { batonInstallation: installation } = globalThis as { batonInstallation?: Installation };
+
 // The bundle's chunks sit in dist/chunks, as deep as this file does, so one relative path serves both.
-const packageFile = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+const packageFile = (path: string): string => join(installation?.ownRoot() ?? ROOT, path);
 
 /** A file that `new Worker()` or Node can start. */
 export function entryPath(
@@ -13,9 +25,24 @@ export function entryPath(
   return packageFile(`bin/${entry}.js`);
 }
 
-/** How to start another baton: this Node and this installation, whatever is on PATH. */
+/** How to start another baton: this Node and this build, whatever is on PATH. */
 export function selfCommand(): { command: string; args: string[] } {
   return { command: process.execPath, args: [packageFile('bin/baton.js')] };
+}
+
+/** From now on an upgrade cannot take this process's files away. Any baton does this by itself soon after it starts. */
+export function holdOwnFiles(): void {
+  installation?.ownRoot();
+}
+
+export function installedUpgrade(): string | undefined {
+  return installation?.upgrade();
+}
+
+/** How to start the baton that is installed now, which may be newer than this one. */
+export function installedCommand(): { command: string; args: string[] } {
+  const program = join(installedUpgrade() ?? ROOT, 'bin/baton.js');
+  return existsSync(program) ? { command: process.execPath, args: [program] } : selfCommand();
 }
 
 export async function isOnPath(command: string, env: NodeJS.ProcessEnv): Promise<boolean> {

@@ -1,19 +1,25 @@
 import { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { locatePaths, type Paths } from '../../config/paths.ts';
 import { FIRST_CLIENT_FD } from '../../host/dial.ts';
 import { ClientHub } from '../../host/hub.ts';
 import { Lifetime } from '../../host/lifetime.ts';
 import { Registry } from '../../host/registry.ts';
 import { SessionServer } from '../../host/server.ts';
+import { Upgrade } from '../../host/upgrade.ts';
 import type { Agent } from '../../protocol/agent.ts';
 import { type SessionTarget, sessionTargetSchema } from '../../protocol/target.ts';
 import { SessionBusyError, Store } from '../../store/store.ts';
 import { messageOf, UsageError } from '../../system/errors.ts';
 import { splitLines } from '../../system/lines.ts';
+import { holdOwnFiles } from '../../system/program.ts';
 import { earlierHeader } from '../chosen-record.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { openAgent } from '../open-agent.ts';
 import { EXIT } from '../options.ts';
+
+/** How long the clients have to reach a new host, before it may find itself alone and end. */
+const HAND_OVER_MS = 2000;
 
 /** The process in which a session outlives its terminal. The client that started it sends its terms as the first line. */
 export async function host(): Promise<number> {
@@ -32,6 +38,8 @@ export async function host(): Promise<number> {
   const lifetime = new Lifetime(hub, () => stopsOnHangUp(paths, hub.view.info?.workspace));
   const server = new SessionServer(hub, paths, env, (how, hello) => lifetime.clientLeft(how, hello));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => lifetime.end('stopped'));
+  const upgrade = new Upgrade(hub);
+  void upgrade.ready.then(() => lifetime.end('restart'));
   const history = lazyHistory();
 
   let agent: Agent;
@@ -40,7 +48,7 @@ export async function host(): Promise<number> {
     await server.listen();
     refuseIfLive(target, paths);
     const { flags, workspace, greeting, unattended } = target;
-    const { emit, terminal, clients } = hub;
+    const { emit, clients } = hub;
     agent = await openAgent({
       flags,
       workspace,
@@ -48,7 +56,7 @@ export async function host(): Promise<number> {
       env,
       cwd: process.cwd(),
       emit,
-      terminal,
+      terminal: upgrade.terminal,
       clients,
       interactive: !unattended,
       history: history.open,
@@ -65,12 +73,16 @@ export async function host(): Promise<number> {
 
   hub.serve(agent);
   lifetime.begin();
+  setImmediate(holdOwnFiles);
   const reason = await lifetime.ended;
   server.withdraw();
   hub.abandonLaunches();
   await agent.close();
   await history.close();
+  // If that fails, the clients start a host themselves, and hear why it does not open.
+  const successor = reason === 'restart' && (await upgrade.startSuccessor(target, env).catch(() => false));
   await server.close({ reason });
+  if (successor) await sleep(HAND_OVER_MS);
   return EXIT.done;
 }
 
