@@ -35,7 +35,7 @@ const dashboard = await withPane(baton, ['attach'], (pane) => pane.shown('idle')
 const loads = [loadavg()[0]!];
 const [bare, listings]: [Sample[], Sample[]] = [[], []];
 for (let round = 0; round < ROUNDS; round++) {
-  bare.push({ runMs: (await run([process.execPath, '-e', '0'])).runMs });
+  bare.push({ runMs: (await run([baton.command[0]!, '-e', '0'])).runMs });
   listings.push({ runMs: (await run([...baton.command, 'ps'])).runMs });
 }
 printTable(

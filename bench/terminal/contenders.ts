@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { liveSessions } from '../../src/host/sessions.ts';
 import type { SessionLink } from '../../src/protocol/live.ts';
@@ -42,7 +42,10 @@ export function prepare(name: string, modelUrl: string): Contender {
   }
   Object.assign(temp.env, { BATON_MODEL: 'scripted', BATON_BASE_URL: `${modelUrl}/v1` });
   const { command, args } = selfCommand();
-  return { name, command: [command, ...args], temp };
+  // A Node of its own, or the benchmark's processes would take a share of its proportional memory.
+  const node = resolve(temp.root, 'node');
+  copyFileSync(command, node);
+  return { name, command: [node, ...args], temp };
 }
 
 /** Opens a session in a host, which stays live for as long as this process is its client. */
