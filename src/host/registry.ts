@@ -69,6 +69,14 @@ export class Registry {
     renameSync(`${file}.new`, file);
   }
 
+  /** Removes the socket that a killed host of this session left. Once its entry is replaced, nothing names it. */
+  removeStaleSocket(id: string): void {
+    for (const { pid, socket } of this.#entries(`${encodeURIComponent(id)}.json`)) {
+      // A host that has just gone on to another session still listens there.
+      if (!attempt(() => process.kill(pid, 0))) rmSync(socket, { force: true });
+    }
+  }
+
   withdraw(id: string): void {
     rmSync(this.#fileOf(id), { force: true });
   }

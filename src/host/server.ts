@@ -116,6 +116,7 @@ export class SessionServer {
     if (JSON.stringify({ ...entry, updatedAt: last?.updatedAt }) === JSON.stringify(last)) return;
     try {
       if (last && last.id !== id) this.#registry.withdraw(last.id);
+      if (last?.id !== id) this.#registry.removeStaleSocket(id);
       this.#registry.publish((this.#published = { ...entry, updatedAt: Date.now() }));
     } catch (error) {
       // On a full disk the session itself says what is wrong. The next change tries again.

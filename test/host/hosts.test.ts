@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
@@ -132,12 +132,13 @@ test('a message that a dying host never acknowledged arrives once', async () => 
   const first = client();
   first.say('one');
   await first.sees('re one');
-  const [{ pid }] = await hosts();
+  const [{ pid, socket }] = await hosts();
   process.kill(pid, 'SIGSTOP');
   first.say('two');
   process.kill(pid, 'SIGKILL');
   await first.sees('re two');
   expect(first.texts()).toEqual(['one', 're one', 'two', 're two']);
+  expect(existsSync(socket)).toBe(false);
 });
 
 test('clients that resume one session at the same moment share one host', async () => {
