@@ -31,18 +31,19 @@ const NATIVE_PACKAGES = {
 const inherited = getEnvironmentData('baton');
 const manifest = inherited?.manifest ?? readManifest(ROOT);
 /** Descriptors, by path in the package. */
-let held = inherited?.held;
+const held = inherited?.held ?? new Map();
+let files;
 let sqlite;
 
 // Two copies of SQLite in one process would undo each other's file locks. The system knows the loaded one by its path.
 if (inherited?.addon) require.extensions['.node'] = (module) => process.dlopen(module, inherited.addon);
-if (!inherited && manifest) setTimeout(hold, HOLD_AFTER_MS).unref();
+if (!inherited && manifest) setTimeout(holdInBackground, HOLD_AFTER_MS).unref();
 
 exports.manifest = manifest;
 
 exports.readChunk = function readChunk(name) {
   const path = `dist/chunks/${name}`;
-  if (held?.has(path)) return contentOf(held.get(path)).toString();
+  if (held.has(path)) return contentOf(held.get(path)).toString();
   if (fs.existsSync(join(ROOT, path))) return fs.readFileSync(join(ROOT, path), 'utf8');
   throw new Error('baton was updated while it was starting. Start it again.');
 };
@@ -55,8 +56,10 @@ exports.requireExternal = function requireExternal(name) {
 
 /** For src/system/program.ts. */
 globalThis.batonInstallation = {
+  hold: holdInBackground,
+
   ownRoot() {
-    hold();
+    holdNow();
     const addon = Object.keys(require.cache).find((file) => file.endsWith(ADDON));
     setEnvironmentData('baton', { manifest, held, addon });
     return intactRoot();
@@ -88,40 +91,53 @@ function readManifest(root) {
 
 const isReplaced = () => readManifest(ROOT)?.inputs !== manifest.inputs;
 
-function hold() {
-  if (held || isReplaced()) return;
-  held = new Map();
-  const chunks = manifest.chunks.filter((name) => !name.endsWith('.map'));
-  holdParts(ROOT, '', ['bin']);
-  for (const name of chunks) holdFile(join(ROOT, 'dist/chunks', name), `dist/chunks/${name}`);
-  holdPackages(ROOT, NATIVE_PACKAGES);
+/** Off the thread that reads keys: opening this many files makes the system pause to grow its table. */
+function holdInBackground() {
+  for (const [path, file] of filesToHold()) {
+    fs.open(file, (error, descriptor) => {
+      if (error) return;
+      if (held.has(path)) fs.closeSync(descriptor);
+      else held.set(path, descriptor);
+    });
+  }
 }
 
-function holdPackages(from, packages = {}) {
-  for (const [name, { parts, needs }] of Object.entries(packages)) {
+function holdNow() {
+  for (const [path, file] of filesToHold()) if (fs.existsSync(file)) held.set(path, fs.openSync(file));
+}
+
+/** Those not yet held, as pairs of a path in the package and where that file is. */
+function filesToHold() {
+  if (isReplaced()) return [];
+  files ??= [
+    ...filesIn(ROOT, '', ['bin']),
+    ...manifest.chunks
+      .filter((name) => !name.endsWith('.map'))
+      .map((name) => [`dist/chunks/${name}`, `${ROOT}/dist/chunks/${name}`]),
+    ...filesOfPackages(ROOT, NATIVE_PACKAGES),
+  ];
+  return files.filter(([path]) => !held.has(path));
+}
+
+function filesOfPackages(from, packages = {}) {
+  return Object.entries(packages).flatMap(([name, { parts, needs }]) => {
     const places = createRequire(join(from, 'package.json')).resolve.paths(name);
     const folder = places.map((place) => join(place, name)).find(fs.existsSync);
-    if (!folder) continue;
-    holdParts(folder, `node_modules/${name}`, parts);
-    holdPackages(fs.realpathSync(folder), needs);
-  }
+    if (!folder) return [];
+    return [
+      ...filesIn(folder, `node_modules/${name}`, parts),
+      ...filesOfPackages(fs.realpathSync(folder), needs),
+    ];
+  });
 }
 
-function holdParts(folder, prefix, parts) {
+function filesIn(folder, prefix, parts) {
   const visit = (part) => {
     const file = join(folder, part);
-    if (!fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) holdFile(file, join(prefix, part));
-    else for (const name of fs.readdirSync(file)) visit(join(part, name));
+    if (!fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) return [[join(prefix, part), file]];
+    return fs.readdirSync(file).flatMap((name) => visit(join(part, name)));
   };
-  ['package.json', ...parts].forEach(visit);
-}
-
-function holdFile(file, path) {
-  try {
-    held.set(path, fs.openSync(file));
-  } catch {
-    // Whatever needs this file says that it is missing.
-  }
+  return ['package.json', ...parts].flatMap(visit);
 }
 
 function contentOf(descriptor) {
@@ -131,7 +147,7 @@ function contentOf(descriptor) {
 
 /** A folder that holds this build: the package, or once that has been replaced a copy, which its processes share. */
 function intactRoot() {
-  if (!held || !cacheFolder || !isReplaced()) return ROOT;
+  if (held.size === 0 || !cacheFolder || !isReplaced()) return ROOT;
   const builds = join(cacheFolder, 'builds');
   const copy = join(builds, `${manifest.inputs}-${process.arch}-${process.versions.modules}`);
   if (fs.existsSync(copy)) return copy;

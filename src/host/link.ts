@@ -251,6 +251,13 @@ export class HostLink implements SessionLink {
       this.#next = { ...event.target, machine: this.#target.machine };
       return this.#flush();
     }
+    // The conversation is on the screen already, and a new host for it is no reason to print it again.
+    if (event.type === 'session' && this.#isReconnecting && event.info.id === this.#view.info?.id)
+      return this.#receive({
+        type: 'snapshot',
+        version: PROTOCOL_VERSION,
+        view: reduceView(this.#view, event),
+      });
     // A host that is still opening has nothing to show, and the last view is better than a blank.
     if (event.type === 'snapshot' && !event.view.info && this.#view.info) return;
     if (event.type === 'result') this.#requests.delete(event.requestId);

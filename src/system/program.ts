@@ -6,6 +6,7 @@ import { isFolder } from './folder.ts';
 
 /** What bin/installation.js knows of the package. Absent when the source runs unbundled. */
 interface Installation {
+  hold(): void;
   /** A folder with the running build in it, even after an upgrade. */
   ownRoot(): string;
   /** The folder of the baton that has been installed in its place. */
@@ -30,9 +31,9 @@ export function selfCommand(): { command: string; args: string[] } {
   return { command: process.execPath, args: [packageFile('bin/baton.js')] };
 }
 
-/** From now on an upgrade cannot take this process's files away. Any baton does this by itself soon after it starts. */
+/** Keeps an upgrade from taking this process's files away. Any baton does this by itself soon after it starts. */
 export function holdOwnFiles(): void {
-  installation?.ownRoot();
+  installation?.hold();
 }
 
 export function installedUpgrade(): string | undefined {

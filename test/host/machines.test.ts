@@ -99,6 +99,7 @@ test('work that ends while the link is down is shown, and a message typed meanwh
   user.say('next');
   mend();
   await user.sees('re next');
+  expect(user.events.filter(({ type }) => type === 'session').length).toBeLessThan(2);
   expect(user.texts().filter((text) => !text.includes('Reconnected to box'))).toEqual([
     'slow',
     're slow',
