@@ -110,9 +110,18 @@ export class SessionServer {
     this.#timer = undefined;
     const { view } = this.#hub;
     if (!view.info) return;
-    const { id, title, agent, workspace } = view.info;
+    const { id, title, agent, workspace, worktree } = view.info;
     const last = this.#published;
-    const entry = { id, title, agent, workspace, ...summarize(view), socket: this.#path, pid: process.pid };
+    const entry = {
+      id,
+      title,
+      agent,
+      workspace,
+      worktree: worktree?.name,
+      ...summarize(view),
+      socket: this.#path,
+      pid: process.pid,
+    };
     if (JSON.stringify({ ...entry, updatedAt: last?.updatedAt }) === JSON.stringify(last)) return;
     try {
       if (last && last.id !== id) this.#registry.withdraw(last.id);

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { locatePaths, type Paths } from '../../config/paths.ts';
+import { listRemote } from '../../host/machines.ts';
 import { byUrgency, listed, Registry } from '../../host/registry.ts';
 import type { LiveSession } from '../../protocol/live.ts';
-import { inertJson, oneLine } from '../../system/text.ts';
+import { inert, inertJson, oneLine } from '../../system/text.ts';
 import { EXIT } from '../options.ts';
 
 /** How many ended sessions `--all` adds. */
@@ -15,7 +16,8 @@ export async function ps(flags: { all?: boolean; json?: boolean }): Promise<numb
   const paths = locatePaths(env);
   const here = new Registry(paths).live().map(listed);
   const ended = flags.all ? await recentlyEnded(paths, here) : [];
-  const sessions = [...here, ...ended].toSorted(byUrgency);
+  const remote = await listRemote(env, (problem) => stderr.write(`baton: ${inert(problem)}\n`));
+  const sessions = [...here, ...remote, ...ended].toSorted(byUrgency);
   if (flags.json) stdout.write(`${inertJson(sessions)}\n`);
   else if (sessions.length > 0) stdout.write(await table(sessions, stdout.isTTY ? stdout.columns : Infinity));
   else stderr.write(`No session is live.${flags.all ? '' : ' `baton ps --all` adds recent ones.'}\n`);
