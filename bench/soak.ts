@@ -8,7 +8,7 @@ import { soakSession } from './soak/session.ts';
 const KINDS = [
   { name: 'rpc', soak: soakSession, killsPerSession: 10 },
   { name: 'files', soak: soakFiles, killsPerSession: 10 },
-  { name: 'hosts', soak: soakHosts, killsPerSession: 40 },
+  { name: 'hosts', soak: soakHosts, killsPerSession: 100 },
 ];
 /** Much of a life is spent waiting, so several sessions run at once. */
 const LANES = 5;

@@ -13,7 +13,7 @@ import { UnlistedWatch } from './unlisted.ts';
 
 const CLIENTS = 3;
 /** One kill in this many hits a host. Replacing one costs as much as ten clients. */
-const HOST_ODDS = 5;
+const HOST_ODDS = 10;
 const PATIENCE_MS = 60_000;
 
 /** Kills and hangs up the clients and hosts of one session, then lets it finish and checks its history. */
@@ -50,7 +50,7 @@ export async function soakHosts(kills: number, count: Count): Promise<void> {
 
   async function hit(): Promise<void> {
     // Timed from a landmark, so that a slow machine does not put every kill in start-up.
-    if (randomInt(3) > 0) await untilAccepted();
+    if (randomInt(2) > 0) await untilAccepted();
     await sleep(randomInt(200));
     const how = pick(['SIGKILL', 'SIGKILL', 'SIGHUP'] as const);
     const hosts = randomInt(HOST_ODDS) === 0 ? hostsIn(temp.root) : [];
