@@ -6,7 +6,7 @@ import { selfCommand } from '../src/system/program.ts';
 import { startModel } from '../test/support/model-server.ts';
 import { configurePeers } from '../test/support/peer-setup.ts';
 import { createTempHome } from '../test/support/temp-home.ts';
-import { FIRST_PROMPT } from './scenes.ts';
+import { detached, FIRST_PROMPT } from './scenes.ts';
 import { playTour } from './script.ts';
 
 if (!process.stdin.isTTY || !process.stdout.isTTY) {
@@ -50,6 +50,14 @@ async function runBaton(...args: string[]) {
   process.exitCode = exitCode;
 }
 
+/** A session that was left running must not outlive its home. */
+async function stopSessions() {
+  const { command, args } = selfCommand();
+  const { stdout } = await inDemo(command, [...args, 'ps', '--json']);
+  const live: { id: string }[] = JSON.parse(stdout);
+  await Promise.all(live.map(({ id }) => inDemo(command, [...args, 'session', 'stop', id])));
+}
+
 function confirm(question: string) {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   return new Promise<boolean>((resolve) => {
@@ -67,9 +75,10 @@ It runs in a temporary home, and your own files and histories are not read.
 To begin, type: ${FIRST_PROMPT}
 `);
 await runBaton();
+detached.give();
 
-if (await confirm('\nLast step: press Enter to run `baton --continue`, or Ctrl+C to stop. ')) {
-  await runBaton('--continue');
-}
+console.log('\n`baton attach` lists the live sessions. There, Space answers a question and Esc quits.');
+if (await confirm('Last step: press Enter to run it, or Ctrl+C to stop. ')) await runBaton('attach');
+await stopSessions();
 model.stop();
 console.log('\nThat was the tour. The README says how to connect a real model.');

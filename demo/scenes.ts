@@ -17,6 +17,9 @@ const followUpAnswered = signal();
 const afterFollowUp = () =>
   Promise.race([followUpAnswered.given.then(() => sleep(4000)), sleep(60_000, undefined, { ref: false })]);
 
+/** Given once the newcomer has left baton, so that the question comes while nobody is there. */
+export const detached = signal();
+
 /** The first scene whose cue matches is played. */
 export const SCENES: Scene[] = [
   ...TEAM_SCENES,
@@ -42,6 +45,23 @@ ${next(TEAM_PROMPT)}`,
         return {
           text: 'An order of exactly 50 should ship free, but src/shipping.js tests `> 50`. Use `>=`.',
         };
+      },
+    ],
+  },
+  {
+    cue: /slow/i,
+    steps: [
+      call(
+        'read',
+        { path: 'check.js' },
+        `Work goes on without a terminal. Leave while I am at it.\n\n${next('/detach')}`,
+      ),
+      async () => {
+        await detached.given;
+        return call('bash', { command: 'node check.js --slow' });
+      },
+      {
+        text: 'That ran in a session with no terminal of its own. Enter opens it, and `/quit` ends the tour.',
       },
     ],
   },
@@ -96,6 +116,7 @@ export const OFF_SCRIPT: Reply = {
 2. \`review shipping in the background\`
 3. \`what is left to do?\`
 4. \`${TEAM_PROMPT}\`
+5. \`run the slow check\`
 
-Then try \`/find-sessions voucher\` and \`/quit\`.`,
+Also try \`/find-sessions voucher\`, \`/sessions\` and \`/quit\`.`,
 };

@@ -50,7 +50,7 @@ baton also searches the past sessions of your other agents. This home holds samp
 
 ${next('/find-sessions voucher')}
 
-Press Enter on the Claude Code session to take it over in this terminal. When you are back, \`/quit\` leads to the last step.`,
+Press Enter on the Claude Code session to take it over in this terminal. When you are back, type: \`run the slow check\``,
       },
     ],
   },

@@ -2,6 +2,7 @@ import type { AgentEvent, WorkView } from '../protocol/event.ts';
 import type { Message } from '../protocol/inbox.ts';
 import { EMPTY_VIEW, reduceView } from '../protocol/session-view.ts';
 import { clipMiddle } from '../system/text.ts';
+import { ASKING } from '../system/work-status.ts';
 import type { Item } from '../protocol/transcript.ts';
 
 /** The end of a child's conversation, kept up from its events. */
@@ -32,6 +33,18 @@ export class ChildView {
   apply(event: AgentEvent): void {
     // A reply that a crash cut off stays in view, since it is stored nowhere.
     if (event.type !== 'run-end') this.#session = reduceView(this.#session, event);
+    else this.#session = { ...this.#session, questions: [], calls: [] };
+  }
+
+  /** What the panel says that the child is doing, if the event just applied changes that. */
+  activityAfter(event: AgentEvent): string | undefined {
+    const { questions, calls } = this.#session;
+    if (questions.length > 0) return ASKING;
+    if (event.type === 'status' && event.status.state !== 'idle') return event.status.detail ?? 'thinking';
+    const endsCall = event.type === 'item' && event.item.type === 'tool';
+    if (!endsCall && event.type !== 'tool-start' && event.type !== 'question-closed') return undefined;
+    const call = calls.at(-1)?.call;
+    return call ? `${call.name} ${call.title}` : 'thinking';
   }
 }
 
@@ -41,13 +54,4 @@ function asWaiting({ id, text }: Message): Item {
 
 export function describeUnconfirmed({ text }: Message): string {
   return `Unconfirmed: this may not have reached the agent, and is not sent again.\n${clipMiddle(text, 2000)}`;
-}
-
-/** What the panel says that a child is doing after this event, if the event changes that. */
-export function activityAfter(event: AgentEvent): string | undefined {
-  if (event.type === 'tool-start') return `${event.call.name} ${event.call.title}`;
-  if (event.type === 'question') return 'waiting for your answer';
-  if (event.type === 'status' && event.status.state !== 'idle') return event.status.detail ?? 'thinking';
-  if (event.type === 'item' && event.item.type === 'tool') return 'thinking';
-  return undefined;
 }

@@ -20,7 +20,7 @@ import {
   transition,
 } from './child-state.ts';
 import { asMessage, ChildStore } from './child-store.ts';
-import { activityAfter, ChildView, describeUnconfirmed } from './child-view.ts';
+import { ChildView, describeUnconfirmed } from './child-view.ts';
 import { QuestionRelay } from './question-relay.ts';
 import type { ChildRecord, Ending, Report } from './record.ts';
 
@@ -247,7 +247,7 @@ export class Child {
     if (showsActivity(event)) this.wake();
     this.#view.apply(event);
     this.#questions.apply(event, agent);
-    const activity = activityAfter(event);
+    const activity = this.#view.activityAfter(event);
     this.#host.work.update(this.handle, activity === undefined ? undefined : { activity });
     const delivered = this.#store.apply(event);
     if (delivered) policy?.delivered(delivered);

@@ -19,6 +19,9 @@ export function progressOf(todos: Todo[]): string {
 /** The status of a session that is asking about trust or a model before its first message. */
 export const SETTING_UP = 'setting up';
 
+/** The activity of a sub-agent or member while one of its questions is open. */
+export const ASKING = 'waiting for your answer';
+
 /** When the session will next wake by itself. */
 export function nextWakeUp({ inbox }: SessionView): number | undefined {
   const times = inbox.flatMap(({ state, dueAt = 0 }) =>

@@ -3,6 +3,7 @@ import { LiveRegion, panelsIn } from './live-region.tsx';
 import { BackgroundWork } from './panels/background-work/index.ts';
 import { Checklist } from './panels/checklist/index.ts';
 import { Composer } from './panels/composer/index.ts';
+import { Dashboard } from './panels/dashboard/index.ts';
 import { QuestionDialog } from './panels/dialog/index.ts';
 import { Finder } from './panels/finder/index.ts';
 import { Progress } from './panels/progress/index.ts';
@@ -30,6 +31,7 @@ const LIVE = (
 
     <WorkBrowser />
     <Finder />
+    <Dashboard />
     <QuestionDialog />
     <Composer />
     <Suggestions />

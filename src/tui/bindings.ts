@@ -1,20 +1,28 @@
 import type { Command } from '../protocol/command.ts';
 import type { SlashInfo } from '../protocol/event.ts';
+import type { LeaveKind } from '../protocol/live.ts';
 import type { SCREEN_COMMANDS } from '../protocol/screen-commands.ts';
-import { ComposerTasks } from './panels/composer/tasks.ts';
-import { FinderSearch } from './panels/finder/search.ts';
+import type { SessionTarget } from '../protocol/target.ts';
+import type { ComposerTasks } from './panels/composer/tasks.ts';
+import type { DashboardLinks } from './panels/dashboard/links.ts';
+import type { FinderSearch } from './panels/finder/search.ts';
 import type { TuiState, TuiStore } from './state.ts';
 
 /** Everything that a key or a slash command can act on. */
 export interface TuiContext {
   store: TuiStore;
   finder: FinderSearch;
+  dashboard: DashboardLinks;
   services: ComposerTasks;
   viewer: { showHelp(): void; showDetails(): void; copyReply(): void };
   send(command: Command): void;
   /** Stops the process until the shell brings it back. */
   suspend(): void;
+  /** Puts another session on screen. This one goes on if it has work. */
+  goTo(target: SessionTarget): void;
+  /** Asks first, if that could stop work. */
   quit(): void;
+  leave(how: LeaveKind): void;
 }
 
 /** A slash command that concerns only the screen. The agent lists and runs all others. */
@@ -31,7 +39,7 @@ declare module './state.ts' {
 }
 
 export interface Binding {
-  /** As `chordOf` spells them. */
+  /** As `chordOf` spells them, or one character, or `space`. */
   keys: string[];
   when?: (state: TuiState) => boolean;
   run(context: TuiContext): void;

@@ -30,6 +30,8 @@ export interface Panel<Props extends object = object> {
   initial?: Partial<TuiState>;
   /** What an event changes in those fields. */
   reduce?(state: TuiState, event: AgentEvent, now: number): Partial<TuiState>;
+  /** Acts on an event, once the state has it. Streamed output may not be there yet. */
+  hear?(context: TuiContext, event: AgentEvent): void;
 
   keys?: { layer: (typeof KEY_LAYERS)[number]; bindings: Binding[] };
   /** Gets the keys that no binding takes. */

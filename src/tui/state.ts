@@ -24,6 +24,19 @@ export interface TuiState {
 
 export type TuiStore = StoreApi<TuiState>;
 
+/** Resolves once the state is as wanted. */
+export function until(store: TuiStore, holds: (state: TuiState) => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    const check = (): void => {
+      if (!holds(store.getState())) return;
+      unsubscribe();
+      resolve();
+    };
+    const unsubscribe = store.subscribe(check);
+    check();
+  });
+}
+
 /** The rows that the live region may take. One more would scroll its top out of reach. */
 export function liveHeight({ rows }: Size): number {
   return Math.max(1, rows - 1);

@@ -42,9 +42,18 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
   await terminal.waitFor('Press Enter to return to baton');
   terminal.press('enter');
   await terminal.waitFor(/Took over[^]*scripted-demo/);
+  await terminal.submit('run the slow check');
+  await follow('/detach');
+  await terminal.waitFor(/To come back: baton attach \w{8}[^]*Last step/);
+  terminal.press('enter');
+  await terminal.waitFor(/1 needs you[^]*node check.js --slow[^]*space answer/);
+  terminal.type(' ');
+  await terminal.waitFor('enter to confirm');
+  terminal.press('enter');
+  await terminal.waitFor('no terminal of its own');
+  terminal.press('enter');
+  await terminal.waitFor(/no terminal of its own[^]*Ask anything[^]*scripted-demo/);
   await terminal.submit('/quit');
-  await terminal.waitFor('Last step');
-  terminal.press('ctrl+c');
 
   expect((await terminal.exited).exitCode).toBe(0);
   expect(readdirSync(sandbox.workspace)).toEqual([]);

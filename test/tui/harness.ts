@@ -48,6 +48,8 @@ export function startTui({
   prompt = undefined,
   services = {},
   snapshot = undefined,
+  sessions = {},
+  options = {},
 } = {}) {
   // These tests press keys faster than anyone can, which would pass for a paste.
   vi.spyOn(BarePasteDetector.prototype, 'push').mockImplementation((keys) => keys);
@@ -68,6 +70,10 @@ export function startTui({
     written: '',
     sent: [],
     closed: false,
+    /** Each session that the screen went to, how it left the last, and what it is then told. */
+    targets: [],
+    left: undefined,
+    departure: undefined,
     /** What runs in place of a program that the session asks for. */
     runLaunch: undefined,
     emit: undefined,
@@ -108,16 +114,31 @@ export function startTui({
     openHistory: async () => history,
     installedAgents: async () => ['baton', 'claude', 'codex'],
     runLaunch: (...args) => tui.runLaunch(...args),
+    answeringAgents: async () => ['baton', 'claude'],
     target: { flags: {} },
+    ...options,
     async openSessions() {
       await opening;
       return {
-        link(_target, emit) {
+        watch: () => () => {},
+        cutOff: async () => [],
+        machines: async () => [],
+        ...sessions,
+        link(target, emit, { terminal } = {}) {
+          if (!terminal) return sessions.link(target, emit);
+          tui.targets.push(target);
           Object.assign(tui, { emit: (...events) => events.forEach((event) => emit(event)) });
           emit(snapshot ?? { type: 'session', info: INFO, items: [], earlier: 0 });
           emit({ type: 'commands', commands: [{ name: 'rename', argument: '<title>', summary: 'Name it' }] });
           setImmediate(opened.resolve);
-          return { send: (command) => tui.sent.push(command), leave: async () => void (tui.closed = true) };
+          return {
+            send: (command) => tui.sent.push(command),
+            goTo: (next) => tui.targets.push(next),
+            async leave(how) {
+              Object.assign(tui, { closed: true, left: how });
+              return tui.departure;
+            },
+          };
         },
       };
     },

@@ -33,7 +33,9 @@ test('it starts from a session in mid-run, and follows on from there', async () 
     ]),
   });
   await tui.shows('Allow bash?');
-  expect(await tui.text()).toMatch(/Resumed Vouchers[^]*<1>[^]*<2>[^]*<3> and[^]*bash npm test\n +12 passed/);
+  expect(await tui.text()).toMatch(
+    /Attached to Vouchers[^]*<1>[^]*<2>[^]*<3> and[^]*bash npm test\n +12 passed/,
+  );
   expect(await tui.text()).not.toContain('cut off');
 
   tui.type(KEYS.down + KEYS.enter);
@@ -123,5 +125,5 @@ test('a snapshot of another session is printed whole, under its name', async () 
     first,
     snapshotAfter([{ ...SESSION, info: { ...INFO, id: 'other', title: 'Copy' } }, first, reply('<2>')]),
   );
-  await expect.poll(tui.text).toMatch(/<1>[^]*Resumed Copy[^]*<1>[^]*<2>/);
+  await expect.poll(tui.text).toMatch(/<1>[^]*Attached to Copy[^]*<1>[^]*<2>/);
 });

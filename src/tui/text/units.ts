@@ -22,8 +22,13 @@ export function duration(ms: number): string {
 
 /** `just now`, `3d ago`. */
 export function age(ms: number): string {
+  return ms < MINUTE ? 'just now' : `${shortAge(ms)} ago`;
+}
+
+/** `now`, `3d`. */
+export function shortAge(ms: number): string {
   const unit = AGE_UNITS.find(([, length]) => ms >= length);
-  return unit ? `${Math.floor(ms / unit[1])}${unit[0]} ago` : 'just now';
+  return unit ? `${Math.floor(ms / unit[1])}${unit[0]}` : 'now';
 }
 
 /** `840`, `12k`, `1.2M`. */

@@ -14,11 +14,11 @@ const WIDEST_TERM = 25;
 
 /** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
 const GROUPS: Record<string, string[]> = {
-  Sessions: ['new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
+  Sessions: ['sessions', 'new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
   'This conversation': ['details', 'copy', 'shell', 'diff', 'undo', 'redo', 'compact', 'usage'],
   'Agents and long work': ['spawn', 'team', 'goal', 'loop'],
   Setup: ['model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
-  baton: ['help', 'quit'],
+  baton: ['help', 'detach', 'quit'],
 };
 const OTHERS = 'Other commands';
 

@@ -1,7 +1,7 @@
 import type { SessionView } from '../../../protocol/session-view.ts';
 import type { Work } from '../../../protocol/work.ts';
 import { oneLine } from '../../../system/text.ts';
-import { isActive } from '../../../system/work-status.ts';
+import { ASKING, isActive } from '../../../system/work-status.ts';
 import { definePanel } from '../../live-region.tsx';
 import { listShare } from '../../panel.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
@@ -15,7 +15,8 @@ const MIN_SHARED_WIDTH = 24;
 
 /** The sub-agents and jobs that are under way. */
 export const BackgroundWork = definePanel({
-  select: (state) => state.overlay?.type !== 'work' && { work: activeWork(state) },
+  select: (state) =>
+    state.overlay?.type !== 'work' && state.overlay?.type !== 'dashboard' && { work: activeWork(state) },
   tick: ({ work }) => (work.length > 0 ? 1000 : undefined),
   draw: ({ work }, { width, spare, now }) => firstRows(workRows(work, width, now), listShare(spare)),
 });
@@ -34,7 +35,8 @@ export function workRows(work: Work[], width: number, now: number, selected?: Wo
   const idWidth = widest(work.map(nameOf));
   return work.map((each) => {
     const { kind, state, title, activity } = each;
-    const label = kind === 'service' && state === 'running' ? 'service' : state;
+    const isAsking = state === 'running' && activity === ASKING;
+    const label = isAsking ? 'asking' : kind === 'service' && state === 'running' ? 'service' : state;
     const time = timeOf(each, now);
     const room = Math.max(
       1,
@@ -45,7 +47,7 @@ export function workRows(work: Work[], width: number, now: number, selected?: Wo
     const about = fit((each === selected ? theme.bold(name) : name) + doing, room);
     const cells = [
       theme.accent(pad(nameOf(each), idWidth)),
-      (state === 'failed' ? theme.error : theme.dim)(pad(label, STATE_WIDTH)),
+      (state === 'failed' ? theme.error : isAsking ? theme.warning : theme.dim)(pad(label, STATE_WIDTH)),
       pad(about, room),
       theme.dim(time),
     ];

@@ -1,3 +1,4 @@
+import { hasWork } from '../../../system/work-status.ts';
 import type { Binding, TuiContext } from '../../bindings.ts';
 import { draftOf, emptyDraft, pasteAtCursor } from '../../input/draft.ts';
 import { canBackground, isRunning, type TuiState } from '../../state.ts';
@@ -57,6 +58,12 @@ export const COMPOSER_BINDINGS: Binding[] = [
       send({ type: 'interrupt' });
       store.setState({ hint: QUIT_HINT });
     },
+  },
+  {
+    keys: ['ctrl+c'],
+    // The run was told to stop by the first press, so only other work is worth a question.
+    when: (state) => isRunning(state) && !hasWork({ ...state.view, status: { state: 'idle' } }),
+    run: ({ leave }) => leave('stop'),
   },
   { keys: ['ctrl+c'], help: 'Clear the draft, then interrupt, then quit', run: ({ quit }) => quit() },
   {

@@ -43,16 +43,24 @@ export const QuestionDialog = definePanel({
     const dialog = shownDialog(state);
     return dialog && { dialog, others: state.dialogs.length - 1, hasKeys: dialogHasKeys(state) };
   },
-  draw: ({ dialog, others, hasKeys }, { width, spare }) => dialogView(dialog, others, width, spare, hasKeys),
+  draw: ({ dialog, others, hasKeys }, { width, spare }) =>
+    dialogView(dialog, { width, height: spare, others, hasKeys }),
 });
 
+interface DialogFrame {
+  width: number;
+  height: number;
+  /** How many questions wait behind it. */
+  others?: number;
+  hasKeys?: boolean;
+  /** The hint for Esc, where that does not dismiss the question. */
+  escape?: string;
+}
+
 /** Any question: what is asked, then the choices or the line being typed, then the keys. */
-function dialogView(
+export function dialogView(
   dialog: Dialog,
-  others: number,
-  width: number,
-  height: number,
-  hasKeys: boolean,
+  { width, height, others = 0, hasKeys = true, escape }: DialogFrame,
 ): Drawing {
   const [title = '', ...details] = questionRows(dialog.question, width);
   const inner = height - FRAME_ROWS;
@@ -62,7 +70,9 @@ function dialogView(
   const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
   const room = inner - controls.rows.length;
   const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
-  const hints = hasKeys ? keysOf(dialog, listRows) : 'This waits until you have finished with your message';
+  const hints = hasKeys
+    ? keysOf(dialog, listRows, escape)
+    : 'This waits until you have finished with your message';
   const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, hints));
   const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
   const gap = details.length > 0 && room > 2 ? [note && INDENT + note] : [];
@@ -118,9 +128,9 @@ function inputView(dialog: Dialog, width: number): Drawing {
   return stack(label, fieldView(shown, { width, maxRows: 3, placeholder: oneLine(placeholder, width) }));
 }
 
-function keysOf(dialog: Dialog, listRows: number): string {
+function keysOf(dialog: Dialog, listRows: number, escape: string | undefined): string {
   const { question, input, armed, selected } = dialog;
-  const leave = question.kind === 'approval' ? 'esc to refuse' : 'esc to cancel';
+  const leave = escape ?? (question.kind === 'approval' ? 'esc to refuse' : 'esc to cancel');
   if (input) return dotted('enter to submit', question.choices.length > 1 ? 'esc to go back' : leave);
   const count = matchingChoices(dialog).length;
   return dotted(

@@ -1,25 +1,19 @@
-import type { Answer } from '../../../protocol/question.ts';
-import { applies, type Binding, moveSelection, PAGE, type TuiContext } from '../../bindings.ts';
-import { draftOf, emptyDraft, textOf } from '../../input/draft.ts';
-import { editField } from '../../input/field.ts';
+import { applies, type Binding, PAGE, type TuiContext } from '../../bindings.ts';
+import { emptyDraft, textOf } from '../../input/draft.ts';
 import type { Key } from '../../input/keys.ts';
 import type { TuiState, TuiStore } from '../../state.ts';
 import { hasDraft, isComposing } from '../composer/state.ts';
 import { PICK_BINDING } from '../queue/keys.ts';
-import { questionRows } from './question.ts';
 import {
   type Dialog,
   dialogFor,
   dialogHasKeys,
-  matchingChoices,
   MAX_NUMBERED,
   numberedChoice,
   shownDialog,
   withoutDialog,
 } from './state.ts';
-
-/** How long a guarded question is on screen, with nothing typed, before a bare Enter answers it. */
-const ARMING_MS = 400;
+import { ARMING_MS, confirmed, left, moved, paged, type Step, typed } from './steps.ts';
 
 const hasDetails = (state: TuiState): boolean => {
   const question = shownDialog(state)?.question;
@@ -58,9 +52,15 @@ function update(store: TuiStore, change: (dialog: Dialog) => Partial<Dialog>): v
   if (dialog) store.setState({ dialogs: [{ ...dialog, ...change(dialog) }, ...rest] });
 }
 
-function answer({ store, send }: TuiContext, { question }: Dialog, reply: Answer): void {
-  store.setState((state) => ({ dialogs: withoutDialog(state, question.id), draftAtAnswer: state.draft }));
-  send({ type: 'answer', id: question.id, answer: reply });
+function takeStep({ store, send }: TuiContext, stepOf: (dialog: Dialog) => Step): void {
+  const dialog = shownDialog(store.getState());
+  if (!dialog) return;
+  const step = stepOf(dialog);
+  if (!('type' in step)) return update(store, () => step);
+  const { id } = dialog.question;
+  store.setState((state) => ({ dialogs: withoutDialog(state, id), draftAtAnswer: state.draft }));
+  if (dialog.onAnswer) dialog.onAnswer(step);
+  else send({ type: 'answer', id, answer: step });
 }
 
 function dropDigit(store: TuiStore): void {
@@ -69,42 +69,23 @@ function dropDigit(store: TuiStore): void {
   store.setState({ draft: emptyDraft });
 }
 
-/** Moving is deliberate, so it also arms a guarded question. */
-function moveChoice({ store }: TuiContext, by: number): void {
-  dropDigit(store);
-  update(store, (dialog) =>
-    dialog.input
-      ? {}
-      : { selected: moveSelection(dialog.selected, by, matchingChoices(dialog).length), armed: true },
-  );
+function moveChoice(context: TuiContext, by: number): void {
+  dropDigit(context.store);
+  takeStep(context, (dialog) => moved(dialog, by));
 }
 
-function scrollDetails({ store }: TuiContext, by: number): void {
-  const { columns, rows } = store.getState().size;
-  // A short window shows less than a page, and no line may be skipped.
-  const step = rows < 24 ? Math.sign(by) : by;
-  update(store, ({ question, scroll }) => ({
-    scroll: moveSelection(scroll, step, questionRows(question, columns).length - 1),
-  }));
+function scrollDetails(context: TuiContext, by: number): void {
+  takeStep(context, (dialog) => paged(dialog, by, context.store.getState().size));
 }
 
 function confirmChoice(context: TuiContext): void {
-  const dialog = shownDialog(context.store.getState());
-  const choice = dialog && matchingChoices(dialog)[dialog.selected];
-  if (!dialog || !choice) return;
   dropDigit(context.store);
-  if (dialog.input) answer(context, dialog, { type: 'choice', id: choice.id, text: textOf(dialog.input) });
-  else if (choice.input) update(context.store, () => ({ input: draftOf(choice.input?.initial ?? '') }));
-  else answer(context, dialog, { type: 'choice', id: choice.id });
+  takeStep(context, confirmed);
 }
 
-/** Goes back from a choice's text to the choices, or from there dismisses the question. */
 function leaveDialog(context: TuiContext): void {
-  const dialog = shownDialog(context.store.getState());
-  if (!dialog) return;
   dropDigit(context.store);
-  if (dialog.input && dialog.question.choices.length > 1) update(context.store, () => ({ input: undefined }));
-  else answer(context, dialog, { type: 'dismissed' });
+  takeStep(context, left);
 }
 
 export function editDialog(context: TuiContext, key: Key): void {
@@ -115,11 +96,7 @@ export function editDialog(context: TuiContext, key: Key): void {
     update(store, () => ({ selected }));
     return confirmChoice(context);
   }
-  update(store, (dialog) => {
-    const edited = editField(dialog.input ?? dialog.filter, key);
-    if (!edited) return {};
-    return dialog.input ? { input: edited } : { filter: edited, selected: 0 };
-  });
+  takeStep(context, (dialog) => typed(dialog, key));
 }
 
 /** Whether an arrow is meant for the question. One pressed as it appears was meant for the draft or the queue. */

@@ -1,5 +1,5 @@
 import type { AgentEvent } from '../../../protocol/event.ts';
-import type { Choice, Question } from '../../../protocol/question.ts';
+import type { Answer, Choice, Question } from '../../../protocol/question.ts';
 import { type Draft, draftOf, emptyDraft, textOf } from '../../input/draft.ts';
 import { opensSession, type TuiState } from '../../state.ts';
 import { hasDraft, isComposing, isRecalling } from '../composer/state.ts';
@@ -28,6 +28,8 @@ export interface Dialog {
   seen: boolean;
   /** Whether the draft is a lone digit that stands for the selected choice. */
   byDigit: boolean;
+  /** Present if the interface asks, and not the session. */
+  onAnswer?: (answer: Answer) => void;
 }
 
 interface DialogState {
@@ -46,6 +48,7 @@ export const INITIAL_DIALOGS: DialogState = { dialogs: [], draftAtAnswer: undefi
 export function reduceDialogs(state: TuiState, event: AgentEvent): Partial<TuiState> {
   switch (event.type) {
     case 'session':
+    case 'closed':
       return { dialogs: [] };
     case 'snapshot': {
       // A half-typed answer outlasts a reconnect. Any other question comes unasked.
@@ -53,7 +56,7 @@ export function reduceDialogs(state: TuiState, event: AgentEvent): Partial<TuiSt
       const dialogs = event.view.questions.map(
         (question) => kept.find((dialog) => dialog.question.id === question.id) ?? dialogFor(question, true),
       );
-      return { dialogs };
+      return { dialogs: [...kept.filter(({ onAnswer }) => onAnswer), ...dialogs] };
     }
     case 'question':
       return {

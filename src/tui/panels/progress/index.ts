@@ -1,4 +1,5 @@
 import type { AgentEvent, Status } from '../../../protocol/event.ts';
+import type { SessionView } from '../../../protocol/session-view.ts';
 import { oneLine } from '../../../system/text.ts';
 import { definePanel } from '../../live-region.tsx';
 import type { Space } from '../../panel.ts';
@@ -46,7 +47,10 @@ function reduceProgress(state: TuiState, event: AgentEvent, now: number): Partia
     state.view.status.state === 'working' && !opensSession(state, event) ? state.workingSince : now;
   switch (event.type) {
     case 'snapshot':
-      return { workingSince, thinking: event.view.reply.reasoning !== '' && event.view.reply.text === '' };
+      return {
+        workingSince: workingSince === now ? turnStart(event.view, now) : workingSince,
+        thinking: event.view.reply.reasoning !== '' && event.view.reply.text === '',
+      };
     case 'status':
       return { workingSince };
     case 'delta':
@@ -62,8 +66,15 @@ function reduceProgress(state: TuiState, event: AgentEvent, now: number): Partia
   }
 }
 
+/** For a client that joins during a turn. Another machine's clock may be ahead. */
+function turnStart({ items }: SessionView, now: number): number {
+  const first = items.findLast(({ type }) => type === 'user' || type === 'notice') ?? items[0];
+  return Math.min(now, first?.at || now);
+}
+
 function runOf(state: TuiState): Props | undefined {
   const { view, dialogs, thinking, workingSince } = state;
+  if (state.overlay?.type === 'dashboard') return undefined;
   if (view.status.state !== 'working' || dialogs.length > 0) return undefined;
   // Elsewhere Esc only goes back.
   const canInterrupt = isComposing(state) && state.picked === undefined;

@@ -8,10 +8,13 @@ import type { TuiState } from '../../state.ts';
 import { INDENT, widthOf } from '../../text/layout.ts';
 import { dottedWithin, hintsWithin } from '../../text/rows.ts';
 import { tokenCount } from '../../text/units.ts';
+import { worktreeSummary } from '../../text/worktree.ts';
 import { theme } from '../../theme.ts';
 import { activeWork } from '../background-work/index.ts';
 import { parseSlash } from '../composer/slash.ts';
 import { hasDraft, isFramed } from '../composer/state.ts';
+import { DASHBOARD_KEY } from '../dashboard/keys.ts';
+import { needsYou, othersInNeed } from '../dashboard/state.ts';
 import { QUEUE_BINDINGS } from '../queue/keys.ts';
 import { hasHeldMessages, pickedMessage } from '../queue/state.ts';
 import { isCompleting } from '../suggestions/keys.ts';
@@ -26,6 +29,9 @@ const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
 
 interface StatusFacts extends Pick<SessionView, 'info' | 'status' | 'usage'> {
   workKey: string | undefined;
+  machine: string | undefined;
+  /** How many other sessions need the user. */
+  inNeed: number;
 }
 
 /** The last row: a warning, the keys for a picked message, or else facts about the session. */
@@ -36,7 +42,9 @@ export const StatusLine = definePanel({
     const { info, status, usage } = state.view;
     const keys = pickedMessage(state) && keyHints(QUEUE_BINDINGS, state);
     const warning = state.hint || (keys === undefined && heldWarning(state));
-    return { warning, keys, facts: { info, status, usage, workKey: workHint(state) } };
+    const { machine } = state;
+    const inNeed = othersInNeed(state).length;
+    return { warning, keys, facts: { info, status, usage, workKey: workHint(state), machine, inNeed } };
   },
   draw({ warning, keys, facts }, { width }) {
     const room = width - INDENT.length;
@@ -50,23 +58,30 @@ function heldWarning(state: TuiState): string | false {
   return sendsHeld && 'Enter sends the held messages first, then this one';
 }
 
-function factsOf({ info: session, status, usage, workKey }: StatusFacts, width: number): string {
+function factsOf(
+  { info: session, status, usage, workKey, machine, inNeed }: StatusFacts,
+  width: number,
+): string {
   const badge = session?.approval === 'auto' ? `${theme.error(theme.inverse(' AUTO '))} ` : '';
+  const call =
+    inNeed > 0 ? theme.warning(`${needsYou(inNeed, 'session')} (${DASHBOARD_KEY})`) + theme.dim(' · ') : '';
+  const remote = machine && `on ${oneLine(machine, 24)}`;
   const parked = status.state === 'parked' && oneLine(status.detail ?? 'parked');
   const agent = session && session.agent !== 'baton' && oneLine(session.agent);
   const model = session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : ''));
   const context = usage && contextUse(usage);
   const approval = session && APPROVAL_LABELS[session.approval];
-  const folder = !workKey && session && oneLine(session.workspace.split('/').at(-1) ?? '');
+  const worktree = session?.worktree && worktreeSummary(session.worktree);
+  const folder = !workKey && !worktree && session && oneLine(session.workspace.split('/').at(-1) ?? '');
   const help = !workKey && '/help';
   const facts = dottedWithin(
-    width - widthOf(badge),
-    [parked, agent, model, context, approval, workKey, folder, help],
+    width - widthOf(badge + call),
+    [parked, agent, model, context, approval, workKey, remote, worktree, folder, help],
     // The badge says what the approval label would.
-    [folder, badge && approval, context, help, model, agent, approval, parked],
+    [folder, badge && approval, context, help, model, agent, worktree, approval, parked],
   );
   const lead = parked && facts.startsWith(parked) ? parked : '';
-  return badge + theme.accent(lead) + theme.dim(facts.slice(lead.length));
+  return badge + call + theme.accent(lead) + theme.dim(facts.slice(lead.length));
 }
 
 function workHint(state: TuiState): string | undefined {

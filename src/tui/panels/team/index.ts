@@ -4,19 +4,20 @@ import { definePanel } from '../../live-region.tsx';
 import { INDENT } from '../../text/layout.ts';
 import { dottedWithin, indent } from '../../text/rows.ts';
 import { glyphs, theme } from '../../theme.ts';
-import { isBusy, memberRows } from './members.ts';
+import { isBusy, memberRows, type ShownState, stateOf } from './members.ts';
 
 /** The heading and a full team, which only a tall window has room for. */
 const MAX_TEAM_ROWS = 8;
 
 /** The order in which members get the rows that there are. */
-const URGENCY: TeamMember['state'][] = ['failed', 'working', 'starting', 'idle', 'stopped'];
+const URGENCY: ShownState[] = ['asking', 'failed', 'working', 'starting', 'idle', 'stopped'];
 /** The share of a limit from which it is shown without being asked for. */
 const NEARLY_SPENT = 0.8;
 
 export const Team = definePanel({
   priority: 'medium',
-  select: ({ view: { team }, overlay }) => overlay?.type !== 'work' && team && { team },
+  select: ({ view: { team }, overlay }) =>
+    overlay?.type !== 'work' && overlay?.type !== 'dashboard' && team && { team },
   tick: ({ team }) => (team.members.some(isBusy) ? 1000 : undefined),
   draw: ({ team }, { width, spare, now }) =>
     teamRows(team, width, Math.min(MAX_TEAM_ROWS, Math.round(spare / 3)), now),
@@ -35,7 +36,7 @@ function teamRows(team: TeamSnapshot, width: number, limit: number, now: number)
   if (members.length < limit) return [heading(), ...indent(rows)];
 
   const hidden = members
-    .toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state))
+    .toSorted((a, b) => URGENCY.indexOf(stateOf(a)) - URGENCY.indexOf(stateOf(b)))
     .slice(limit - 2);
   const shown = rows.filter((_, at) => !hidden.some((member) => member === members[at]));
   const rest = theme.dim(`${INDENT}${glyphs.ellipsis} ${hidden.length} more: ${census(hidden)}`);
@@ -74,8 +75,9 @@ function useOf([name, allowance]: [string, Allowance]): string {
 /** `1 failed, 2 idle, 3 unread`. */
 function census(members: TeamMember[]): string {
   const counts = URGENCY.flatMap((state) => {
-    const count = members.filter((member) => member.state === state).length;
+    const count = members.filter((member) => stateOf(member) === state).length;
     if (count === 0) return [];
+    if (state === 'asking') return theme.warning(`${count} asking`);
     return state === 'failed' ? theme.error(`${count} failed`) : `${count} ${state}`;
   });
   const unread = members.reduce((sum, member) => sum + member.unread, 0);

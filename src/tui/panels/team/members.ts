@@ -1,16 +1,23 @@
 import type { TeamMember } from '../../../protocol/team.ts';
 import { oneLine } from '../../../system/text.ts';
+import { ASKING } from '../../../system/work-status.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { dotted, MAX_TABLE_WIDTH, pad, selectionMark, widest } from '../../text/rows.ts';
 import { duration, tokenCount } from '../../text/units.ts';
+import { worktreeSummary } from '../../text/worktree.ts';
 import { type Style, theme } from '../../theme.ts';
 
 /** From these widths up, a row has room for that column. */
 const SHOWN_FROM = { agent: 50, time: 50, tokens: 70 };
+/** The room that a member's activity needs before its branch is named too. */
+const BRANCH_FROM = 60;
 /** Fixed, so that columns stay put as states change and clocks run. */
 const WIDTHS = { state: 'starting'.length, time: '59m59s'.length, tokens: '999k tok'.length };
 
-const STATE_STYLES: Record<TeamMember['state'], Style> = {
+export type ShownState = TeamMember['state'] | 'asking';
+
+const STATE_STYLES: Record<ShownState, Style> = {
+  asking: theme.warning,
   starting: theme.dim,
   working: theme.success,
   idle: theme.dim,
@@ -30,7 +37,7 @@ export function memberRows(members: TeamMember[], width: number, now: number, se
     const start = joined(
       selectionMark(isSelected) + theme.accent(pad(nameOf(member), nameWidth)),
       width >= SHOWN_FROM.agent && theme.dim(pad(agentOf(member), agentWidth)),
-      STATE_STYLES[member.state](pad(member.state, WIDTHS.state)),
+      STATE_STYLES[stateOf(member)](pad(stateOf(member), WIDTHS.state)),
     );
     const end = joined(
       width >= SHOWN_FROM.time && timeOf(member, now).padStart(WIDTHS.time),
@@ -46,11 +53,18 @@ function joined(...cells: (string | false)[]): string {
   return cells.filter(Boolean).join(INDENT);
 }
 
-/** A long tool title gives way to the unread count. */
-function doingOf({ activity = '', unread }: TeamMember, room: number): string {
-  const waiting = unread > 0 ? `${unread} unread` : '';
-  const rest = waiting ? room - waiting.length - ' · '.length : room;
-  return fit(dotted(rest > 3 && fit(oneLine(activity, rest), rest), theme.warning(waiting)), room);
+export function stateOf({ state, activity }: TeamMember): ShownState {
+  return state === 'working' && activity === ASKING ? 'asking' : state;
+}
+
+/** A long tool title gives way to the unread count and the state of the worktree. */
+function doingOf({ activity = '', unread, worktree }: TeamMember, room: number): string {
+  const facts = dotted(
+    unread > 0 && theme.warning(`${unread} unread`),
+    worktree && theme.dim(worktreeSummary(worktree, room >= BRANCH_FROM ? undefined : 0)),
+  );
+  const rest = facts ? room - widthOf(facts) - ' · '.length : room;
+  return fit(dotted(rest > 3 && fit(oneLine(activity, rest), rest), facts), room);
 }
 
 function timeOf(member: TeamMember, now: number): string {

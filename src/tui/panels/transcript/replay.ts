@@ -7,6 +7,9 @@ import { opensSession } from '../../state.ts';
 
 const CUT_OFF = 'This turn was cut off before its reply. Send a message to go on.';
 
+/** `joined` marks a session that was already live. */
+export type Opening = EventOf<'session'> & { joined?: boolean };
+
 /**
  * What an event adds to a transcript that shows `shown`. A whole session comes as events that can be printed one by
  * one, with keys read between them.
@@ -17,7 +20,10 @@ export function eventsToPrint(shown: SessionView, event: AgentEvent): AgentEvent
   const { info, items, earlier, status, reply } = event.view;
   if (!info) return [];
   if (!opensSession({ view: shown }, event)) return missed(shown, event.view);
-  return [...opening({ type: 'session', info, items, earlier }, status.state !== 'idle'), ...deltas(reply)];
+  return [
+    ...opening({ type: 'session', info, items, earlier, joined: true }, status.state !== 'idle'),
+    ...deltas(reply),
+  ];
 }
 
 /** The items that follow the last one known. */
@@ -26,7 +32,7 @@ export function itemsAfter(known: Item[], items: Item[]): Item[] {
   return items.slice(items.findLastIndex(({ id }) => ids.has(id)) + 1);
 }
 
-function opening(event: EventOf<'session'>, isLive: boolean): AgentEvent[] {
+function opening(event: Opening, isLive: boolean): AgentEvent[] {
   const { items } = event;
   return [
     { ...event, items: items.slice(0, 1) },

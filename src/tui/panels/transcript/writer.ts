@@ -1,10 +1,11 @@
-import type { AgentEvent, EventOf, SessionInfo } from '../../../protocol/event.ts';
+import type { AgentEvent, SessionInfo } from '../../../protocol/event.ts';
 import type { Item, ItemOf } from '../../../protocol/transcript.ts';
 import { oneLine, plural } from '../../../system/text.ts';
 import { infoInPieces, reasoningRow, renderItem } from '../../text/item.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { markdownInPieces, MarkdownStream, STEP } from '../../text/markdown-stream.ts';
 import { glyphs, theme } from '../../theme.ts';
+import type { Opening } from './replay.ts';
 import { WriteQueue } from './write-queue.ts';
 
 /** A blank row separates neighbours of different kinds, so that a run of tool calls reads as one block. */
@@ -67,6 +68,7 @@ export class TranscriptWriter {
       case 'rejected':
         return this.#info('error', `Not sent: ${event.reason}`);
       case 'run-end':
+      case 'closed':
         this.#endReply();
         if (event.error && !this.#lastInfo.includes(event.error)) this.#info('error', event.error);
         return;
@@ -102,14 +104,14 @@ export class TranscriptWriter {
     return { rows: this.#rows.splice(0), tail: needsGap ? ['', ...tail] : tail };
   }
 
-  *#openSession({ info, items, earlier, forked }: EventOf<'session'>): Generator<void> {
+  *#openSession({ info, items, earlier, forked, joined }: Opening): Generator<void> {
     this.#endReply();
     const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
       const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
       this.note([
         dividerRow(
-          `${forked ? 'Forked into' : 'Resumed'} ${oneLine(info.title, 40) || 'session'}${above}`,
+          `${forked ? 'Forked into' : joined ? 'Attached to' : 'Resumed'} ${oneLine(info.title, 40) || 'session'}${above}`,
           this.#width(),
         ),
       ]);

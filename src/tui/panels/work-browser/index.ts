@@ -17,10 +17,11 @@ import {
   scrolled,
   stack,
 } from '../../text/rows.ts';
+import { worktreeSummary } from '../../text/worktree.ts';
 import { theme } from '../../theme.ts';
 import { activeWork, workRows } from '../background-work/index.ts';
 import { isBusy, memberRows } from '../team/members.ts';
-import { editWorkMessage, openPage, WORK_BINDINGS } from './keys.ts';
+import { editWorkMessage, openPage, watchAgain, WORK_BINDINGS } from './keys.ts';
 import { logHeight, logRows } from './log.ts';
 import {
   type OpenBrowser,
@@ -52,6 +53,7 @@ export const WorkBrowser = definePanel<Props>({
   priority: 'controls',
   initial: INITIAL_BROWSER,
   reduce: reduceBrowser,
+  hear: watchAgain,
   keys: { layer: 'overlay', bindings: WORK_BINDINGS },
   field: { hasFocus: (state) => openBrowser(state) !== undefined, edit: editWorkMessage },
   commands: [
@@ -89,10 +91,12 @@ function browserView(state: Props, { width, spare, now }: Space): Drawing {
   }
 
   const member = memberOf(state, work.id);
+  const worktree = member?.worktree ?? work.worktree;
+  const branch = worktree ? worktreeSummary(worktree) : oneLine(member?.branch ?? '', Math.ceil(width / 2));
   const placeholder = `Message ${oneLine(member?.name ?? work.id, 24)}`;
   return stack(
     [
-      labelledRule('', theme.dim(oneLine(member?.branch ?? '', Math.ceil(width / 2))), width),
+      labelledRule('', theme.dim(branch), width),
       ...(member ? memberRows([member], width, now) : workRows([work], width, now)),
     ],
     watchedRows(state, work, panel.watch),

@@ -1,3 +1,4 @@
+import type { AgentEvent } from '../../../protocol/event.ts';
 import { isActive } from '../../../system/work-status.ts';
 import { type Binding, listBindings, moveSelection, type TuiContext } from '../../bindings.ts';
 import { emptyDraft, textOf } from '../../input/draft.ts';
@@ -114,6 +115,12 @@ function watch(context: TuiContext): void {
   const id = selectedWork(context.store.getState())?.id;
   update(context, () => ({ selected: id, watch: { view: { items: [], text: '' }, scrolled: undefined } }));
   context.send({ type: 'watch-work', id });
+}
+
+/** A host forgets what a client watched when its connection ends. */
+export function watchAgain({ store, send }: TuiContext, event: AgentEvent): void {
+  const panel = openBrowser(store.getState());
+  if (event.type === 'snapshot' && panel?.watch) send({ type: 'watch-work', id: panel.selected });
 }
 
 function unwatch(context: TuiContext): void {
