@@ -46,7 +46,7 @@ export const Dashboard = definePanel<Props>({
   commands: [
     {
       name: 'sessions',
-      summary: 'List live sessions',
+      summary: 'Live sessions',
       run: ({ dashboard }) => dashboard.open(),
     },
     { name: 'detach', summary: 'Leave it running', run: ({ leave }) => leave('detach') },
