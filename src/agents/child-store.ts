@@ -4,6 +4,7 @@ import type { SessionHost } from '../protocol/feature.ts';
 import type { Message } from '../protocol/inbox.ts';
 import type { Outgoing } from '../protocol/outbox.ts';
 import { mailTitle } from '../protocol/team.ts';
+import type { WorktreeStatus } from '../protocol/work.ts';
 import { oneLine } from '../system/text.ts';
 import { type ChildRecord, noticeOf, recordSlot, type Report } from './record.ts';
 
@@ -20,6 +21,8 @@ export class ChildStore {
   readonly #isMember: boolean;
   readonly #address: string;
   #record: ChildRecord;
+  /** As it was last measured. */
+  worktree: WorktreeStatus | undefined;
 
   constructor(host: SessionHost, record: ChildRecord, memberName?: string) {
     this.#host = host;
@@ -42,6 +45,7 @@ export class ChildStore {
       kind: 'agent',
       agent,
       title,
+      ...(this.worktree && { worktree: this.worktree }),
       ...(role.readOnly && { readOnly: true }),
       ...(this.#isMember && { member: true }),
       ...(queued && { state: 'queued' }),
@@ -49,7 +53,11 @@ export class ChildStore {
   }
 
   end(report: Report): void {
-    const ending = { state: report.state, activity: oneLine(report.text) };
+    const ending = {
+      state: report.state,
+      activity: oneLine(report.text),
+      ...(this.worktree && { worktree: this.worktree }),
+    };
     const notice = this.#isMember ? undefined : noticeOf(this.#record, report);
     this.save({ report }, () => this.#host.work.end(this.#record.handle, ending, notice));
   }

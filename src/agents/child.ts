@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Worktrees } from './worktrees.ts';
 import type { Agent } from '../protocol/agent.ts';
 import type { ChildEvent, ChildSpec } from '../protocol/child.ts';
 import type { ChildRef, ChildSessions, Visited } from '../protocol/child-sessions.ts';
@@ -10,6 +12,8 @@ import type { Grant } from '../protocol/rules.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import type { Semaphore } from '../system/semaphore.ts';
 import { clipMiddle } from '../system/text.ts';
+import { describeStatus } from '../workspace/worktrees/changes.ts';
+import type { Worktree } from '../config/worktree-records.ts';
 import {
   awaitsAcknowledgement,
   type ChildInput,
@@ -21,7 +25,7 @@ import {
 } from './child-state.ts';
 import { asMessage, ChildStore } from './child-store.ts';
 import { ChildView, describeUnconfirmed } from './child-view.ts';
-import { QuestionRelay } from './question-relay.ts';
+import { type AdoptRules, QuestionRelay } from './question-relay.ts';
 import type { ChildRecord, Ending, Report } from './record.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
@@ -36,6 +40,7 @@ export interface MemberPolicy {
   starting(unconfirmed: readonly Message[]): Message[];
   observe(event: AgentEvent, agent: Agent): void;
   delivered(message: Outgoing): void;
+  worktreeChanged(): void;
   /** Its work is ending, unless that is done and this gives it more. Its parent is still parked on it. */
   ending(ending: Ending): void;
 }
@@ -46,6 +51,9 @@ export interface ChildOptions {
   concurrency: Semaphore;
   sessions: ChildSessions;
   policy?: MemberPolicy;
+  /** Present if it has a worktree to itself. */
+  worktrees?: Worktrees;
+  adoptRules?: AdoptRules;
   beforeWriting?(): Promise<void>;
   open(emit: (event: ChildEvent) => void): Agent;
 }
@@ -64,6 +72,9 @@ export class Child {
   readonly #view = new ChildView();
   readonly #questions: QuestionRelay;
   readonly #warned = new Set<string>();
+  /** Its events, while some wait for its worktree to be measured. */
+  #events: Promise<void> = Promise.resolve();
+  #preparing: Promise<unknown> = Promise.resolve();
   #state: ChildState = { phase: 'off' };
 
   // What the state stands for. `#move` keeps these in step with it.
@@ -78,7 +89,7 @@ export class Child {
     this.#options = options;
     this.#host = options.host;
     this.#store = new ChildStore(this.#host, record, options.policy?.name);
-    this.#questions = new QuestionRelay(this.#host, record.handle);
+    this.#questions = new QuestionRelay(this.#host, record.handle, options.adoptRules);
     this.#host.work.control(record.handle, {
       stop: () => this.stop(),
       view: () => this.view,
@@ -102,6 +113,19 @@ export class Child {
 
   get ref(): ChildRef {
     return this.#record;
+  }
+
+  get worktree(): Worktree | undefined {
+    return this.#options.worktrees?.at(this.#record.workspace);
+  }
+
+  /** Where its work is and what git finds there, to stand beside whatever it claims. */
+  get worktreeNote(): string | undefined {
+    const { worktree } = this;
+    const status = this.#store.worktree;
+    if (!worktree) return undefined;
+    const found = status ? `Git finds ${describeStatus(status)}.` : 'Git could not read it.';
+    return `[Branch ${status?.branch ?? worktree.branch}, in the worktree ${worktree.root}. ${found}]`;
   }
 
   get remote(): boolean {
@@ -133,6 +157,17 @@ export class Child {
   wake(message?: Message): void {
     this.#listAsWork();
     this.#assign(message);
+  }
+
+  async measureWorktree(): Promise<void> {
+    const { worktree } = this;
+    if (!worktree) return;
+    const status = await this.#options.worktrees?.statusOf(worktree);
+    const shown = this.#host.work.list().find(({ id }) => id === this.handle)?.worktree;
+    this.#store.worktree = status;
+    if (isDeepStrictEqual(status, shown)) return;
+    this.#host.work.update(this.handle, { worktree: status });
+    this.#options.policy?.worktreeChanged();
   }
 
   inherit(grant: Grant): void {
@@ -215,8 +250,21 @@ export class Child {
     const mayWrite = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
     Promise.all([this.#work?.permit.granted, this.#agentClosed, mayWrite])
+      .then(() => (isCurrent() ? this.#prepareWorktree() : undefined))
       .then(() => isCurrent() && this.#start())
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
+  }
+
+  async #prepareWorktree(): Promise<void> {
+    const { worktree } = this;
+    if (!worktree) return;
+    this.#host.work.update(this.handle, { activity: 'setting up its worktree' });
+    // It may have been stopped and woken while the setup ran.
+    await this.#preparing;
+    const prepared = this.#options.worktrees?.prepare(worktree);
+    this.#preparing = Promise.allSettled([prepared]);
+    await prepared;
+    await this.measureWorktree();
   }
 
   #start(): void {
@@ -225,11 +273,18 @@ export class Child {
     const { unconfirmed } = this;
     const notices = policy?.starting(unconfirmed) ?? [];
     const messages = [...this.#store.undelivered().map(asMessage), ...notices];
-    const agent = open((event) => {
+    const hear = (event: ChildEvent): void => {
       if (this.#agent !== agent) return;
       if (event.type === 'warning') this.#warnOnce(event.text);
       else this.#apply(event, agent);
-    });
+    };
+    const hearMeasured = (event: ChildEvent): void => {
+      this.#events = this.#events
+        .then(() => (mayReport(event) ? this.measureWorktree() : undefined))
+        .then(() => hear(event))
+        .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
+    };
+    const agent = open(this.worktree ? hearMeasured : hear);
     this.#agent = agent;
     this.#move({ type: 'started', messageIds: messages.map(({ id }) => id) });
     // A new message would take them along, and the agent might do their work twice.
@@ -283,7 +338,8 @@ export class Child {
 
   #end({ state, text }: Ending): Report {
     const { policy } = this.#options;
-    const report = { state, text: clipMiddle(text, MAX_REPORT), noticeId: randomUUID() };
+    const parts = [clipMiddle(text, MAX_REPORT), !policy && this.worktreeNote];
+    const report = { state, text: parts.filter(Boolean).join('\n\n'), noticeId: randomUUID() };
     this.#work?.ended.resolve(report);
     this.#move({ type: 'ended', keepsProcess: policy !== undefined && state === 'done' });
     try {
@@ -313,6 +369,12 @@ export class Child {
     this.#warned.add(text);
     this.#host.tell(`${this.handle} ${text}`, { level: 'warning' });
   }
+}
+
+/** A report carries the status of the worktree, so these wait for a fresh one. */
+function mayReport(event: ChildEvent): boolean {
+  if (event.type === 'team-request') return event.name === 'team_send_message';
+  return event.type === 'status' ? event.status.state === 'idle' : event.type === 'run-end';
 }
 
 function showsActivity(event: AgentEvent): boolean {

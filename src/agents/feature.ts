@@ -15,7 +15,7 @@ import { Takeovers } from './takeover.ts';
 
 export interface AgentsOptions extends Pick<
   SupervisorOptions,
-  'host' | 'openChild' | 'sessions' | 'endpoint' | 'grant' | 'beforeWriting'
+  'host' | 'openChild' | 'sessions' | 'endpoint' | 'grant' | 'adoptRules' | 'worktrees' | 'beforeWriting'
 > {
   paths: Paths;
   env: NodeJS.ProcessEnv;

@@ -26,6 +26,10 @@ export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: st
       agent: z.string().optional().describe('Its type'),
       background: z.boolean().optional().describe('Return at once; its answer comes later as a notice'),
       workspace: z.string().optional().describe('Its folder, if not yours'),
+      worktree: z
+        .union([z.boolean(), z.string()])
+        .optional()
+        .describe('Work on its own git branch: true, or a name'),
       model: z.string().optional().describe('Only if the user names one'),
     }),
     // The child's own calls are approved one by one.
@@ -35,10 +39,18 @@ export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: st
       const vendor = catalogue.vendorOf(args.agent);
       const folder = locate(args.workspace || '.', workspace, home).absolute;
       // Another vendor gets the code and spends the user's money. Rules name it as they would a host.
-      return { ...(vendor && { effect: 'execute', host: vendor }), ...accessTo(folder, workspace) };
+      // A worktree adds a branch to the repository, and runs its setup.
+      return {
+        ...(args.worktree && { effect: 'execute' }),
+        ...(vendor && { effect: 'execute', host: vendor }),
+        ...accessTo(folder, workspace),
+      };
     },
-    async run({ task, background, ...request }, context) {
-      const settingUp = earlier.then(() => catalogue.setUp(request));
+    async run({ task, background, worktree, ...request }, context) {
+      const settingUp = earlier.then(async () => {
+        const setup = await catalogue.setUp(request);
+        return worktree ? supervisor.inWorktree(setup, worktree) : setup;
+      });
       earlier = settingUp.catch(() => {});
       const setup = await settingUp;
       context.signal.throwIfAborted();
@@ -48,8 +60,10 @@ export function spawnTool(supervisor: Supervisor, catalogue: Catalogue, home: st
         : await inForeground(child, supervisor, context);
       return { ...outcome, handle: child.handle };
     },
-    title: ({ task, agent, workspace }, result) =>
-      [result?.handle ?? agent, workspace && `in ${workspace}`, oneLine(task)].filter(Boolean).join(' · '),
+    title: ({ task, agent, workspace, worktree }, result) =>
+      [result?.handle ?? agent, workspace && `in ${workspace}`, worktree && 'in a worktree', oneLine(task)]
+        .filter(Boolean)
+        .join(' · '),
   });
 }
 

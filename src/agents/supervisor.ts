@@ -8,6 +8,10 @@ import type { AgentEvent } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import { oneLine } from '../system/text.ts';
 import { Child, type MemberPolicy } from './child.ts';
+import type { Worktrees } from './worktrees.ts';
+import { isWithin } from '../system/within.ts';
+import { noWorktree } from '../workspace/worktrees/create.ts';
+import type { AdoptRules } from './question-relay.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
 import { Semaphore } from '../system/semaphore.ts';
 
@@ -24,6 +28,8 @@ export interface SupervisorOptions {
   /** That of a profile or a model; without a name, the session's own. */
   endpoint(name?: string): Endpoint | undefined;
   grant(): Grant;
+  adoptRules: AdoptRules;
+  worktrees: Worktrees;
   /** A child that can change files does not start until this resolves. */
   beforeWriting?(): Promise<void>;
 }
@@ -81,6 +87,22 @@ export class Supervisor {
     return [...this.#children.values()];
   }
 
+  /** A team's members too. */
+  get all(): Child[] {
+    return [...this.children, ...this.#members.values()];
+  }
+
+  /** Moves a child that is yet to start into a worktree. */
+  async inWorktree(setup: ChildSetup, name: string | true): Promise<ChildSetup> {
+    try {
+      if (setup.launcher) throw new UserError('it works on another machine');
+      const { workspace } = await this.#options.worktrees.open(name, setup.workspace);
+      return { ...setup, workspace };
+    } catch (error) {
+      throw new UserError(noWorktree('the agent', 'worktree', error));
+    }
+  }
+
   spawn(task: string, setup: ChildSetup): Child {
     const { name } = setup;
     if (this.children.filter((child) => child.active).length >= MAX_ACTIVE) {
@@ -115,9 +137,9 @@ export class Supervisor {
   }
 
   named(handle: string): Child {
-    const child = this.#all.find((each) => each.handle === handle.trim().toLowerCase());
+    const child = this.all.find((each) => each.handle === handle.trim().toLowerCase());
     if (child) return child;
-    const known = this.#all.map((each) => each.handle).join(', ') || 'none yet';
+    const known = this.all.map((each) => each.handle).join(', ') || 'none yet';
     throw new UserError(`There is no agent ${JSON.stringify(oneLine(handle))}. The handles are: ${known}.`);
   }
 
@@ -129,26 +151,33 @@ export class Supervisor {
 
   /** Tells the working children what the parent may do now. */
   passDown(): void {
-    for (const child of this.#all) child.inherit(this.#options.grant());
+    for (const child of this.all) child.inherit(this.#options.grant());
   }
 
   async close(): Promise<void> {
-    for (const child of this.#all) child.abandonTakeover();
-    await Promise.all(this.#all.map((child) => child.stop()));
-  }
-
-  get #all(): Child[] {
-    return [...this.children, ...this.#members.values()];
+    for (const child of this.all) child.abandonTakeover();
+    await Promise.all(this.all.map((child) => child.stop()));
+    const { worktrees } = this.#options;
+    await worktrees.close();
+    for (const { worktree } of this.children) if (worktree?.temporary) await worktrees.removeIfDone(worktree);
   }
 
   #childOf(record: ChildRecord, policy?: MemberPolicy): Child {
-    const { host, openChild, sessions, beforeWriting } = this.#options;
+    const { host, openChild, sessions, beforeWriting, worktrees, adoptRules } = this.#options;
+    const isLocal = !record.launcher;
+    const worktree = isLocal ? worktrees.at(record.workspace) : undefined;
+    const isApart = worktree !== undefined && worktree.root !== worktrees.own?.root;
+    const inProject =
+      isLocal && isWithin(worktrees.originOf(host.info.workspace), worktrees.originOf(record.workspace));
     return new Child(record, {
       host,
       concurrency: policy ? new Semaphore(1) : this.#concurrency,
       policy,
       sessions,
       beforeWriting,
+      worktrees: isApart ? worktrees : undefined,
+      // So that a team of three is approved once.
+      adoptRules: inProject && (policy || isApart) ? adoptRules : undefined,
       open: (emit) => openChild({ ...this.#specOf(record), member: policy?.membership }, emit),
     });
   }

@@ -81,9 +81,13 @@ export function earlierHeader(
     );
   }
   if (!flags.continue) return undefined;
+  const worktree = typeof flags.worktree === 'string' ? flags.worktree : undefined;
   const latest =
-    store.recent(workspace, agent ? CONTINUE_REACH : 1).find(fits) ?? renamedTo(store, workspace).find(fits);
+    store.recent(workspace, agent ? CONTINUE_REACH : 1, worktree).find(fits) ??
+    (worktree ? undefined : renamedTo(store, workspace).find(fits));
   if (latest) return latest;
   const kind = agent ? `session with ${agent}` : 'session';
-  throw new UsageError(`There is no ${kind} to continue in ${workspace}. Leave out --continue.`);
+  throw new UsageError(
+    `There is no ${kind} to continue in ${worktree ? `worktree ${worktree}` : workspace}. Leave out --continue.`,
+  );
 }

@@ -13,6 +13,7 @@ import { Session, type SessionOptions } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
 import { checkFolder, childRecord, earlierRecord } from './chosen-record.ts';
+import { enterWorktree, leaveWorktree, resumedInWorktree, worktreeFolder } from './session-worktree.ts';
 import { findAgent } from '../agents/drivers/list.ts';
 import { setUpNative } from './setup/native.ts';
 import type { SessionContext } from './setup/context.ts';
@@ -46,10 +47,13 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
     openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
   let firstAgent: string | undefined;
+  let lastWorkspace: string | undefined;
 
   async function createSession(record: SessionRecord, manager: SessionManager): Promise<Session> {
-    checkFolder(record, interactive);
     const { workspace, agent } = record.header;
+    await enterWorktree(record, { workspace, paths, env });
+    checkFolder(record, interactive);
+    lastWorkspace = workspace;
     // A model's name means something only to the agent that it was given for.
     const model = agent === (firstAgent ??= agent) ? flags.model : undefined;
     const live = await loadSettings(workspace, agent === 'baton' ? model : undefined);
@@ -80,19 +84,29 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     const { workspace = cwd } = options;
     // A server on the command line can only be meant for baton itself.
     const named = flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(workspace)).settings.agent);
-    return store.create({ workspace, agent: named.trim().toLowerCase() });
+    const folder = flags.worktree
+      ? await worktreeFolder(flags.worktree, { workspace, paths, env })
+      : workspace;
+    return store.create({ workspace: (lastWorkspace = folder), agent: named.trim().toLowerCase() });
+  }
+
+  async function firstRecord(): Promise<SessionRecord> {
+    if (child) return childRecord(store, child);
+    const earlier = earlierRecord(store, flags, cwd, interactive);
+    if (!earlier) return newRecord();
+    return flags.worktree ? resumedInWorktree(earlier, flags.worktree, { workspace: cwd, paths, env }) : earlier;
+  }
+
+  async function release(): Promise<void> {
+    if (lastWorkspace && !child) await leaveWorktree(store, { workspace: lastWorkspace, paths, env });
+    store.close();
   }
 
   const manager = new SessionManager(createSession);
   try {
-    await manager.switchTo(
-      child
-        ? childRecord(store, child)
-        : (earlierRecord(store, flags, cwd, interactive) ?? (await newRecord())),
-      options.greeting,
-    );
+    await manager.switchTo(await firstRecord(), options.greeting);
   } catch (error) {
-    store.close();
+    await release();
     throw error;
   }
 
@@ -100,7 +114,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     send: (command) => manager.send(command),
     async close() {
       await manager.close();
-      store.close();
+      await release();
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { ChildSpec } from '../protocol/child.ts';
+import { originOf } from './worktree-records.ts';
 import { secretsOf } from './endpoints.ts';
 import { loadSettings, type Settings, type SettingsSources } from './settings.ts';
 import { projectOf, readTrust, saveTrust } from './trusted-folders.ts';
@@ -26,11 +27,15 @@ export async function openSettings({
   child,
   ...sources
 }: LiveSources): Promise<LiveSettings> {
-  const project = await projectOf(sources.workspace);
-  const answer = project === trustedProject || (await readTrust(sources.paths, project));
+  // A worktree has its project's trust and settings, those that are not committed included.
+  const workspace = originOf(sources.paths, sources.workspace);
+  const project = await projectOf(workspace);
+  const answer =
+    (trustedProject && project === originOf(sources.paths, trustedProject)) ||
+    (await readTrust(sources.paths, project));
 
   async function load(trusted: boolean): Promise<Settings> {
-    const own = await loadSettings({ ...sources, trusted });
+    const own = await loadSettings({ ...sources, workspace, trusted });
     if (!child) return own;
     const endpoint = child.endpoint ?? own.endpoint;
     const keys = [...own.keys, ...secretsOf(endpoint ?? {})];

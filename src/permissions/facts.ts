@@ -55,6 +55,8 @@ export interface CallFacts {
 
 /** With their links resolved. */
 export interface Folders {
+  /** Present if the workspace is in a worktree, which stands for its project. */
+  worktree?: { root: string; project: string };
   workspace: string;
   home: string;
   /** Where baton keeps its settings and saved rules. */

@@ -6,6 +6,7 @@ import type { Paths } from '../config/paths.ts';
 import { type Grant, type Rules, ruleSchema } from '../protocol/rules.ts';
 import { messageOf } from '../system/errors.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
+import { originOf, type Worktree, worktreeAt } from '../config/worktree-records.ts';
 import type { Terms } from './policy.ts';
 import { realPath } from './real-path.ts';
 
@@ -25,6 +26,7 @@ export class Permissions {
   readonly #options: PermissionsOptions;
   readonly #session: Slot<string[]>;
   readonly #file: SavedRules;
+  readonly #worktree: Worktree | undefined;
   #saved: string[] = [];
   #inherited: Rules | undefined;
   #workspace: string;
@@ -35,7 +37,10 @@ export class Permissions {
     this.#inherited = options.inherited;
     this.#workspace = host.info.workspace;
     this.#session = host.slot('allowed', z.array(ruleSchema));
-    this.#file = new SavedRules(options.paths.configDir, host.info.workspace);
+    const { paths } = options;
+    const { workspace } = host.info;
+    this.#worktree = worktreeAt(paths, workspace);
+    this.#file = new SavedRules(paths.configDir, originOf(paths, workspace));
   }
 
   get savedIn(): string {
@@ -65,7 +70,7 @@ export class Permissions {
     this.#saved = await this.#file.read();
     this.#workspace = await realPath(this.#host.info.workspace);
     const own = await Promise.all([configDir, dataDir].map(realPath));
-    const folders = { workspace: this.#workspace, home: await realPath(home), own };
+    const folders = { workspace: this.#workspace, home: await realPath(home), own, worktree: this.#worktree };
     const { approval: mode, rules } = this.grant;
     return { mode, rules, folders, readable: await this.#options.readable?.() };
   }
@@ -113,7 +118,7 @@ class SavedRules {
   /** What cannot be read allows nothing. */
   async read(): Promise<string[]> {
     const text = await readFile(this.file, 'utf8').catch(() => '');
-    return text.split('\n').flatMap((line) => ruleSchema.safeParse(line).data ?? []);
+    return [...new Set(text.split('\n'))].flatMap((line) => ruleSchema.safeParse(line).data ?? []);
   }
 
   /** Appends, so that two sessions cannot lose each other's rules. */

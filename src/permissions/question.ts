@@ -32,6 +32,7 @@ export async function approvalQuestion(
       [command, prepared.access.detail, why, !fitsRow && `Rules: ${listed}`].filter(Boolean).join('\n\n') ||
       undefined,
     diff: await prepared.preview(),
+    ...(rules.length > 0 && { rules }),
     choices: [
       { id: 'once', label: 'Yes' },
       ...(rules.length > 0 ? always : []),

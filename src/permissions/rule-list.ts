@@ -130,15 +130,21 @@ function fits(pattern: string, text: string): boolean {
 /** The allow and deny rules, each anchored where its author meant. */
 export function ruleLists(
   rules: Rules,
-  { workspace, home, own }: Folders,
+  { workspace, home, own, worktree }: Folders,
 ): { allow: RuleList; deny: RuleList } {
   const base = rules.base ?? workspace;
   // A member's worktree stands for the project, so what is allowed in one is allowed in the other.
-  const worktree = own.some((folder) => isWithin(join(folder, WORKTREES), workspace)) ? [workspace] : [];
+  const here = own.some((folder) => isWithin(join(folder, WORKTREES), workspace)) ? [workspace] : [];
+  const anchors = (rule: string): string[] => {
+    const folder = rules.projects?.[rule] ?? base;
+    return worktree && isWithin(worktree.project, folder)
+      ? [folder, join(worktree.root, relative(worktree.project, folder))]
+      : [folder, ...here];
+  };
   // Denying too much is the safe mistake, so a denial is tried from every folder that could be meant.
-  const anyBase = (rule: string): string[] => [rules.projects?.[rule] ?? base, base, workspace];
+  const anyBase = (rule: string): string[] => [...anchors(rule), base, workspace];
   return {
-    allow: new RuleList(rules.allow, (rule) => [rules.projects?.[rule] ?? base, ...worktree], home),
+    allow: new RuleList(rules.allow, anchors, home),
     deny: new RuleList(rules.deny, anyBase, home),
   };
 }

@@ -13,6 +13,8 @@ export interface DriverTerms {
   /** Those that put it into its long-lived mode, for an agent that the user added. */
   args?: string[];
   workspace: string;
+  /** Present if the workspace is in one of baton's worktrees, where the agent must be able to commit. */
+  worktree?: { project: string };
   env: NodeJS.ProcessEnv;
   /** The agent's own id for a session to continue. */
   resume?: string;

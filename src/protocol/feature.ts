@@ -112,7 +112,9 @@ export interface SessionHost {
   /** Every feature's slash commands, as they are now. */
   commands(): SlashInfo[];
   /** Changes what `info` says. A title is stored. */
-  update(change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession'>>): void;
+  update(
+    change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree'>>,
+  ): void;
   /** A value that is stored with the session. */
   slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;
   /** Commits everything that `change` stores, or none of it. */
@@ -136,15 +138,17 @@ export interface WorkRegistry {
   list(): Work[];
   /** Lists new work, or makes ended work with that id active again. */
   begin(
-    work: Pick<Work, 'id' | 'kind' | 'agent' | 'title' | 'readOnly' | 'member'> & { state?: 'queued' },
+    work: Pick<Work, 'id' | 'kind' | 'agent' | 'title' | 'readOnly' | 'member' | 'worktree'> & {
+      state?: 'queued';
+    },
   ): void;
   control(id: string, controls: WorkControls): void;
   /** With no change, only tells a watcher that the view is new. */
-  update(id: string, change?: { state?: 'running'; activity?: string }): void;
+  update(id: string, change?: { state?: 'running' } & Pick<Work, 'activity' | 'worktree'>): void;
   /** Ends it and posts the notice in one transaction, so a parked run never misses the news. */
   end(
     id: string,
-    ending: { state: 'done' | 'failed' | 'stopped'; activity?: string },
+    ending: { state: 'done' | 'failed' | 'stopped' } & Pick<Work, 'activity' | 'worktree'>,
     notice?: NewMessage,
   ): void;
 }

@@ -25,6 +25,8 @@ export const questionSchema = z.object({
   title: z.string(),
   body: z.string().optional(),
   diff: z.string().optional(),
+  /** What the choices `session` and `saved` of an approval would allow. */
+  rules: z.array(z.string()).optional(),
   /** A single choice with an `input` is a plain text prompt. */
   choices: z.array(choiceSchema).min(1),
 });

@@ -34,6 +34,9 @@ export const ORIGIN_SLOT = 'origin';
 /** The slot that tells a session's workspace under any name. */
 export const FOLDER_SLOT = 'folder-identity';
 
+/** The slot of a session in a worktree: its `name`, and the project's `folder` that the workspace stands for. */
+export const WORKTREE_SLOT = 'worktree';
+
 const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
 
 /** baton's own sessions. */
@@ -118,12 +121,29 @@ export class Store {
     return this.#connection.get<SessionHeader>(sql, agent, JSON.stringify(id));
   }
 
-  /** The user's own conversations in a workspace, latest first. */
-  recent(workspace: string, limit: number): SessionHeader[] {
+  /** The user's own conversations in a workspace and its worktrees, or in the one worktree named, latest first. */
+  recent(workspace: string, limit: number, worktree?: string): SessionHeader[] {
     const sql = `
-      ${HEADERS} WHERE workspace = ? AND parent_id IS NULL AND title != ''
+      ${HEADERS} WHERE parent_id IS NULL AND title != '' AND (workspace = ? OR id IN (
+        SELECT session_id FROM slots WHERE key = '${WORKTREE_SLOT}' AND json_valid(value)
+        AND value ->> 'folder' = ? AND value ->> 'name' = coalesce(?, value ->> 'name')))
       ORDER BY updated_at DESC, rowid DESC LIMIT ?`;
-    return this.#connection.all<SessionHeader>(sql, workspace, limit);
+    return this.#connection.all<SessionHeader>(
+      sql,
+      worktree ? null : workspace,
+      workspace,
+      worktree ?? null,
+      limit,
+    );
+  }
+
+  /** The ids of the sessions that some process has open in a folder or below it. */
+  openWithin(folder: string): string[] {
+    const headers = this.#connection.all<SessionHeader>(
+      `${HEADERS} WHERE instr(workspace || '/', ?) = 1`,
+      `${folder}/`,
+    );
+    return headers.map(({ id }) => id).filter((id) => this.isOpen(id));
   }
 
   /** The user's own conversations anywhere, latest first. */

@@ -17,7 +17,8 @@ import { ASSIGNED } from './report-loop.ts';
 import { kebabCase } from './spec/names.ts';
 import type { MemberSpec, TeamSpec } from './spec/spec.ts';
 import { Team } from './team.ts';
-import { createWorktree, type Worktree } from '../../workspace/worktrees/create.ts';
+import { createWorktree, noWorktree } from '../../workspace/worktrees/create.ts';
+import { type Checkout, forgetWorktree } from '../../config/worktree-records.ts';
 import { removeWorktree } from '../../workspace/worktrees/remove.ts';
 
 /** A busy team changes thousands of times a second. */
@@ -40,7 +41,7 @@ interface Cleared {
 
 interface Recruit extends MemberSpec {
   setup: ChildSetup;
-  place?: Worktree;
+  place?: Checkout;
 }
 
 /** Creates, restores and deletes the one team that a session may lead, and shows it to the client. */
@@ -122,7 +123,11 @@ export class Leadership {
       for (const recruit of recruits.filter(({ worktree }) => worktree)) {
         const { workspace, launcher } = recruit.setup;
         if (launcher) throw new UserError(`${recruit.name} works on another machine. Leave out worktree.`);
-        recruit.place = await createWorktree({ workspace, team: name, member: recruit.name, paths, env });
+        recruit.place = await createWorktree(`${name}/${recruit.name}`, { workspace, paths, env }).catch(
+          (error: unknown) => {
+            throw new UserError(noWorktree(recruit.name, 'worktree', error));
+          },
+        );
       }
       signal.throwIfAborted();
       host.atomically(() => {
@@ -146,7 +151,9 @@ export class Leadership {
       team.mail.clear(team.record.members);
     });
     await this.#disband();
-    return this.#clear(team.roster.map(({ worktree }) => worktree));
+    const cleared = await this.#clear(team.roster.map(({ worktree }) => worktree));
+    if (cleared.kept.length > 0) host.tell([...cleared.kept, '/land merges what was kept.'].join('\n'));
+    return cleared;
   }
 
   show(): void {
@@ -169,12 +176,13 @@ export class Leadership {
     await Promise.all(members.map(({ child }) => this.#options.supervisor.removeMember(child)));
   }
 
-  async #clear(worktrees: (Worktree | undefined)[]): Promise<Cleared> {
+  async #clear(worktrees: (Checkout | undefined)[]): Promise<Cleared> {
     const cleared: Cleared = { removedWorktrees: [], kept: [] };
     for (const worktree of worktrees.filter((each) => each !== undefined)) {
       const { removed, kept } = await removeWorktree(worktree, this.#options.env);
       if (removed) cleared.removedWorktrees.push(worktree.root);
       if (kept) cleared.kept.push(kept);
+      else await forgetWorktree(this.#options.paths, worktree);
     }
     return cleared;
   }

@@ -157,6 +157,10 @@ export class Member implements MemberPolicy {
     if (assigns) this.#owe(ASSIGNED);
   }
 
+  worktreeChanged(): void {
+    this.#team.changed();
+  }
+
   ending({ state, text }: Ending): void {
     this.#stopClock();
     if (this.#team.closed) return;

@@ -40,6 +40,7 @@ function rowOf({ record }: Member, team: Team): TeamMember {
     turns,
     tokens,
     branch: worktree?.branch,
+    worktree: work?.worktree,
   };
 }
 

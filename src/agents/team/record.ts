@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { TeamMember } from '../../protocol/team.ts';
 import { dutySchema } from './report-loop.ts';
-import { worktreeSchema } from '../../workspace/worktrees/create.ts';
+import { checkoutSchema } from '../../config/worktree-records.ts';
 
 const memberRecordSchema = z.object({
   name: z.string(),
@@ -19,7 +19,7 @@ const memberRecordSchema = z.object({
   tokens: z.number(),
   workedMs: z.number(),
   shutdown: z.enum(['requested', 'approved', 'rejected']).optional(),
-  worktree: worktreeSchema.optional(),
+  worktree: checkoutSchema.optional(),
 });
 export type MemberRecord = z.infer<typeof memberRecordSchema>;
 

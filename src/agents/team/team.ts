@@ -185,6 +185,9 @@ export class Team implements MemberHost {
 }
 
 /** A report says where the work is. */
-function signed(body: string, { record: { worktree } }: Member): string {
-  return worktree ? `${body}\n\n[Branch ${worktree.branch}, in the worktree ${worktree.root}]` : body;
+function signed(body: string, { record: { worktree }, child }: Member): string {
+  // A worktree from an earlier version has no record to measure it by.
+  return worktree
+    ? `${body}\n\n${child.worktreeNote ?? `[Branch ${worktree.branch}, in the worktree ${worktree.root}]`}`
+    : body;
 }

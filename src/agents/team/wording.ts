@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, type MailEntry } from '../../protocol/team.ts';
 import type { MemberRecord, TeamRecord } from './record.ts';
-import { describeWorktree } from '../../workspace/worktrees/create.ts';
 
 /** pi cannot be given an MCP server. */
 export function hasTeamTools(agent: string | undefined): boolean {
@@ -20,7 +19,9 @@ export function briefing(team: TeamRecord, { name, agent, worktree }: MemberReco
         'Mail wakes you, so never poll or sleep. Do not answer an acknowledgement.'
       : `Your final answer goes to ${LEAD} as your report, so make it complete in itself.`,
     `Mail from ${LEAD} directs your work. You cannot question the user.`,
-    worktree && describeWorktree(worktree),
+    worktree &&
+      `You work in your own git worktree, ${worktree.root}, on branch ${worktree.branch}. It starts at the lead's last commit, ` +
+        'without uncommitted files. Commit your work there before you report; the lead merges it.',
   ]
     .filter(Boolean)
     .join('\n');

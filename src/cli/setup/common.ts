@@ -8,6 +8,9 @@ import type { AgentChoice } from '../../features/navigation/agent-choice.ts';
 import { exportCommand } from '../../features/navigation/export.ts';
 import { lostFolderFeature } from '../../features/navigation/lost-folder.ts';
 import type { SessionParts } from '../../session/engine.ts';
+import { diffCommand } from '../../features/diff.ts';
+import { worktreeFeature } from '../../features/worktrees/feature.ts';
+import { Worktrees } from '../../agents/worktrees.ts';
 import { goalFeature } from '../../features/goal.ts';
 import { loopsFeature } from '../../features/loops.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
@@ -53,13 +56,23 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
   // The parent watches the workspace while a sub-agent works.
   const undo = child ? undefined : undoFeature(host, paths, env);
   const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, model.contextWindow);
+  const worktrees = new Worktrees(host, {
+    paths,
+    env: shellEnvironment(env, settings),
+    settings,
+    isInUse: (root) => context.store.openWithin(root).some((id) => id !== host.info.id),
+  });
   const agents = setUpSubAgents(host, context, {
+    worktrees,
+    adoptRules: (rules, span) => permissions.allow(rules, span),
     sessions: takeover.children,
     endpoint: model.endpoint,
     grant: () => permissions.grant,
     ruleAgainst: (names) => permissions.ruleAgainstAgent(names),
     beforeWriting: undo?.watchWorkspace,
   });
+  const { supervisor } = agents;
+  const page = interactive ? host.emit : undefined;
   return {
     gate,
     undo,
@@ -77,6 +90,8 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           takeover,
           historyFeature(host, { history, autoRecall: () => settings.autoRecall }),
           undo,
+          { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
+          worktreeFeature(host, worktrees, supervisor),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, shellEnvironment(env, settings)),
@@ -123,7 +138,10 @@ function setUpApprovals(
 function setUpSubAgents(
   host: SessionHost,
   { env, paths, live, child, openVendorChild }: SessionContext,
-  options: Pick<AgentsOptions, 'sessions' | 'endpoint' | 'grant' | 'ruleAgainst' | 'beforeWriting'>,
+  options: Pick<
+    AgentsOptions,
+    'sessions' | 'endpoint' | 'grant' | 'adoptRules' | 'worktrees' | 'ruleAgainst' | 'beforeWriting'
+  >,
 ): AgentsFeature {
   const { settings } = live;
   return agentsFeature({

@@ -10,6 +10,7 @@ import { FolderTrust } from '../../features/folder-trust.ts';
 import { welcomeFeature } from '../../features/welcome.ts';
 import type { SessionSetup } from '../../session/session.ts';
 import { VendorEngine, type VendorOptions } from '../../engine/vendor/vendor-engine.ts';
+import { worktreeAt } from '../../config/worktree-records.ts';
 import { setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { teamLeadFeatures } from './team.ts';
@@ -61,6 +62,7 @@ export function setUpVendor(
     gate,
     undo,
     env: inherited,
+    worktree: worktreeAt(paths, host.info.workspace),
     model: child ? child.model : flags.model,
     readOnly: child?.role.readOnly,
     instructions: child && describeRole(child),

@@ -1,4 +1,5 @@
 import type { Item } from '../../protocol/transcript.ts';
+import { inert } from '../../system/text.ts';
 import { renderDiff } from '../text/diff.ts';
 import { renderItem, renderToolTitle } from '../text/item.ts';
 import { hang, INDENT, outputLines, wrap } from '../text/layout.ts';
@@ -10,6 +11,16 @@ const MARGIN = INDENT.repeat(2);
 /** The transcript with nothing folded, as one section for each step. */
 export function detailSections(items: Item[], width: number): string[][] {
   return items.flatMap((item) => sectionsOf(item, width)).filter((rows) => rows.length > 0);
+}
+
+/** A section for each file, whose first line is its heading. */
+export function diffSections(diffs: string[], width: number): string[][] {
+  const room = width - INDENT.length;
+  return diffs.map((diff) => {
+    const [heading = ''] = diff.split('\n', 1);
+    const hunks = renderDiff(diff.slice(heading.length), room);
+    return hang([...wrap(theme.bold(inert(heading)), room), ...hunks], INDENT);
+  });
 }
 
 function sectionsOf(item: Item, width: number): string[][] {

@@ -30,6 +30,11 @@ export class Viewer {
 
   hear(event: AgentEvent): void {
     this.#recent.hear(event);
+    if (event.type !== 'page') return;
+    this.#view(async () => {
+      const { diffSections } = await import('./details.ts');
+      return { title: event.title, opensAt: 'start', sections: (width) => diffSections(event.diffs, width) };
+    });
   }
 
   showDetails(): void {

@@ -1,7 +1,6 @@
 import type { Paths } from '../../config/paths.ts';
 import { UserError } from '../../system/errors.ts';
 import type { ApprovedCall, Feature, SessionHost } from '../../protocol/feature.ts';
-import { oneLine } from '../../system/text.ts';
 import type { Access } from '../../protocol/tool.ts';
 import { locate } from '../../system/locate.ts';
 import type { Direction } from './journal.ts';
@@ -13,6 +12,8 @@ export interface UndoFeature extends Feature {
   /** Resolves once the workspace has been noted, so that a sub-agent can start on it. */
   watchWorkspace(): Promise<void>;
   during: Recorder['during'];
+  /** What the session changed in `path`, a diff for each file, and what may be missing from that. */
+  diff(path: string, whole: boolean): Promise<{ diffs: string[]; remarks: string[] }>;
 }
 
 /** What a call may write, if anything. */
@@ -21,7 +22,7 @@ function reachOf({ access, onlyReads }: ApprovedCall): Access | undefined {
   return access.effect === 'write' || (access.effect === 'execute' && !access.host) ? access : undefined;
 }
 
-/** `/undo`, `/redo` and `/diff`, and the snapshots behind them. */
+/** `/undo` and `/redo`, and the snapshots behind them and `/diff`. */
 export function undoFeature(
   host: SessionHost,
   { home, dataDir }: Paths,
@@ -42,24 +43,17 @@ export function undoFeature(
     return revert(direction, { host, tracker, recorder });
   };
 
-  async function showDiff(path: string): Promise<void> {
-    const within = path ? locate(path, workspace, home).absolute : undefined;
-    const sections = recorder.hasRecords ? await tracker.call('diff', within) : [];
-    for (const section of sections) host.tell(section, { format: 'diff', passing: true });
-    const remarks = [
-      sections.length === 0 && `This session has changed no files${path && ` in ${oneLine(path)}`}.`,
-      isInTurn && 'Changes from the running turn may not show yet.',
-      recorder.gap,
-    ].filter(Boolean);
-    if (remarks.length > 0) host.tell(remarks.join(' '), { passing: true });
-  }
-
   return {
     commands: () => [
       { name: 'undo', summary: "Revert the last turn's file changes", run: reverting('undo') },
       { name: 'redo', summary: 'Bring back what /undo reverted', run: reverting('redo') },
-      { name: 'diff', summary: 'Show what this session changed', argument: '[path]', run: showDiff },
     ],
+    async diff(path, whole) {
+      const within = path ? locate(path, workspace, home).absolute : undefined;
+      const diffs = recorder.hasRecords ? await tracker.call('diff', within, whole) : [];
+      const remarks = [isInTurn && 'Changes from the running turn may not show yet.', recorder.gap];
+      return { diffs, remarks: remarks.flatMap((remark) => remark || []) };
+    },
     open: () => recorder.open(),
     watchWorkspace: () => recorder.watchWorkspace(),
     during: (turn, signal, task) => recorder.during(turn, signal, task),

@@ -9,7 +9,15 @@ const MAX_LINES = 400;
 const MAX_LINES_EACH = 120;
 const MAX_LINE_LENGTH = 300;
 
-/** A heading and unified hunks for each file, cut to what can be read on a screen. */
+/** A heading and unified hunks for each file. */
+export function wholeDiff(files: (PathChange & { name: string })[], objects: Objects): string[] {
+  return files.map((file) => {
+    const { facts, lines } = compare(file, objects);
+    return [[file.name, ...facts].join(' · '), ...lines].join('\n');
+  });
+}
+
+/** The same, cut to what can be read in a transcript. */
 export function sessionDiff(files: (PathChange & { name: string })[], objects: Objects): string[] {
   let room = MAX_LINES;
   const sections = files.slice(0, MAX_FILES).map((file) => {

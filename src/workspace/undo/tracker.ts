@@ -10,7 +10,7 @@ import { Objects, statOf } from './objects.ts';
 import { Pending, type WatchedTurn } from './pending.ts';
 import { copyOf, type RestoreFailure, removeDrafts } from './restore.ts';
 import { type Revert, Reverter } from './reverter.ts';
-import { sessionDiff } from './session-diff.ts';
+import { sessionDiff, wholeDiff } from './session-diff.ts';
 import { changesBetween, type Snapshot, Snapshots } from './snapshot.ts';
 import {
   type BytePath,
@@ -197,14 +197,14 @@ export class Tracker {
   }
 
   /** One section for each file that the session has changed, at or under `within` if that is given. */
-  diff(within: string | undefined): string[] {
+  diff(within: string | undefined, whole = false): string[] {
     this.#requireFolder();
     this.#recover();
     const prefix = within === undefined ? '' : realPath(within);
     const files = this.#journal
       .total()
       .filter((each) => isAboutFile(each) && `${each.path}/`.startsWith(`${prefix}/`));
-    return sessionDiff(
+    return (whole ? wholeDiff : sessionDiff)(
       files.map((change) => ({ ...change, name: this.#name(change) })),
       this.#objects,
     );

@@ -1,91 +1,130 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rmdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { z } from 'zod';
-import { type Paths, WORKTREES } from '../../config/paths.ts';
-import { findRepositoryRoot } from '../../system/repository.ts';
+import { WORKTREES } from '../../config/paths.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
-import { type Git, gitIn } from './git.ts';
-import { numbered } from '../../system/text.ts';
+import { findRepositoryRoot } from '../../system/repository.ts';
+import { numbered, oneLine } from '../../system/text.ts';
+import { commitOf, gitIn } from './git.ts';
+import { copyIncluded } from './include.ts';
+import { allWorktrees, type DataPaths, originOf, saveWorktree, type Worktree } from '../../config/worktree-records.ts';
 
 export const BRANCH_PREFIX = 'baton/';
 /** A file among git's own records of the worktree. It holds `mark`. */
 export const MARK_FILE = 'baton-mark';
+const NAME = /^[\p{L}\d_][\p{L}\d_./-]{0,63}$/u;
 
-/** Stored with its member. */
-export const worktreeSchema = z.object({
-  /** The checkout that it was made from. */
-  repository: z.string(),
-  root: z.string(),
-  /** Where the member works: the lead's folder, within the worktree. */
-  workspace: z.string(),
-  branch: z.string(),
-  /** Tells it from anything that was later put at the same path. */
-  mark: z.string(),
-});
-export type Worktree = z.infer<typeof worktreeSchema>;
-
-export interface WorktreeRequest {
-  /** The lead's. */
+export interface WorktreeOptions {
+  /** The folder that it is made from. */
   workspace: string;
-  team: string;
-  member: string;
-  paths: Pick<Paths, 'dataDir'>;
+  paths: DataPaths;
   env: NodeJS.ProcessEnv;
 }
 
-/**
- * A new worktree on a new branch, at the lead's last commit. It is outside the project, whose tools would crawl it.
- * Make one at a time: git trips over the half-written records of another.
- */
-export function createWorktree(request: WorktreeRequest): Promise<Worktree> {
-  return add(request).catch((error: unknown) => {
+/** The project's worktree of that name, which is made if there is none. Without a name, always a new one. */
+export async function openWorktree(name: string | true, options: WorktreeOptions): Promise<Worktree> {
+  if (name === true) return createWorktree(`wt-${randomBytes(2).toString('hex')}`, options, true);
+  if (!NAME.test(name))
     throw new UserError(
-      `Cannot give ${request.member} a worktree: ${messageOf(error).replace(/\.?$/, '.')} ` +
-        'Put that right, or leave out worktree.',
+      `"${oneLine(name)}" is not a name. Use up to 64 letters, digits, dots and hyphens, as in fix-login`,
     );
-  });
+  const known = (await worktreesOf(options)).find((each) => each.name === name);
+  return known ? restoreWorktree(known, options) : createWorktree(name, options);
 }
 
-async function add({ workspace, team, member, paths, env }: WorktreeRequest): Promise<Worktree> {
+/** Every worktree that was made from the workspace's project, those whose folder is gone included. */
+export async function worktreesOf({ workspace, paths }: WorktreeOptions): Promise<Worktree[]> {
+  const root = await findRepositoryRoot(originOf(paths, workspace));
+  const project = root && (await realpath(root));
+  return (await allWorktrees(paths)).filter((each) => each.project === project);
+}
+
+/**
+ * A new worktree on a new branch, at the workspace's last commit. It is outside the project, whose tools would crawl it.
+ * Make one at a time: git trips over the half-written records of another.
+ */
+export async function createWorktree(
+  wanted: string,
+  options: WorktreeOptions,
+  temporary = false,
+): Promise<Worktree> {
+  const { workspace, paths, env } = options;
   if (!(await findRepositoryRoot(workspace))) throw new UserError(`${workspace} is not in a git repository`);
   const git = gitIn(workspace, env);
   const repository = await git('rev-parse', '--show-toplevel');
-  const commit = await git('rev-parse', '--verify', '--quiet', 'HEAD^{commit}').catch(() => {
-    throw new UserError('the repository has no commit yet');
-  });
-  const branch = await freeBranch(git, `${BRANCH_PREFIX}${team}/${member}`);
-  const root = await newFolder(join(paths.dataDir, WORKTREES), `${basename(repository)}-${team}-${member}`);
-  await git('worktree', 'add', '--quiet', '-b', branch, root, commit).catch(async (error: unknown) => {
-    // Git may have made the branch already. Neither step can remove anything that holds work.
-    await Promise.allSettled([rmdir(root), git('branch', '--delete', branch)]);
-    throw error;
-  });
-
-  const mark = randomUUID();
-  await writeFile(join(await gitIn(root, env)('rev-parse', '--absolute-git-dir'), MARK_FILE), mark);
-  const inside = resolve(root, await git('rev-parse', '--show-prefix'));
-  await mkdir(inside, { recursive: true });
-  return { repository, root, workspace: inside, branch, mark };
+  const start = await commitOf(git, 'HEAD');
+  if (!start) throw new UserError('the repository has no commit yet');
+  const siblings = await worktreesOf(options);
+  const branches = await git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads');
+  const name = numbered(wanted, new Set(siblings.map((each) => each.name)));
+  const taken = new Set([...branches.split('\n'), ...siblings.map((each) => each.branch)]);
+  const project = originOf(paths, repository);
+  const root = await newFolder(paths, `${basename(project)}-${wanted.replaceAll('/', '-')}`);
+  const worktree = {
+    name,
+    project,
+    repository,
+    root,
+    workspace: resolve(root, await git('rev-parse', '--show-prefix')),
+    branch: numbered(BRANCH_PREFIX + name, taken),
+    base: (await git('branch', '--show-current')) || undefined,
+    start,
+    mark: randomUUID(),
+    temporary,
+    prepared: false,
+  };
+  await git('worktree', 'add', '--quiet', '-b', worktree.branch, root, start).catch(
+    async (error: unknown) => {
+      // Git may have made the branch already. Neither step can remove anything that holds work.
+      await Promise.allSettled([rmdir(root), git('branch', '--delete', worktree.branch)]);
+      throw error;
+    },
+  );
+  return furnish(worktree, options);
 }
 
-async function freeBranch(git: Git, wanted: string): Promise<string> {
-  const names = await git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads');
-  return numbered(wanted, new Set(names.split('\n')));
+/** Makes its folder again if that is gone: on its branch, or else afresh from the branch that it came from. */
+export async function restoreWorktree(
+  worktree: Worktree,
+  options: Omit<WorktreeOptions, 'workspace'>,
+): Promise<Worktree> {
+  const { project, root, branch, base } = worktree;
+  if (existsSync(root)) return worktree;
+  const git = gitIn(project, options.env);
+  // Git still lists a folder that was deleted by hand.
+  await git('worktree', 'remove', root).catch(() => {});
+  const start = (base && (await commitOf(git, `refs/heads/${base}`))) || worktree.start;
+  const hasBranch = await commitOf(git, `refs/heads/${branch}`);
+  await git('worktree', 'add', '--quiet', ...(hasBranch ? [root, branch] : ['-b', branch, root, start]));
+  return furnish({ ...worktree, ...(!hasBranch && { start }), prepared: false }, options);
+}
+
+async function furnish(
+  worktree: Worktree,
+  { paths, env }: Omit<WorktreeOptions, 'workspace'>,
+): Promise<Worktree> {
+  const records = await gitIn(worktree.root, env)('rev-parse', '--absolute-git-dir');
+  await writeFile(join(records, MARK_FILE), worktree.mark);
+  await mkdir(worktree.workspace, { recursive: true });
+  await saveWorktree(paths, worktree);
+  await copyIncluded(worktree.project, worktree.root, env);
+  return worktree;
 }
 
 /** Always makes the folder, so that one which was there before is never taken for baton's. */
-async function newFolder(parent: string, wanted: string): Promise<string> {
+async function newFolder(paths: DataPaths, wanted: string): Promise<string> {
+  const parent = join(paths.dataDir, WORKTREES);
   await mkdir(parent, { recursive: true, mode: 0o700 });
-  const folder = join(await realpath(parent), numbered(wanted, new Set(await readdir(parent))));
+  const recorded = (await allWorktrees(paths)).map(({ root }) => basename(root));
+  const taken = new Set([...recorded, ...(await readdir(parent))]);
+  const folder = join(await realpath(parent), numbered(wanted, taken));
   await mkdir(folder);
   return folder;
 }
 
-/** For the member's instructions. */
-export function describeWorktree({ root, branch }: Worktree): string {
-  return (
-    `You work in your own git worktree, ${root}, on branch ${branch}. It starts at the lead's last commit, ` +
-    'without uncommitted or ignored files. Commit your work there before you report; the lead merges it.'
-  );
+/** Why someone did not get a worktree, and what to do. `option` is how they asked for it. */
+export function noWorktree(who: string, option: string, error: unknown): string {
+  const cause = messageOf(error).replace(/\.?$/, '.');
+  return `Cannot give ${who} a worktree: ${cause} Put that right, or leave out ${option}.`;
 }

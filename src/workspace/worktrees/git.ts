@@ -11,12 +11,23 @@ const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 /** Resolves to the output less its last line feed, or rejects with git's own complaint. */
 export type Git = (...args: string[]) => Promise<string>;
 
-export function gitIn(folder: string, environment: NodeJS.ProcessEnv): Git {
+interface GitOptions {
+  /** A file to use in place of the checkout's own index. */
+  index?: string;
+  /** An exit code that, with output, is an answer and not a failure. */
+  mayExitWith?: number;
+}
+
+export function gitIn(
+  folder: string,
+  environment: NodeJS.ProcessEnv,
+  { index, mayExitWith }: GitOptions = {},
+): Git {
   const kept = Object.entries(environment).filter(([name]) => !LOCATING.test(name));
-  const env = { ...Object.fromEntries(kept), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0' };
+  const env = { ...Object.fromEntries(kept), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index };
   return async (...args) => {
     const { execa } = await import('execa');
-    const { failed, code, stdout, stderr, shortMessage } = await execa(
+    const { failed, code, exitCode, stdout, stderr, shortMessage } = await execa(
       'git',
       ['-C', folder, ...NO_HOOKS, ...args],
       {
@@ -31,8 +42,18 @@ export function gitIn(folder: string, environment: NodeJS.ProcessEnv): Git {
         maxBuffer: MAX_BYTES,
       },
     );
-    if (!failed) return stdout;
+    if (!failed || (stdout && mayExitWith && exitCode === mayExitWith)) return stdout;
     const cause = code === 'ENOENT' ? 'git is not installed' : stderr || shortMessage || 'git failed';
     throw new UserError(oneLine(cause.replace(/^(fatal|error): /gm, ''), 400));
   };
+}
+
+/** Nothing if there is no such commit. */
+export function commitOf(git: Git, revision: string): Promise<string | undefined> {
+  return git('rev-parse', '--verify', '--quiet', `${revision}^{commit}`).catch(() => undefined);
+}
+
+/** The folder that all of a repository's worktrees share. */
+export function commonFolder(git: Git): Promise<string> {
+  return git('rev-parse', '--path-format=absolute', '--git-common-dir');
 }

@@ -3,8 +3,9 @@ import { lstat, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../system/errors.ts';
 import { oneLine, plural } from '../../system/text.ts';
-import { BRANCH_PREFIX, MARK_FILE, type Worktree } from './create.ts';
+import { BRANCH_PREFIX, MARK_FILE } from './create.ts';
 import { type Git, gitIn } from './git.ts';
+import type { Checkout } from '../../config/worktree-records.ts';
 
 /** Ignored files may be work, such as a report or an `.env`. These are only ever made by tools. */
 const CACHE = /^!! (.*\/)?((node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache)\/|\.DS_Store$)/s;
@@ -18,9 +19,12 @@ export interface Removal {
 }
 
 /** Removes what holds no work, and has no way to force the rest. Stop the member first. Never rejects. */
-export async function removeWorktree(worktree: Worktree, env: NodeJS.ProcessEnv): Promise<Removal> {
+export async function removeWorktree(
+  worktree: Checkout & { project?: string },
+  env: NodeJS.ProcessEnv,
+): Promise<Removal> {
   const { repository, root, branch } = worktree;
-  const git = gitIn(repository, env);
+  const git = gitIn(existsSync(repository) ? repository : (worktree.project ?? repository), env);
   try {
     if (await exists(root)) {
       await requireNoWork(worktree, gitIn(root, env));
@@ -47,14 +51,15 @@ async function exists(path: string): Promise<boolean> {
   );
 }
 
-async function requireNoWork({ root, mark }: Worktree, git: Git): Promise<void> {
+async function requireNoWork(worktree: Checkout, git: Git): Promise<void> {
+  const { root, mark } = worktree;
   const found = await git('rev-parse', '--absolute-git-dir')
     .then((records) => readFile(join(records, MARK_FILE), 'utf8'))
     .catch(() => undefined);
   if (found !== mark || (await lstat(root)).isSymbolicLink()) {
     throw new UserError('the folder is not the worktree that baton created.');
   }
-  const files = await uncommitted(root, git);
+  const files = await uncommitted(worktree, git);
   if (files.length > 0) {
     const named = files.slice(0, MAX_NAMED).map((file) => oneLine(file));
     const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : '';
@@ -65,7 +70,8 @@ async function requireNoWork({ root, mark }: Worktree, git: Git): Promise<void> 
   });
 }
 
-async function uncommitted(root: string, git: Git): Promise<string[]> {
+async function uncommitted(worktree: Checkout, git: Git): Promise<string[]> {
+  const { root } = worktree;
   // Each flag overrides a setting that would hide something.
   const flags = [
     '--untracked-files=normal',
@@ -78,10 +84,24 @@ async function uncommitted(root: string, git: Git): Promise<string[]> {
   const unwatched = (await git('ls-files', '-v', '-z'))
     .split('\0')
     .filter((entry) => /^[a-zS] /.test(entry) && existsSync(join(root, entry.slice(2))));
-  return [
-    ...changed.filter((entry) => entry && !CACHE.test(entry)).map((entry) => entry.slice(3)),
-    ...unwatched.map((entry) => entry.slice(2)),
-  ];
+  const files: string[] = [];
+  for (const entry of changed.filter((each) => each && !CACHE.test(each))) {
+    const path = entry.slice(3);
+    if (!entry.startsWith('!!') || !(await isCopy(path, worktree, git))) files.push(path);
+  }
+  return [...files, ...unwatched.map((entry) => entry.slice(2))];
+}
+
+/** Whether the repository has the same ignored file or folder, as it has after `.worktreeinclude` copied it. */
+async function isCopy(path: string, { root, repository }: Checkout, git: Git): Promise<boolean> {
+  const files = await git('--literal-pathspecs', 'ls-files', '-z', '--others', '--', path);
+  for (const file of files.split('\0').filter(Boolean)) {
+    const [own, original] = await Promise.all(
+      [root, repository].map((folder) => readFile(join(folder, file)).catch(() => undefined)),
+    );
+    if (!own || !original?.equals(own)) return false;
+  }
+  return true;
 }
 
 async function removeBranch(branch: string, git: Git): Promise<void> {

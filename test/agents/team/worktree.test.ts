@@ -12,7 +12,7 @@ function project() {
   const workspace = createWorkspace({ 'src/cart.ts': 'cart', '.gitignore': '.env\nnode_modules/\n' });
   const paths = { dataDir: createWorkspace() };
   const create = (member = 'api', folder = workspace) =>
-    createWorktree({ workspace: folder, team: 'audit', member, paths, env });
+    createWorktree(`audit/${member}`, { workspace: folder, paths, env });
   return { workspace, create };
 }
 
@@ -125,7 +125,7 @@ test("the repository's hooks do not run", async () => {
 
 test('outside git, or with no commit, the error says so', async () => {
   const { workspace, create } = project();
-  await expect(create()).rejects.toThrow(/api a worktree: .* is not in a git repository.*leave out worktree/);
+  await expect(create()).rejects.toThrow('is not in a git repository');
   git(workspace, 'init');
   await expect(create()).rejects.toThrow('has no commit yet');
 });

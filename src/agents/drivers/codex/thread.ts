@@ -4,6 +4,7 @@ import type { DriverTerms } from '../../../protocol/driver.ts';
 import { messageOf } from '../../../system/errors.ts';
 import { codexHome } from './allow-rules.ts';
 import type { AppServer } from './app-server.ts';
+import { gitRoots } from './git-roots.ts';
 
 const LOCKED =
   'This session is open in another Codex. Quit that one and try again; its lock can last a minute longer.';
@@ -19,7 +20,7 @@ export async function openThread(
   const login = await server.call('account/read', {}).catch((): Fields => ({}));
   if (login.requiresOpenaiAuth && !login.account) throw new Error('It is not logged in.');
 
-  const settings = settingsOf(terms);
+  const settings = settingsOf(terms, terms.readOnly ? sealedProfile(terms) : await gitRoots(server, terms));
   const opening = terms.resume
     ? server.call('thread/resume', { ...settings, threadId: terms.resume, excludeTurns: true })
     : server.call('thread/start', settings);
@@ -38,7 +39,7 @@ export async function openThread(
 }
 
 /** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */
-function settingsOf(terms: DriverTerms): Fields {
+function settingsOf(terms: DriverTerms, sandboxConfig: Fields): Fields {
   const { workspace, model, readOnly, mcpServers } = terms;
   const servers = mcpServers.map(({ name, timeoutMs, ...launch }) => [
     `mcp_servers.${name}`,
@@ -50,7 +51,7 @@ function settingsOf(terms: DriverTerms): Fields {
     ...(readOnly ? { approvalPolicy: 'never' } : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     // The user's settings may name a model as the reviewer, which would answer in baton's place.
     approvalsReviewer: 'user',
-    config: { ...Object.fromEntries(servers), ...(readOnly && sealedProfile(terms)) },
+    config: { ...Object.fromEntries(servers), ...sandboxConfig },
   };
 }
 
