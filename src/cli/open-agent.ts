@@ -94,7 +94,9 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     if (child) return childRecord(store, child);
     const earlier = earlierRecord(store, flags, cwd, interactive);
     if (!earlier) return newRecord();
-    return flags.worktree ? resumedInWorktree(earlier, flags.worktree, { workspace: cwd, paths, env }) : earlier;
+    return flags.worktree
+      ? resumedInWorktree(earlier, flags.worktree, { workspace: cwd, paths, env })
+      : earlier;
   }
 
   async function release(): Promise<void> {

@@ -34,7 +34,9 @@ export async function resumedInWorktree(
   if (present && (name === true || name === present.name)) return record;
   try {
     if (record.forked) return record.movedTo(await worktreeFolder(name, options));
-    throw new UsageError(`That session works in ${workspace}. Add --fork for a copy in the worktree, or leave out --worktree.`);
+    throw new UsageError(
+      `That session works in ${workspace}. Add --fork for a copy in the worktree, or leave out --worktree.`,
+    );
   } finally {
     record.close();
   }

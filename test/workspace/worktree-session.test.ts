@@ -82,43 +82,54 @@ test('only the named ignored files are copied, and the setup needs trust and sho
   expect(existsSync(join(trusted.root, 'ready'))).toBe(true);
 });
 
-test.each(['main', 'elsewhere'])('/land commits and merges while the user has changes on %s', async (branch) => {
-  const { open, workspace, sandbox } = await project();
-  const session = await open({ worktree: 'fix' });
-  session.write('a', 'two\n');
-  sandbox.write('c', 'later');
-  commitAll(workspace);
-  git(workspace, 'checkout', '-B', branch);
-  sandbox.write('b', 'mine\n');
-  session.slash('land');
-  expect((await answer(session, 'Land fix on main', 'all')).diff).toContain('-one\n+two');
-  await told(session, 'Landed 1 commit');
-  expect([git(workspace, 'show', 'main:a'), git(workspace, 'show', 'main:c')]).toEqual(['two', 'later']);
-  expect([git(workspace, 'status', '--porcelain'), git(session.root, 'status', '--porcelain')]).toEqual(['M b', '']);
-});
+test.each(['main', 'elsewhere'])(
+  '/land commits and merges while the user has changes on %s',
+  async (branch) => {
+    const { open, workspace, sandbox } = await project();
+    const session = await open({ worktree: 'fix' });
+    session.write('a', 'two\n');
+    sandbox.write('c', 'later');
+    commitAll(workspace);
+    git(workspace, 'checkout', '-B', branch);
+    sandbox.write('b', 'mine\n');
+    session.slash('land');
+    expect((await answer(session, 'Land fix on main', 'all')).diff).toContain('-one\n+two');
+    await told(session, 'Landed 1 commit');
+    expect([git(workspace, 'show', 'main:a'), git(workspace, 'show', 'main:c')]).toEqual(['two', 'later']);
+    expect([git(workspace, 'status', '--porcelain'), git(session.root, 'status', '--porcelain')]).toEqual([
+      'M b',
+      '',
+    ]);
+  },
+);
 
-test.each([true, false])('/land changes nothing if the same file changed (committed: %s)', async (committed) => {
-  const { open, workspace, sandbox, model } = await project();
-  const session = await open({ worktree: 'fix' });
-  session.write('a', 'theirs\n');
-  sandbox.write('a', 'mine\n');
-  if (committed) commitAll(workspace);
-  const before = git(workspace, 'for-each-ref');
-  session.slash('land');
-  await answer(session, 'Land fix', 'all');
-  await told(session, committed ? 'conflicts with main in a' : 'would be overwritten');
-  expect(git(workspace, 'for-each-ref')).toBe(before);
-  expect([read(workspace, 'a'), read(session.root, 'a')]).toEqual(['mine\n', 'theirs\n']);
-  if (!committed) return;
-  await answer(session, 'Resolve', 'agent');
-  await session.runsEnded();
-  expect(lastText(model.requests[0])).toContain('merge main, resolve the conflicts');
-});
+test.each([true, false])(
+  '/land changes nothing if the same file changed (committed: %s)',
+  async (committed) => {
+    const { open, workspace, sandbox, model } = await project();
+    const session = await open({ worktree: 'fix' });
+    session.write('a', 'theirs\n');
+    sandbox.write('a', 'mine\n');
+    if (committed) commitAll(workspace);
+    const before = git(workspace, 'for-each-ref');
+    session.slash('land');
+    await answer(session, 'Land fix', 'all');
+    await told(session, committed ? 'conflicts with main in a' : 'would be overwritten');
+    expect(git(workspace, 'for-each-ref')).toBe(before);
+    expect([read(workspace, 'a'), read(session.root, 'a')]).toEqual(['mine\n', 'theirs\n']);
+    if (!committed) return;
+    await answer(session, 'Resolve', 'agent');
+    await session.runsEnded();
+    expect(lastText(model.requests[0])).toContain('merge main, resolve the conflicts');
+  },
+);
 
 test("a sub-agent's claim stands beside git's count, /diff pages it whole, and /land removes it", async () => {
   const lead = inTurn(call('agent_spawn', { task: 'count', worktree: 'long' }), 'done');
   const child = inTurn(call('bash', { command: 'seq 5000 > long' }), 'All committed.');
-  const { open, workspace, model } = await project((request) => (firstText(request) === 'go' ? lead : child)(request));
+  const { open, workspace, model } = await project((request) =>
+    (firstText(request) === 'go' ? lead : child)(request),
+  );
   const session = await open({ yolo: true }, { interactive: true });
   session.say('go');
   await session.runsEnded();

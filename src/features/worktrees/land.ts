@@ -101,7 +101,7 @@ async function confirm(landing: Landing, { host, worktrees }: LandContext): Prom
   const title = worktrees.own?.root === worktree.root && host.info.title;
   const message = oneLine(title || `Work from ${worktree.name}`, 72);
   const answer = await host.ask({
-    kind: 'approval',
+    kind: 'choice',
     title: `Land ${worktree.name} on ${base}?`,
     body:
       `${plural(diffs.length, 'file')} changed: ${describeStatus(changes)}.` +

@@ -8,7 +8,13 @@ import { findRepositoryRoot } from '../../system/repository.ts';
 import { numbered, oneLine } from '../../system/text.ts';
 import { commitOf, gitIn } from './git.ts';
 import { copyIncluded } from './include.ts';
-import { allWorktrees, type DataPaths, originOf, saveWorktree, type Worktree } from '../../config/worktree-records.ts';
+import {
+  allWorktrees,
+  type DataPaths,
+  originOf,
+  saveWorktree,
+  type Worktree,
+} from '../../config/worktree-records.ts';
 
 export const BRANCH_PREFIX = 'baton/';
 /** A file among git's own records of the worktree. It holds `mark`. */
