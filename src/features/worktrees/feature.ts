@@ -10,6 +10,7 @@ import type { Worktrees } from '../../agents/worktrees.ts';
 export function worktreeFeature(host: SessionHost, worktrees: Worktrees, supervisor: Supervisor): Feature {
   const { own } = worktrees;
   let measuring = Promise.resolve();
+  let settingUp = Promise.resolve();
   let isWorking = false;
   let isClosed = false;
 
@@ -24,6 +25,7 @@ export function worktreeFeature(host: SessionHost, worktrees: Worktrees, supervi
   }
 
   async function land(name: string): Promise<void> {
+    await settingUp;
     const { landCommand } = await import('./land.ts');
     await landCommand(name, { host, worktrees, supervisor, isWorking: () => isWorking }).finally(measure);
   }
@@ -54,7 +56,7 @@ export function worktreeFeature(host: SessionHost, worktrees: Worktrees, supervi
       const from = own.base ? `, from ${own.base}. /land merges it` : '';
       host.tell(`In worktree ${own.name}, on branch ${own.branch}${from}.`, { passing: true });
       if (own.prepared) return;
-      host
+      settingUp = host
         .exclusively('setting up the worktree', (signal) => worktrees.prepare(own, signal))
         .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
     },
