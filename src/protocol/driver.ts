@@ -1,9 +1,13 @@
-import type { ApprovalMode } from './event.ts';
+import type { ApprovalMode, SlashInfo } from './event.ts';
+import type { Answer, NewQuestion } from './question.ts';
 import type { Access } from './tool.ts';
-import type { ItemOf, ToolCall } from './transcript.ts';
+import type { Image, ItemOf, ToolCall } from './transcript.ts';
+import type { Work } from './work.ts';
 
 /** How baton talks to another vendor's agent. Loaded only when that agent is started. */
 export interface Driver {
+  /** It has a plan mode of its own, for `approval: 'plan'`. Any other is made `readOnly`, and its answer is the plan. */
+  plans?: boolean;
   /** Starts the process and opens its session. Rejects with a `UserError` that ends with the tail of its stderr. */
   connect(terms: DriverTerms, listener: DriverListener, signal: AbortSignal): Promise<DriverConnection>;
 }
@@ -42,10 +46,27 @@ export interface DriverListener {
   delta(channel: 'text' | 'reasoning', text: string): void;
   /** The deltas so far are one message. A call that starts, and the end of a turn, say the same. */
   messageEnd(): void;
-  callStart(call: ToolCall): void;
+  /** `parent` is the id of the call that started the sub-agent which makes this one. */
+  callStart(call: ToolCall, parent?: string): void;
+  /** The end of a running call's output so far. */
+  callProgress?(callId: string, tail: string): void;
   callEnd(result: Pick<ItemOf<'tool'>, 'callId' | 'status' | 'output' | 'diff'> & { title?: string }): void;
   /** Aborting the signal withdraws the request. */
   approve(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval>;
+  /** Puts the agent's own question to the user. Aborting the signal withdraws it. */
+  ask?(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;
+  /** Has the user review a plan. Once it is approved, the session is in the mode that they chose. */
+  plan?(text: string, signal?: AbortSignal): Promise<Approval>;
+  /** The agent has gone into its plan mode by itself. Only the user takes the session out of it. */
+  enteredPlanMode?(): void;
+  /** All of its own slash commands, named without the slash. One reaches `turn` as typed: `/name argument`. */
+  commands?(commands: SlashInfo[]): void;
+  /** All the models that `/model` can offer. */
+  models?(models: AgentModel[]): void;
+  /** Background work has begun, moved on or ended. Whatever still runs when the process ends counts as stopped. */
+  work?(work: AgentWork): void;
+  /** It has begun a turn by itself. The driver holds back what it says until `follow` or `turn` is called. */
+  woke?(reason: string): void;
   /** Tokens are those used since the last report. */
   usage(usage: {
     inputTokens?: number;
@@ -65,6 +86,19 @@ export interface DriverListener {
   lost(reason: string): void;
 }
 
+export interface AgentModel {
+  /** What `DriverTerms.model` takes. */
+  id: string;
+  label: string;
+  detail?: string;
+}
+
+export interface AgentWork extends Pick<Work, 'id' | 'kind' | 'title' | 'activity'> {
+  state: Exclude<Work['state'], 'queued'>;
+  /** The end of its output so far. */
+  output?(): string;
+}
+
 export interface ApprovalRequest {
   /** Named as baton's own tool of that kind where there is one, so that the user's rules apply. */
   call: ToolCall;
@@ -75,14 +109,26 @@ export interface ApprovalRequest {
 export type Approval = { allowed: true } | { allowed: false; reason: string };
 
 export interface DriverConnection {
+  /** Without it, `turn` and `steer` are given no images, and the user is told. */
+  readonly takesImages?: boolean;
   /**
    * One turn at a time. Resolves when the agent is at rest, having dealt with all that was steered into the turn.
    * `taken` is called at the first sign that the agent has the text. Aborting interrupts the turn, by force if the
    * agent does not stop, and rejects with the signal's reason. Any other failure rejects with a `UserError`.
    */
-  turn(text: string, taken: () => void, signal: AbortSignal): Promise<void>;
+  turn(text: string, taken: () => void, signal: AbortSignal, images?: Image[]): Promise<void>;
+  /** Joins the turn that `woke` announced, and settles as `turn` does. */
+  follow?(signal: AbortSignal): Promise<void>;
   /** Adds to the running turn. False if it came too late, and was not taken. Absent if the agent cannot. */
-  steer?(text: string): Promise<boolean>;
+  steer?(text: string, images?: Image[]): Promise<boolean>;
+  /** Changes `approval` in the running process, even during a turn. Without it, the next turn starts a new process. */
+  setMode?(approval: ApprovalMode): Promise<void>;
+  /** As `setMode`, for `model`, between turns. */
+  setModel?(model: string): Promise<void>;
+  /** Lets the calls that are running go on as background work. */
+  background?(): Promise<void>;
+  /** Stops what `work` reported under that id. */
+  stopWork?(id: string): Promise<void>;
   /** Resolves when its processes have ended and its session is free for another writer. */
   close(): Promise<void>;
 }
