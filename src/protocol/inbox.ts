@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { imageSchema } from './transcript.ts';
 
 /** Far above any typed or pasted prompt, and small enough to store and draw at once. */
 export const MAX_MESSAGE_LENGTH = 2_000_000;
@@ -8,6 +9,8 @@ export const messageSchema = z.object({
   id: z.string().min(1).max(200),
   kind: z.enum(['user', 'notice', 'mail', 'wakeup']).default('user'),
   text: z.string(),
+  /** Only a user's message has any. */
+  images: z.array(imageSchema).optional(),
   when: z.enum(['next-step', 'after-run']).default('next-step'),
   /** The one line that screens show for anything but a user's message. */
   title: z.string().optional(),

@@ -15,10 +15,20 @@ export const toolCallSchema = z.object({
 });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
-const imageSchema = z.object({ mediaType: z.string(), base64: z.string() });
+export const imageSchema = z.object({
+  mediaType: z.string(),
+  base64: z.string(),
+  /** What stands for a user's image in their text, such as `[Image 1: shot.png]`. */
+  label: z.string().optional(),
+});
 export type Image = z.infer<typeof imageSchema>;
 
-const userItemSchema = z.object({ type: z.literal('user'), ...stamped, text: z.string() });
+const userItemSchema = z.object({
+  type: z.literal('user'),
+  ...stamped,
+  text: z.string(),
+  images: z.array(imageSchema).optional(),
+});
 
 /** Something that reached the model without the user typing it. Screens show only the title. */
 const noticeItemSchema = z.object({

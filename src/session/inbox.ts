@@ -41,6 +41,15 @@ export class Inbox {
     );
   }
 
+  /** For clients, who hear of every change: the images come without their bytes. */
+  listed(): PendingMessage[] {
+    return this.pending().map((message) =>
+      message.images
+        ? { ...message, images: message.images.map((image) => ({ ...image, base64: '' })) }
+        : message,
+    );
+  }
+
   /** Takes an id only once. A user's message takes the held ones along, ahead of itself. */
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
@@ -213,7 +222,7 @@ function checkText(text: string): void {
   );
 }
 
-function itemOf({ kind, text, title, from }: Message): NewItem {
-  if (kind === 'user') return { type: 'user', text };
+function itemOf({ kind, text, images, title, from }: Message): NewItem {
+  if (kind === 'user') return { type: 'user', text, ...(images?.length && { images }) };
   return { type: 'notice', kind, text, from, title: title ?? oneLine(text) };
 }

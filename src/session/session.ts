@@ -208,7 +208,7 @@ export class Session implements Agent {
   #inboxChanged(): void {
     if (this.#phase !== 'open') return;
     try {
-      this.#events.emit({ type: 'inbox', messages: this.#inbox.pending() });
+      this.#events.emit({ type: 'inbox', messages: this.#inbox.listed() });
     } catch {
       // The change is on disk, and must not look refused. The loop meets the same failure, and reports it.
     }
