@@ -168,7 +168,7 @@ function withSessionFlags(command: Command): Command {
     .option('--agent <name>', `who answers: ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`)
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
-    .option('--approval <mode>', 'what needs your approval: strict, prompt, edits, sandbox or auto')
+    .option('--approval <mode>', 'what needs your approval: plan, strict, prompt, edits, sandbox or auto')
     .option('--worktree [name]', 'work in a git worktree on a new branch; /land merges it')
     .option('--trust', 'use this folder’s own settings and agent types, for this run')
     .addOption(new Option('--yolo', 'ask for nothing: --approval auto').conflicts('approval'));

@@ -8,6 +8,9 @@ const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'sandbox',
 function isAsStrict(mode: ApprovalMode, than: ApprovalMode): boolean {
   // In any other mode, the commands that the user's rules allow would run unconfined.
   if (than === 'sandbox') return mode === than;
+  // Plan mode changes nothing, but reads without asking.
+  if (mode === 'plan') return than !== 'strict';
+  if (than === 'plan') return false;
   return STRICTEST_FIRST.indexOf(mode) <= STRICTEST_FIRST.indexOf(than);
 }
 

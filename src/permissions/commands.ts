@@ -4,6 +4,7 @@ import type { SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { Permissions } from './permissions.ts';
 
 const MEANINGS: Record<ApprovalMode, string> = {
+  plan: 'only reads, and ends with a plan for you to approve',
   strict: 'asks for everything',
   prompt: 'reads the workspace freely, asks for the rest',
   edits: 'also edits the workspace freely',
@@ -12,6 +13,7 @@ const MEANINGS: Record<ApprovalMode, string> = {
 };
 /** `auto` is left out: a waiting call would slip through while the user passed over it. */
 const NEXT: Record<ApprovalMode, ApprovalMode> = {
+  plan: 'prompt',
   prompt: 'edits',
   edits: 'sandbox',
   sandbox: 'strict',

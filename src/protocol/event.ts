@@ -8,7 +8,7 @@ import { teamSnapshotSchema } from './team.ts';
 import { itemSchema, toolCallSchema } from './transcript.ts';
 import { workSchema, worktreeStatusSchema } from './work.ts';
 
-export const approvalModeSchema = z.enum(['strict', 'prompt', 'edits', 'sandbox', 'auto']);
+export const approvalModeSchema = z.enum(['plan', 'strict', 'prompt', 'edits', 'sandbox', 'auto']);
 export type ApprovalMode = z.infer<typeof approvalModeSchema>;
 
 const sessionInfoSchema = z.object({

@@ -27,6 +27,7 @@ const ARGUMENT_NAMES = new Map<string, Record<string, string>>([
 ]);
 
 export const PERMISSION_MODES: Record<ApprovalMode, string> = {
+  plan: 'plan',
   strict: 'default',
   prompt: 'default',
   edits: 'acceptEdits',

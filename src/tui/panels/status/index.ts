@@ -20,6 +20,7 @@ import { hasHeldMessages, pickedMessage } from '../queue/state.ts';
 import { isCompleting } from '../suggestions/keys.ts';
 
 const APPROVAL_LABELS: Record<ApprovalMode, string | undefined> = {
+  plan: 'plan mode',
   strict: 'asks for everything',
   prompt: undefined,
   edits: 'edits allowed',
