@@ -53,9 +53,9 @@ export class Registry {
     const dead = this.#entries().filter(
       (entry) => (entry.workspace === workspace || entry.state === 'idle') && !this.#isHeld(entry.id),
     );
-    for (const { id, socket } of dead) {
-      rmSync(socket, { force: true });
-      if (!this.#isHeld(id)) this.withdraw(id);
+    for (const entry of dead) {
+      rmSync(entry.socket, { force: true });
+      this.withdraw(entry);
     }
     return dead.filter(({ state }) => state !== 'idle');
   }
@@ -77,8 +77,10 @@ export class Registry {
     }
   }
 
-  withdraw(id: string): void {
-    rmSync(this.#fileOf(id), { force: true });
+  /** Leaves alone the entry of a host that has taken the session since. */
+  withdraw({ id, socket }: RegistryEntry): void {
+    if (this.#entries(encodeURIComponent(id)).some((entry) => entry.socket === socket))
+      rmSync(this.#fileOf(id), { force: true });
   }
 
   #fileOf(id: string): string {

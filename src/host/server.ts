@@ -64,7 +64,7 @@ export class SessionServer {
     this.#closing = true;
     clearTimeout(this.#timer);
     this.#server.close();
-    if (this.#published) this.#registry.withdraw(this.#published.id);
+    if (this.#published) this.#registry.withdraw(this.#published);
   }
 
   async close(ending: Omit<EventOf<'closed'>, 'type'>): Promise<void> {
@@ -124,7 +124,7 @@ export class SessionServer {
     };
     if (JSON.stringify({ ...entry, updatedAt: last?.updatedAt }) === JSON.stringify(last)) return;
     try {
-      if (last && last.id !== id) this.#registry.withdraw(last.id);
+      if (last && last.id !== id) this.#registry.withdraw(last);
       if (last?.id !== id) this.#registry.removeStaleSocket(id);
       this.#registry.publish((this.#published = { ...entry, updatedAt: Date.now() }));
     } catch (error) {

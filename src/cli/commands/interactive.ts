@@ -1,24 +1,26 @@
-import type { SessionTarget } from '../../protocol/target.ts';
 import { UsageError } from '../../system/errors.ts';
 import { lazyHistory } from '../lazy-history.ts';
-import type { SessionFlags } from '../options.ts';
+import { type SessionFlags, targetNamed } from '../options.ts';
 
-interface InteractiveOptions extends SessionFlags, Pick<SessionTarget, 'machine' | 'onlyIfLive'> {
+interface InteractiveOptions extends SessionFlags {
   draft?: string;
   /** Start in the dashboard, with no session. */
   dashboard?: boolean;
+  /** Asked for as `baton attach`, which has no headless form. */
+  attaches?: boolean;
 }
 
 export async function interactive(
   prompt: string,
-  { draft, dashboard, machine, onlyIfLive, ...flags }: InteractiveOptions,
+  { draft, dashboard, attaches, ...flags }: InteractiveOptions,
 ): Promise<number> {
   const obstacle = whyNoInterface();
-  if (obstacle && (dashboard || onlyIfLive))
+  if (obstacle && attaches)
     throw new UsageError(`${obstacle}. Use \`baton ps\` and \`baton session\` instead.`);
   if (obstacle)
     return (await import('./run.ts')).run(prompt, flags, `${obstacle}, and there is no prompt to run.`);
   const { runTui } = await import('../../tui/run.tsx');
+  const named = typeof flags.resume === 'string' ? targetNamed(flags.resume) : undefined;
   const history = lazyHistory();
   try {
     return await runTui({
@@ -26,8 +28,7 @@ export async function interactive(
       draft,
       env: process.env,
       findsSession: flags.resume === true,
-      // An empty id names no session, and would match any.
-      startsInDashboard: dashboard ?? flags.resume === '',
+      startsInDashboard: dashboard,
       answeringAgents,
       openHistory: history.open,
       openServices: async () =>
@@ -38,11 +39,7 @@ export async function interactive(
         (await import('../../config/notifications.ts')).notificationMode(process.env),
       runLaunch: async (launch, signal) =>
         (await import('../../session/takeover/exec-resume.ts')).execResume(launch, process.env, signal),
-      target: {
-        flags: { ...flags, resume: flags.resume === true ? undefined : flags.resume || undefined },
-        machine,
-        onlyIfLive,
-      },
+      target: { ...named, flags: { ...flags, resume: named?.flags.resume } },
       openSessions: async () => (await import('../../host/sessions.ts')).liveSessions(process.env),
     });
   } finally {

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { targetNamed } from '../options.ts';
 
 const ID = ['<id>', 'as `baton ps` lists it; any unique start will do'] as const;
 
@@ -18,8 +17,7 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
     .argument('[id]', ID[1])
     .action(async (id?: string) => {
       const { interactive } = await import('./interactive.ts');
-      const { flags } = targetNamed(id ?? '');
-      done(await interactive('', flags));
+      done(await interactive('', id ? { resume: id, attaches: true } : { dashboard: true, attaches: true }));
     });
 
   const session = program.command('session').description('message, wait for or stop a session');
