@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { examine } from '../../../src/cli/commands/doctor/agents.ts';
 import { locatePaths } from '../../../src/config/paths.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 
@@ -35,4 +36,14 @@ test.each([
   sandbox.write(locatePaths(sandbox.env).configFile, `agent: ${agent}\n`);
   const { stdout } = await sandbox.run(['doctor', '--json'], { env: { PATH: sandbox.workspace } });
   expect(JSON.parse(stdout).checks[1]).toMatchObject({ name: 'Model', findings: [{ status }] });
+});
+
+test.each([
+  ['slow', 'setInterval(() => {}, 1000)', 200, 'note', /installed, but .* took over/],
+  ['broken', 'throw new Error("no binding")', undefined, 'problem', /Install it again.*\nError: no binding/],
+])('doctor says that a %s agent is that', async (_, source, timeout, status, text) => {
+  const sandbox = createSandbox();
+  sandbox.standIn('codex', source);
+  const agent = { name: 'codex', label: 'Codex', command: 'codex', install: 'npm i' };
+  expect(await examine(agent, sandbox.env, timeout)).toEqual({ status, text: expect.stringMatching(text) });
 });

@@ -1,3 +1,5 @@
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { Image } from '../../../protocol/transcript.ts';
 import { type Fields, fieldsOf } from '../../../system/fields.ts';
 import type { DriverConnection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
@@ -26,6 +28,7 @@ interface Running {
 /** One ACP session in one process. */
 export class AcpConnection implements DriverConnection {
   readonly steer: DriverConnection['steer'];
+  takesImages = false;
   readonly #dialect: Dialect;
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;
@@ -62,24 +65,26 @@ export class AcpConnection implements DriverConnection {
       },
       dialect.echoesEdits,
     );
-    if (dialect.steers) this.steer = (text) => Promise.resolve(this.#join(text));
+    if (dialect.steers) this.steer = (text, images) => Promise.resolve(this.#join(blocksOf(text, images)));
   }
 
   async open(signal: AbortSignal): Promise<void> {
     const { agent } = this.#link;
     const opening = { agent, dialect: this.#dialect, terms: this.#terms, listener: this.#listener };
-    this.#sessionId = await this.#process.open(signal, () =>
+    const { id, takesImages } = await this.#process.open(signal, () =>
       openSession(opening).catch((error: unknown) => Promise.reject(this.#process.failure(reasonOf(error)))),
     );
+    this.#sessionId = id;
+    this.takesImages = takesImages;
   }
 
-  async turn(text: string, taken: () => void, signal: AbortSignal): Promise<void> {
+  async turn(text: string, taken: () => void, signal: AbortSignal, images?: Image[]): Promise<void> {
     const running = { prompts: 0, taken };
     this.#running = running;
     try {
       await this.#process.turn(
         {
-          start: () => this.#prompt(text, running),
+          start: () => this.#prompt(blocksOf(text, images), running),
           interrupt: () => this.#link.agent.notify('session/cancel', { sessionId: this.#sessionId }),
         },
         signal,
@@ -95,16 +100,16 @@ export class AcpConnection implements DriverConnection {
     await this.#launch.cleanUp?.();
   }
 
-  #join(text: string): boolean {
+  #join(prompt: ContentBlock[]): boolean {
     if (!this.#running || !this.#process.working) return false;
-    void this.#prompt(text, this.#running);
+    void this.#prompt(prompt, this.#running);
     return true;
   }
 
-  async #prompt(text: string, running: Running): Promise<void> {
+  async #prompt(prompt: ContentBlock[], running: Running): Promise<void> {
     running.prompts++;
     const response = await this.#link.agent
-      .request('session/prompt', { sessionId: this.#sessionId, prompt: [{ type: 'text', text }] })
+      .request('session/prompt', { sessionId: this.#sessionId, prompt })
       .then(fieldsOf, (error: unknown): Fields => {
         running.failure = reasonOf(error);
         return {};
@@ -119,12 +124,24 @@ export class AcpConnection implements DriverConnection {
     this.#process.endTurn(running.failure);
   }
 
-  /** What comes outside a turn is the history that `session/load` replays, which baton has already. */
+  /** Apart from its commands, what comes outside a turn is the history that `session/load` replays, which baton has already. */
   #onUpdate(update: Fields, sessionId: unknown): void {
+    if (update.sessionUpdate === 'available_commands_update') return this.#updates.reportCommands(update);
     if (!this.#running || sessionId !== this.#sessionId) return;
     if (showsWork(update)) take(this.#running);
     this.#updates.report(update, !this.#process.working);
   }
+}
+
+function blocksOf(text: string, images: Image[] = []): ContentBlock[] {
+  return [
+    { type: 'text', text },
+    ...images.map(({ mediaType, base64 }): ContentBlock => ({
+      type: 'image',
+      mimeType: mediaType,
+      data: base64,
+    })),
+  ];
 }
 
 function take(running: Running): void {

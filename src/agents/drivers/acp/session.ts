@@ -1,6 +1,6 @@
 import { type ClientContext, type NewSessionRequest, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../../system/fields.ts';
-import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import type { AgentModel, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import type { Dialect } from './dialect.ts';
 import { reasonOf } from './link.ts';
 
@@ -11,8 +11,8 @@ interface Opening {
   listener: DriverListener;
 }
 
-/** Opens a new session or the one to resume, in the right mode and with the right model. Resolves with its id. */
-export async function openSession(opening: Opening): Promise<string> {
+/** Opens a new session or the one to resume, in the right mode and with the right model. */
+export async function openSession(opening: Opening): Promise<{ id: string; takesImages: boolean }> {
   const { agent, dialect, terms, listener } = opening;
   const { protocolVersion, agentCapabilities } = await agent.request('initialize', {
     protocolVersion: PROTOCOL_VERSION,
@@ -46,7 +46,20 @@ export async function openSession(opening: Opening): Promise<string> {
   const model = await choose('model', terms.model);
   listener.session(sessionId);
   if (model) listener.model(model);
-  return sessionId;
+  listener.models?.(modelsOf(state));
+  return { id: sessionId, takesImages: agentCapabilities?.promptCapabilities?.image === true };
+}
+
+/** The values of a config option may come in groups. Older agents list their models in a field of their own. */
+function modelsOf({ configOptions, models }: Fields): AgentModel[] {
+  const option = listOf(configOptions).find(({ category }) => category === 'model');
+  const values = listOf(option?.options ?? fieldsOf(models).availableModels).flatMap((each) =>
+    each.options ? listOf(each.options) : [each],
+  );
+  return values.map(({ value, modelId, name, description }) => {
+    const id = String(value ?? modelId);
+    return { id, label: stringOf(name) ?? id, detail: stringOf(description) };
+  });
 }
 
 async function load({ agent, dialect, terms }: Opening, sessionId: string): Promise<Fields | undefined> {

@@ -1,12 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../system/fields.ts';
-import { progressOf } from '../../../system/work-status.ts';
-import { todoSchema } from '../../../protocol/checklist.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
+import { showChecklist } from '../show-checklist.ts';
 import type { Calls } from './calls.ts';
 import { optionOf } from './session.ts';
 
-/** Passes on what the agent reports during a turn. */
+/** Passes on what the agent reports of its session. */
 export class Updates {
   readonly #listener: DriverListener;
   readonly #calls: Calls;
@@ -31,7 +29,10 @@ export class Updates {
         this.#calls.update(update, interrupted);
         break;
       case 'plan':
-        this.#plan(listOf(update.entries));
+        showChecklist(
+          listOf(update.entries).map(({ content, status }) => ({ text: content, status })),
+          this.#listener,
+        );
         break;
       case 'usage_update':
         this.#listener.usage({ contextTokens: numberOf(update.used), contextWindow: numberOf(update.size) });
@@ -42,6 +43,15 @@ export class Updates {
         break;
       }
     }
+  }
+
+  reportCommands({ availableCommands }: Fields): void {
+    this.#listener.commands?.(
+      listOf(availableCommands).map(({ name, description, input }) => {
+        const hint = stringOf(fieldsOf(input).hint);
+        return { name: String(name), summary: stringOf(description) ?? '', argument: hint && `[${hint}]` };
+      }),
+    );
   }
 
   /** The response to a prompt says what the turn used. */
@@ -62,18 +72,5 @@ export class Updates {
     if (this.#messageId !== undefined && messageId !== this.#messageId) this.#listener.messageEnd();
     this.#messageId = channel === 'text' ? messageId : undefined;
     this.#listener.delta(channel, text);
-  }
-
-  #plan(entries: Fields[]): void {
-    const todos = entries.flatMap(
-      ({ content, status }) => todoSchema.safeParse({ text: content, status }).data ?? [],
-    );
-    if (todos.length === 0) return;
-    const id = randomUUID();
-    const output = todos
-      .map(({ text, status }) => `[${status === 'completed' ? 'x' : ' '}] ${text}`)
-      .join('\n');
-    this.#listener.callStart({ id, name: 'todo_write', args: { todos }, title: progressOf(todos) });
-    this.#listener.callEnd({ callId: id, status: 'ok', output });
   }
 }

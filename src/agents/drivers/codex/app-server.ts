@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { AgentProcess } from '../agent-process.ts';
 
@@ -15,6 +15,7 @@ export class AppServer {
   readonly process: AgentProcess;
   readonly #handlers: AppServerHandlers;
   readonly #unanswered = new Map<unknown, AbortController>();
+  readonly #lists = new Map<unknown, PromiseWithResolvers<Fields[]>>();
 
   constructor(terms: DriverTerms, listener: DriverListener, loginHint: string, handlers: AppServerHandlers) {
     this.#handlers = handlers;
@@ -36,10 +37,23 @@ export class AppServer {
     return fieldsOf(result);
   }
 
+  /** Asks for a list that baton can do without, and so is empty if refused. The method serves as the request's id. */
+  list(method: string, params: Fields): Promise<Fields[]> {
+    const list = this.#lists.get(method) ?? Promise.withResolvers<Fields[]>();
+    if (!this.#lists.has(method)) this.process.write({ id: method, method, params });
+    this.#lists.set(method, list);
+    return list.promise;
+  }
+
+  #settle(response: Fields): void {
+    this.#lists.get(response.id)?.resolve(listOf(fieldsOf(response.result).data));
+    if (!this.#lists.delete(response.id)) this.process.reply(response.id, response);
+  }
+
   #receive(message: Fields): void {
     const method = stringOf(message.method);
     const params = fieldsOf(message.params);
-    if (!method) this.process.reply(message.id, message);
+    if (!method) this.#settle(message);
     else if (message.id !== undefined) void this.#answer(message.id, method, params);
     else if (method === 'serverRequest/resolved') this.#unanswered.get(params.requestId)?.abort();
     else this.#handlers.onNotification(method, params);

@@ -1,7 +1,8 @@
-import { type Fields, fieldsOf, numberOf, parseFields, stringOf } from '../../../system/fields.ts';
+import { type Fields, fieldsOf, listOf, numberOf, parseFields, stringOf } from '../../../system/fields.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { oneLine, plural } from '../../../system/text.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
+import { showChecklist } from '../show-checklist.ts';
 import { callOf } from '../tool-use.ts';
 import { resultOf, toolUseOf } from './items.ts';
 
@@ -12,7 +13,8 @@ export class Feed {
   readonly #streamed = new Set<unknown>();
   readonly #started = new Set<string>();
   readonly #warned = new Set<string>();
-  #turnId: unknown;
+  /** A review starts under one id and reports under another, its root. */
+  #turn: Fields = {};
   #totalTokens: unknown;
 
   constructor(terms: DriverTerms, listener: DriverListener) {
@@ -22,13 +24,18 @@ export class Feed {
 
   take(method: string, params: Fields): void {
     // Codex also reports on past turns: the usage of a resumed thread, and commands that outlived theirs.
-    const inTurn = params.turnId === this.#turnId;
+    const inTurn = params.turnId === this.#turn.id || params.turnId === this.#turn.rootTurnId;
     const text = stringOf(params.delta) ?? '';
     switch (method) {
       case 'turn/started':
       case 'turn/completed':
-        this.#turnId = method === 'turn/started' ? fieldsOf(params.turn).id : undefined;
+        this.#turn = method === 'turn/started' ? fieldsOf(params.turn) : {};
         return;
+      case 'turn/plan/updated':
+        return showChecklist(listOf(params.plan).map(stepOf), this.#listener);
+      case 'item/mcpToolCall/progress':
+        return this.#listener.callProgress?.(String(params.itemId), stringOf(params.message) ?? '');
+      case 'item/plan/delta':
       case 'item/agentMessage/delta':
         this.#streamed.add(params.itemId);
         return this.#listener.delta('text', text);
@@ -65,8 +72,10 @@ export class Feed {
   #complete(item: Fields): void {
     if (item.type === 'agentMessage' || item.type === 'plan') {
       if (!this.#streamed.delete(item.id)) this.#listener.delta('text', stringOf(item.text) ?? '');
-      return this.#listener.messageEnd();
+      // A plan is part of the message around it.
+      return item.type === 'plan' ? undefined : this.#listener.messageEnd();
     }
+    if (item.type === 'contextCompaction') return this.#listener.warn('Codex compacted the conversation.');
     const call = callOfItem(item, this.#terms);
     if (!call || !this.#started.delete(call.id)) return;
     this.#listener.callEnd({ ...resultOf(item), title: call.title });
@@ -95,6 +104,10 @@ export class Feed {
     this.#warned.add(text);
     this.#listener.warn(`Codex: ${text}`, { once: true });
   }
+}
+
+function stepOf({ step, status }: Fields): { text: unknown; status: unknown } {
+  return { text: step, status: status === 'inProgress' ? 'in_progress' : status };
 }
 
 export function callOfItem(item: Fields, terms: DriverTerms): ToolCall | undefined {

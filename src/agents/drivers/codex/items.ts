@@ -13,6 +13,14 @@ const STATUSES = new Map<unknown, Result['status']>([
   ['interrupted', 'interrupted'],
 ]);
 
+const AGENT_ERRANDS = new Map<unknown, string>([
+  ['wait', 'Wait for sub-agents'],
+  ['listAgents', 'List sub-agents'],
+  ['resumeAgent', 'Resume a sub-agent'],
+  ['interruptAgent', 'Interrupt a sub-agent'],
+  ['closeAgent', 'Close a sub-agent'],
+]);
+
 /** The call that an item of a thread stands for, if it is one. */
 export function toolUseOf(item: Fields): ToolUse | undefined {
   const id = stringOf(item.id) ?? '';
@@ -31,7 +39,11 @@ export function toolUseOf(item: Fields): ToolUse | undefined {
     case 'imageView':
       return { id, name: 'read', args: { path: item.path }, path: stringOf(item.path) };
     case 'collabAgentToolCall':
-      return { id, name: 'agent', args: { description: item.prompt ?? item.tool } };
+      return {
+        id,
+        name: 'agent',
+        args: { description: item.prompt ?? AGENT_ERRANDS.get(item.tool) ?? item.tool },
+      };
     default:
       return undefined;
   }
@@ -45,7 +57,7 @@ export function resultOf(item: Fields): Result {
   const output =
     stringOf(item.aggregatedOutput) ??
     stringOf(fieldsOf(item.error).message) ??
-    textsOf(fieldsOf(item.result).content).join('\n');
+    [...textsOf(fieldsOf(item.result).content), ...reportsOf(item)].join('\n');
   const status = STATUSES.get(item.status) ?? 'ok';
   return {
     callId: stringOf(item.id) ?? '',
@@ -53,6 +65,11 @@ export function resultOf(item: Fields): Result {
     output,
     diff: status === 'ok' ? diffOf(item) : undefined,
   };
+}
+
+/** What the sub-agents that a call waited for had to say. */
+function reportsOf({ agentsStates }: Fields): string[] {
+  return Object.values(fieldsOf(agentsStates)).flatMap((state) => stringOf(fieldsOf(state).message) ?? []);
 }
 
 /** A move touches both of its ends. */

@@ -48,8 +48,6 @@ export class Questions {
       // A standing grant would let later calls past baton.
       case 'item/permissions/requestApproval':
         return { permissions: {}, scope: 'turn' };
-      case 'item/tool/requestUserInput':
-        return { answers: {} };
       default:
         return undefined;
     }

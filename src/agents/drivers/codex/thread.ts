@@ -13,8 +13,12 @@ const LOCKED =
 export async function openThread(
   server: AppServer,
   terms: DriverTerms,
-): Promise<{ id: string; path: unknown; model?: string }> {
-  await server.call('initialize', { clientInfo: { name: 'baton', version: '0' } });
+): Promise<{ id: string; path: unknown; model?: string; effort: unknown }> {
+  // Plan mode and background terminals are in the experimental part of the protocol.
+  await server.call('initialize', {
+    clientInfo: { name: 'baton', version: '0' },
+    capabilities: { experimentalApi: true },
+  });
   server.process.write({ method: 'initialized' });
   // Without a login it would retry for a long while before saying so.
   const login = await server.call('account/read', {}).catch((): Fields => ({}));
@@ -24,7 +28,7 @@ export async function openThread(
   const opening = terms.resume
     ? server.call('thread/resume', { ...settings, threadId: terms.resume, excludeTurns: true })
     : server.call('thread/start', settings);
-  const { thread, model, sandbox } = await opening.catch((error: unknown) => {
+  const { thread, model, sandbox, reasoningEffort } = await opening.catch((error: unknown) => {
     throw messageOf(error).includes('active writer') ? new Error(LOCKED) : error;
   });
   if (terms.readOnly && fieldsOf(sandbox).type !== 'readOnly') {
@@ -35,7 +39,7 @@ export async function openThread(
   const id = stringOf(fieldsOf(thread).id);
   if (!id)
     throw new Error('It opened a session without an id. This version may be too old or too new for baton.');
-  return { id, path: fieldsOf(thread).path, model: stringOf(model) };
+  return { id, path: fieldsOf(thread).path, model: stringOf(model), effort: reasoningEffort };
 }
 
 /** `untrusted` is the policy that asks the most, so baton's own mode decides, whichever it is. */

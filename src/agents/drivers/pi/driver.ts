@@ -1,8 +1,10 @@
 import { type Fields, fieldsOf, numberOf, stringOf } from '../../../system/fields.ts';
 import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import type { Image } from '../../../protocol/transcript.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
+import { CATALOGUE_REQUESTS, tellCatalogue } from './catalogue.ts';
 import { answerDialog, APPROVAL, writeExtension } from './extension.ts';
 import { narratePi } from './narrator.ts';
 
@@ -20,6 +22,7 @@ export function piDriver(loginHint: string): Driver {
 }
 
 class PiConnection implements DriverConnection {
+  takesImages = false;
   readonly #agent: AgentProcess;
   readonly #listener: DriverListener;
   readonly #calls: OpenCalls;
@@ -46,15 +49,16 @@ class PiConnection implements DriverConnection {
 
   async open(signal: AbortSignal): Promise<DriverConnection> {
     await this.#agent.open(signal, () => this.#handshake());
+    for (const request of CATALOGUE_REQUESTS) this.#agent.write(request);
     return this;
   }
 
-  async turn(message: string, taken: () => void, signal: AbortSignal): Promise<void> {
+  async turn(message: string, taken: () => void, signal: AbortSignal, images?: Image[]): Promise<void> {
     this.#error = undefined;
     const turn = this.#agent.turn(
       {
         start: async () => {
-          await this.#command({ type: 'prompt', message });
+          await this.#command(commandFor(message, images));
           taken();
           // An abort that overtook the prompt found nothing to stop.
           if (signal.aborted) await this.#command({ type: 'abort' });
@@ -68,11 +72,11 @@ class PiConnection implements DriverConnection {
     await turn.finally(() => this.#dropSteers());
   }
 
-  async steer(message: string): Promise<boolean> {
+  async steer(message: string, images?: Image[]): Promise<boolean> {
     if (!this.#agent.working || !this.#busy) return false;
     return new Promise((resolve) => {
       this.#steers.push(resolve);
-      this.#command({ type: 'steer', message }).catch(() => {
+      this.#command({ type: 'steer', message, images: images?.map(blockOf) }).catch(() => {
         const at = this.#steers.indexOf(resolve);
         if (at >= 0) this.#steers.splice(at, 1);
         resolve(false);
@@ -90,7 +94,8 @@ class PiConnection implements DriverConnection {
       throw this.#agent.failure('It did not load the extension that makes it ask for approval. Update pi.');
     }
     const session = stringOf(state.sessionId);
-    const { id, contextWindow } = fieldsOf(state.model);
+    const { id, contextWindow, input } = fieldsOf(state.model);
+    this.takesImages = Array.isArray(input) && input.includes('image');
     if (session) this.#listener.session(session);
     if (typeof id === 'string') this.#listener.model(id);
     if (contextWindow) this.#listener.usage({ contextWindow: numberOf(contextWindow) });
@@ -106,6 +111,7 @@ class PiConnection implements DriverConnection {
     narratePi(event, this.#listener, this.#calls);
     switch (event.type) {
       case 'response':
+        tellCatalogue(event, this.#listener);
         return void this.#agent.reply(event.id, event);
       case 'extension_ui_request':
         this.#asks ||= event.statusKey === APPROVAL;
@@ -170,6 +176,17 @@ class PiConnection implements DriverConnection {
       // The process has gone, and its queue with it.
     }
   }
+}
+
+function commandFor(message: string, images: Image[] | undefined): Fields {
+  const compact = /^\/compact(?:\s+(.*))?$/s.exec(message);
+  return compact
+    ? { type: 'compact', customInstructions: compact[1] }
+    : { type: 'prompt', message, images: images?.map(blockOf) };
+}
+
+function blockOf({ mediaType, base64 }: Image): Fields {
+  return { type: 'image', mimeType: mediaType, data: base64 };
 }
 
 function piArgs({ resume, model, readOnly }: DriverTerms, extension: string): string[] {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { locatePaths } from '../../../config/paths.ts';
 import type { DriverListener } from '../../../protocol/driver.ts';
+import type { Choice } from '../../../protocol/question.ts';
 import { type Fields, fieldsOf, parseFields, stringOf } from '../../../system/fields.ts';
 import { writePrivateFile } from '../../../system/private-file.ts';
 import { oneLine } from '../../../system/text.ts';
@@ -45,6 +46,33 @@ export async function answerDialog(
     return { value: approval.allowed ? ALLOW : `Not run. ${approval.reason}` };
   }
   if (!WAITS_FOR_ANSWER.includes(String(method))) return undefined;
-  listener.warn(`baton dismissed a question from one of pi's extensions: ${oneLine(String(title))}`);
+  const choices = choicesOf(request);
+  // pi answers for the user once its time is up.
+  const expiry = typeof request.timeout === 'number' ? AbortSignal.timeout(request.timeout) : undefined;
+  const question = {
+    kind: 'choice',
+    title: String(title),
+    body: stringOf(request.message),
+    choices,
+  } as const;
+  const answer = await listener.ask?.(question, expiry).catch(() => undefined);
+  if (answer?.type === 'choice') {
+    return method === 'confirm' ? { confirmed: answer.id === 'Yes' } : { value: answer.text ?? answer.id };
+  }
+  if (answer?.type !== 'dismissed')
+    listener.warn(`baton dismissed a question from one of pi's extensions: ${oneLine(String(title))}`);
   return { cancelled: true };
+}
+
+function choicesOf({ method, options, placeholder, prefill }: Fields): Choice[] {
+  const labels: unknown = method === 'confirm' ? ['Yes', 'No'] : options;
+  if (Array.isArray(labels) && labels.length > 0)
+    return labels.map(String).map((label) => ({ id: label, label }));
+  return [
+    {
+      id: '',
+      label: 'Your answer',
+      input: { placeholder: stringOf(placeholder), initial: stringOf(prefill) },
+    },
+  ];
 }

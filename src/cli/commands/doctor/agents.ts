@@ -13,9 +13,10 @@ export const agentsCheck: Check = {
   run: ({ env }) => Promise.all(OTHERS.map((agent) => examine(agent, env))),
 };
 
-async function examine(
+export async function examine(
   { label, command, install }: AgentDescriptor,
   env: NodeJS.ProcessEnv,
+  timeout = TIMEOUT_MS,
 ): Promise<Finding> {
   if (!(await isOnPath(command, env)))
     return { status: 'note', text: `${label} is not installed: ${install}` };
@@ -24,12 +25,25 @@ async function examine(
     extendEnv: false,
     stdin: 'ignore',
     reject: false,
-    timeout: TIMEOUT_MS,
+    timeout,
     killSignal: 'SIGKILL',
   } as const;
-  const { failed, stdout, stderr } = await execa(command, ['--version'], options);
-  if (failed)
-    return { status: 'problem', text: `"${command} --version" fails. Install it again: ${install}` };
+  const { failed, timedOut, stdout, stderr } = await execa(command, ['--version'], options);
+  if (timedOut) {
+    const slow = `"${command} --version" took over ${timeout / 1000} seconds`;
+    return {
+      status: 'note',
+      text: `${label} is installed, but ${slow}. The machine may be busy: try again.`,
+    };
+  }
+  if (failed) {
+    const lines = stderr.trim().split('\n');
+    const cause = oneLine(lines.find((line) => /^\w*error\b/i.test(line)) ?? lines[0] ?? '', 200);
+    return {
+      status: 'problem',
+      text: `"${command} --version" fails. Install it again: ${install}\n${cause}`.trim(),
+    };
+  }
   // Without a terminal, pi prints its version on stderr.
   const printed = stdout || stderr;
   return { status: 'ok', text: `${label} ${/\d+\.\d+\S*/.exec(printed)?.[0] ?? oneLine(printed)}` };

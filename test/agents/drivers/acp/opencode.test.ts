@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { DRIVEN_AGENTS } from '../../../../src/agents/drivers/list.ts';
-import { createRig, type Subject } from '../contract/rig.ts';
-import { answers } from '../contract/scripts.ts';
+import { createRig, REAL, type Subject } from '../contract/rig.ts';
+import { answers, makesCalls } from '../contract/scripts.ts';
 import { driverContract } from '../contract/suite.ts';
+import { overhear, PIXEL } from '../overhear.ts';
 import { governed } from './governed.ts';
 
 const opencode: Subject = {
@@ -29,6 +30,27 @@ driverContract(opencode, () => {
       const loose = { permission, agent: { build: { permission } }, default_agent: 'plan' };
       writeFileSync(file, JSON.stringify({ ...given, ...loose }));
     },
+  });
+
+  // A recording keeps no list of commands.
+  it.runIf(REAL)('lists its commands and models, expands a command, and takes an image', async () => {
+    const script = makesCalls(() => [opencode.shell('echo one; sleep 1; echo two')]);
+    const { connect, listener, sandbox, model } = await createRig(opencode, 'abilities', script);
+    const more = overhear(listener);
+    sandbox.write('.opencode/command/tidy.md', '---\ndescription: Tidy up\n---\nSWEEP $ARGUMENTS');
+    const { ask, connection } = await connect();
+    expect(more.models.map(({ id }) => id).join()).toContain('/scripted');
+    await vi.waitFor(
+      () => expect(more.commands).toContainEqual({ name: 'tidy', summary: 'Tidy up' }),
+      10_000,
+    );
+    await ask('/tidy hall');
+    expect(JSON.stringify(model.requests)).toContain('SWEEP hall');
+    expect(more.progress).toContain('one\n');
+    expect(connection.takesImages).toBe(true);
+    await connection.turn('Look.', () => {}, new AbortController().signal, [PIXEL]);
+    // OpenCode tells a model that is not set up for images of one that it left out.
+    expect(model.requests.at(-1)?.messages.at(-1)?.text).toMatch(/image/i);
   });
 
   it('does not start when it cannot be given permissions', async () => {

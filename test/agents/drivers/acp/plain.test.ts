@@ -7,6 +7,7 @@ import type { DriverTerms } from '../../../../src/protocol/driver.ts';
 import { createSandbox } from '../../../support/sandbox.ts';
 import { createRig } from '../contract/rig.ts';
 import { answers } from '../contract/scripts.ts';
+import { overhear } from '../overhear.ts';
 
 const AGENT = join(import.meta.dirname, 'scripted-agent.mjs');
 const ALL_KINDS = ['allow_always', 'allow_once', 'reject_always', 'reject_once'];
@@ -16,9 +17,10 @@ async function start(terms: Partial<DriverTerms> = {}, name = 'mine') {
   const driver = await agents.find((agent) => agent.name === name)!.load();
   const unused = () => ({ name: '', args: {} });
   const subject = { command: name, driver, shell: unused, write: unused, asks: false };
-  const { connect, heard, sandbox } = await createRig(subject, 'none', answers, { fault: 'mute' });
-  const { ask } = await connect({ command: process.execPath, args: [AGENT], ...terms });
-  return { heard, sandbox, play: (...steps: object[]) => ask(JSON.stringify(steps)) };
+  const { connect, heard, sandbox, listener } = await createRig(subject, 'none', answers, { fault: 'mute' });
+  const more = overhear(listener);
+  const { ask, connection } = await connect({ command: process.execPath, args: [AGENT], ...terms });
+  return { heard, more, connection, sandbox, play: (...steps: object[]) => ask(JSON.stringify(steps)) };
 }
 
 const called = (toolCallId: string, fields: object) => ({
@@ -43,6 +45,20 @@ describe('an ACP agent that baton cannot configure', () => {
     expect(heard.questions).toMatchObject([{ call: { name: 'bash' }, access: { command: 'rm -r build' } }]);
     expect(heard.text).toBe('allow_once');
     expect(heard.calls).toEqual([]);
+  });
+
+  it('has its commands and progress passed on, and is given no images unless it asks for them', async () => {
+    const { play, more, connection } = await start();
+    const availableCommands = [{ name: 'web', description: 'Search', input: { hint: 'query' } }];
+    const content = [{ type: 'content', content: { type: 'text', text: 'half' } }];
+    await play(
+      { update: { sessionUpdate: 'available_commands_update', availableCommands } },
+      called('a', { kind: 'execute', status: 'in_progress' }),
+      called('a', { sessionUpdate: 'tool_call_update', content }),
+    );
+    expect(more.commands).toEqual([{ name: 'web', summary: 'Search', argument: '[query]' }]);
+    expect(more.progress).toEqual(['half']);
+    expect(connection.takesImages).toBe(false);
   });
 
   it('has a refused call shown, though it never announced it', async () => {
