@@ -30,6 +30,33 @@ test.each([
   expect(decode(input)).toEqual([key]);
 });
 
+test.each([
+  ['104;5u', '\b'],
+  ['109;5u', '\r'],
+  ['105;5u', '\t'],
+  ['106;5u', '\n'],
+  ['27;5;109~', '\r'],
+  ['91;5u', '\x1b[27u'],
+  ['47;5u', '\x1f'],
+  ['45:95;6u', '\x1f'],
+  ['99:67;6u', '\x03'],
+  ['13;5u', '\r'],
+  ['127;2u', '\x7f'],
+  ['104;7u', '\x1b\b'],
+  ['98:66;4u', '\x1bB'],
+  ['1088::104;5u', '\b'],
+  ['27;5;1089~', '\x03'],
+  ['968;5u', '\x03'],
+  ['1489;5u', '\x03'],
+  ['1080::98;3u', '\x1bb'],
+  ['57403;129u', '4'],
+  ['57410u', '/'],
+  ['57415u', '='],
+])('CSI %s means what %j does', (extended, plain) => {
+  expect(decode(plain)).toHaveLength(1);
+  expect(decode(`\x1b[${extended}`)).toEqual(decode(plain));
+});
+
 test('every key in one read acts', () => {
   expect(decode('\x1b[B\x1b[Bok\r')).toEqual(['down', 'down', 'text:ok', 'enter']);
 });
