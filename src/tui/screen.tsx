@@ -3,7 +3,7 @@ import { type Instance, render } from 'ink';
 import type { Terminal } from '../protocol/agent.ts';
 import { UserError } from '../system/errors.ts';
 import { App } from './app.tsx';
-import { inWholeFrames } from './ink/whole-frames.ts';
+import { ERASE_DOWN, inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
 import type { Key } from './input/keys.ts';
 import type { Size, TuiStore } from './state.ts';
@@ -20,8 +20,6 @@ interface Listeners {
   onResize(): void;
   onError(error: unknown): void;
 }
-
-const ERASE_DOWN = '\u001b[J';
 
 export function sizeOf(stdout: NodeJS.WriteStream): Size {
   return { columns: stdout.columns || 80, rows: stdout.rows || 24 };

@@ -27,6 +27,16 @@ test('a frame is one write, and what is outside a frame is not held back', () =>
   expect(writes).toEqual(['before', '\x1b[?2026hab\x1b[?2026l', 'after']);
 });
 
+test('nothing is erased from the first column down, which tmux would save to its scrollback', async () => {
+  const tui = await openTui();
+  tui.emit(item({ type: 'user', text: 'hello' }));
+  await tui.shows('hello');
+  await tui.resize(60, 20);
+  const steps = tui.written.split('\x1b[J').slice(0, -1);
+  expect(new Set(steps.map((before) => before.slice(-3)))).toEqual(new Set(['\x1b[C']));
+  expect(await tui.count('Ask anything')).toBe(1);
+});
+
 test('every message is printed once and in order, though printed ones are forgotten', async () => {
   const tui = await openTui();
   const sent = Array.from({ length: 130 }, (_, n) => `message ${n}.`);
