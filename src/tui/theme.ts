@@ -55,6 +55,7 @@ export const glyphs = {
   separator: '·',
   ellipsis: '…',
   gap: '⋮',
+  wrapped: '↳',
   rule: '─',
   bar: '│',
   spinner: ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'],

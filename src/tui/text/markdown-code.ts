@@ -1,5 +1,5 @@
 import type { Tokens } from 'marked';
-import { theme } from '../theme.ts';
+import { glyphs, theme } from '../theme.ts';
 import { grammarOf } from './grammars.ts';
 import { LineHighlighter } from './highlight.ts';
 import { hang, INDENT, wrap } from './layout.ts';
@@ -14,12 +14,12 @@ export function highlighterOf({ highlighter, lang = '' }: CodeBlock): LineHighli
   return highlighter ?? (grammar && new LineHighlighter(grammar));
 }
 
-/** Code has no frame or gutter, so it can be selected and copied as it stands. */
+/** Code has no frame or gutter, so it can be selected and copied as it stands. Only a wrapped row is marked. */
 export function renderCode(block: CodeBlock, width: number): string[] {
   const code = block.text.trimEnd();
   if (code === '') return [];
   const highlighter = highlighterOf(block);
   const colour = (line: string): string => highlighter?.next(line) ?? theme.accent(line);
-  const rows = code.split('\n').flatMap((line) => wrap(colour(line.trimEnd()), width - INDENT.length));
-  return hang(rows, INDENT);
+  const rowsOf = (line: string): string[] => wrap(colour(line.trimEnd()), width - INDENT.length);
+  return code.split('\n').flatMap((line) => hang(rowsOf(line), INDENT, theme.dim(`${glyphs.wrapped} `)));
 }

@@ -37,7 +37,7 @@ function renderSpan(token: MarkedToken): string {
       return theme.accent(token.text);
     case 'link':
     case 'image':
-      return renderLink(token);
+      return isCode(token) ? inert(token.raw) : renderLink(token);
     case 'br':
       return '\n';
     case 'checkbox':
@@ -45,6 +45,11 @@ function renderSpan(token: MarkedToken): string {
     default:
       return token.raw;
   }
+}
+
+/** `handlers[name](event)` and `vector<std::string>` have the form of links, but lead nowhere. */
+function isCode({ raw, href }: Tokens.Link | Tokens.Image): boolean {
+  return raw.startsWith('<') ? !/:\/\/|@/.test(href) : !/[./:#]/.test(href);
 }
 
 /** The address is always shown, and only it can be clicked, so a label cannot disguise where a link goes. */

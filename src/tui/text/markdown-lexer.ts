@@ -1,4 +1,4 @@
-import type { MarkedToken, Token } from 'marked';
+import type { MarkedToken, Token, Tokens } from 'marked';
 import { inert } from '../../system/text.ts';
 import { TAB } from './cells.ts';
 import { loadMarked } from './marked.cjs';
@@ -16,6 +16,9 @@ const MAX_MARKS = 300;
 const MAX_CELLS = 4000;
 const MARK = /[*_~`[<]/g;
 
+/** A backslash is dropped only before a mark of Markdown's, and not in `src\*.ts` or `pkg\__init__.py`. */
+const ESCAPED_MARK = /^\\(?!\*\.\w|\*\*|__)[*_`~|[\]<>#]/;
+
 const asText = (source: string): Token => ({ type: 'html', raw: source, text: source });
 
 /** Makes text safe line by line, so that the result is the same however a stream was cut. */
@@ -29,6 +32,14 @@ export function lexBlocks(source: string): MarkedToken[] {
   const tokenizer = Object.assign(new Tokenizer(), TURNED_OFF, {
     table: (rest: string) =>
       hasTooManyCells(rest) ? undefined : Tokenizer.prototype.table.call(tokenizer, rest),
+    escape: (rest: string) =>
+      ESCAPED_MARK.test(rest) ? Tokenizer.prototype.escape.call(tokenizer, rest) : undefined,
+    emStrong(rest: string, masked: string, before = '') {
+      // Underscores are far more often part of a name, as in `__init__`, than emphasis.
+      if (!rest.startsWith('*')) return undefined;
+      const token = Tokenizer.prototype.emStrong.call(tokenizer, rest, masked, before);
+      return token && !isPattern(token, before, rest.slice(token.raw.length)) ? token : undefined;
+    },
   });
   const lexer = new Lexer({ gfm: true, tokenizer });
   const blockTokens = lexer.blockTokens.bind(lexer);
@@ -52,6 +63,13 @@ export function lexBlocks(source: string): MarkedToken[] {
     },
   });
   return lexer.lex(source) as MarkedToken[];
+}
+
+/** Whether the stars belong to globs or to arithmetic. A wrong yes only shows two marks too many. */
+function isPattern({ type, text }: Tokens.Em | Tokens.Strong, before: string, after: string): boolean {
+  if (/[\w/\\.*]/.test(before) || /^(?:[/*]|\.\w)/.test(after)) return true;
+  if (type === 'strong') return /^\/.*[/*]|^\/\*/s.test(text);
+  return /^[./_-]|^\*\/|[/_-]$|^\S+\.$/.test(text) || /^\w/.test(after);
 }
 
 /** Short rows are filled up to the header's width, so a little text can make a great many cells. */

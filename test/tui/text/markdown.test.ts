@@ -35,6 +35,28 @@ test('generics, tildes and ampersands stay as written', () => {
   expect(plain('Array<string> ~5~ a && b `&lt;` &lt;', 60)).toEqual(['  Array<string> ~5~ a && b &lt; <']);
 });
 
+test.each([
+  'pkg/__init__.py and __name__ and _private_',
+  'src/**/*.ts and test/**/*.ts',
+  '**/node_modules/** or **/*.js and lib/**',
+  '*.test.* and *_spec.rb or spec_*',
+  'a*b*c and 2**3 + 4**5',
+  'src\\*.ts, pkg\\__init__.py, \\\\host\\.git',
+  'vector<std::string> and handlers[name](event)',
+])('%s keeps every character', (text) => {
+  expect(plain(text, 80)).toEqual([`  ${text}`]);
+});
+
+test('emphasis beside names is still emphasis', () => {
+  expect(plain('**__init__.py**, (*this*) ***and*** **/help** **.env** \\*', 80)).toEqual([
+    '  __init__.py, (this) and /help .env *',
+  ]);
+});
+
+test('a wrapped line of code is marked', () => {
+  expect(plain('```\nfirst second\nthird\n```', 12)).toEqual(['    first', '  ↳ second', '    third']);
+});
+
 test('a table is aligned, or listed when it cannot fit', () => {
   const table = '| File name | Line count |\n|-|-:|\n| a.ts | 7 |';
   expect(plain(table)).toEqual([
