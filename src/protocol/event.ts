@@ -21,6 +21,8 @@ const sessionInfoSchema = z.object({
   /** Absent while no model is configured. */
   model: z.string().optional(),
   approval: approvalModeSchema,
+  /** The git branch of the workspace, once it is known. */
+  branch: z.string().optional(),
   /** Present if the session works in one of baton's worktrees. */
   worktree: worktreeStatusSchema.optional(),
 });

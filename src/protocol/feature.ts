@@ -113,7 +113,9 @@ export interface SessionHost {
   commands(): SlashInfo[];
   /** Changes what `info` says. A title is stored. */
   update(
-    change: Partial<Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree'>>,
+    change: Partial<
+      Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree' | 'branch'>
+    >,
   ): void;
   /** A value that is stored with the session. */
   slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;

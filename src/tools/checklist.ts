@@ -10,6 +10,15 @@ const todosSchema = z.array(todoSchema).max(100);
 /** The model's plan. It is stored apart from the conversation, so it outlasts a restart and a compaction. */
 export function checklistFeature(host: SessionHost): Feature {
   const stored = host.slot('checklist', todosSchema);
+  /** Whether the user has said something since the list was last written. */
+  let isStale = false;
+
+  function write(todos: Todo[]): void {
+    isStale = false;
+    stored.set(todos);
+    host.emit({ type: 'checklist', todos });
+  }
+
   const tool = defineTool({
     name: 'todo_write',
     description:
@@ -17,8 +26,7 @@ export function checklistFeature(host: SessionHost): Feature {
     schema: z.object({ todos: todosSchema }),
     effect: 'internal',
     async run({ todos }) {
-      stored.set(todos);
-      host.emit({ type: 'checklist', todos });
+      write(todos);
       return { output: `Checklist: ${summarise(todos)}` };
     },
     title: ({ todos }) => summarise(todos),
@@ -29,6 +37,12 @@ export function checklistFeature(host: SessionHost): Feature {
     open() {
       const todos = stored.get();
       if (todos) host.emit({ type: 'checklist', todos });
+    },
+    observe(event) {
+      if (event.type === 'item' && event.item.type === 'user') isStale = true;
+      // A list that the model left alone through a whole request has been abandoned.
+      if (event.type === 'run-end' && event.outcome === 'done' && isStale && stored.get()?.some(isOpen))
+        write([]);
     },
     recap() {
       const todos = stored.get() ?? [];

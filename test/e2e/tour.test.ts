@@ -51,10 +51,10 @@ test('talk, follow up, delegate, find a past session, take it over, and continue
   expect(parked).toMatch(/baton#1.*Audit the prices/);
   expect(sandbox.read('cart.ts')).toBe('export const total = 2;\n');
   expect([sandbox.read('NOTES.md'), sandbox.read('built')]).toEqual(['fixed\n', '']);
-  for (const tool of ['glob', 'grep', 'read', 'edit', 'write', 'bash']) {
+  for (const tool of ['Find files', 'Search', 'Read', 'Edit', 'Write', 'Run']) {
     expect(occurrences(terminal.scrollback(), `✓ ${tool} `), tool).toBe(1);
   }
-  expect(occurrences(terminal.scrollback(), '○ agent_spawn ')).toBe(1);
+  expect(occurrences(terminal.scrollback(), '○ Start agent ')).toBe(1);
 
   await terminal.submit('how is the audit going?');
   await terminal.waitFor('It is still running.');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openTui } from './harness.ts';
+import { item, openTui } from './harness.ts';
 
 const checklist = (done) => ({
   type: 'checklist',
@@ -18,4 +18,12 @@ test('a long checklist shows the current step, shrinks between runs and goes whe
   await tui.shows('checklist 20/30 done · step 20');
   tui.emit(checklist(30));
   await expect.poll(tui.text).not.toContain('checklist');
+});
+
+test('an update prints no line, unless it failed', async () => {
+  const tui = await openTui();
+  const update = (status, title) => item({ type: 'tool', name: 'todo_write', status, title, output: '' });
+  tui.emit(update('ok', 'first'), update('error', 'second'));
+  await tui.shows('Update checklist second');
+  expect(await tui.count('first')).toBe(0);
 });

@@ -152,3 +152,21 @@ test('keys meant for the waiting messages go on reaching them', async () => {
   tui.type(`${KEYS.up}${KEYS.up}${KEYS.down}${KEYS.enter}!${KEYS.enter}`);
   await expect.poll(() => tui.sent).toEqual([{ type: 'edit', id: 'b', text: 'b!' }]);
 });
+
+test('a long diff gets most of the rows, leaves every choice in sight, and opens in the pager', async () => {
+  const tui = await openTui();
+  const offered = ['once', 'session', 'saved', 'turn', 'no', 'note'].map((id) => ({ id, label: id }));
+  tui.emit(ask({ diff: `@@ -0,0 +1,40 @@\n${'+added\n'.repeat(40)}`, choices: offered }));
+  await tui.shows('or a digit to choose');
+  await tui.shows('6. no   7. note');
+  expect(await tui.count('+ added')).toBeGreaterThan(15);
+  tui.type('\x13');
+  await tui.shows('1–22 of 41');
+});
+
+test('the keys say when a digit is part of the message', async () => {
+  const tui = await openTui();
+  tui.emit(ask());
+  tui.type('wait');
+  await tui.shows('digits go to your message');
+});

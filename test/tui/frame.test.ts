@@ -87,3 +87,13 @@ test('a row is cut to the width, and cut again when that changes', () => {
   expect(rowsAt(10)).toEqual(['abcdef', 'ab']);
   expect(rowsAt(4)).toEqual(['abc…', 'ab']);
 });
+
+test('the timer leaves out the time that a question was open', () => {
+  const question = { id: 'q', kind: 'approval', title: 'Sure?', choices: [] };
+  const state = [
+    [1000, { type: 'status', status: { state: 'working' } }],
+    [3000, { type: 'question', question }],
+    [50_000, { type: 'question-closed', id: 'q' }],
+  ].reduce((last, [now, event]) => reduce(last, event, now), stateAfter({ columns: 80, rows: 24 }, []));
+  expect(new FrameBuilder(PANELS).frameOf(state, 51_000).rows.join('')).toContain('working · 3s');
+});

@@ -70,7 +70,7 @@ test('/copy sends the last reply to the terminal, and does not claim that it arr
 test('an agent that is still working is not ticked off', async () => {
   const tui = await openTui();
   tui.emit(tool({ name: 'agent_spawn', title: 'a1', metadata: { stillWorking: true } }));
-  await tui.shows('○ agent_spawn a1 · in the background');
+  await tui.shows('○ Start agent a1 · in the background');
 });
 
 test('a resumed turn says that it was cut off only if it has no reply', async () => {

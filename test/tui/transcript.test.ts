@@ -43,7 +43,7 @@ test('a running tool shows the inert end of its output until its item replaces i
   const tui = await openTui();
   tui.emit({ type: 'tool-start', call: { id: 'c', name: 'bash', args: {}, title: 'npm test' } });
   tui.emit({ type: 'tool-progress', callId: 'c', tail: '\x1b[2J10%\r99%\n' });
-  await tui.shows('bash npm test\n    99%');
+  await tui.shows('Run npm test\n    99%');
   tui.emit(item({ type: 'tool', callId: 'c', name: 'bash', title: 'npm test', status: 'ok', output: '' }));
   expect(await tui.count('npm test')).toBe(1);
   expect(await tui.text()).not.toContain('99%');

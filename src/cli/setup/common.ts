@@ -8,6 +8,7 @@ import type { AgentChoice } from '../../features/navigation/agent-choice.ts';
 import { exportCommand } from '../../features/navigation/export.ts';
 import { lostFolderFeature } from '../../features/navigation/lost-folder.ts';
 import type { SessionParts } from '../../session/engine.ts';
+import { branchFeature } from '../../features/branch.ts';
 import { diffCommand } from '../../features/diff.ts';
 import { worktreeFeature } from '../../features/worktrees/feature.ts';
 import { Worktrees } from '../../agents/worktrees.ts';
@@ -92,6 +93,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           undo,
           { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
           worktreeFeature(host, worktrees, supervisor),
+          branchFeature(host, env),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, shellEnvironment(env, settings)),

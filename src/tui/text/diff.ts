@@ -1,10 +1,13 @@
 import { inert, plural } from '../../system/text.ts';
 import { glyphs, theme, type Style } from '../theme.ts';
+import { changedWords, type Span } from './changed-words.ts';
 import { fit, hang, wrap } from './layout.ts';
-import { verbatimRows } from './verbatim.ts';
+import { spelt, verbatimRows } from './verbatim.ts';
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const STYLES: Record<string, Style> = { '+': theme.success, '-': theme.error };
+/** Comparing more lines word by word would hold up the keys. */
+const MAX_COMPARED = 1000;
 
 type DiffLine = { sign: string; number: number; text: string } | { note: string };
 
@@ -32,14 +35,34 @@ export function* diffInPieces(diff: string, width: number): Generator<string[]> 
   for (const line of lines) yield renderLine(line, digits, width);
 }
 
-/** A diff that is up for approval, with every character shown. */
+/** A diff that is up for approval, with every character shown and the changed words highlighted. */
 export function verbatimDiff(diff: string, width: number): string[] {
   const { lines, digits } = numbered(diff);
+  const changes = changesIn(lines);
   return lines.flatMap((line) => {
     if ('note' in line) return verbatimRows(line.note, width, '').map(theme.dim);
-    const rows = verbatimRows(line.text, width - digits - 1, `${line.sign} `);
+    const rows = verbatimRows(line.text, width - digits - 1, `${line.sign} `, changes.get(line));
     return hang(rows.map(STYLES[line.sign] ?? theme.dim), numberOf(line, digits));
   });
+}
+
+/** Compares each run of removed lines, in order, with the added lines that follow it. */
+function changesIn(lines: DiffLine[]): Map<DiffLine, Span[]> {
+  const changes = new Map<DiffLine, Span[]>();
+  let unpaired: Extract<DiffLine, { text: string }>[] = [];
+  let lastSign = ' ';
+  for (const line of lines) {
+    if ('note' in line) continue;
+    if (line.sign !== '+' && lastSign !== '-') unpaired = [];
+    lastSign = line.sign;
+    if (line.sign === ' ') unpaired = [];
+    if (line.sign === '-') unpaired.push(line);
+    const old = line.sign === '+' && changes.size < MAX_COMPARED && unpaired.shift();
+    if (!old) continue;
+    const { removed, added } = changedWords(spelt(old.text), spelt(line.text));
+    changes.set(old, removed).set(line, added);
+  }
+  return changes;
 }
 
 function numbered(diff: string): { lines: DiffLine[]; digits: number } {

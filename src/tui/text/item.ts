@@ -5,6 +5,7 @@ import { diffInPieces, renderDiff } from './diff.ts';
 import { fit, hang, INDENT, outputLines, widthOf, wrap } from './layout.ts';
 import { markdownInPieces } from './markdown-stream.ts';
 import { renderMarkdown } from './markdown.ts';
+import { toolLabel } from './tool-label.ts';
 
 const DETAIL_INDENT = INDENT.repeat(2);
 const USER_ROWS = 40;
@@ -18,6 +19,9 @@ const OUTPUT_REACH = 8192;
 /** Of a longer message, only the two ends are laid out. */
 const USER_REACH = 40_000;
 const TITLE_LIMIT = 1000;
+/** How a command's output tells the model what the title tells the user. */
+const ENDING_NOTE =
+  /(?:^|\n)\[(?:Interrupted by the user\.|exit \d+|killed by \w+|Stopped after \d+s\..*)\]$/;
 
 /** The key that opens the viewer, for the rows that fold something away. */
 export const DETAILS_KEY = 'ctrl+s';
@@ -78,9 +82,11 @@ export function reasoningRow(width: number): string {
 
 export function renderToolTitle({ name, title, status, metadata }: ItemOf<'tool'>, width: number): string {
   const goesOn = status === 'ok' && metadata?.stillWorking === true;
-  const state = goesOn ? 'in the background' : (status === 'denied' || status === 'interrupted') && status;
+  // An interrupted run says so itself, once for all its calls.
+  const needsWord = status === 'denied' || (status === 'interrupted' && Boolean(metadata?.byUser));
+  const state = goesOn ? 'in the background' : needsWord && status;
   const stopped = state ? theme.dim(` ${glyphs.separator} ${state}`) : '';
-  const call = `${theme.bold(oneLine(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
+  const call = `${theme.bold(toolLabel(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
   const row = `${INDENT}${goesOn ? theme.accent(glyphs.unchecked) : TOOL_MARKS[status]} ${call}`;
   const room = width - widthOf(stopped);
   // A title ends with its outcome, which a long subject must not push off the row.
@@ -95,7 +101,11 @@ function renderToolDetail({ name, status, output, diff, metadata }: ItemOf<'tool
   // The title names the job, and the rest is advice for the model.
   if (name === 'bash' && metadata?.jobId) return [];
   if (name === 'bash' && status !== 'denied')
-    return renderOutputEnd(output, width, metadata?.byUser ? OWN_OUTPUT_ROWS : OUTPUT_ROWS);
+    return renderOutputEnd(
+      status === 'ok' ? output : output.replace(ENDING_NOTE, ''),
+      width,
+      metadata?.byUser ? OWN_OUTPUT_ROWS : OUTPUT_ROWS,
+    );
   if (status === 'ok' || status === 'interrupted') return [];
   const reason = oneLine(output, TITLE_LIMIT);
   if (reason === '') return [];

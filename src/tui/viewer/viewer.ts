@@ -3,6 +3,8 @@ import type { AgentEvent } from '../../protocol/event.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { messageOf } from '../../system/errors.ts';
 import { clipMiddle } from '../../system/text.ts';
+import { questionRows } from '../panels/dialog/question.ts';
+import { shownDialog } from '../panels/dialog/state.ts';
 import { itemsAfter } from '../panels/transcript/replay.ts';
 import type { Streams } from '../screen.tsx';
 import type { TuiStore } from '../state.ts';
@@ -37,7 +39,16 @@ export class Viewer {
     });
   }
 
+  /** What the open question asks about, or else the transcript with nothing folded. */
   showDetails(): void {
+    const question = shownDialog(this.#options.store.getState())?.question;
+    if (question && (question.diff || question.body)) {
+      return this.#view(async () => ({
+        title: question.kind === 'approval' ? 'Approval' : 'Question',
+        opensAt: 'start',
+        sections: (width) => [questionRows(question, width)],
+      }));
+    }
     const { items } = this.#recent;
     if (items.length === 0) return this.#options.store.setState({ hint: 'There is nothing to show yet.' });
     this.#view(async () => {

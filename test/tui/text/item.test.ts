@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
-import { renderDiff } from '../../../src/tui/text/diff.ts';
+import { renderDiff, verbatimDiff } from '../../../src/tui/text/diff.ts';
 import { renderItem } from '../../../src/tui/text/item.ts';
 
 const plain = (item, width = 40) => renderItem(item, width).map(stripVTControlCharacters);
@@ -12,17 +12,41 @@ test('a prompt hangs from its sign, and a huge one loses its middle', () => {
 });
 
 test('a tool is one line, with a reason if it failed', () => {
-  expect(plain(tool({ output: 'contents' }))).toEqual(['  ✓ read a.ts']);
+  expect(plain(tool({ output: 'contents' }))).toEqual(['  ✓ Read a.ts']);
   expect(plain(tool({ status: 'error', output: 'No such file.' }))).toEqual([
-    '  ✗ read a.ts',
+    '  ✗ Read a.ts',
     '    No such file.',
   ]);
-  expect(plain(tool({ status: 'denied', title: 'a'.repeat(50) }), 22)).toEqual(['  ⊘ read aaa… · denied']);
+  expect(plain(tool({ status: 'denied', title: 'a'.repeat(50) }), 22)).toEqual(['  ⊘ Read aaa… · denied']);
 });
 
 test('a command shows its last lines', () => {
   const rows = plain(tool({ name: 'bash', title: 'make', output: '1\n2\n3\n4\n5\n10%\r100%\n' }));
-  expect(rows).toEqual(['  ✓ bash make', '    … ctrl+s for more', '    3', '    4', '    5', '    100%']);
+  expect(rows).toEqual(['  ✓ Run make', '    … ctrl+s for more', '    3', '    4', '    5', '    100%']);
+});
+
+test.each([
+  ['team_create', 'Start team'],
+  ['load_skill', 'Load skill'],
+  ['mcp__github__create_issue', 'github: create issue'],
+])('%s is called %s', (name, label) => {
+  expect(plain(tool({ name }))).toEqual([`  ✓ ${label} a.ts`]);
+});
+
+test('how a command ended is not said again under it', () => {
+  const ended = (status, title, note) => plain(tool({ name: 'bash', status, title, output: `1\n[${note}]` }));
+  expect(ended('interrupted', 'make', 'Interrupted by the user.')).toEqual(['  ■ Run make', '    1']);
+  expect(ended('error', 'make · exit 2', 'exit 2')).toEqual(['  ✗ Run make · exit 2', '    1']);
+});
+
+test('an approval highlights the words that changed, across a wrap too', () => {
+  const rows = verbatimDiff('@@ -1 +1,2 @@\n-let total = price + tax;\n+let sum = price + duty;\n+other', 20);
+  const marked = rows
+    .join('')
+    .split('\x1b[7m')
+    .slice(1)
+    .map((part) => part.split('\x1b')[0]);
+  expect(marked).toEqual(['total', 'tax', 'sum', 'duty']);
 });
 
 test('a diff is numbered, and a removed comment is not taken for a header', () => {

@@ -2,7 +2,8 @@ import { oneLine, visibleLine } from '../../../system/text.ts';
 import { draftOf, textOf } from '../../input/draft.ts';
 import { fieldView } from '../../input/field.ts';
 import { definePanel } from '../../live-region.tsx';
-import { INDENT } from '../../text/layout.ts';
+import { DETAILS_KEY } from '../../text/item.ts';
+import { INDENT, widthOf } from '../../text/layout.ts';
 import {
   dotted,
   type Drawing,
@@ -14,7 +15,7 @@ import {
   stack,
 } from '../../text/rows.ts';
 import { glyphs, theme } from '../../theme.ts';
-import { isComposing } from '../composer/state.ts';
+import { hasDraft, isComposing } from '../composer/state.ts';
 import { DIALOG_BINDINGS, editDialog, guardDialogs } from './keys.ts';
 import { labelColumn, NO_DIGIT, questionRows } from './question.ts';
 import {
@@ -41,10 +42,17 @@ export const QuestionDialog = definePanel({
   start: guardDialogs,
   select(state) {
     const dialog = shownDialog(state);
-    return dialog && { dialog, others: state.dialogs.length - 1, hasKeys: dialogHasKeys(state) };
+    return (
+      dialog && {
+        dialog,
+        others: state.dialogs.length - 1,
+        hasKeys: dialogHasKeys(state),
+        isTyping: hasDraft(state),
+      }
+    );
   },
-  draw: ({ dialog, others, hasKeys }, { width, spare }) =>
-    dialogView(dialog, { width, height: spare, others, hasKeys }),
+  draw: ({ dialog, others, hasKeys, isTyping }, { width, spare }) =>
+    dialogView(dialog, { width, height: spare, others, hasKeys, isTyping }),
 });
 
 interface DialogFrame {
@@ -53,30 +61,38 @@ interface DialogFrame {
   /** How many questions wait behind it. */
   others?: number;
   hasKeys?: boolean;
-  /** The hint for Esc, where that does not dismiss the question. */
+  /** Whether there is a draft, which takes the digits. */
+  isTyping?: boolean;
+  /** The hint for Esc, where the question is shown inside another panel and that key does not dismiss it. */
   escape?: string;
 }
 
 /** Any question: what is asked, then the choices or the line being typed, then the keys. */
 export function dialogView(
   dialog: Dialog,
-  { width, height, others = 0, hasKeys = true, escape }: DialogFrame,
+  { width, height, others = 0, hasKeys = true, isTyping = false, escape }: DialogFrame,
 ): Drawing {
   const [title = '', ...details] = questionRows(dialog.question, width);
   const inner = height - FRAME_ROWS;
   // Nobody should have to answer without seeing what is asked, so the choices leave it some rows.
   const mostRows = Math.max(1, Math.min(MAX_CHOICE_ROWS, inner - Math.min(details.length, 2)));
   const listRows = Math.min(mostRows, Math.max(Math.floor(height / 2), 3));
-  const controls = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
+  const list = dialog.input ? inputView(dialog, width) : choicesView(dialog, width, listRows);
+  const isCrowded =
+    Boolean(dialog.question.diff) && isNumbered(dialog) && details.length + list.rows.length >= inner;
+  const packed = isCrowded ? packedChoices(dialog, width) : list;
+  const controls = packed.rows.length < list.rows.length ? packed : list;
   const room = inner - controls.rows.length;
-  const { shown, note } = pageOf(details, dialog.scroll, room > 2 ? room - 1 : room, width);
+  // Without a row of its own, the note on what is left out goes into the rule.
+  const hasGap = details.length > 0 && room > 2 && controls === list;
+  const { shown, note } = pageOf(details, dialog.scroll, hasGap ? room - 1 : room, width, !escape);
   const hints = hasKeys
-    ? keysOf(dialog, listRows, escape)
+    ? keysOf(dialog, listRows, isTyping, escape)
     : 'This waits until you have finished with your message';
   const keys = INDENT + theme.dim(hintsWithin(width - INDENT.length, hints));
   const waiting = others > 0 ? theme.dim(`${others} more waiting`) : '';
-  const gap = details.length > 0 && room > 2 ? [note && INDENT + note] : [];
-  const top = labelledRule(gap.length > 0 ? '' : note, waiting, width);
+  const gap = hasGap ? [note && INDENT + note] : [];
+  const top = labelledRule(hasGap ? '' : note, waiting, width);
   return stack([top, title], shown, gap, controls, [keys]);
 }
 
@@ -85,14 +101,16 @@ function pageOf(
   scroll: number,
   limit: number,
   width: number,
+  opensPager: boolean,
 ): { shown: string[]; note: string } {
   const count = Math.max(0, limit);
   if (rows.length <= count) return { shown: rows, note: '' };
   const start = Math.min(scroll, rows.length - count);
-  const note = `… lines ${start + 1}–${start + count} of ${rows.length} · pgup/pgdn to scroll`;
+  const place = `… lines ${start + 1}–${start + count} of ${rows.length}`;
+  const note = dotted(place, 'pgup/pgdn to scroll', opensPager && `${DETAILS_KEY} for all`);
   return {
     shown: rows.slice(start, start + count),
-    note: theme.warning(hintsWithin(width - INDENT.length, note)),
+    note: theme.warning(hintsWithin(width - 2 * INDENT.length, note)),
   };
 }
 
@@ -103,8 +121,7 @@ function choicesView(dialog: Dialog, width: number, limit: number): Drawing {
     const digit = digitOf(dialog, entry);
     const number = digit ? `${digit}. ` : isNumbered(dialog) ? NO_DIGIT : '';
     const label = number + pad(visibleLine(entry.label), entry.detail ? column : 0);
-    const row =
-      isSelected && !dialog.armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
+    const row = choiceRow(dialog, label, isSelected);
     return entry.detail ? `${row}  ${theme.dim(visibleLine(entry.detail))}` : row;
   });
   if (dialog.guarded || (dialog.question.choices.length <= limit && textOf(dialog.filter) === ''))
@@ -119,6 +136,29 @@ function choicesView(dialog: Dialog, width: number, limit: number): Drawing {
   return stack(filter, rows.length > 0 ? rows : [INDENT + theme.dim('Nothing matches')]);
 }
 
+/** The choices side by side, which leaves the rows to a long diff. Only the selected one has its detail shown. */
+function packedChoices(dialog: Dialog, width: number): Drawing {
+  const { choices } = dialog.question;
+  const rows: string[] = [];
+  for (const [at, choice] of choices.entries()) {
+    const digit = digitOf(dialog, choice);
+    const cell = choiceRow(
+      dialog,
+      (digit ? `${digit}. ` : '') + visibleLine(choice.label),
+      at === dialog.selected,
+    );
+    const joined = `${rows.at(-1)} ${cell}`;
+    if (at > 0 && widthOf(joined) <= width) rows.splice(-1, 1, joined);
+    else rows.push(cell);
+  }
+  const detail = theme.dim(visibleLine(choices[dialog.selected]?.detail ?? ''));
+  return { rows: choices.some((choice) => choice.detail) ? [...rows, INDENT + detail] : rows };
+}
+
+function choiceRow({ armed }: Dialog, label: string, isSelected: boolean): string {
+  return isSelected && !armed ? `${theme.dim(glyphs.prompt)} ${label}` : listRow(label, isSelected);
+}
+
 function inputView(dialog: Dialog, width: number): Drawing {
   const choice = matchingChoices(dialog)[dialog.selected];
   if (!choice?.input || !dialog.input) return { rows: [] };
@@ -128,15 +168,18 @@ function inputView(dialog: Dialog, width: number): Drawing {
   return stack(label, fieldView(shown, { width, maxRows: 3, placeholder: oneLine(placeholder, width) }));
 }
 
-function keysOf(dialog: Dialog, listRows: number, escape: string | undefined): string {
-  const { question, input, armed, selected } = dialog;
+function keysOf(dialog: Dialog, listRows: number, isTyping: boolean, escape: string | undefined): string {
+  const { question, input, guarded, armed, selected } = dialog;
   const leave = escape ?? (question.kind === 'approval' ? 'esc to refuse' : 'esc to cancel');
   if (input) return dotted('enter to submit', question.choices.length > 1 ? 'esc to go back' : leave);
   const count = matchingChoices(dialog).length;
+  const hasDigits = isNumbered(dialog) && !escape;
   return dotted(
     count > listRows && `${selected + 1}/${count}`,
-    '↑↓ to choose',
+    hasDigits && guarded && armed && !isTyping ? '↑↓ or a digit to choose' : '↑↓ to choose',
     armed && 'enter to confirm',
+    hasDigits && !guarded && 'a digit answers',
+    hasDigits && guarded && !armed && isTyping && 'digits go to your message',
     leave,
   );
 }

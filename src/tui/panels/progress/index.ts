@@ -17,8 +17,10 @@ const INTERRUPT = 'esc to interrupt';
 interface ProgressState {
   /** Whether reasoning is what last streamed. */
   thinking: boolean;
-  /** When the state last changed to working. */
+  /** When the state last changed to working, moved on by each wait for the user. */
   workingSince: number;
+  /** Present while a question is open, which stops the timer. */
+  waitingSince: number | undefined;
 }
 
 declare module '../../state.ts' {
@@ -34,7 +36,7 @@ interface Props extends ProgressState {
 /** A blank row under the output, and during a run one that says what it is doing and how to stop it. */
 export const Progress = definePanel({
   priority: 'high',
-  initial: { thinking: false, workingSince: 0 } satisfies ProgressState,
+  initial: { thinking: false, workingSince: 0, waitingSince: undefined } satisfies ProgressState,
   reduce: reduceProgress,
   select: (state) => ({ run: runOf(state) }),
   tick: ({ run }) => run && SPINNER_MS,
@@ -49,15 +51,24 @@ function reduceProgress(state: TuiState, event: AgentEvent, now: number): Partia
     case 'snapshot':
       return {
         workingSince: workingSince === now ? turnStart(event.view, now) : workingSince,
+        waitingSince: event.view.questions.length > 0 ? (state.waitingSince ?? now) : undefined,
         thinking: event.view.reply.reasoning !== '' && event.view.reply.text === '',
       };
     case 'status':
       return { workingSince };
+    case 'question':
+      return { waitingSince: state.waitingSince ?? now };
+    case 'question-closed': {
+      if (state.view.questions.some(({ id }) => id !== event.id)) return {};
+      const waited = now - Math.max(state.waitingSince ?? now, workingSince);
+      return { workingSince: workingSince + waited, waitingSince: undefined };
+    }
     case 'delta':
       return { thinking: event.channel === 'reasoning' };
     case 'item':
       return event.item.type === 'assistant' ? { thinking: false } : {};
     case 'session':
+      return { thinking: false, waitingSince: undefined };
     case 'delta-reset':
     case 'run-end':
       return { thinking: false };
@@ -73,12 +84,19 @@ function turnStart({ items }: SessionView, now: number): number {
 }
 
 function runOf(state: TuiState): Props | undefined {
-  const { view, dialogs, thinking, workingSince } = state;
+  const { view, dialogs, thinking, workingSince, waitingSince } = state;
   if (state.overlay?.type === 'dashboard') return undefined;
   if (view.status.state !== 'working' || dialogs.length > 0) return undefined;
   // Elsewhere Esc only goes back.
   const canInterrupt = isComposing(state) && state.picked === undefined;
-  return { status: view.status, thinking, workingSince, canInterrupt, canDetach: canBackground(state) };
+  return {
+    status: view.status,
+    thinking,
+    workingSince,
+    waitingSince,
+    canInterrupt,
+    canDetach: canBackground(state),
+  };
 }
 
 function progressRow(run: Props, { width: columns, now }: Space): string {
@@ -89,7 +107,7 @@ function progressRow(run: Props, { width: columns, now }: Space): string {
     retry
       ? countdown(retry, now, width - ` · ${INTERRUPT}`.length)
       : oneLine(detail ?? (run.thinking ? 'thinking' : 'working')),
-    !retry && duration(now - run.workingSince),
+    !retry && duration(Math.max(0, (run.waitingSince ?? now) - run.workingSince)),
     run.canInterrupt && INTERRUPT,
     run.canDetach && 'ctrl+b to background',
   ];

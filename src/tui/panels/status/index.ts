@@ -15,6 +15,8 @@ import { parseSlash } from '../composer/slash.ts';
 import { hasDraft, isFramed } from '../composer/state.ts';
 import { DASHBOARD_KEY } from '../dashboard/keys.ts';
 import { needsYou, othersInNeed } from '../dashboard/state.ts';
+import { questionRows } from '../dialog/question.ts';
+import { shownDialog } from '../dialog/state.ts';
 import { QUEUE_BINDINGS } from '../queue/keys.ts';
 import { hasHeldMessages, pickedMessage } from '../queue/state.ts';
 import { isCompleting } from '../suggestions/keys.ts';
@@ -43,6 +45,7 @@ export const StatusLine = definePanel({
     const { info, status, usage } = state.view;
     const keys = pickedMessage(state) && keyHints(QUEUE_BINDINGS, state);
     const warning = state.hint || (keys === undefined && heldWarning(state));
+    if (!warning && keys === undefined && showsLongDiff(state)) return undefined;
     const { machine } = state;
     const inNeed = othersInNeed(state).length;
     return { warning, keys, facts: { info, status, usage, workKey: workHint(state), machine, inNeed } };
@@ -53,6 +56,14 @@ export const StatusLine = definePanel({
     return [INDENT + (keys === undefined ? factsOf(facts, room) : theme.dim(hintsWithin(room, keys)))];
   },
 });
+
+/** Such a diff needs the row more. */
+function showsLongDiff(state: TuiState): boolean {
+  const question = shownDialog(state)?.question;
+  return (
+    question?.diff !== undefined && questionRows(question, state.size.columns).length > state.size.rows / 2
+  );
+}
 
 function heldWarning(state: TuiState): string | false {
   const sendsHeld = hasHeldMessages(state) && hasDraft(state) && !parseSlash(textOf(state.draft));
@@ -74,12 +85,13 @@ function factsOf(
   const approval = session && APPROVAL_LABELS[session.approval];
   const worktree = session?.worktree && worktreeSummary(session.worktree);
   const folder = !workKey && !worktree && session && oneLine(session.workspace.split('/').at(-1) ?? '');
+  const branch = !worktree && session?.branch && `⎇ ${oneLine(session.branch, 24)}`;
   const help = !workKey && '/help';
   const facts = dottedWithin(
     width - widthOf(badge + call),
-    [parked, agent, model, context, approval, workKey, remote, worktree, folder, help],
+    [parked, agent, model, context, approval, workKey, remote, worktree, folder, branch, help],
     // The badge says what the approval label would.
-    [folder, badge && approval, context, help, model, agent, worktree, approval, parked],
+    [folder, badge && approval, branch, context, help, model, agent, worktree, approval, parked],
   );
   const lead = parked && facts.startsWith(parked) ? parked : '';
   return badge + call + theme.accent(lead) + theme.dim(facts.slice(lead.length));

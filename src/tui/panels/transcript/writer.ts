@@ -37,6 +37,8 @@ export class TranscriptWriter {
   #last: RowGroup | undefined;
   #reply: StreamingReply | undefined;
   #lastInfo = '';
+  /** Whether the checklist's panel shows its updates. Some agents report them only as calls. */
+  #hasChecklist = false;
   /** Whether reasoning has streamed ahead of the reply. */
   #hasReasoned = false;
 
@@ -65,6 +67,9 @@ export class TranscriptWriter {
         return yield* event.item.type === 'assistant'
           ? this.#completeReply(event.item)
           : this.#itemInSteps(event.item);
+      case 'checklist':
+        this.#hasChecklist = true;
+        return;
       case 'rejected':
         return this.#info('error', `Not sent: ${event.reason}`);
       case 'run-end':
@@ -106,6 +111,7 @@ export class TranscriptWriter {
 
   *#openSession({ info, items, earlier, forked, joined }: Opening): Generator<void> {
     this.#endReply();
+    this.#hasChecklist = info.agent === 'baton';
     const isSwitch = this.#last !== undefined;
     if (items.length > 0) {
       const above = earlier > 0 ? ` · ${plural(earlier, 'earlier entry', 'earlier entries')} not shown` : '';
@@ -170,6 +176,8 @@ export class TranscriptWriter {
   }
 
   *#itemInSteps(item: Item): Generator<void> {
+    if (this.#hasChecklist && item.type === 'tool' && item.name === 'todo_write' && item.status === 'ok')
+      return;
     const isReply = item.type === 'assistant' && !item.repeat;
     if (!(isReply || item.type === 'info') || item.text.length <= STEP) return this.#item(item);
     const pieces =
@@ -184,7 +192,8 @@ export class TranscriptWriter {
   }
 
   #item(item: Item, rows = renderItem(item, this.#width())): void {
-    this.#lastInfo = item.type === 'info' ? item.text : '';
+    // The calls that a failure cut short come between its line and the end of its run.
+    if (item.type !== 'tool') this.#lastInfo = item.type === 'info' ? item.text : '';
     if (item.type === 'assistant' && item.reasoning?.trim())
       this.#append('steps', [reasoningRow(this.#width())]);
     this.#append(GROUPS[item.type], rows);
