@@ -92,6 +92,7 @@ export class ClientHub {
 
   readonly emit: EventSink = (event) => {
     if (event.type === 'result') return this.#routeResult(event);
+    if (event.type === 'draft') return this.#lastAsker?.emit(event);
     if (event.type === 'page' && this.#lastAsker) return this.#lastAsker.emit(event);
     this.#view = reduceView(this.#view, event);
     for (const observer of this.#observers) observer(event);

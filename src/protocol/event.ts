@@ -5,7 +5,7 @@ import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
 import { sessionTargetSchema } from './target.ts';
 import { teamSnapshotSchema } from './team.ts';
-import { itemSchema, toolCallSchema } from './transcript.ts';
+import { imageSchema, itemSchema, toolCallSchema } from './transcript.ts';
 import { workSchema, worktreeStatusSchema } from './work.ts';
 
 export const approvalModeSchema = z.enum(['plan', 'strict', 'prompt', 'edits', 'sandbox', 'auto']);
@@ -157,6 +157,9 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('question'), question: questionSchema }),
   /** Answered or withdrawn. */
   z.object({ type: z.literal('question-closed'), id: z.string() }),
+
+  /** To one client: a prompt to put back in its composer. */
+  z.object({ type: z.literal('draft'), text: z.string(), images: z.array(imageSchema).optional() }),
 
   /** Changes to show in the pager, a unified diff for each file. */
   z.object({ type: z.literal('page'), title: z.string(), diffs: z.array(z.string()) }),

@@ -9,6 +9,8 @@ import type { Transcript } from './transcript.ts';
 
 const isDue = (message: Message): boolean => (message.dueAt ?? 0) <= Date.now();
 const isUsers = (message: Message): boolean => message.kind === 'user';
+const isHeldInQueue = (message: PendingMessage): boolean =>
+  isUsers(message) && message.state !== 'waiting' && message.when === 'after-run';
 
 /**
  * Everything on its way to the model. Each method is one transaction,
@@ -50,12 +52,14 @@ export class Inbox {
     );
   }
 
-  /** Takes an id only once. A user's message takes the held ones along, ahead of itself. */
+  /** Takes an id only once. A user's message releases the held ones, and goes after them. */
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
     this.#change(() => {
       const earlier = this.pending();
-      const added = this.#record.inbox.add({ ...message, state });
+      const followsQueue = isUsers(message) && state === 'waiting' && earlier.some(isHeldInQueue);
+      const when = followsQueue ? 'after-run' : message.when;
+      const added = this.#record.inbox.add({ ...message, when, state });
       if (!added) this.#announceIfSettled(message.id);
       if (added && isUsers(message) && state === 'waiting') this.#release(earlier);
     });
@@ -109,7 +113,7 @@ export class Inbox {
     this.#onChange();
   }
 
-  /** Sends the user's held messages at the next step, and ends a pause. */
+  /** Lets the user's held messages go, the queued ones each in a turn of its own, and ends a pause. */
   release(): void {
     this.#change(() => this.#release(this.pending()));
   }
@@ -194,7 +198,7 @@ export class Inbox {
     this.#record.afterCommit(() => (this.#paused = false));
     for (const message of pending) {
       if (!isUsers(message) || message.state === 'waiting') continue;
-      this.#record.inbox.update({ ...message, state: 'waiting', when: 'next-step' });
+      this.#record.inbox.update({ ...message, state: 'waiting' });
     }
   }
 

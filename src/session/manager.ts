@@ -1,9 +1,13 @@
 import type { Agent } from '../protocol/agent.ts';
 import type { Command } from '../protocol/command.ts';
+import type { SessionHost } from '../protocol/feature.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Session } from './session.ts';
 
 export type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
+
+/** Acts on a session that has just opened, ahead of any command. */
+type Arrival = (host: SessionHost) => void;
 
 /** The `Agent` that clients hold. The session behind it can be exchanged for another. */
 export class SessionManager implements Agent {
@@ -18,10 +22,14 @@ export class SessionManager implements Agent {
   }
 
   /** Takes charge of the record. If its session cannot be made, the present one stays. */
-  async switchTo(record: SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
+  async switchTo(
+    record: SessionRecord | Promise<SessionRecord>,
+    greeting?: string,
+    arrive?: Arrival,
+  ): Promise<void> {
     while (this.#exchange) await this.#exchange.done;
     const commands: Command[] = [];
-    const exchanged = this.#exchangeFor(record, greeting).finally(() => {
+    const exchanged = this.#exchangeFor(record, greeting, arrive).finally(() => {
       this.#exchange = undefined;
       for (const command of commands) this.send(command);
     });
@@ -44,7 +52,11 @@ export class SessionManager implements Agent {
     await this.#session?.close();
   }
 
-  async #exchangeFor(opening: SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
+  async #exchangeFor(
+    opening: SessionRecord | Promise<SessionRecord>,
+    greeting?: string,
+    arrive?: Arrival,
+  ): Promise<void> {
     const record = await opening;
     const next = await this.#create(record, this).catch((error: unknown) => {
       record.close();
@@ -54,5 +66,6 @@ export class SessionManager implements Agent {
     this.#session = next;
     this.#record = record;
     next.open(greeting);
+    arrive?.(next.host);
   }
 }

@@ -37,6 +37,9 @@ export const FOLDER_SLOT = 'folder-identity';
 /** The slot of a session in a worktree: its `name`, and the project's `folder` that the workspace stands for. */
 export const WORKTREE_SLOT = 'worktree';
 
+/** What the user chose for a session, which holds wherever in the conversation they go back to. */
+const CHOICE_SLOTS = ['model', 'vendor-model', 'allowed'];
+
 const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
 
 /** baton's own sessions. */
@@ -78,6 +81,23 @@ export class Store {
       this.#connection.run(sql, copy, original.id);
       const origin = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
       this.#connection.run(origin, copy, original.id, ORIGIN_SLOT);
+      const record = this.open(copy);
+      record.forked = true;
+      return record;
+    });
+  }
+
+  /** A new session with the transcript up to an item, and the user's choices. */
+  branch(id: string, beforeItem: string, title: string): SessionRecord {
+    const { agent, workspace } = this.header(id);
+    return this.#connection.atomically(() => {
+      const copy = this.#insert({ agent, workspace }, title);
+      const items = `
+        INSERT INTO items (session_id, id, type, body) SELECT ?, id, type, body FROM items
+        WHERE session_id = ? AND seq < (SELECT seq FROM items WHERE session_id = ? AND id = ?) ORDER BY seq`;
+      this.#connection.run(items, copy, id, id, beforeItem);
+      const slot = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
+      for (const key of CHOICE_SLOTS) this.#connection.run(slot, copy, id, key);
       const record = this.open(copy);
       record.forked = true;
       return record;

@@ -9,6 +9,7 @@ import { Finder } from './panels/finder/index.ts';
 import { Progress } from './panels/progress/index.ts';
 import { Queue } from './panels/queue/index.ts';
 import { Reply } from './panels/reply/index.ts';
+import { Rewind } from './panels/rewind/index.ts';
 import { RunningTools } from './panels/running-tools/index.ts';
 import { StatusLine } from './panels/status/index.ts';
 import { Suggestions } from './panels/suggestions/index.ts';
@@ -34,6 +35,7 @@ const LIVE = (
     <Dashboard />
     <QuestionDialog />
     <Composer />
+    <Rewind />
     <Suggestions />
     <StatusLine />
   </>

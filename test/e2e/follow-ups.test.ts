@@ -78,7 +78,7 @@ test('queued messages are edited and dropped without stopping the run', async ()
 });
 
 test('Esc holds waiting messages, which then go ahead of the next one typed', async () => {
-  const { model, terminal } = await startRun(inTurn(never, 'Both done.'));
+  const { model, terminal } = await startRun(inTurn(never, 'One done.', 'Both done.'));
   await queue(terminal, 'alpha');
   terminal.press('escape');
   await terminal.waitFor((screen) => screen.includes('Interrupted') && screen.includes('held 1. alpha'));
@@ -88,7 +88,8 @@ test('Esc holds waiting messages, which then go ahead of the next one typed', as
   terminal.press('enter');
 
   await terminal.waitFor('Both done.');
-  expect(said(model.requests[1]).join(' ')).toMatch(/start\s+alpha\s+beta$/);
+  expect(said(model.requests[1]).join(' ')).toMatch(/start\s+alpha$/);
+  expect(said(model.requests[2]).at(-1)).toBe('beta');
 });
 
 test('a follow-up survives kill -9, and waits to be sent after --continue', async () => {

@@ -45,5 +45,6 @@ test('when nothing at all can be written, the error is shown once and the messag
   expect(rig.pending.map(({ state }) => state)).toEqual(['held', 'held']);
   database.pragma('query_only = OFF');
   await rig.send({ type: 'release' });
-  expect(rig.sent).toEqual(['go', 'afterwards', 'steer']);
+  await rig.answer('done');
+  expect(rig.sent).toEqual(['go', 'steer', 'done', 'afterwards']);
 });

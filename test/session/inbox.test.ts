@@ -65,16 +65,22 @@ test('waiting messages can be edited in place, dropped and reordered while the r
 test.each([
   ['an interrupt', (rig: Rig) => rig.send({ type: 'interrupt' })],
   ['a crash', (rig: Rig) => (rig.restart(), rig.settle())],
-])('after %s messages are held, and then go ahead of what is typed', async (_name, cutOff) => {
-  const rig = await midRun();
-  await rig.say('steer');
-  await rig.say('afterwards', queued);
-  await cutOff(rig);
-  expect(states(rig)).toEqual(['steer: held', 'afterwards: held']);
-  expect(rig.status.state).toBe('idle');
-  await rig.say('typed');
-  expect(rig.sent).toEqual(['go', 'steer', 'afterwards', 'typed']);
-});
+])(
+  'after %s messages are held, and then go ahead of what is typed, in their own turns',
+  async (_name, cutOff) => {
+    const rig = await midRun();
+    await rig.say('steer');
+    await rig.say('afterwards', queued);
+    await cutOff(rig);
+    expect(states(rig)).toEqual(['steer: held', 'afterwards: held']);
+    expect(rig.status.state).toBe('idle');
+    await rig.say('typed');
+    expect(rig.sent).toEqual(['go', 'steer']);
+    await rig.answer('one');
+    await rig.answer('two');
+    expect(rig.sent).toEqual(['go', 'steer', 'one', 'afterwards', 'two', 'typed']);
+  },
+);
 
 test('held messages can be sent with nothing added', async () => {
   const rig = await midRun();
@@ -82,6 +88,15 @@ test('held messages can be sent with nothing added', async () => {
   await rig.send({ type: 'interrupt' });
   await rig.send({ type: 'release' });
   expect(rig.sent).toEqual(['go', 'steer']);
+});
+
+test('released queued messages are answered one at a time', async () => {
+  const rig = await midRun();
+  for (const text of ['A', 'B']) await rig.say(text, queued);
+  await rig.send({ type: 'interrupt' });
+  await rig.send({ type: 'release' });
+  expect(rig.sent).toEqual(['go', 'A']);
+  expect(states(rig)).toEqual(['B: waiting']);
 });
 
 test('a message sent just after an interrupt is not held', async () => {

@@ -14,6 +14,7 @@ import { worktreeFeature } from '../../features/worktrees/feature.ts';
 import { Worktrees } from '../../agents/worktrees.ts';
 import { goalFeature } from '../../features/goal.ts';
 import { loopsFeature } from '../../features/loops.ts';
+import { rewindFeature } from '../../features/rewind.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
 import { takeoverCommand, type TakeoverCommandOptions } from '../../session/takeover/feature.ts';
@@ -91,6 +92,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           takeover,
           historyFeature(host, { history, autoRecall: () => settings.autoRecall }),
           undo,
+          rewindFeature(parts, { store: context.store, manager, switching, agentChoice, undo }),
           { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
           worktreeFeature(host, worktrees, supervisor),
           branchFeature(host, env),

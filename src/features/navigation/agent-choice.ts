@@ -1,6 +1,7 @@
 import type { Paths } from '../../config/paths.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
 import type { Feature, SlashCommand } from '../../protocol/feature.ts';
+import type { Item } from '../../protocol/transcript.ts';
 import type { SessionRecord } from '../../store/session-record.ts';
 import type { Store } from '../../store/store.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -62,7 +63,7 @@ export class AgentChoice implements Feature {
       const { editConfig } = await import('../../config/edit-config.ts');
       await editConfig(paths.configFile, () => [{ keys: ['agent'], set: name }]);
     }
-    const record = await this.#recordFor(name);
+    const record = await this.recordFor(name);
     const waiting = inbox.pending().filter(({ kind }) => kind === 'user');
     inbox.pause();
     // Not awaited: the exchange waits for this session's work to end, which includes this call.
@@ -78,30 +79,28 @@ export class AgentChoice implements Feature {
   }
 
   async #handOff(given: string): Promise<void> {
-    const wanted = given || (await this.#pick());
+    const wanted = given || (await this.pick('Hand this conversation to'));
     if (!wanted) return;
     const { name, label } = (await this.#options.find(wanted)) ?? BATON;
     if (name === this.#parts.host.info.agent) throw new UserError(`${label} already has this conversation.`);
-    await this.#options.switching.leaveFor(
-      () => this.#recordFor(name),
-      `${label} answers your next message.`,
-    );
+    await this.#options.switching.leaveFor(() => this.recordFor(name), `${label} answers your next message.`);
   }
 
-  async #pick(): Promise<string | undefined> {
+  /** One of the other agents, by name. */
+  async pick(title: string): Promise<string | undefined> {
     const { host } = this.#parts;
     const others = [BATON, ...(await this.installed())].filter(({ name }) => name !== host.info.agent);
     if (others.length === 0) throw new UserError('No other agent is installed. `baton doctor` lists them.');
     const choices = others.map(({ name, label }) => ({ id: name, label }));
-    return (await choose({ host }, { title: 'Hand this conversation to', choices }))?.id;
+    return (await choose({ host }, { title, choices }))?.id;
   }
 
-  /** A new session of that agent's, with a copy of whatever has been said here. */
-  async #recordFor(agent: string): Promise<SessionRecord> {
+  /** A new session of that agent's, with a copy of whatever has been said here, or only of the items `kept`. */
+  async recordFor(agent: string, kept?: Item[]): Promise<SessionRecord> {
     const { host, transcript } = this.#parts;
     const { store, contextWindow } = this.#options;
     const { workspace, title } = host.info;
-    const items = transcript.all();
+    const items = kept ?? transcript.all();
     if (!items.some(({ type }) => type === 'user')) return store.create({ workspace, agent });
 
     const { importSession } = await import('../../session/handoff/import.ts');
@@ -109,7 +108,8 @@ export class AgentChoice implements Feature {
     const window = (agent === 'baton' && (await contextWindow())) || ASSUMED_WINDOW;
     const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
     const record = store.open(await importSession({ store, source, items, window, agent }));
-    originSlot(record).set(origin);
+    // The original also holds what was not kept.
+    if (!kept) originSlot(record).set(origin);
     return record;
   }
 }

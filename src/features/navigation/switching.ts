@@ -10,6 +10,8 @@ import { type Clients } from '../../protocol/agent.ts';
 import { type SessionFlags } from '../../protocol/target.ts';
 
 const LISTED_SESSIONS = 200;
+/** A picker aligns labels up to half its width, which is this at 80 columns. */
+export const LABEL_LENGTH = 39;
 
 /** Sends the client that asked to a session in another host, with the flags that this one was given. */
 export interface Redirect {
@@ -102,10 +104,13 @@ export class SessionSwitching implements Feature {
 
   async #pick(): Promise<string | undefined> {
     const { id: current, workspace } = this.#host.info;
-    const choices = this.#store
-      .recent(workspace, LISTED_SESSIONS)
-      .filter(({ id }) => id !== current)
-      .map(({ id, title, updatedAt }) => ({ id, label: oneLine(title, 50), detail: timeOf(updatedAt) }));
+    const sessions = this.#store.recent(workspace, LISTED_SESSIONS).filter(({ id }) => id !== current);
+    const agentWidth = Math.max(...sessions.map(({ agent }) => agent.length));
+    const choices = sessions.map(({ id, title, agent, updatedAt }) => ({
+      id,
+      label: oneLine(title, LABEL_LENGTH),
+      detail: `${agent.padEnd(agentWidth)}  ${timeOf(updatedAt)}`,
+    }));
     if (choices.length === 0) {
       throw new UserError('This folder has no other baton session. /find-sessions searches everywhere.');
     }
@@ -114,7 +119,7 @@ export class SessionSwitching implements Feature {
 
   async leaveFor(open: () => SessionRecord | Promise<SessionRecord>, greeting?: string): Promise<void> {
     // With nothing to ask, the switch starts in this tick, so that the next command reaches the new session.
-    if (this.#losses() && !(await this.#mayLeave())) return;
+    if (this.#losses() && !(await this.mayLeave())) return;
     await this.#manager.switchTo(open(), greeting);
   }
 
@@ -145,7 +150,7 @@ export class SessionSwitching implements Feature {
   }
 
   /** The warning follows what is at stake, and goes once nothing is. */
-  async #mayLeave(): Promise<boolean> {
+  async mayLeave(): Promise<boolean> {
     const losses = this.#losses();
     if (!losses) return true;
     const outdated = new AbortController();
@@ -153,7 +158,7 @@ export class SessionSwitching implements Feature {
     const title = `Leaving this session stops ${losses}. Waiting messages stay with it.`;
     const agreed = await this.#confirm(title, 'Stop and leave', outdated.signal);
     this.#warning = undefined;
-    return agreed || (outdated.signal.aborted && this.#mayLeave());
+    return agreed || (outdated.signal.aborted && this.mayLeave());
   }
 
   #losses(): string {
@@ -175,9 +180,9 @@ function forkedFrom(id: string): string {
   return `You are now in a copy. /resume ${id.slice(0, 8)} returns to the original.`;
 }
 
-function timeOf(at: number): string {
+export function timeOf(at: number): string {
   return new Date(at).toLocaleString('en-GB', {
-    day: 'numeric',
+    day: '2-digit',
     month: 'short',
     hour: '2-digit',
     minute: '2-digit',

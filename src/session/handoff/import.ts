@@ -67,7 +67,8 @@ function introduction({ agent, id }: ImportOptions['source'], { background, omis
 }
 
 function disclosure(name: string, { omissions }: Digest): NewItem {
-  const fitted = omissions ? ` ${omissions} To read it all: baton show ${name}` : '';
-  const text = `Continuing ${name} in a copy; the original is unchanged.${fitted}`;
+  const text = omissions
+    ? `Continuing in a copy; the original is unchanged. ${omissions} To read it all: baton show ${name}`
+    : `Continuing ${name} in a copy; the original is unchanged.`;
   return { type: 'info', level: 'info', text };
 }

@@ -15,7 +15,18 @@ const WIDEST_TERM = 25;
 /** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
 const GROUPS: Record<string, string[]> = {
   Sessions: ['sessions', 'new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
-  'This conversation': ['details', 'copy', 'shell', 'diff', 'land', 'undo', 'redo', 'compact', 'usage'],
+  'This conversation': [
+    'details',
+    'copy',
+    'shell',
+    'diff',
+    'land',
+    'undo',
+    'redo',
+    'rewind',
+    'compact',
+    'usage',
+  ],
   'Agents and long work': ['spawn', 'team', 'goal', 'loop'],
   Setup: ['model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
   baton: ['help', 'detach', 'quit'],

@@ -1,11 +1,13 @@
 import type { Paths } from '../../config/paths.ts';
 import { UserError } from '../../system/errors.ts';
 import type { ApprovedCall, Feature, SessionHost } from '../../protocol/feature.ts';
+import type { Message } from '../../protocol/inbox.ts';
+import type { SessionRecord } from '../../store/session-record.ts';
 import type { Access } from '../../protocol/tool.ts';
 import { locate } from '../../system/locate.ts';
-import type { Direction } from './journal.ts';
-import { recordedFolders, Recorder } from './recorder.ts';
-import { revert } from './revert-command.ts';
+import type { Direction, Span } from './journal.ts';
+import { hasRecordsSlot, recordedFolders, Recorder } from './recorder.ts';
+import { planOf, restore, type Restored, revert, type UndoParts } from './revert-command.ts';
 import { TrackerThread } from './tracker-thread.ts';
 
 export interface UndoFeature extends Feature {
@@ -14,6 +16,12 @@ export interface UndoFeature extends Feature {
   during: Recorder['during'];
   /** What the session changed in `path`, a diff for each file, and what may be missing from that. */
   diff(path: string, whole: boolean): Promise<{ diffs: string[]; remarks: string[] }>;
+  /** How many files undoing the span could change. */
+  countChanged(span: Span): Promise<number>;
+  /** Nothing if the user backs out. */
+  restore(span: Span): Promise<Restored | undefined>;
+  /** Gives a session that continues this one the same turns to undo and redo. */
+  passOn(record: SessionRecord): Promise<void>;
 }
 
 /** What a call may write, if anything. */
@@ -34,13 +42,15 @@ export function undoFeature(
     () => recorder.isWatching,
   );
   const recorder: Recorder = new Recorder(host, tracker);
+  let pending: Message[] = [];
+  const parts: UndoParts = { host, tracker, recorder, pending: () => pending };
   let isInTurn = false;
   let isClosed = false;
 
   const reverting = (direction: Direction) => (argument: string) => {
     if (argument) throw new UserError(`/${direction} takes no argument. Repeat it to go one turn further.`);
     if (isInTurn) throw new UserError(`The turn is still running. Wait or press Esc, then /${direction}.`);
-    return revert(direction, { host, tracker, recorder });
+    return revert(direction, parts);
   };
 
   return {
@@ -53,6 +63,18 @@ export function undoFeature(
       const diffs = recorder.hasRecords ? await tracker.call('diff', within, whole) : [];
       const remarks = [isInTurn && 'Changes from the running turn may not show yet.', recorder.gap];
       return { diffs, remarks: remarks.flatMap((remark) => remark || []) };
+    },
+    async countChanged(span) {
+      const plan = await planOf(parts, 'undo', span);
+      return plan ? plan.certain + plan.conflicts.length : 0;
+    },
+    restore: (span) => restore(span, parts),
+    async passOn(record) {
+      if (!recorder.hasRecords) return;
+      await recorder.flush();
+      await tracker.call('copyTo', record.header.id);
+      hasRecordsSlot(record).set(true);
+      recordedFolders(record).set([workspace]);
     },
     open: () => recorder.open(),
     watchWorkspace: () => recorder.watchWorkspace(),
@@ -71,6 +93,7 @@ export function undoFeature(
       return undefined;
     },
     observe(event) {
+      if (event.type === 'inbox') pending = event.messages;
       if (event.type === 'item' && event.item.type === 'user') isInTurn = true;
       if (event.type === 'run-end') isInTurn = false;
       if (!isClosed) recorder.observe(event);

@@ -20,6 +20,13 @@ export interface UndoTurn extends TurnStart {
   gap?: string;
 }
 
+/** All that was recorded since a prompt. The turns `before` it stay out, however late they were written down. */
+export interface Span {
+  label: string;
+  since: number;
+  before: string[];
+}
+
 type TurnRow = TurnName & { changes: string; head: string | null; gap: string | null };
 
 /** The row that sums up the session, beside those on the two stacks. */
@@ -47,6 +54,30 @@ export class Journal {
 
   top(stack: Direction): UndoTurn | undefined {
     return this.#latest('stack', stack);
+  }
+
+  turn(id: string): UndoTurn | undefined {
+    return this.#latest('id', id);
+  }
+
+  /** The turns of a span that have not been undone, oldest first. */
+  within({ since, before }: Span): UndoTurn[] {
+    return this.#database
+      .prepare<[string, number], string>(
+        `SELECT id FROM turns WHERE session = ? AND stack = 'undo' AND at >= ? ORDER BY seq`,
+      )
+      .pluck()
+      .all(this.#session, since)
+      .flatMap((id) => (before.includes(id) ? [] : (this.turn(id) ?? [])));
+  }
+
+  copyTo(session: string): void {
+    this.#database
+      .prepare(
+        `INSERT INTO turns SELECT NULL, ?, id, stack, label, changes, at, head, gap
+        FROM turns WHERE session = ? ORDER BY seq`,
+      )
+      .run(session, this.#session);
   }
 
   total(): PathChange[] {

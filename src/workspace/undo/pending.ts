@@ -12,8 +12,8 @@ interface Records {
   /** The turn that is being watched, and its calls of `write` and `edit`: the finished and the running. */
   watch: { turn: TurnStart; written: PathChange[]; writing: PathChange[] };
   baseline: Stored<Snapshot>;
-  /** An `/undo` or `/redo` that is changing files. */
-  revert: { direction: Direction; changes: PathChange[] };
+  /** An `/undo` or `/redo` that is changing files. Without `id`, its turn is the top one. */
+  revert: { direction: Direction; id?: string; changes: PathChange[] };
 }
 
 export type WatchedTurn = Records['watch'];

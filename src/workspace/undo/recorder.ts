@@ -20,8 +20,11 @@ export const mayBeWriting = (work: Work): boolean =>
   isActive(work) && work.kind !== 'service' && !work.readOnly;
 
 /** The folders in which the session has recorded turns. Each has a store of its own. */
-export const recordedFolders = (host: SessionHost): Slot<string[]> =>
+export const recordedFolders = (host: Pick<SessionHost, 'slot'>): Slot<string[]> =>
   host.slot('undo-folders', z.array(z.string()));
+
+export const hasRecordsSlot = (host: Pick<SessionHost, 'slot'>): Slot<boolean> =>
+  host.slot('undo', z.boolean());
 
 /** Decides when files are watched: as briefly as it can, so that the user's own changes stay theirs. */
 export class Recorder {
@@ -44,7 +47,7 @@ export class Recorder {
   constructor(host: SessionHost, tracker: TrackerThread) {
     this.#host = host;
     this.#tracker = tracker;
-    this.#hasRecords = host.slot('undo', z.boolean());
+    this.#hasRecords = hasRecordsSlot(host);
   }
 
   /** Even `/diff` brings the records over to this folder's store, so the folder is noted first. */

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
+import type { Message } from '../../protocol/inbox.ts';
 import { plural } from '../../system/text.ts';
 import type { Head } from './git.ts';
-import type { Direction } from './journal.ts';
+import type { Direction, Span } from './journal.ts';
 import { mayBeWriting, type Recorder } from './recorder.ts';
 import type { TrackerThread } from './tracker-thread.ts';
 import type { Plan, Remark, Reverted } from './tracker.ts';
@@ -30,19 +31,26 @@ export interface UndoParts {
   host: SessionHost;
   tracker: TrackerThread;
   recorder: Recorder;
+  /** The messages that the model has yet to get. */
+  pending(): Message[];
+}
+
+/** What undoing a span did, in words for the user. */
+export interface Restored {
+  /** The files that were changed, and those that were left, a line each. */
+  files: string[];
+  cautions: string[];
+  count: number;
+  isWhole: boolean;
 }
 
 /** `/undo` and `/redo`. */
-export function revert(direction: Direction, { host, tracker, recorder }: UndoParts): Promise<void> {
+export function revert(direction: Direction, parts: UndoParts): Promise<void> {
+  const { host, tracker, recorder } = parts;
   const { doing, did, back, told } = WORDS[direction];
   return host.exclusively(doing, async (signal) => {
-    const busy = host.work.list().find(mayBeWriting);
-    if (busy)
-      throw new UserError(
-        `${busy.id} may still be changing files. Wait for it or stop it, then /${direction}.`,
-      );
-    await recorder.flush();
-    const plan = recorder.hasRecords && (await tracker.call('plan', direction));
+    refuseWhileWriting(host, direction);
+    const plan = await planOf(parts, direction);
     if (!plan) return host.tell(`There is nothing to ${direction}. ${recorder.gap ?? ''}`, { passing: true });
 
     const overwrite = await settleConflicts(plan, back, host, signal);
@@ -60,11 +68,48 @@ export function revert(direction: Direction, { host, tracker, recorder }: UndoPa
       },
     );
     if (reverted.done.length === 0) return;
+    // A model that never heard of the opposite step need not hear of this one.
+    const opposite = `${WORDS[direction === 'undo' ? 'redo' : 'undo'].did} "${plan.label}"`;
+    const unheard = parts.pending().findLast(({ kind, title }) => kind === 'notice' && title === opposite);
+    if (unheard && reverted.left.length === 0) return host.retract(unheard.id);
     const text = [`${told} "${plan.label}". Read these files again before you rely on them.`, ...files].join(
       '\n',
     );
     host.post({ id: randomUUID(), kind: 'notice', title: `${did} "${plan.label}"`, text }, { quiet: true });
   });
+}
+
+/** Undoes several turns after one question. Nothing if the user backs out. */
+export function restore(span: Span, parts: UndoParts): Promise<Restored | undefined> {
+  const { host, tracker, recorder } = parts;
+  return host.exclusively('rewinding', async (signal) => {
+    refuseWhileWriting(host, 'rewind');
+    const plan = await planOf(parts, 'undo', span);
+    const overwrite = plan ? await settleConflicts(plan, '/redo', host, signal) : [];
+    if (!Array.isArray(overwrite) || signal.aborted) return undefined;
+    const reverted = plan ? await tracker.undoSpan(span, overwrite) : { done: [], left: [] };
+    return {
+      files: describe(reverted),
+      cautions: [...(plan ? cautions(plan) : []), ...(recorder.gap ? [recorder.gap] : [])],
+      count: reverted.done.length,
+      isWhole: reverted.left.length === 0,
+    };
+  });
+}
+
+export async function planOf(
+  { tracker, recorder }: UndoParts,
+  direction: Direction,
+  span?: Span,
+): Promise<Plan | undefined> {
+  await recorder.flush();
+  return recorder.hasRecords ? tracker.call('plan', direction, span) : undefined;
+}
+
+function refuseWhileWriting(host: SessionHost, command: string): void {
+  const busy = host.work.list().find(mayBeWriting);
+  if (busy)
+    throw new UserError(`${busy.id} may still be changing files. Wait for it or stop it, then /${command}.`);
 }
 
 /** The names to overwrite, or nothing if the user backs out. With nobody to ask, they are left for later. */

@@ -50,8 +50,8 @@ export class Reverter {
 
   /** Makes the changes, all but the rewrites, which it returns. */
   begin(revert: Revert): PathChange[] {
-    const { direction, changes } = revert;
-    this.#pending.set('revert', { direction, changes });
+    const { direction, turn, changes } = revert;
+    this.#pending.set('revert', { direction, id: turn.id, changes });
     revert.failures = applyChanges(
       changes.filter((each) => !isRewrite(each)),
       this.#objects,
@@ -75,9 +75,9 @@ export class Reverter {
 
   /** After a kill, the same command finishes the job, and the opposite one takes back the part that was done. */
   recover(head: () => Head | undefined): void {
-    const { direction, changes = [] } = this.#pending.get('revert') ?? {};
-    const turn = direction && this.#journal.top(direction);
-    if (!turn) return;
+    const { direction, id, changes = [] } = this.#pending.get('revert') ?? {};
+    const turn = direction && (id ? this.#journal.turn(id) : this.#journal.top(direction));
+    if (!direction || !turn) return;
     removeDrafts(changes);
     const moved = changes.flatMap((change): PathChange | [] => {
       const now = this.#look(change.path);

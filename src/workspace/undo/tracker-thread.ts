@@ -1,8 +1,8 @@
 import { writeAtomically } from '../../system/atomic-write.ts';
 import { WorkerCalls } from '../../system/worker-calls.ts';
-import type { Direction, TurnName } from './journal.ts';
+import type { Direction, Span, TurnName } from './journal.ts';
 import { type RestoreFailure, failureOf } from './restore.ts';
-import type { Reverted, Tracker, TrackerSetup } from './tracker.ts';
+import type { Remark, Reverted, Rewrite, Tracker, TrackerSetup } from './tracker.ts';
 import { type BytePath, onDisk } from './version.ts';
 
 const IDLE_MS = 60_000;
@@ -29,10 +29,29 @@ export class TrackerThread extends WorkerCalls<Omit<Tracker, 'close'>> {
     await this.call('watchWorkspace', turn).finally(() => signal?.removeEventListener('abort', stop));
   }
 
-  /** The thread answers each call at once, so the writes that have to be awaited are made from here. */
   async revert(direction: Direction, overwrite: string[] | 'later'): Promise<Reverted> {
+    return this.#finish(await this.call('beginRevert', direction, overwrite));
+  }
+
+  /** Goes a turn at a time, so that each can be redone by itself. */
+  async undoSpan(span: Span, overwrite: string[]): Promise<Reverted> {
+    const { turns, paths, left } = await this.call('decide', span, overwrite);
+    const [done, failed] = [new Map<string, Remark>(), new Map<string, Remark>()];
+    for (const id of turns) {
+      const reverted = await this.#finish(await this.call('beginUndoOf', id, paths));
+      for (const file of reverted.done) done.set(file.name, file);
+      for (const file of reverted.left) failed.set(file.name, file);
+    }
+    return {
+      done: [...done.values()].filter(({ name }) => !failed.has(name)),
+      left: [...failed.values(), ...left],
+    };
+  }
+
+  /** The thread answers each call at once, so the writes that have to be awaited are made from here. */
+  async #finish(rewrites: Rewrite[]): Promise<Reverted> {
     const failures = new Map<BytePath, RestoreFailure>();
-    for (const { path, version } of await this.call('beginRevert', direction, overwrite)) {
+    for (const { path, version } of rewrites) {
       try {
         await writeAtomically(onDisk(path).toString(), await this.call('read', version), {
           mode: version.mode,

@@ -5,7 +5,14 @@ import { codeOf, messageOf, UserError } from '../../system/errors.ts';
 import { isFolderGone } from '../../system/folder.ts';
 import { moveTurns, openSnapshots } from './database.ts';
 import { type Head, headOf } from './git.ts';
-import { type Direction, Journal, type TurnName, type TurnStart } from './journal.ts';
+import {
+  type Direction,
+  Journal,
+  type Span,
+  type TurnName,
+  type TurnStart,
+  type UndoTurn,
+} from './journal.ts';
 import { Objects, statOf } from './objects.ts';
 import { Pending, type WatchedTurn } from './pending.ts';
 import { copyOf, type RestoreFailure, removeDrafts } from './restore.ts';
@@ -55,6 +62,11 @@ export interface Plan {
   gap?: string;
   /** Where HEAD was when the turn began and where it is now, if they differ. */
   moved?: { from: Head; to: Head };
+}
+
+export interface Rewrite {
+  path: BytePath;
+  version: Version;
 }
 
 export interface Reverted {
@@ -135,12 +147,12 @@ export class Tracker {
     if (failure) throw new UserError(failure);
   }
 
-  /** What reverting the top turn would involve. */
-  plan(direction: Direction): Plan | undefined {
+  /** What reverting the top turn, or undoing a whole span, would involve. */
+  plan(direction: Direction, span?: Span): Plan | undefined {
     this.#requireFolder();
     this.#revert = undefined;
     this.#recover();
-    const turn = this.#journal.top(direction);
+    const turn = span ? this.#asOneTurn(span) : this.#journal.top(direction);
     if (!turn) return undefined;
     const [from, to] = [turn.head, this.#head()];
     const reversal = this.#reverter.reversal(direction, turn, to);
@@ -158,7 +170,7 @@ export class Tracker {
    * Of the files in conflict, only those named in `overwrite` are reverted; with `later` they stay undecided.
    * Returns the files that the caller is to write before `finishRevert`.
    */
-  beginRevert(direction: Direction, overwrite: string[] | 'later'): { path: BytePath; version: Version }[] {
+  beginRevert(direction: Direction, overwrite: string[] | 'later'): Rewrite[] {
     this.#requireFolder();
     const turn = this.#journal.top(direction);
     if (!turn) return [];
@@ -168,10 +180,38 @@ export class Tracker {
     const reversal = this.#reverter.reversal(direction, turn, head);
     const isAllowed = (change: PathChange): boolean => !change.doubt || allowed.has(this.#name(change));
     const [changes, kept] = [reversal.filter(isAllowed), reversal.filter((each) => !isAllowed(each))];
-    this.#revert = { direction, turn, head, changes, kept, isPostponed, failures: new Map() };
-    return this.#reverter
-      .begin(this.#revert)
-      .flatMap(({ path, after }) => (after ? { path, version: after } : []));
+    return this.#beginRevert({ direction, turn, head, changes, kept, isPostponed });
+  }
+
+  /** Decides for a span as a whole, so that no file ends up as it was in the middle. The turns come latest first. */
+  decide(span: Span, overwrite: string[]): { turns: string[]; paths: BytePath[]; left: Remark[] } {
+    const whole = this.#asOneTurn(span);
+    const reversal = whole ? this.#reverter.reversal('undo', whole, this.#head()) : [];
+    const allowed = new Set(overwrite);
+    const isKept = (change: PathChange): boolean => !!change.doubt && !allowed.has(this.#name(change));
+    return {
+      turns: this.#journal
+        .within(span)
+        .map(({ id }) => id)
+        .reverse(),
+      paths: reversal.filter((each) => !isKept(each)).map(({ path }) => path),
+      left: reversal.filter(isKept).map((each) => this.#remark(each, each.doubt ?? '')),
+    };
+  }
+
+  /** As `beginRevert`, for one turn of a span and the paths that were decided on. */
+  beginUndoOf(id: string, paths: BytePath[]): Rewrite[] {
+    const turn = this.#journal.turn(id);
+    if (!turn) return [];
+    const [head, decided] = [this.#head(), new Set(paths)];
+    const changes = this.#reverter.reversal('undo', turn, head).filter(({ path }) => decided.has(path));
+    return this.#beginRevert({ direction: 'undo', turn, head, changes, kept: [], isPostponed: false });
+  }
+
+  /** Lets another session undo and redo what this one did. */
+  copyTo(session: string): void {
+    this.#recover();
+    this.#journal.copyTo(session);
   }
 
   read(version: Version): Uint8Array {
@@ -213,6 +253,21 @@ export class Tracker {
   close(): void {
     this.#snapshots.release();
     this.#database.close();
+  }
+
+  #asOneTurn(span: Span): UndoTurn | undefined {
+    const turns = this.#journal.within(span);
+    const [first] = turns;
+    if (!first) return undefined;
+    const changes = turns.reduce<PathChange[]>((sum, turn) => combine(sum, turn.changes), []);
+    return { ...first, label: span.label, changes, gap: turns.find(({ gap }) => gap)?.gap };
+  }
+
+  #beginRevert(revert: Omit<Revert, 'failures'>): Rewrite[] {
+    this.#revert = { ...revert, failures: new Map() };
+    return this.#reverter
+      .begin(this.#revert)
+      .flatMap(({ path, after }) => (after ? { path, version: after } : []));
   }
 
   /** Restoring a file would make the old folder again. */

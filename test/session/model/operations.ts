@@ -26,9 +26,12 @@ export const nth = <Each>(list: Each[], position: number) => list[position % lis
 
 const send = operation('send', fc.constantFrom('next-step', 'after-run'), (world, when) => {
   const id = world.fresh('message');
+  const followsQueue = world.rig.pending.some(
+    (each) => each.kind === 'user' && each.state !== 'waiting' && each.when === 'after-run',
+  );
   void world.rig.say(id, { when });
   if (world.rig.all('accepted').at(-1)?.id !== id) throw new Error(`${id} was not accepted`);
-  world.promised.push({ id, kind: 'user', text: id, when });
+  world.promised.push({ id, kind: 'user', text: id, when: followsQueue ? 'after-run' : when });
 });
 
 const resend = operation('resend', index, ({ rig, promised }, position) => {

@@ -43,6 +43,15 @@ async function start(sandbox = createSandbox(), flags = {}, more = {}) {
   };
 }
 
+test('an undo that is redone before the model hears of it leaves no notice', async () => {
+  const { session, turn, slash } = await start();
+  await turn(call('write', { path: 'a.txt', content: 'a' }));
+  await slash('undo');
+  await expect.poll(() => session.pending().length).toBe(1);
+  await slash('redo');
+  await expect.poll(session.pending).toEqual([]);
+});
+
 test('every kind of shell change is undone and redone exactly, and repositories are untouched', async () => {
   const { shell, tree, turn, slash } = await start();
   shell(String.raw`git init -q; git init -q inner; echo '* text=auto' > .gitattributes; mkdir -p old/deep linked empty
