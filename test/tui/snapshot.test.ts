@@ -34,7 +34,7 @@ test('it starts from a session in mid-run, and follows on from there', async () 
   });
   await tui.shows('Allow bash?');
   expect(await tui.text()).toMatch(
-    /Attached to Vouchers[^]*<1>[^]*<2>[^]*<3> and[^]*bash npm test\n +12 passed/,
+    /Attached to Vouchers[^]*<1>[^]*<2>[^]*<3> and[^]*Run npm test\n +12 passed/,
   );
   expect(await tui.text()).not.toContain('cut off');
 
