@@ -80,10 +80,10 @@ export function profileEndpoints(layers: Layer[], env: NodeJS.ProcessEnv): Map<s
   return endpoints;
 }
 
-/** Every key that the settings hold or point to, in use or not. */
-export function keysOf(layers: Layer[], env: NodeJS.ProcessEnv): string[] {
+/** Every key that the settings hold or point to, and those in the variables of `presets`. */
+export function keysOf(layers: Layer[], env: NodeJS.ProcessEnv, presets = PRESETS): string[] {
   const holders = layers.flatMap(({ config }) => [config, ...Object.values(config.profiles ?? {})]);
-  const variables = [...holders.map((each) => each.api_key_env), ...PRESETS.map((each) => each.keyVariable)];
+  const variables = [...holders.map((each) => each.api_key_env), ...presets.map((each) => each.keyVariable)];
   const keys = [
     ...holders.flatMap((each) =>
       secretsOf({ apiKey: each.api_key, headers: each.headers, baseUrl: each.base_url }),

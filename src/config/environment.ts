@@ -16,6 +16,9 @@ export const VARIABLES = {
 const MODEL_KEY =
   /^((BATON|OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|OPENROUTER|GEMINI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
+/** With these, baton starts other vendors' agents. No project needs them. */
+const AGENT_LOGIN = /^(CODEX_API_KEY|CLAUDE_CODE_OAUTH_TOKEN)$/;
+
 /** What belongs to one login or terminal, and goes stale with it. */
 const LOGIN_VARIABLES =
   `SSH_AUTH_SOCK SSH_AGENT_PID SSH_ASKPASS SSH_CONNECTION KRB5CCNAME DISPLAY WAYLAND_DISPLAY XAUTHORITY
@@ -24,7 +27,7 @@ const LOGIN_VARIABLES =
 /** Anything shorter is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
 export const MIN_SECRET_LENGTH = 8;
 
-/** The environment for the model's shell commands: no model keys, under their usual names or any other. */
+/** The environment for hooks, servers and other programs: no model keys, under their usual names or any other. */
 export function shellEnvironment(
   env: NodeJS.ProcessEnv,
   { keys }: { keys: string[] },
@@ -37,6 +40,22 @@ export function shellEnvironment(
   // Read at each use, since a terminal that attaches later brings its own.
   for (const name of LOGIN_VARIABLES)
     Object.defineProperty(kept, name, { enumerable: true, get: () => env[name] });
+  return kept;
+}
+
+/** The environment for shell commands. A project's tests may need a model key, so only baton's own are withheld. */
+export function commandEnvironment(
+  env: NodeJS.ProcessEnv,
+  settings: { keys: string[]; ownKeys: string[] },
+): Record<string, string> {
+  const kept = shellEnvironment(env, settings);
+  for (const [name, value] of Object.entries(env)) {
+    if (name in kept || name === VARIABLES.api_key || AGENT_LOGIN.test(name)) continue;
+    // Read at each use, since /model can put another key to use.
+    const get = (): string | undefined =>
+      settings.ownKeys.includes(value?.trim() ?? '') ? undefined : value;
+    Object.defineProperty(kept, name, { enumerable: true, get });
+  }
   return kept;
 }
 

@@ -38,8 +38,9 @@ export async function openSettings({
     const own = await loadSettings({ ...sources, workspace, trusted });
     if (!child) return own;
     const endpoint = child.endpoint ?? own.endpoint;
-    const keys = [...own.keys, ...secretsOf(endpoint ?? {})];
-    return { ...own, approval: child.approval, endpoint, keys };
+    const secrets = secretsOf(endpoint ?? {});
+    const keys = [...own.keys, ...secrets];
+    return { ...own, approval: child.approval, endpoint, keys, ownKeys: [...own.ownKeys, ...secrets] };
   }
 
   const settings = await load(answer ?? false);

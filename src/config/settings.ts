@@ -26,6 +26,8 @@ export interface Settings {
   profiles: Map<string, Endpoint>;
   /** Every API key that is known, for keeping out of sight. */
   keys: string[];
+  /** Those of them that the settings name, or that a model in use is called with. */
+  ownKeys: string[];
   /** Who answers in a new session. */
   agent: string;
   approval: ApprovalMode;
@@ -73,10 +75,14 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
   const { env, paths } = sources;
   const { layers, withheld } = await readLayers(sources);
   const forEndpoint = expandProfiles(layers, profilesOf(layers));
+  const endpoint = endpointOf(forEndpoint, env);
+  const profiles = profileEndpoints(layers, env);
+  const inUse = [endpoint, ...profiles.values()].flatMap((each) => each?.apiKey ?? []);
   return {
-    endpoint: endpointOf(forEndpoint, env),
-    profiles: profileEndpoints(layers, env),
+    endpoint,
+    profiles,
     keys: keysOf(layers, env),
+    ownKeys: [...keysOf(layers, env, []), ...inUse],
     agent: strongest(layers, 'agent') ?? 'baton',
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
     permissions: rulesOf(layers),

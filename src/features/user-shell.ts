@@ -15,6 +15,26 @@ const LIVE_TAIL = 2000;
 const MAX_REPORTS = 10;
 const MAX_REPORT = 8000;
 
+/**
+ * Runs `$BATON_LINE` in the user's shell. bash and zsh read aliases and functions only when interactive, and then
+ * need their start-up chatter hidden and SIGTERM heeded. The marker outlives a start-up file that ends in
+ * `exec tmux` or the like, and the line is then run without that file.
+ */
+const IN_OWN_SHELL = `
+[ -x "$SHELL" ] || SHELL=$(command -v bash || echo /bin/sh)
+case \${SHELL##*/} in
+  bash | zsh)
+    marker=$(mktemp) || exit
+    "$SHELL" -ic 'command rm -f "$1"; builtin cd "$2"; set --; trap "exit 143" TERM; exec >&4 2>&4 4>&-; eval "$BATON_LINE"' \\
+      "\${SHELL##*/}" "$marker" "$PWD" 4>&1 >/dev/null 2>&1
+    code=$?
+    [ -e "$marker" ] || exit $code
+    rm -f "$marker" ;;
+  false | nologin) SHELL=/bin/sh ;;
+esac
+exec "$SHELL" -c "$BATON_LINE"
+`;
+
 /** `!command`. It needs no approval, since the user wrote it, and the model hears of it with their next message. */
 export function userShellFeature({ host, transcript }: SessionParts, env: Environment): Feature {
   const shell = new Shell({ ...env, ...KEEP });
@@ -24,7 +44,7 @@ export function userShellFeature({ host, transcript }: SessionParts, env: Enviro
 
   async function execute(script: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const command = shell.start(script, host.info.workspace);
+    const command = shell.start(IN_OWN_SHELL, host.info.workspace, { BATON_LINE: script });
     const callId = randomUUID();
     const call = {
       id: callId,

@@ -1,4 +1,5 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../system/errors.ts';
@@ -70,6 +71,14 @@ function migrate(database: Database, migrations: readonly string[]): void {
     .immediate();
 }
 
+/** After `nvm use`, or an install that ran no scripts. The package's own script works whoever installed it. */
+function rebuildAdvice(cause: string): UserError {
+  const folder = dirname(createRequire(import.meta.url).resolve('better-sqlite3/package.json'));
+  return new UserError(
+    `SQLite's binding ${cause}. To build it for Node ${process.versions.node}, run:\nnpm run install --prefix '${folder}'`,
+  );
+}
+
 const REMEDIES: [code: RegExp, advice: string][] = [
   [/^(SQLITE_FULL|ENOSPC|EDQUOT)/, 'the disk is full. Free some space, then try again.'],
   [/^SQLITE_IOERR/, 'the disk is full or failing. Free some space, then try again.'],
@@ -83,6 +92,9 @@ const REMEDIES: [code: RegExp, advice: string][] = [
 
 /** Turns a failure of the disk or the file into advice. Any other error is returned as it is. */
 export function explainStorageError(error: unknown, file: string): unknown {
+  if (codeOf(error) === 'ERR_DLOPEN_FAILED') return rebuildAdvice('was built for another Node or system');
+  if (messageOf(error).startsWith('Could not locate the bindings file'))
+    return rebuildAdvice('was never built');
   const advice = REMEDIES.find(([code]) => code.test(codeOf(error) ?? ''))?.[1];
   return advice ? new UserError(`Cannot use ${file}: ${advice}`, { cause: messageOf(error) }) : error;
 }

@@ -6,6 +6,8 @@ type Charset = 'utf-8' | 'utf-16le' | 'utf-16be' | 'latin1';
 export interface Encoding {
   charset: Charset;
   bom: Buffer;
+  /** Takes the place of Latin-1, where `guessEncoding` found a better fit. */
+  codePage?: { name: string; decode(bytes: Buffer): string; encode(text: string): Buffer };
 }
 
 export const UTF8: Encoding = { charset: 'utf-8', bom: Buffer.alloc(0) };
@@ -43,18 +45,24 @@ function unmarkedCharset(sample: Buffer): Charset {
   return (['utf-16le', 'utf-16be'] as const).find(mostlyAscii) ?? 'utf-8';
 }
 
-export function decode(bytes: Buffer, { charset, bom }: Encoding): string {
+export function decode(bytes: Buffer, { charset, bom, codePage }: Encoding): string {
   const body = bytes.subarray(bom.length);
+  if (codePage) return codePage.decode(body);
   return charset === 'utf-16be' ? Buffer.from(body).swap16().toString('utf-16le') : body.toString(charset);
 }
 
-export function encode(text: string, { charset, bom }: Encoding): Buffer {
-  const foreign = charset === 'latin1' && /[\u0100-\u{10ffff}]/u.exec(text);
-  if (foreign) {
+export function encode(text: string, encoding: Encoding): Buffer {
+  const { charset, bom, codePage } = encoding;
+  const bytesOf = (part: string): Buffer =>
+    codePage?.encode(part) ??
+    (charset === 'utf-16be' ? Buffer.from(part, 'utf-16le').swap16() : Buffer.from(part, charset));
+  const isLost = (character: string): boolean =>
+    decode(bytesOf(character), { ...encoding, bom: UTF8.bom }) !== character;
+  const lost = charset === 'latin1' && [...new Set(text)].find(isLost);
+  if (lost) {
     throw new UserError(
-      `The file is not UTF-8, and as Latin-1 it cannot hold "${foreign[0]}". Use an escape or another character, or convert the file first.`,
+      `The file is not UTF-8, and as ${codePage?.name ?? 'Latin-1'} it cannot hold "${lost}". Use an escape or another character, or convert the file first.`,
     );
   }
-  const body = charset === 'utf-16be' ? Buffer.from(text, 'utf-16le').swap16() : Buffer.from(text, charset);
-  return Buffer.concat([bom, body]);
+  return Buffer.concat([bom, bytesOf(text)]);
 }

@@ -1,8 +1,9 @@
 import type { Stats } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { relative, resolve } from 'node:path';
+import { readdir, stat } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { codeOf, UserError } from './errors.ts';
+import { foldLookalikes, spelledOut } from './lookalike.ts';
 import { isWithin } from './within.ts';
 
 export const pathSchema = z
@@ -33,8 +34,23 @@ export async function inspect({ absolute, shown }: Place): Promise<Stats | undef
   throw new UserError(`${shown} is ${kind}. Only regular files can be used.`);
 }
 
-export function notFound({ shown }: Place): UserError {
-  return new UserError(`${shown} does not exist. Use glob to find the right path.`);
+export async function notFound({ absolute, shown }: Place): Promise<UserError> {
+  const twin = await lookalikeOf(absolute);
+  const advice =
+    twin && twin !== absolute
+      ? `A path that only looks the same does: ${spelledOut(twin)}. Give it with these JSON escapes.`
+      : 'Use glob to find the right path.';
+  return new UserError(`${shown} does not exist. ${advice}`);
+}
+
+/** Such as a macOS screenshot, whose name has a narrow space, or a name with its accents stored apart. */
+async function lookalikeOf(path: string): Promise<string | undefined> {
+  if (await stat(path).catch(() => undefined)) return path;
+  const folder = await lookalikeOf(dirname(path));
+  if (!folder) return undefined;
+  const names = await readdir(folder).catch(() => []);
+  const name = names.find((each) => foldLookalikes(each) === foldLookalikes(basename(path)));
+  return name && join(folder, name);
 }
 
 const REASONS: Record<string, string> = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { shellEnvironment } from '../../src/config/environment.ts';
+import { commandEnvironment, shellEnvironment } from '../../src/config/environment.ts';
 import { locatePaths } from '../../src/config/paths.ts';
 import { loadSettings } from '../../src/config/settings.ts';
 import { UsageError } from '../../src/system/errors.ts';
@@ -28,12 +28,15 @@ const DEFAULTS = {
   layers: expect.any(Array),
   sandbox: { allowedDomains: [], writable: [] },
   autoRecall: false,
+  machines: new Map(),
+  onHangUp: 'keep',
   memory: {},
   approval: 'prompt',
   agentLimits: { concurrent: 4, depth: 2 },
   teamLimits: { members: 8, messages: 10_000, turns: 500, minutes: 120 },
   profiles: new Map(),
   keys: [],
+  ownKeys: [],
   permissions: { allow: [], deny: [] },
   trusted: false,
   warnings: [],
@@ -107,7 +110,7 @@ describe('settings', () => {
   });
 
   test.each([
-    [{ user: 'model: m\n\napproval: always' }, /config\.yaml:3: approval must be one of: strict, prompt/],
+    [{ user: 'model: m\n\napproval: always' }, /config\.yaml:3: approval must be one of: .*strict, prompt/],
     [{ user: 'model: m\nbaseurl: x' }, /config\.yaml:2: baseurl is not a setting.*base_url/],
     [{ project: 'context_window: lots' }, /\.baton\/config\.yaml:1: context_window must be a whole number/],
     [{ user: 'model: m\napi_key: my-secret-key: x' }, /config\.yaml:2: this is not valid YAML/],
@@ -128,7 +131,17 @@ describe('settings', () => {
 });
 
 describe('environments', () => {
-  test('of shell commands hold no model key, under any name', async () => {
+  test('of shell commands lack only the keys that baton uses', async () => {
+    const env = {
+      GROQ_API_KEY: 'for-the-project',
+      OPENAI_API_KEY: 'for-baton-itself',
+      COPY: 'for-baton-itself',
+    };
+    const settings = await load({ user: 'provider: openai\nmodel: m\n', env });
+    expect(commandEnvironment(env, settings)).toEqual({ GROQ_API_KEY: 'for-the-project' });
+  });
+
+  test('of hooks and servers hold no model key, under any name', async () => {
     const env = {
       PATH: '/bin',
       GH_TOKEN: 'gh',

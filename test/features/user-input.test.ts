@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { occurrences } from '../support/script.ts';
 import { openSession } from '../support/session.ts';
 
-async function open(files = {}) {
+async function open(files = {}, prepare = (_sandbox) => {}) {
   const sandbox = createSandbox();
+  prepare(sandbox);
   const model = await sandbox.useModel(() => ({ text: 'ok' }));
   sandbox.write(locatePaths(sandbox.env).configFile, 'permissions:\n  deny: ["read(.env)"]\n');
   for (const [path, text] of Object.entries(files)) sandbox.write(path, text);
@@ -63,4 +64,32 @@ test("an interrupt stops the user's command", async () => {
   await session.seen('tool-progress');
   session.send({ type: 'interrupt' });
   await session.seen('item', ({ item }) => item.status === 'interrupted' && item.output === 'started');
+});
+
+test.each([
+  ['its aliases, and without its chatter', "echo hello; cd /; alias say='cat word'", 'say', 'WORD'],
+  ['a start-up file that replaces the shell', 'exec true', 'cat word', 'WORD'],
+])("the user's command runs in their shell, with %s", async (_, bashrc, line, output) => {
+  const { session } = await open({ word: 'WORD' }, (sandbox) => {
+    sandbox.env.SHELL = '/bin/bash';
+    sandbox.write(join(sandbox.home, '.bashrc'), bashrc);
+  });
+  session.slash('shell', line);
+  expect((await session.seen('item', ({ item }) => item.type === 'tool')).item.output).toBe(output);
+});
+
+test('no command waits for an editor', async () => {
+  const { session } = await open();
+  session.slash('shell', 'git -c core.editor=vi var GIT_EDITOR; echo $GIT_SEQUENCE_EDITOR');
+  expect((await session.seen('item', ({ item }) => item.type === 'tool')).item.output).toBe('true\ntrue');
+});
+
+test('the model is told once that the date has changed', async () => {
+  const { ask } = await open();
+  expect(await ask('first')).not.toContain('The date is now');
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date(2099, 0, 2, 12), shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await ask('second');
+  expect(await ask('third')).toContain('The date is now 2099-01-02.');
+  expect(occurrences(await ask('fourth'), 'The date is now 2099-01-02.')).toBe(1);
 });

@@ -1,7 +1,8 @@
 import { fstatSync } from 'node:fs';
 import { UsageError } from '../../system/errors.ts';
 import { MAX_MESSAGE_LENGTH } from '../../protocol/inbox.ts';
-import { decode, detectEncoding } from '../../system/encoding.ts';
+import { guessEncoding } from '../../system/code-page.ts';
+import { decode } from '../../system/encoding.ts';
 
 const SILENCE_MS = 3000;
 /** The most bytes that a prompt within the length limit can take. */
@@ -14,7 +15,7 @@ export async function withPipedInput(prompt: string, say: (text: string) => void
   // A shell's pipe is deliberate, however slow its writer. Programs often leave a socket open by default.
   const optional = prompt.trim() !== '' && fstatSync(0).isSocket();
   const bytes = await readStdin(optional, say);
-  const encoding = detectEncoding(bytes);
+  const encoding = await guessEncoding(bytes);
   if (!encoding) throw new UsageError(`The piped input is binary, not text. ${USE_A_FILE}`);
   const parts = [prompt, decode(bytes, encoding)].filter((part) => part.trim());
   const text = parts.join('\n\n').trim();

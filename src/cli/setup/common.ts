@@ -1,5 +1,5 @@
 import { type AgentsFeature, agentsFeature, type AgentsOptions } from '../../agents/feature.ts';
-import { shellEnvironment } from '../../config/environment.ts';
+import { commandEnvironment, shellEnvironment } from '../../config/environment.ts';
 import { historyFeature } from '../../index/feature.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
@@ -98,7 +98,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           branchFeature(host, env),
           goalFeature(host),
           loopsFeature(parts),
-          userShellFeature(parts, shellEnvironment(env, settings)),
+          userShellFeature(parts, commandEnvironment(env, settings)),
         ]
       : [],
     takeoverCommand(releaseOwn) {

@@ -1,6 +1,6 @@
 import { permits, permitsServer } from '../../agents/role.ts';
 import { membership } from '../../agents/team/membership.ts';
-import { shellEnvironment } from '../../config/environment.ts';
+import { commandEnvironment } from '../../config/environment.ts';
 import { memoryFeature } from '../../memory/feature.ts';
 import { contextFeature } from '../../engine/native/context/feature.ts';
 import { Pruner } from '../../engine/native/context/pruner.ts';
@@ -25,6 +25,7 @@ import { setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { teamLeadFeatures } from './team.ts';
 import { hooksOf } from '../../extensions/hooks/load.ts';
+import { dateFeature } from '../../engine/native/date.ts';
 
 /** The engine and features of a session in which baton itself answers. */
 export function setUpNative(parts: SessionParts, context: SessionContext): SessionSetup {
@@ -59,8 +60,9 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     ...navigation,
     files,
     searchFeature(paths.home),
-    shellFeature(host, shellEnvironment(env, settings)),
+    shellFeature(host, commandEnvironment(env, settings)),
     webFeature(env),
+    dateFeature(),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host), mentions]),
     ...mainOnly,

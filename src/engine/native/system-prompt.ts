@@ -1,5 +1,6 @@
 import { platform } from 'node:os';
 import type { Feature } from '../../protocol/feature.ts';
+import { localDate } from './date.ts';
 
 const CONDUCT = `You are baton, a coding agent working in the user's terminal.
 
@@ -30,8 +31,4 @@ export async function buildSystemPrompt(workspace: string, features: readonly Fe
   const environment = `# Environment\nWorkspace: ${workspace}\nPlatform: ${platform()}\nDate: ${localDate()}`;
   const sections = await Promise.all(features.map((feature) => feature.prompt?.()));
   return [CONDUCT, environment, ...sections].filter(Boolean).join('\n\n');
-}
-
-function localDate(now = new Date()): string {
-  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }

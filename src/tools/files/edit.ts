@@ -5,7 +5,8 @@ import type { Tool } from '../../protocol/tool.ts';
 import { notFound, pathSchema } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
-import { decode, detectEncoding } from '../../system/encoding.ts';
+import { guessEncoding } from '../../system/code-page.ts';
+import { decode } from '../../system/encoding.ts';
 import { replaceText } from './replace.ts';
 
 export function editTool(scope: FileScope): Tool {
@@ -19,9 +20,9 @@ export function editTool(scope: FileScope): Tool {
       new_text: z.string().max(MAX_FILE_BYTES),
       replace_all: z.boolean().optional(),
     }),
-    plan({ old_text: oldText, new_text: newText, replace_all: all = false }, place, bytes) {
-      if (!bytes) throw notFound(place);
-      const encoding = detectEncoding(bytes);
+    async plan({ old_text: oldText, new_text: newText, replace_all: all = false }, place, bytes) {
+      if (!bytes) throw await notFound(place);
+      const encoding = await guessEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. Only text can be edited.`);
 
       const before = decode(bytes, encoding);

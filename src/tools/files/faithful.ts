@@ -20,7 +20,7 @@ const NOT_LATIN1 = /[\x80-\x9f]|[\xc2-\xdf][\xa0-\xbf]|[\xe0-\xef][\xa0-\xbf]{2}
 /** Why `read` cannot show this text as it is, however it is asked. */
 export function distortionOf(
   text: string,
-  { charset }: Encoding,
+  { charset, codePage }: Encoding,
   keys: readonly string[],
 ): string | undefined {
   if (holdsKey(text, keys)) return `it holds a key, which you see only as ${HIDDEN_KEY}`;
@@ -28,7 +28,9 @@ export function distortionOf(
     .split('\n')
     .findIndex((line) => line.length > MAX_LINE);
   if (long !== -1) return `line ${long + 1} is too long for read to show whole`;
-  if (!text.isWellFormed() || (charset === 'latin1' && NOT_LATIN1.test(text)))
+  // A code page is only a guess, so it is the bytes that are judged.
+  const bytes = codePage?.encode(text).toString('latin1') ?? text;
+  if (!text.isWellFormed() || (charset === 'latin1' && NOT_LATIN1.test(bytes)))
     return 'some of its bytes are not shown as the characters that they stand for';
   if (new Set(text.match(/\r\n?|\n/g)).size > 1)
     return 'it mixes kinds of line end, which read does not show';

@@ -11,6 +11,7 @@ import { explain, locate, notFound, pathSchema, type Place } from '../../system/
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
+import { guessEncoding, guessNote } from '../../system/code-page.ts';
 import { decode, detectEncoding, type Encoding } from '../../system/encoding.ts';
 import { type FilePage, readPage } from './page.ts';
 
@@ -36,7 +37,7 @@ export function readTool({ seen, home }: FileScope): Tool {
     async run({ path, offset, limit = DEFAULT_LIMIT }, { workspace, signal }): Promise<ReadOutcome> {
       const place = locate(path, workspace, home);
       const stats = await inspectFile(place);
-      if (!stats) throw notFound(place);
+      if (!stats) throw await notFound(place);
 
       const bytes = await readStart(place, signal);
       const mediaType = imageTypeOf(bytes);
@@ -46,7 +47,7 @@ export function readTool({ seen, home }: FileScope): Tool {
         return showImage(place, mediaType, file, stats.size);
       }
 
-      const encoding = detectEncoding(whole ? bytes : wholeCharacters(bytes));
+      const encoding = whole ? await guessEncoding(bytes) : detectEncoding(wholeCharacters(bytes));
       if (!encoding) return nameBinary(place, stats.size);
 
       const first = offset || 1;
@@ -55,7 +56,7 @@ export function readTool({ seen, home }: FileScope): Tool {
       const reading = showPage(place, page, first);
       const next = page.total === undefined ? first + page.lines.length : undefined;
       if (whole) await seen.record(place, bytes, { text: reading.output, first, next });
-      return reading;
+      return { ...reading, output: [reading.output, guessNote(encoding)].filter(Boolean).join('\n') };
     },
     title: ({ path }, result, workspace) => titled(locate(path, workspace, home).shown, result?.summary),
   });

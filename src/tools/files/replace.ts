@@ -3,6 +3,7 @@ import { UserError } from '../../system/errors.ts';
 import { clip } from '../../system/text.ts';
 import { sharedEnds } from '../../workspace/diff.ts';
 import { lineEndAt, offsetMapper, toLineFeeds } from '../../system/line-ends.ts';
+import { foldLookalikes, spelledOut } from '../../system/lookalike.ts';
 import { LINE_CUT } from './page.ts';
 
 const MAX_REPLACEMENTS = 10_000;
@@ -63,8 +64,16 @@ function nearMiss(text: string, sought: string): string {
   if (placeholder)
     return `"${placeholder}" stands for text that you were not shown. Match only text before or after it.`;
 
-  const squeeze = (line: string): string => line.replace(/\s+/g, '');
   const lines = text.split('\n');
+  const folded = foldLookalikes(text);
+  const twin = folded.indexOf(foldLookalikes(sought));
+  if (twin !== -1) {
+    const first = folded.slice(0, twin).split('\n').length - 1;
+    const quoted = lines.slice(first, first + sought.split('\n').length).join('\n');
+    return `From line ${first + 1} it looks the same but has other characters, such as no-break spaces or curly quotes. Copy them with these JSON escapes: ${spelledOut(clip(quoted, MAX_QUOTED))}`;
+  }
+
+  const squeeze = (line: string): string => line.replace(/\s+/g, '');
   const places = new Map<string, number | 'many'>();
   lines.map(squeeze).forEach((line, index) => places.set(line, places.has(line) ? 'many' : index));
 

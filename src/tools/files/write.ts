@@ -4,7 +4,8 @@ import type { Tool } from '../../protocol/tool.ts';
 import { pathSchema } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
-import { decode, detectEncoding, UTF8 } from '../../system/encoding.ts';
+import { guessEncoding } from '../../system/code-page.ts';
+import { decode, UTF8 } from '../../system/encoding.ts';
 import { distortionOf } from './faithful.ts';
 import { lineEndAt } from '../../system/line-ends.ts';
 
@@ -24,7 +25,7 @@ export function writeTool(scope: FileScope): Tool {
           report: `Created ${place.shown}.`,
         };
       }
-      const encoding = detectEncoding(bytes);
+      const encoding = await guessEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. To replace it, delete it first.`);
       const before = decode(bytes, encoding);
       const distortion = distortionOf(before, encoding, scope.sight.keys());

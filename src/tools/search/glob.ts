@@ -9,6 +9,7 @@ import { titled } from '../title.ts';
 import { globMatcher, splitGlob } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
 import { ripgrep } from './ripgrep.ts';
+import { Skipped } from './skipped.ts';
 
 const MAX_SHOWN = 200;
 const MAX_COLLECTED = 10_000;
@@ -38,18 +39,18 @@ export function globTool(home: string): Tool {
       const found: string[] = [];
       const take = (file: string): boolean =>
         !matches(file) || hides?.(join(root.absolute, file)) || found.push(file) < MAX_COLLECTED;
-      const complete = await ripgrep({
-        args: ['--files'],
-        cwd: root.absolute,
-        home,
-        signal,
-        separator: '\0',
-        take,
-      });
+      const skipped = new Skipped(root.absolute);
+      const [complete] = await Promise.all([
+        ripgrep({ args: ['--files'], cwd: root.absolute, home, signal, separator: '\0', skipped, take }),
+        skipped.findLinks(),
+      ]);
 
       const shown = shallowest(found, MAX_SHOWN).map((file) => join(root.shown, file));
+      const note = skipped.note(found.length > 0, (each) =>
+        hides?.(each) ? undefined : locate(each, workspace, home).shown,
+      );
       return {
-        output: listResults(shown.sort(), !complete || found.length > shown.length),
+        output: listResults(shown.sort(), !complete || found.length > shown.length, note),
         summary: complete ? plural(found.length, 'file') : `${found.length}+ files`,
       };
     },

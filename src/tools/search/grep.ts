@@ -8,6 +8,7 @@ import { titled } from '../title.ts';
 import { globMatcher, narrowingFlags } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
 import { ripgrep } from './ripgrep.ts';
+import { Skipped } from './skipped.ts';
 
 const MAX_MATCHES = 200;
 /** Leaves room for the match that crosses it. */
@@ -37,7 +38,7 @@ export function grepTool(home: string): Tool {
     async run({ pattern, path = '.', glob }, { workspace, signal, hides }) {
       const root = locate(path, workspace, home);
       const stats = await inspect(root);
-      if (!stats) throw notFound(root);
+      if (!stats) throw await notFound(root);
       const cwd = stats.isDirectory() ? root.absolute : dirname(root.absolute);
       const wanted = fileFilter(glob, cwd, workspace);
 
@@ -55,13 +56,20 @@ export function grepTool(home: string): Tool {
         return true;
       };
       const args = [...FLAGS, ...narrowingFlags(glob ?? ''), '--regexp', pattern, '--', root.absolute];
-      const complete = await ripgrep({ args, cwd, home, signal, separator: '\n', take });
+      const skipped = new Skipped(cwd);
+      const [complete] = await Promise.all([
+        ripgrep({ args, cwd, home, signal, separator: '\n', skipped, take }),
+        stats.isDirectory() && skipped.findLinks(),
+      ]);
 
       const lines = found
         .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file))
         .map(({ line }) => line);
+      const note = skipped.note(found.length > 0, (each) =>
+        hides?.(each) ? undefined : locate(each, workspace, home).shown,
+      );
       return {
-        output: listResults(lines, !complete),
+        output: listResults(lines, !complete, note),
         summary: complete ? plural(lines.length, 'match', 'matches') : `${lines.length}+ matches`,
       };
     },

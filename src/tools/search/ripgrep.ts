@@ -1,18 +1,14 @@
+import { createInterface } from 'node:readline';
 import { messageOf, UserError } from '../../system/errors.ts';
 import { spawnGroup } from '../../system/process/group.ts';
 import { OutputBuffer } from '../../system/process/output-buffer.ts';
+import { findRepositoryRoot } from '../../system/repository.ts';
+import type { Skipped } from './skipped.ts';
 
 export const TIME_LIMIT_SECONDS = 30;
 
-/** Hidden files such as `.github/` are part of a project, and ignore files count outside a repository too. */
-const COMMON_FLAGS = [
-  '--no-config',
-  '--hidden',
-  '--glob=!.git',
-  '--no-require-git',
-  '--no-messages',
-  '--null',
-];
+/** Hidden files such as `.github/` are part of a project. */
+const COMMON_FLAGS = ['--no-config', '--hidden', '--glob=!.git', '--no-ignore-messages', '--null'];
 
 export interface Search {
   args: string[];
@@ -21,15 +17,21 @@ export interface Search {
   home: string;
   signal: AbortSignal;
   separator: '\n' | '\0';
+  /** Is told what was left out. */
+  skipped?: Skipped;
   /** Returns whether it wants more. */
   take(record: string): boolean;
 }
 
 /** Streams ripgrep's output to `take`. Resolves to whether the search ran to its end. */
-export async function ripgrep({ args, cwd, home, signal, separator, take }: Search): Promise<boolean> {
+export async function ripgrep(search: Search): Promise<boolean> {
+  const { args, cwd, home, signal, separator, skipped, take } = search;
   const { rgPath } = await import('@vscode/ripgrep').catch(unavailable);
+  // Ignore files count outside a repository too. Inside one, that flag would let those above it count.
+  const scope = (await findRepositoryRoot(cwd)) ? [] : ['--no-require-git'];
+  const flags = [...COMMON_FLAGS, ...scope, skipped ? '--debug' : '--no-messages'];
   signal.throwIfAborted();
-  const group = spawnGroup(rgPath, [...COMMON_FLAGS, ...args], { cwd, env: { HOME: home }, stdin: 'ignore' });
+  const group = spawnGroup(rgPath, [...flags, ...args], { cwd, env: { HOME: home }, stdin: 'ignore' });
 
   let complete = true;
   const stop = (): void => {
@@ -44,7 +46,12 @@ export async function ripgrep({ args, cwd, home, signal, separator, take }: Sear
     if (!records.every(take)) stop();
   });
   const errors = new OutputBuffer(1000, 1000);
-  group.stderr.setEncoding('utf8').on('data', (chunk: string) => errors.append(chunk));
+  let inError = false;
+  createInterface(group.stderr).on('line', (line) => {
+    // A message may have several lines, of which the first has the prefix.
+    if (line.startsWith('rg: ')) inError = !skipped?.hear(line) && !line.startsWith('rg: DEBUG|');
+    if (inError) errors.append(`${line}\n`);
+  });
 
   const timer = setTimeout(stop, TIME_LIMIT_SECONDS * 1000);
   signal.addEventListener('abort', stop);
@@ -54,7 +61,7 @@ export async function ripgrep({ args, cwd, home, signal, separator, take }: Sear
 
   signal.throwIfAborted();
   if (error) unavailable(error);
-  // It also exits with 2 after a file that it could not open, but says nothing then.
+  // It also exits with 2 after a file that it could not open, which is no error here.
   if (code === 2 && errors.length > 0) throw new UserError(errors.read().replace(/^rg: /, '').trim());
   return complete;
 }

@@ -18,12 +18,17 @@ exec 3>&2 2>/dev/null
 { "$@" "$shell" -c "$script" "\${shell##*/}" 3>&-; echo $? >&3; } 2>&1 | command -p cat
 `;
 
+/** Each of these outranks an editor that is named in its program's settings. */
+const EDITORS =
+  `EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GH_EDITOR HGEDITOR JJ_EDITOR SVN_EDITOR KUBE_EDITOR
+  SUDO_EDITOR SYSTEMD_EDITOR npm_config_editor`.split(/\s+/);
+
 /** Nobody can answer a pager, an editor or a password prompt. */
 const UNATTENDED = {
   TERM: 'dumb',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
-  GIT_EDITOR: 'true',
+  ...Object.fromEntries(EDITORS.map((name) => [name, 'true'])),
   GIT_TERMINAL_PROMPT: '0',
 };
 

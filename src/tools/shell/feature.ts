@@ -5,7 +5,7 @@ import { jobTools } from './job-tools.ts';
 import { Jobs } from './jobs.ts';
 import { Shell } from './shell.ts';
 
-/** `bash` and the job tools for one session. Commands see all of `env`, so it must hold no API key. */
+/** `bash` and the job tools for one session. Commands see all of `env`, so it must hold no key of baton's. */
 export function shellFeature(host: SessionHost, env: Environment): Feature {
   const shell = new Shell(env);
   const jobs = new Jobs(host);

@@ -2,6 +2,7 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSyn
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
+import iconv from 'iconv-lite';
 import { describe, expect, it } from 'vitest';
 import { conceal } from '../../../src/config/conceal.ts';
 import { diffTexts } from '../../../src/workspace/diff.ts';
@@ -53,6 +54,42 @@ describe('edit', () => {
     const { edit, path } = setUp(bytes('café', '\tone', '\ttwo', 'end'));
     expect((await edit('\tone\n\ttwo', '\tüne\n\tmore\n\ttwo')).title).toBe('file · +2 −1');
     expect(readFileSync(path)).toEqual(bytes('café', '\tüne', '\tmore', '\ttwo', 'end'));
+  });
+
+  it.each([
+    ['gbk', '这个函数计算两个数的和，并且返回结果。如果输入不是数字，就会发生错误。', '结果', '答案'],
+    [
+      'shift_jis',
+      'この関数は二つの数を足して、その結果を返します。数でないときはエラーになります。',
+      '結果',
+      '答え',
+    ],
+    ['windows-1251', 'Эта функция складывает два числа и возвращает результат работы.', 'результат', 'ответ'],
+  ])('reads and edits a file in %s', async (name, comment, from, to) => {
+    const bytes = (text) => iconv.encode(`// ${text}\r\nint add(int a, int b);\r\n`, name);
+    const { call, edit, path } = setUp(bytes(comment));
+    const { output } = await call('read', { path: 'file' });
+    expect(output).toContain(comment);
+    expect(output).toContain('Not UTF-8');
+    await edit(from, to);
+    expect(readFileSync(path)).toEqual(bytes(comment.replace(from, to)));
+  });
+
+  it.each([
+    ['top\nTotal\u00a0: 5', 'Total : 5', 'line 2', 'Total\\u00a0: 5'],
+    ['It\u2019s \u201cok\u201d', 'It\'s "ok"', 'line 1', 'It\\u2019s \\u201cok\\u201d'],
+    ['cafe\u0301\nzero\u200bwidth', 'café\nzerowidth', 'line 1', 'cafe\\u0301\\nzero\\u200bwidth'],
+  ])('spells out %j when old_text only looks like it', async (content, from, line, spelled) => {
+    const { output } = await setUp(content).edit(from, 'new');
+    expect(output).toContain(line);
+    expect(output).toContain(spelled);
+  });
+
+  it('spells out a path that only looks like the one given', async () => {
+    const workspace = createWorkspace({ 'cafe\u0301/9.41\u202fAM.txt': 'x' });
+    const { call } = setUp('');
+    const { output } = await call('read', { path: join(workspace, 'café/9.41 AM.txt') });
+    expect(output).toContain('9.41\\u202fAM.txt');
   });
 
   it('keeps mixed line ends inside the match', async () => {

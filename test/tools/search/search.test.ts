@@ -1,3 +1,4 @@
+import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { searchFeature } from '../../../src/tools/search/feature.ts';
@@ -72,4 +73,26 @@ it('bounds its results, and says so', async () => {
   const glob = await call('glob', { pattern: 'many/*' });
   expect(glob).toMatchObject({ title: 'many/* · 300 files', output: expect.stringContaining('Narrow') });
   expect((await call('grep', { pattern: 'nail' })).output.length).toBeLessThan(400);
+});
+
+it('gives an ignore file above the repository no say in it', async () => {
+  const above = createWorkspace({ '.gitignore': '*\n', 'app/.git/HEAD': 'ref', 'app/a.py': 'needle' });
+  const { call } = toolsOf(searchFeature(above), join(above, 'app'));
+  expect((await call('grep', { pattern: 'needle' })).output).toBe('a.py:1:needle');
+  expect((await call('glob', { pattern: '*.py' })).output).toBe('a.py');
+});
+
+it('names ignored and binary files when it finds nothing', async () => {
+  const { output } = await setUp({ blob: '\0absent' }).call('grep', { pattern: 'absent' });
+  expect(output).toMatch(/^No matches.\n.*ignored: vendor, built.ts; binary: blob]$/);
+});
+
+it.each(['grep', 'glob'])('%s names links that lead out, and what it could not read', async (tool) => {
+  const { call, workspace } = setUp({ 'locked/a': '' });
+  symlinkSync(createWorkspace({ 'far.ts': 'needle' }), join(workspace, 'src/shared'));
+  symlinkSync('a.ts', join(workspace, 'src/near.ts'));
+  chmodSync(join(workspace, 'locked'), 0);
+  const { output } = await call(tool, { pattern: tool === 'grep' ? 'needle' : '*.ts' });
+  chmodSync(join(workspace, 'locked'), 0o700);
+  expect(output).toContain(`links: src/shared${process.getuid() === 0 ? '' : '; unreadable: locked'}]`);
 });
