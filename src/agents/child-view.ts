@@ -15,6 +15,11 @@ export class ChildView {
     return { items: [...items, ...unread.map(asWaiting)], text: reply.text };
   }
 
+  get tokens(): number | undefined {
+    const { usage } = this.#session;
+    return usage && usage.inputTokens + usage.outputTokens;
+  }
+
   get empty(): boolean {
     return this.#session.items.length === 0;
   }

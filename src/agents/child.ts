@@ -339,7 +339,14 @@ export class Child {
   #end({ state, text }: Ending): Report {
     const { policy } = this.#options;
     const parts = [clipMiddle(text, MAX_REPORT), !policy && this.worktreeNote];
-    const report = { state, text: parts.filter(Boolean).join('\n\n'), noticeId: randomUUID() };
+    const startedAt = this.#host.work.list().find(({ id }) => id === this.handle)?.startedAt;
+    const report = {
+      state,
+      text: parts.filter(Boolean).join('\n\n'),
+      noticeId: randomUUID(),
+      seconds: startedAt && Math.round((Date.now() - startedAt) / 1000),
+      tokens: this.#view.tokens,
+    };
     this.#work?.ended.resolve(report);
     this.#move({ type: 'ended', keepsProcess: policy !== undefined && state === 'done' });
     try {

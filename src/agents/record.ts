@@ -9,9 +9,12 @@ const reportSchema = z.object({
   text: z.string(),
   /** The notice that carries it. A tool result that shows the report consumes this. */
   noticeId: z.string(),
+  /** How long the work took, and the tokens that the agent has used in all. */
+  seconds: z.number().optional(),
+  tokens: z.number().optional(),
 });
 export type Report = z.infer<typeof reportSchema>;
-export type Ending = Omit<Report, 'noticeId'>;
+export type Ending = Pick<Report, 'state' | 'text'>;
 
 /** All that it takes to continue a child, whatever has become of its type's file. */
 const childRecordSchema = z.object({
@@ -37,13 +40,22 @@ const childRecordSchema = z.object({
 });
 export type ChildRecord = z.infer<typeof childRecordSchema>;
 
-export function noticeOf({ handle, title }: ChildRecord, { state, text, noticeId }: Report): NewMessage {
+/** `1m 5s · 12k tokens`, as far as that is known. */
+export function costOf({ seconds, tokens }: Report): string {
+  const time =
+    seconds !== undefined && `${seconds >= 60 ? `${Math.floor(seconds / 60)}m ` : ''}${seconds % 60}s`;
+  const used = tokens && `${tokens.toLocaleString('en', { notation: 'compact' }).replace('K', 'k')} tokens`;
+  return [time, used].filter(Boolean).join(' · ');
+}
+
+export function noticeOf({ handle }: ChildRecord, report: Report): NewMessage {
+  const { state, text, noticeId } = report;
   const headline = `${handle} ${state === 'done' ? 'finished' : state}`;
   return {
     id: noticeId,
     kind: 'notice',
     from: handle,
-    title: `${headline} · ${oneLine(title, 60)}`,
+    title: [headline, costOf(report), oneLine(text, 160)].filter(Boolean).join(' · '),
     text: `${headline}.\n\n${text}`,
   };
 }

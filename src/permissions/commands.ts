@@ -13,9 +13,9 @@ const MEANINGS: Record<ApprovalMode, string> = {
 };
 /** `auto` is left out: a waiting call would slip through while the user passed over it. */
 const NEXT: Record<ApprovalMode, ApprovalMode> = {
-  plan: 'prompt',
   prompt: 'edits',
-  edits: 'sandbox',
+  edits: 'plan',
+  plan: 'sandbox',
   sandbox: 'strict',
   strict: 'prompt',
   auto: 'prompt',

@@ -1,6 +1,6 @@
 import type { Advice, Feature, SessionHost } from '../protocol/feature.ts';
 import type { Answer, NewQuestion } from '../protocol/question.ts';
-import type { Access, PreparedCall, CallConstraints } from '../protocol/tool.ts';
+import type { Access, Effect, PreparedCall, CallConstraints } from '../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
 import type { Permissions } from './permissions.ts';
@@ -33,13 +33,14 @@ export interface GateOptions {
 
 interface GateRequest<Call extends Proposal> {
   /** Without `prepare`, the user is not offered to edit the call. */
-  tool: { name: string; prepare?(args: unknown, workspace: string): Call };
+  tool: { name: string; effect?: Effect; prepare?(args: unknown, workspace: string): Call };
   prepared: Call;
   call: { args: unknown };
   advice?: Advice;
 }
 
 interface Judgement {
+  mode: Terms['mode'];
   decision: PolicyDecision;
   constraints: CallConstraints;
   onlyReads: boolean;
@@ -116,10 +117,13 @@ export class Gate implements Feature {
     const access =
       confinable && !sandbox ? { ...prepared.access, leavesSandbox: undefined } : prepared.access;
     const confined = sandbox && confinable && leavesSandbox === undefined;
-    const facts = await examine(tool.name, access, { workspace, env, trusted: trusted() });
+    // A project's notes are saved without approval, but they are written all the same.
+    const effect = mode === 'plan' && tool.effect === 'write' ? 'write' : access.effect;
+    const facts = await examine(tool.name, { ...access, effect }, { workspace, env, trusted: trusted() });
     const policy = new Policy({ ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed });
     const decision = heed(advice, policy.decide(facts));
     return {
+      mode,
       decision,
       access,
       onlyReads: facts.script ? onlyReads(facts.script) : facts.effect === 'read',
@@ -147,13 +151,12 @@ export class Gate implements Feature {
     judgement: Judgement,
     signal: AbortSignal,
   ): Promise<Verdict<Call>> {
-    const { decision, rules, access } = judgement;
+    const { mode, decision, rules, access } = judgement;
     if (decision.type !== 'ask') return verdictOf(request, judgement);
     const question = await approvalQuestion(
       request.tool.name,
       { ...request.prepared, access },
-      decision.needs,
-      rules,
+      { mode, needs: decision.needs, rules },
     );
     if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
     const answer = await this.#askUntilSettled(request, question, access, signal);
@@ -166,8 +169,10 @@ export class Gate implements Feature {
     if (answer.id === 'turn') this.#turnAllowed = true;
     if (answer.id === 'session' || answer.id === 'saved')
       await this.#options.permissions.allow(rules, answer.id);
-    // The user may have turned the sandbox on while the question was open.
-    const confine = judgement.constraints.confine ?? (await this.#judge(request)).constraints.confine;
+    // The user may have turned plan mode or the sandbox on while the question was open.
+    const now = await this.#judge(request);
+    if (now.decision.type === 'deny') return verdictOf(request, now);
+    const confine = judgement.constraints.confine ?? now.constraints.confine;
     return verdictOf(request, { ...judgement, constraints: { ...judgement.constraints, confine } });
   }
 
@@ -183,7 +188,8 @@ export class Gate implements Feature {
     let verdict: Verdict<Call> | undefined;
     const settle = (judgement: Judgement): void => {
       if (judgement.decision.type === 'ask') return;
-      // Shift+Tab passes through sandbox mode, and a waiting command must not slip through on the way.
+      // Shift+Tab passes through plan and sandbox mode, and must not settle a waiting command on the way.
+      if (judgement.mode === 'plan' && judgement.decision.type === 'deny') return;
       if (judgement.decision.type === 'allow' && judgement.constraints.confine) return;
       if (judgement.decision.type === 'allow' && leaves && this.#host.info.approval !== 'auto') return;
       verdict = verdictOf(request, judgement);

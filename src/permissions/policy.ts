@@ -37,6 +37,9 @@ export interface Terms {
 const READ_ONLY =
   'You are read-only, and this command is not known to only read. Use plain commands such as ls, cat, grep, find and git log, with no variables or output files.';
 
+const PLANNING =
+  'Plan mode is on, and this is not known to only read. Use the reading tools and plain commands such as ls, grep and git log, and put changes in your plan.';
+
 /** Decides from the facts alone: it touches no file and asks nobody. */
 export class Policy {
   readonly #terms: Terms;
@@ -55,6 +58,7 @@ export class Policy {
     const rule = denyingRule(facts, this.#deny);
     if (rule)
       return { type: 'deny', reason: `The user's rule ${rule} forbids this. Do not try another way.` };
+    if (mode === 'plan' && mayChange(facts)) return { type: 'deny', reason: PLANNING };
     if (readOnly && facts.script && !onlyReads(facts.script)) return { type: 'deny', reason: READ_ONLY };
     if (facts.effect === 'internal') return { type: 'allow' };
     const needs = mode === 'auto' ? [] : this.#needs(facts);
@@ -129,6 +133,10 @@ export class Policy {
 
 export function onlyReads({ steps, outputs, understood }: Script): boolean {
   return understood && outputs.length === 0 && steps.every((step) => step.readOnly);
+}
+
+function mayChange({ effect, script }: CallFacts): boolean {
+  return script ? !onlyReads(script) : effect === 'write' || effect === 'execute';
 }
 
 function outside(path: string): string {

@@ -5,7 +5,7 @@ import type { NewMessage } from './inbox.ts';
 import type { Outbox } from './outbox.ts';
 import type { Answer, NewQuestion } from './question.ts';
 import type { Access, Tool, ToolResult } from './tool.ts';
-import type { ItemOf, ToolCall } from './transcript.ts';
+import type { Item, ItemOf, ToolCall } from './transcript.ts';
 import type { Work } from './work.ts';
 
 /** What a part of baton adds to a session, so that the run loop knows none of them by name. */
@@ -32,6 +32,8 @@ export interface Feature {
    * every later request. A refusal is shown to the user, and the message is not sent. A failure is only a warning.
    */
   beforeTurn?(prompt: string, signal: AbortSignal): Promise<TurnAddition | { refusal: string } | undefined>;
+  /** baton's own model is about to be sent `context`. What it lacks is added as a notice, which keeps the prefix. */
+  beforeRequest?(context: readonly Item[]): TurnContext | undefined;
   /** A valid call is about to be judged, and waits for this. */
   beforeApproval?(call: ProposedCall, signal: AbortSignal): Promise<Advice | undefined>;
   /** An approved call is about to run, and waits for this. A refusal is what the model reads instead. */

@@ -20,7 +20,7 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
 
   await terminal.waitFor('scripted-demo');
   await follow('fix the cart total');
-  for (const question of ['Allow edit', 'Allow write', 'Run this command?']) {
+  for (const question of ['Edit src/cart.js', 'Write check.js', 'Run this command?']) {
     await terminal.waitFor(question);
     // A question ignores keys that were typed before it could be read.
     await expect

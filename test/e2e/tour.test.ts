@@ -41,7 +41,7 @@ test('talk, follow up, delegate, find a past session, take it over, and continue
   const terminal = openTerminal(sandbox);
   await terminal.waitFor('scripted');
   await terminal.submit('fix the total');
-  for (const asked of ['Allow edit cart.ts', 'Allow write NOTES.md', 'touch built']) {
+  for (const asked of ['Edit cart.ts', 'Write NOTES.md', 'touch built']) {
     await terminal.waitFor((screen) => screen.includes(asked) && screen.includes('enter to confirm'));
     terminal.press('enter');
   }

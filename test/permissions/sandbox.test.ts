@@ -350,5 +350,8 @@ test("yes to everything this turn does not let a command out of another agent's 
     true,
     false,
   ]);
-  expect(titles).toEqual(['Run this command?', 'Run this command outside the sandbox?']);
+  expect(titles).toEqual([
+    'Run this command? It is not known to only read.',
+    'Run this command outside the sandbox?',
+  ]);
 });

@@ -63,6 +63,7 @@ const walk = ({ url = '', past = { agent: '', id: '' } } = {}): [string, object,
   ['team_shutdown_request', { targetMemberName: 'ada' }],
   ['team_approve_shutdown', { memberName: 'ada' }],
   ['team_delete', { force: true }],
+  ['present_plan', { plan: 'Walk' }],
   ['goal_done', { summary: 'walked' }],
 ];
 

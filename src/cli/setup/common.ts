@@ -13,6 +13,9 @@ import { diffCommand } from '../../features/diff.ts';
 import { worktreeFeature } from '../../features/worktrees/feature.ts';
 import { Worktrees } from '../../agents/worktrees.ts';
 import { goalFeature } from '../../features/goal.ts';
+import { initFeature } from '../../features/init.ts';
+import { keepPlanMode, planCommand } from '../../features/plan/mode.ts';
+import { replaceable } from '../../extensions/skills/custom-commands.ts';
 import { loopsFeature } from '../../features/loops.ts';
 import { rewindFeature } from '../../features/rewind.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
@@ -96,6 +99,9 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
           worktreeFeature(host, worktrees, supervisor),
           branchFeature(host, env),
+          keepPlanMode(host, { modeGiven: Boolean(context.flags.approval ?? context.flags.yolo) }),
+          replaceable(planCommand(host), extensions),
+          replaceable(initFeature(host), extensions),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, commandEnvironment(env, settings)),

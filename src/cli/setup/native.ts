@@ -9,6 +9,8 @@ import type { SessionParts } from '../../session/engine.ts';
 import { FolderTrust } from '../../features/folder-trust.ts';
 import { instructionsFeature } from '../../extensions/instructions/feature.ts';
 import { mentionsFeature } from '../../features/mentions.ts';
+import { planEditor } from '../../features/plan/editor.ts';
+import { planningFeature } from '../../features/plan/planning.ts';
 import { wakeupFeature } from '../../features/wakeups.ts';
 import { welcomeFeature } from '../../features/welcome.ts';
 import { ModelChoice } from '../../features/model-choice/model-choice.ts';
@@ -66,6 +68,10 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), checklistFeature(host), mentions]),
     ...mainOnly,
+    planningFeature(host, {
+      isChild: child !== undefined,
+      editor: context.terminal && planEditor(context.terminal),
+    }),
     wakeupFeature(host),
     workRecap(host.work),
     ...(member ? [member] : teamLeadFeatures(parts, context, agents)),

@@ -113,6 +113,15 @@ export class NativeEngine implements Engine {
     return isCalled;
   }
 
+  #addNotices(): void {
+    if (this.#completion.isMidAnswer) return;
+    const { transcript } = this.#parts;
+    for (const feature of this.#options.features) {
+      const notice = feature.beforeRequest?.(transcript.context());
+      if (notice) transcript.append({ type: 'notice', kind: 'notice', ...notice });
+    }
+  }
+
   async #ask(
     model: Model,
     stream: ReplyStream,
@@ -122,6 +131,7 @@ export class NativeEngine implements Engine {
       step.signal.throwIfAborted();
       // What arrived during a compaction goes out with the request that waited for it.
       await this.#deliver(stream, step.signal, true);
+      this.#addNotices();
       const request = await this.context.outgoing();
       try {
         return { request, reply: await this.#generate(model, request, stream, step) };

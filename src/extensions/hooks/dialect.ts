@@ -12,6 +12,7 @@ const TOOL_NAMES = new Map([
   ['web_fetch', 'WebFetch'],
   ['todo_write', 'TodoWrite'],
   ['ask_user', 'AskUserQuestion'],
+  ['present_plan', 'ExitPlanMode'],
   ['load_skill', 'Skill'],
   ['agent_spawn', 'Agent'],
 ]);

@@ -6,6 +6,9 @@ import { oneLine } from '../../system/text.ts';
 import { expand } from './expand.ts';
 import type { SkillLibrary } from './library.ts';
 
+/** Many users have commands of these names, which then take the place of baton's. */
+const REPLACEABLE = ['init', 'plan'];
+
 const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
 
 /**
@@ -30,6 +33,7 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
       ...COMMAND_ALIASES.keys(),
       ...host.commands().map(({ name }) => name),
     ]);
+    for (const name of REPLACEABLE) builtIn.delete(name);
     for (const skill of skills.filter(({ forUser }) => forUser)) {
       if (!builtIn.has(skill.name)) listed.set(skill.name, listed.get(skill.name) ?? skill);
       else if (!skill.folder) {
@@ -64,5 +68,15 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
         reworded: host.info.agent === 'baton' ? undefined : prompt.trim().replace(/^\//, 'Run /'),
       };
     },
+  };
+}
+
+/** A built-in command, which stands back while one of `features` has a command of its name. */
+export function replaceable(builtIn: Feature, features: readonly Feature[]): Feature {
+  const namesOf = (feature: Feature): string[] => feature.commands?.().map(({ name }) => name) ?? [];
+  const isReplaced = (): boolean => features.flatMap(namesOf).some((name) => namesOf(builtIn).includes(name));
+  return {
+    commands: () => (isReplaced() ? [] : (builtIn.commands?.() ?? [])),
+    beforeTurn: async (prompt, signal) => (isReplaced() ? undefined : builtIn.beforeTurn?.(prompt, signal)),
   };
 }

@@ -30,7 +30,10 @@ test('starts a project’s servers when trust is given, and asks despite a read-
   await expect.poll(() => JSON.stringify(session.events)).toContain('MCP server broken failed');
   session.say('go');
   const asked = await session.seen('question', (event) => event.question.id !== question.id);
-  expect(asked?.question).toMatchObject({ title: 'Allow mcp__shop__echo shoes?', body: 'query: shoes' });
+  expect(asked?.question).toMatchObject({
+    title: 'Call echo on the MCP server shop? No rule allows it yet.',
+    body: 'query: shoes',
+  });
 });
 
 test.each(['mcp__shop', 'mcp__shop__*'])('%s allows a server, and a deny rule beats it', async (rule) => {

@@ -71,7 +71,7 @@ export class ToolList {
   }
 
   list(prefix: Prefix): Tool[] {
-    if (prefix.window < FIXED_FROM) return this.#offered((feature) => feature.tools?.());
+    if (prefix.window < FIXED_FROM) return this.#applicable();
     const all = this.#all();
     const { listed, forwards } = this.#fixedFor(prefix) ?? this.#drawUp(prefix, all);
     const live = new Map(all.map((tool) => [tool.name, tool]));
@@ -114,6 +114,13 @@ export class ToolList {
 
   #hashOfPrefix({ system, summaryId }: Prefix): string {
     return hashOf([this.#parts.host.info.model, system, summaryId]);
+  }
+
+  #applicable(): Tool[] {
+    const tools = this.#offered((feature) => feature.tools?.());
+    return this.#parts.host.info.approval === 'plan'
+      ? tools.filter(({ effect }) => effect !== 'write')
+      : tools;
   }
 
   #all(): Tool[] {

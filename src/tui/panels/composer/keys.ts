@@ -38,7 +38,7 @@ export const COMPOSER_BINDINGS: Binding[] = [
   },
   {
     keys: ['shift+tab'],
-    help: 'Change the approval mode: prompt, edits, sandbox, strict',
+    help: 'Change the approval mode: prompt, edits, plan, sandbox, strict',
     when: isComposing,
     run: ({ send }) => send({ type: 'slash', name: 'approval', argument: 'next' }),
   },
