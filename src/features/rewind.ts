@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { originOf, originSlot } from '../engine/vendor/origin.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import type { Choice } from '../protocol/question.ts';
 import type { Item, ItemOf } from '../protocol/transcript.ts';
@@ -19,6 +20,11 @@ const ABANDONED = '(rewound) ';
 const FILES_AHEAD = {
   title: 'Files keep changes from later turns',
   text: 'The user rewound the conversation to this point, but some files keep changes from the turns that were dropped. Read a file again before you rely on it.',
+};
+
+const ORIGINAL_AHEAD = {
+  title: 'Later turns were dropped',
+  text: 'The user rewound the conversation to this point. The stored original goes on, but its later turns no longer count.',
 };
 
 interface RewindOptions {
@@ -133,6 +139,17 @@ export function rewindFeature({ host, transcript, inbox }: SessionParts, options
         : await agentChoice.recordFor(agent, kept);
     try {
       await undo.passOn(record);
+      // A brief or an import tells the agent where to read the rest, and only the original has that.
+      if (title !== '' && (agent !== 'baton' || info.agent !== 'baton')) {
+        originSlot(record).set((info.agent !== 'baton' && originSlot(host).get()) || originOf(info));
+        record.items.append({
+          type: 'notice',
+          kind: 'notice',
+          id: randomUUID(),
+          at: Date.now(),
+          ...ORIGINAL_AHEAD,
+        });
+      }
       return record;
     } catch (error) {
       record.close();

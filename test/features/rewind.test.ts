@@ -131,7 +131,7 @@ test('it goes back past a compaction, and keeps the approval mode', async () => 
 
 test('the retry can go to another agent, which can be rewound in turn', async () => {
   const agent = fakeAgent();
-  const { slash, files, turn, told } = await threeTurns();
+  const { session, slash, files, turn, told } = await threeTurns();
   await slash('rewind', 'cherries', 'Retry with', 'Fake');
   await turn('dates');
   await slash('rewind', 'dates', 'Rewind the conversation');
@@ -139,6 +139,7 @@ test('the retry can go to another agent, which can be rewound in turn', async ()
   await turn('figs');
   expect(agent.terms.at(-1).resume).toBeUndefined();
   expect(agent.turns.at(-1)).toMatch(/apples.*bananas.*figs$/s);
+  expect(agent.turns.at(-1)).toContain(`baton show baton:${session.all('session')[1].info.id}`);
   expect(agent.turns.at(-1)).not.toMatch(/cherries|dates/);
   await slash('undo');
   expect(files()).toEqual({ a: '1' });

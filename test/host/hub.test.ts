@@ -193,3 +193,25 @@ test('a launch goes to the client that asked, and ends with its answer or its le
   expect(await again).toEqual({ signal: 'SIGHUP' });
   expect(other.all('launch')).toEqual([]);
 });
+
+test('every client follows a rewind, and only the one that asked gets the prompt', async () => {
+  const hub = new ClientHub();
+  const [asker, other] = [join(hub), join(hub)];
+  await serve(hub, 'One.', 'Two.');
+  for (const [ended, text] of ['first', 'second'].entries()) {
+    say(asker, text);
+    await expect.poll(() => asker.all('run-end').length).toBe(ended + 1);
+  }
+  asker.send({ type: 'slash', name: 'rewind', argument: '' });
+  for (const [asked, id] of ['second', 'conversation'].entries()) {
+    await expect.poll(() => asker.all('question').length).toBe(asked + 1);
+    asker.send({
+      type: 'answer',
+      id: asker.all('question')[asked].question.id,
+      answer: { type: 'choice', id },
+    });
+  }
+  await expect.poll(() => asker.all('draft')).toEqual([{ type: 'draft', text: 'second' }]);
+  expect(other.all('draft')).toEqual([]);
+  expect(other.view.items.filter(({ type }) => type === 'user')).toMatchObject([{ text: 'first' }]);
+});

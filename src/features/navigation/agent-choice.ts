@@ -108,8 +108,7 @@ export class AgentChoice implements Feature {
     const window = (agent === 'baton' && (await contextWindow())) || ASSUMED_WINDOW;
     const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
     const record = store.open(await importSession({ store, source, items, window, agent }));
-    // The original also holds what was not kept.
-    if (!kept) originSlot(record).set(origin);
+    originSlot(record).set(origin);
     return record;
   }
 }
