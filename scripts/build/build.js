@@ -22,6 +22,7 @@ const ENTRIES = {
   'sandbox-keeper': 'src/permissions/sandbox/keeper.ts',
   'paths-worker': 'src/tools/search/completion/worker.ts',
   'image-worker': 'src/tools/images/worker.ts',
+  'pdf-worker': 'src/tools/files/pdf-worker.ts',
 };
 
 /** A baton that is still running loads chunks of the build that it started with. */

@@ -22,12 +22,14 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   withSessionFlags(program.argument('[prompt...]', 'the first message'))
     .option('--draft <text>', 'start with this in the composer, unsent')
+    .addOption(imageOption())
     .action(async (words, flags) => {
       code = await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
     });
 
   withSessionFlags(program.command('run').description('run one prompt with no interface'))
     .argument('[prompt...]', 'piped input is added to it')
+    .addOption(imageOption())
     .option('--json', 'print every event as a line of JSON')
     .option(
       '--wait <seconds>',
@@ -157,6 +159,12 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   await program.parseAsync(argv, { from: 'user' });
   return code;
+}
+
+function imageOption(): Option {
+  return new Option('--image <file>', 'attach an image to the prompt; may be repeated').argParser(
+    (file, earlier: string[] = []) => [...earlier, file],
+  );
 }
 
 function withSessionFlags(command: Command): Command {

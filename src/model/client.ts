@@ -35,6 +35,8 @@ export class ModelClient implements Model {
   readonly #workarounds = new Workarounds();
   /** Outlives compaction, which takes earlier calls out of requests. */
   readonly #callIds = new Set<string>();
+  /** The latest message of whose images the user knows that they are left out. */
+  #warnedOf: string | undefined;
 
   constructor(endpoint: Endpoint, env: NodeJS.ProcessEnv) {
     this.name = endpoint.model;
@@ -79,6 +81,7 @@ export class ModelClient implements Model {
     const facts = refused.has('reasoning_effort') ? { ...known, reasoningEffort: undefined } : known;
     const place = provider.imagesInResults ? 'in results' : 'after results';
     const images = refused.has('images') || facts.vision === false ? 'none' : place;
+    if (images === 'none') this.#warnOfImages(request);
     const stream = await provider.stream(
       { endpoint, facts, http: this.#http, refused, demands },
       {
@@ -92,6 +95,13 @@ export class ModelClient implements Model {
     return { reply, kept: [...stream.keep(replayable), ...orderOf(blocks)] };
   }
 
+  #warnOfImages(request: ModelRequest): void {
+    const id = latestWithImages(request);
+    if (!id || id === this.#warnedOf || !request.onWarning) return;
+    this.#warnedOf = id;
+    request.onWarning(`${this.name} takes no images, so it gets only your text. /model chooses another.`);
+  }
+
   async #judge(thrown: unknown, request: ModelRequest): Promise<ModelFailure> {
     const failure = diagnose(thrown, this.#endpoint, this.#env);
     const { error, complaint, said } = failure;
@@ -102,6 +112,8 @@ export class ModelClient implements Model {
         this.#isRefused({ ...content, system: '', signal: request.signal, mayBeSilent: true }, complaint),
       ));
     if (!change) return failure;
+    if (complaint.about === 'extra' && complaint.extra === 'images')
+      this.#warnedOf = latestWithImages(request);
     if (change.warning) request.onWarning?.(`${change.warning}. The server said: ${said}.`);
     return { error, retry: { trouble: 'workaround', reason: change.reason, afterMs: 0 } };
   }
@@ -127,6 +139,10 @@ export class ModelClient implements Model {
     );
     return { calls, ownIds };
   }
+}
+
+function latestWithImages({ items }: ModelRequest): string | undefined {
+  return items.findLast((item) => item.type === 'user' && item.images?.length)?.id;
 }
 
 function reminderOf({ fault }: BadReplyError): Item {

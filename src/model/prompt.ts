@@ -3,6 +3,7 @@ import type {
   LanguageModelV3CallOptions,
   LanguageModelV3FilePart,
   LanguageModelV3Message as Message,
+  LanguageModelV3TextPart,
   LanguageModelV3ToolCallPart,
   LanguageModelV3ToolResultPart,
 } from '@ai-sdk/provider';
@@ -35,7 +36,7 @@ export function toCallOptions(request: ModelRequest, audience: Audience): Langua
   const messages = request.items.flatMap((item, index): Message[] => {
     switch (item.type) {
       case 'user':
-        return fromUser(item.text);
+        return fromPrompt(item, audience);
       case 'notice':
         return fromUser(tagged(item.kind, item.text, { from: item.from }));
       case 'summary':
@@ -64,6 +65,26 @@ export function toCallOptions(request: ModelRequest, audience: Audience): Langua
 
 function fromUser(text: string, files: LanguageModelV3FilePart[] = []): Message[] {
   return text.trim() ? [{ role: 'user', content: [{ type: 'text', text }, ...files] }] : [];
+}
+
+/** Each image follows its label, by which the text refers to it. */
+function fromPrompt(item: ItemOf<'user'>, audience: Audience): Message[] {
+  const shown = imagesOf(item, audience);
+  const text = item.text + noteOnMissing(item, audience);
+  if (shown.length === 0) return fromUser(text);
+  const pictures = shown.flatMap((image) => {
+    const caption = [image.label, image.path && `from ${image.path}`].filter(Boolean).join(' ');
+    return [...textParts(caption), filePart(image)];
+  });
+  return [{ role: 'user', content: [...textParts(text), ...pictures] }];
+}
+
+function textParts(text: string): LanguageModelV3TextPart[] {
+  return text.trim() ? [{ type: 'text', text }] : [];
+}
+
+function filePart({ mediaType, base64 }: Image): LanguageModelV3FilePart {
+  return { type: 'file', mediaType, data: base64 };
 }
 
 function resultsAfter(items: readonly Item[], index: number): ItemOf<'tool'>[] {
@@ -102,12 +123,7 @@ function fromStep(
     answers.push({ type: 'tool-result', ...named, output: outputOf(result, audience) });
     const shown = imagesOf(result, audience);
     if (shown.length > 0 && audience.images === 'after results') {
-      const files = shown.map(({ mediaType, base64 }) => ({
-        type: 'file' as const,
-        mediaType,
-        data: base64,
-      }));
-      pictures.push(...fromUser(`From the result of call ${named.toolCallId}:`, files));
+      pictures.push(...fromUser(`From the result of call ${named.toolCallId}:`, shown.map(filePart)));
     }
   }
 
@@ -137,9 +153,14 @@ function inOrder(text: string, calls: LanguageModelV3ToolCallPart[], replay: Rep
   });
 }
 
-function imagesOf(result: ItemOf<'tool'> | undefined, { images, workarounds }: Audience): Image[] {
+function imagesOf(item: ItemOf<'tool' | 'user'> | undefined, { images, workarounds }: Audience): Image[] {
   if (images === 'none') return [];
-  return result?.images?.filter(({ base64 }) => !workarounds.refusedImages.has(base64)) ?? [];
+  return item?.images?.filter(({ base64 }) => !workarounds.refusedImages.has(base64)) ?? [];
+}
+
+function noteOnMissing(item: ItemOf<'tool' | 'user'>, audience: Audience): string {
+  if (imagesOf(item, audience).length === (item.images?.length ?? 0)) return '';
+  return audience.images === 'none' ? NO_IMAGES : REFUSED_IMAGE;
 }
 
 function outputOf(
@@ -148,9 +169,7 @@ function outputOf(
 ): LanguageModelV3ToolResultPart['output'] {
   if (!result) return { type: 'error-text', value: NO_RESULT };
   const pictures = imagesOf(result, audience);
-  const missing = audience.images === 'none' ? NO_IMAGES : REFUSED_IMAGE;
-  const text =
-    result.output + (pictures.length < (result.images?.length ?? 0) ? missing : '') || '(no output)';
+  const text = result.output + noteOnMissing(result, audience) || '(no output)';
   if (pictures.length === 0 || audience.images !== 'in results') {
     return { type: result.status === 'ok' ? 'text' : 'error-text', value: text };
   }

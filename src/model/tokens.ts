@@ -1,5 +1,5 @@
 import type { ModelRequest } from '../protocol/model.ts';
-import type { Item } from '../protocol/transcript.ts';
+import { imagesIn, type Item } from '../protocol/transcript.ts';
 import { clipMiddle } from '../system/text.ts';
 
 /** The role and delimiters around each message or call. */
@@ -22,19 +22,23 @@ export function estimateItemTokens(item: Item): number {
   return tokens;
 }
 
+export function imageTokens(item: Item): number {
+  return imagesIn(item).length * IMAGE;
+}
+
 function weigh(item: Item): number {
   switch (item.type) {
     case 'info':
       return 0;
     case 'tool':
-      return FRAMING + estimateTokens(item.output) + (item.images?.length ?? 0) * IMAGE;
+      return FRAMING + estimateTokens(item.output) + imageTokens(item);
     case 'assistant':
       return item.calls.reduce(
         (sum, call) => sum + FRAMING + estimateTokens(call.name + JSON.stringify(call.args)),
         FRAMING + estimateTokens(item.text) + estimateTokens(item.replay ? (item.reasoning ?? '') : ''),
       );
     default:
-      return FRAMING + estimateTokens(item.text);
+      return FRAMING + estimateTokens(item.text) + imageTokens(item);
   }
 }
 

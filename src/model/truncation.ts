@@ -17,7 +17,7 @@ export interface TokenCount {
 export function tokenCountOf(request: ModelRequest, read: number): TokenCount {
   const items = request.items.map((item): Item => {
     if (item.type === 'assistant' && item.replay) return { ...item, replay: undefined };
-    return item.type === 'tool' && item.images ? { ...item, images: undefined } : item;
+    return 'images' in item && item.images ? { ...item, images: undefined } : item;
   });
   return { sent: estimateRequestTokens({ ...request, items }), read };
 }

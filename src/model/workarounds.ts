@@ -1,5 +1,5 @@
 import type { ModelRequest } from '../protocol/model.ts';
-import type { Image, Item } from '../protocol/transcript.ts';
+import { type Image, imagesIn, type Item } from '../protocol/transcript.ts';
 import type { Complaint, Extra } from './complaint.ts';
 import type { ReasoningField } from './providers/chat-stream.ts';
 
@@ -138,9 +138,10 @@ export class Workarounds {
   #picturesIn(items: readonly Item[]): Picture[] {
     return items
       .flatMap((item) =>
-        item.type === 'tool'
-          ? (item.images ?? []).map((image) => ({ image, title: item.title || item.name }))
-          : [],
+        imagesIn(item).map((image) => ({
+          image,
+          title: item.type === 'tool' ? item.title || item.name : (image.label ?? 'in your message'),
+        })),
       )
       .filter(({ image }) => !this.refusedImages.has(image.base64));
   }

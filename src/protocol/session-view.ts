@@ -1,6 +1,7 @@
 // Imports types alone, so that the first frame does not load zod.
 import type { AgentEvent, SessionView } from './event.ts';
 import type { Item } from './transcript.ts';
+import { withLatestImages } from './images.ts';
 
 export type { SessionView };
 
@@ -85,7 +86,7 @@ export function reduceView(view: SessionView, event: AgentEvent): SessionView {
 }
 
 function withItem(view: SessionView, item: Item): SessionView {
-  const items = [...view.items, item].slice(-RECENT_ITEMS);
+  const items = withLatestImages([...view.items, item].slice(-RECENT_ITEMS));
   return {
     ...view,
     items,

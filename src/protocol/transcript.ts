@@ -18,8 +18,10 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 export const imageSchema = z.object({
   mediaType: z.string(),
   base64: z.string(),
-  /** What stands for a user's image in their text, such as `[Image 1: shot.png]`. */
+  /** What stands for a user's image in their text, such as `[Image: shot.png #3fa2]`. */
   label: z.string().optional(),
+  /** The file that it was read from. */
+  path: z.string().optional(),
 });
 export type Image = z.infer<typeof imageSchema>;
 
@@ -95,6 +97,10 @@ export const itemSchema = z.discriminatedUnion('type', [
 ]);
 export type Item = z.infer<typeof itemSchema>;
 export type ItemOf<Type extends Item['type']> = Extract<Item, { type: Type }>;
+
+export function imagesIn(item: Item): Image[] {
+  return ((item.type === 'user' || item.type === 'tool') && item.images) || [];
+}
 
 type Unstamped<Each> = Each extends Item ? Omit<Each, 'id' | 'at'> : never;
 /** An item that has yet to be given its id and time. */

@@ -1,6 +1,8 @@
 import type { EventSink } from '../protocol/agent.ts';
 import { UserError } from '../system/errors.ts';
 import { MAX_MESSAGE_LENGTH, type Message, type PendingMessage } from '../protocol/inbox.ts';
+import { imagesAfterEdit, withoutBytes } from '../protocol/images.ts';
+import { checkImages } from '../tools/images/limits.ts';
 import { oneLine } from '../system/text.ts';
 import type { NewItem } from '../protocol/transcript.ts';
 import type { Settled } from '../store/inbox-table.ts';
@@ -46,15 +48,14 @@ export class Inbox {
   /** For clients, who hear of every change: the images come without their bytes. */
   listed(): PendingMessage[] {
     return this.pending().map((message) =>
-      message.images
-        ? { ...message, images: message.images.map((image) => ({ ...image, base64: '' })) }
-        : message,
+      message.images ? { ...message, images: withoutBytes(message.images) } : message,
     );
   }
 
   /** Takes an id only once. A user's message releases the held ones, and goes after them. */
   accept(message: Message, state: 'waiting' | 'held' = 'waiting'): void {
     checkText(message.text);
+    checkImages(message.images ?? []);
     this.#change(() => {
       const earlier = this.pending();
       const followsQueue = isUsers(message) && state === 'waiting' && earlier.some(isHeldInQueue);
@@ -69,7 +70,8 @@ export class Inbox {
     checkText(text);
     const message = this.#unsent().find((each) => each.id === id);
     if (!message) throw new UserError('That message is no longer waiting. Send the change as a new one.');
-    this.#change(() => this.#record.inbox.update({ ...message, text }));
+    const images = message.images && imagesAfterEdit(message.images, message.text, text);
+    this.#change(() => this.#record.inbox.update({ ...message, text, ...(images && { images }) }));
   }
 
   /** Swaps a user's message with the one before or after it. */

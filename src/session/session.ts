@@ -7,6 +7,7 @@ import { describeFailure, UserError } from '../system/errors.ts';
 import type { SessionInfo } from '../protocol/event.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { TakeoverRequest } from '../protocol/history.ts';
+import { withLatestImages } from '../protocol/images.ts';
 import { messageSchema, type NewMessage } from '../protocol/inbox.ts';
 import { passingLine } from './passing-line.ts';
 import { oneLine } from '../system/text.ts';
@@ -79,7 +80,7 @@ export class Session implements Agent {
   open(greeting?: string): void {
     this.#phase = 'open';
     this.#events.open(this.#setup.features);
-    const items = this.#record.items.last(RECENT_ITEMS);
+    const items = withLatestImages(this.#record.items.last(RECENT_ITEMS));
     const earlier = this.#record.items.count() - items.length;
     this.#events.emit({
       type: 'session',

@@ -1,6 +1,7 @@
 /** `@path`, or `@"a path"`, at the start of a word, which leaves e-mail addresses alone. */
 const MENTION = /(?<![^\s(])@(?:"([^"\n]{1,1000})"|([^\s"]{1,1000}))/g;
 const UNFINISHED = /(?<![^\s(])@(?:"([^"\n]*)|([^\s"]*))$/;
+const PUNCTUATION = /[.,;:!?)]+$/;
 const REACH = 1000;
 
 export function mentionOf(path: string): string {
@@ -13,9 +14,18 @@ export function mentionOf(path: string): string {
 export function mentionedPaths(text: string): string[] {
   const paths = Array.from(
     text.matchAll(MENTION),
-    ([, quoted, bare = '']) => quoted ?? bare.replace(/[.,;:!?)]+$/, ''),
+    ([, quoted, bare = '']) => quoted ?? bare.replace(PUNCTUATION, ''),
   );
   return [...new Set(paths)].filter(Boolean);
+}
+
+/** Puts other words in place of the mentions of some paths. */
+export function replaceMentions(text: string, byPath: ReadonlyMap<string, string>): string {
+  return text.replace(MENTION, (mention, quoted?: string, bare: string = '') => {
+    const path = quoted ?? bare.replace(PUNCTUATION, '');
+    const words = byPath.get(path);
+    return words === undefined ? mention : words + bare.slice(path.length);
+  });
 }
 
 /** The mention that is being typed at `cursor`. */

@@ -21,7 +21,14 @@ const packageFile = (path: string): string => join(installation?.ownRoot() ?? RO
 
 /** A file that `new Worker()` or Node can start. */
 export function entryPath(
-  entry: 'worker' | 'undo-worker' | 'paths-worker' | 'image-worker' | 'relay' | 'sandbox-keeper',
+  entry:
+    | 'worker'
+    | 'undo-worker'
+    | 'paths-worker'
+    | 'image-worker'
+    | 'pdf-worker'
+    | 'relay'
+    | 'sandbox-keeper',
 ): string {
   return packageFile(`bin/${entry}.js`);
 }

@@ -4,6 +4,7 @@ import { type SessionFlags, targetNamed } from '../options.ts';
 
 interface InteractiveOptions extends SessionFlags {
   draft?: string;
+  image?: string[];
   /** Start in the dashboard, with no session. */
   dashboard?: boolean;
   /** Asked for as `baton attach`, which has no headless form. */
@@ -12,27 +13,37 @@ interface InteractiveOptions extends SessionFlags {
 
 export async function interactive(
   prompt: string,
-  { draft, dashboard, attaches, ...flags }: InteractiveOptions,
+  { draft, image, dashboard, attaches, ...flags }: InteractiveOptions,
 ): Promise<number> {
   const obstacle = whyNoInterface();
   if (obstacle && attaches)
     throw new UsageError(`${obstacle}. Use \`baton ps\` and \`baton session\` instead.`);
   if (obstacle)
-    return (await import('./run.ts')).run(prompt, flags, `${obstacle}, and there is no prompt to run.`);
+    return (await import('./run.ts')).run(
+      prompt,
+      { ...flags, image },
+      `${obstacle}, and there is no prompt to run.`,
+    );
+  const attachments =
+    image && new (await import('../composer/attachments.ts')).Attachments(process.env, process.cwd());
+  const labels = (await attachments?.fromFlags(image ?? [])) ?? [];
+  if (labels.length > 0 && /^\/[\w:-]+(?:\s|$)/.test(prompt))
+    throw new UsageError('--image goes with a message, not a command.');
   const { runTui } = await import('../../tui/run.tsx');
   const named = typeof flags.resume === 'string' ? targetNamed(flags.resume) : undefined;
   const history = lazyHistory();
   try {
     return await runTui({
-      prompt: prompt || undefined,
-      draft,
+      prompt: prompt ? [prompt, ...labels].join(' ') : undefined,
+      // Without a prompt, the images wait in the composer for one.
+      draft: prompt ? draft : [...labels, draft ?? ''].join(' '),
       env: process.env,
       findsSession: flags.resume === true,
       startsInDashboard: dashboard,
       answeringAgents,
       openHistory: history.open,
       openServices: async () =>
-        (await import('../composer/services.ts')).openServices(process.env, process.cwd()),
+        (await import('../composer/services.ts')).openServices(process.env, process.cwd(), attachments),
       installedAgents: async () =>
         (await import('../../session/takeover/launchable.ts')).launchableAgents(process.env),
       notificationMode: async () =>

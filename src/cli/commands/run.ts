@@ -15,15 +15,20 @@ const say = (text: string): void => void process.stderr.write(`baton: ${inert(te
 
 export async function run(
   prompt: string,
-  flags: SessionFlags & { json?: boolean; wait?: string; detach?: boolean },
+  { image, ...flags }: SessionFlags & { image?: string[]; json?: boolean; wait?: string; detach?: boolean },
   withoutPrompt = 'There is no prompt to run.',
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
   const ending = new RunEnding(parseWait(flags.wait), say);
   const text = await withPipedInput(prompt, say);
-  if (!text) throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
+  if (!text && !image)
+    throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
 
-  if (flags.detach) return (await import('./session.ts')).runDetached(text, flags);
+  const message =
+    image || prompt.includes('@')
+      ? await (await import('../composer/attachments.ts')).messageWithImages(text, prompt, image)
+      : { text };
+  if (flags.detach) return (await import('./session.ts')).runDetached(message, flags);
 
   const print = flags.json ? printJsonLine : progressPrinter();
   const opened = Promise.withResolvers<Agent>();
@@ -40,7 +45,7 @@ export async function run(
 
   const code = await serve({ flags, emit }, (agent) => {
     opened.resolve(agent);
-    agent.send({ type: 'send', message: { id: randomUUID(), text } });
+    agent.send({ type: 'send', message: { id: randomUUID(), ...message } });
     return ending.exitCode;
   });
   if (code !== EXIT.done || !refused) return code;

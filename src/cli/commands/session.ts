@@ -6,6 +6,7 @@ import { Registry } from '../../host/registry.ts';
 import { liveSessions } from '../../host/sessions.ts';
 import { summarize } from '../../host/summary.ts';
 import type { EventSink } from '../../protocol/agent.ts';
+import type { Attached } from '../../protocol/composer-services.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import type { SessionLink } from '../../protocol/live.ts';
@@ -42,9 +43,9 @@ class ScriptClient {
   }
 
   /** Resolves once the message is on disk. */
-  async send(text: string, when: Message['when']): Promise<void> {
+  async send(message: Attached, when: Message['when']): Promise<void> {
     const id = randomUUID();
-    this.link.send({ type: 'send', message: { id, text, when } });
+    this.link.send({ type: 'send', message: { id, ...message, when } });
     const answer = await this.#next(
       (event) => (event.type === 'accepted' || event.type === 'rejected') && event.id === id,
     );
@@ -93,11 +94,11 @@ async function withClient(
 }
 
 export function runDetached(
-  text: string,
+  message: Attached,
   { json, ...flags }: SessionFlags & { json?: boolean },
 ): Promise<number> {
   return withClient({ flags }, async (client) => {
-    await client.send(text, 'next-step');
+    await client.send(message, 'next-step');
     const id = client.view.info?.id ?? '';
     for (const item of client.view.items) {
       if (item.type === 'info' && item.level !== 'info' && item.at >= performance.timeOrigin) say(item.text);
@@ -119,7 +120,7 @@ export async function send(
       `There is no message. Give one, as in: baton session send ${inert(name)} "run the tests"`,
     );
   return withClient(targetNamed(name), async (client) => {
-    await client.send(text, flags.afterRun ? 'after-run' : 'next-step');
+    await client.send({ text }, flags.afterRun ? 'after-run' : 'next-step');
     if (!flags.wait) return EXIT.done;
     const print = progressPrinter();
     // The answer is printed at the end, once, whenever it came.

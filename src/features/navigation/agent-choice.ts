@@ -70,8 +70,8 @@ export class AgentChoice implements Feature {
     manager
       .switchTo(record, `${label} answers here, on your own login. /handoff moves to another agent.`)
       .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
-    for (const { id, text, when } of waiting) {
-      manager.send({ type: 'send', message: { id, text, when } });
+    for (const { id, text, images, when } of waiting) {
+      manager.send({ type: 'send', message: { id, text, images, when } });
       inbox.drop(id);
     }
     // Untitled, the session that is left behind is not kept.

@@ -6,7 +6,7 @@ import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { fitImage } from '../images/fit.ts';
-import { imageTypeOf, MAX_IMAGE_BYTES } from '../images/format.ts';
+import { imageTypeOf, MAX_IMAGE_BYTES, MAX_IMAGE_FILE_BYTES } from '../images/format.ts';
 import { explain, locate, notFound, pathSchema, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
@@ -14,9 +14,10 @@ import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
 import { guessEncoding, guessNote } from '../../system/code-page.ts';
 import { decode, detectEncoding, type Encoding } from '../../system/encoding.ts';
 import { type FilePage, readPage } from './page.ts';
+import { rendererFor } from './rendering.ts';
 
 const DEFAULT_LIMIT = 2000;
-const MAX_IMAGE_FILE_BYTES = 64 * 1024 * 1024;
+const MAX_RENDERED_BYTES = 64 * 1024 * 1024;
 
 interface ReadOutcome extends Outcome {
   summary: string;
@@ -26,7 +27,7 @@ export function readTool({ seen, home }: FileScope): Tool {
   return defineTool({
     name: 'read',
     description:
-      'Read a text file as numbered lines, or look at an image. Long files come in pages. Paths may be relative to the workspace.',
+      'Read a text file, PDF or notebook as numbered lines, or look at an image. Long files come in pages. Paths may be relative to the workspace.',
     schema: z.object({
       path: pathSchema,
       offset: z.int().min(0).optional().describe('First line, from 1. Only for a long file'),
@@ -47,10 +48,31 @@ export function readTool({ seen, home }: FileScope): Tool {
         return showImage(place, mediaType, file, stats.size);
       }
 
+      const first = offset || 1;
+      const render = rendererFor(place, bytes);
+      if (render && stats.size > MAX_RENDERED_BYTES) {
+        throw new UserError(
+          `${place.shown} is ${formatSize(stats.size)}, over the limit of ${formatSize(MAX_RENDERED_BYTES)}. Take out the part you need with bash.`,
+        );
+      }
+      const rendering = await render?.(
+        whole ? bytes : await readStart(place, signal, MAX_RENDERED_BYTES),
+        signal,
+      );
+      if (rendering) {
+        const page = await readPage([rendering.text], first, limit);
+        const { output, summary } = showPage(place, page, first);
+        // The model knows this version, but has seen none of its lines, so it may edit the file and not replace it.
+        if (whole) await seen.record(place, bytes, { text: output, first: 1, next: 1 });
+        return {
+          output: `${output}\n[${rendering.note}]`,
+          summary: page.lines.length === page.total ? rendering.summary : `${rendering.summary}, ${summary}`,
+        };
+      }
+
       const encoding = whole ? await guessEncoding(bytes) : detectEncoding(wholeCharacters(bytes));
       if (!encoding) return nameBinary(place, stats.size);
 
-      const first = offset || 1;
       const chunks = whole ? [decode(bytes, encoding)] : streamText(place, encoding, signal);
       const page = await readPage(chunks, first, limit);
       const reading = showPage(place, page, first);

@@ -1,5 +1,7 @@
 /** The most that every provider accepts: 5 MB once it is base64. */
 export const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
+/** Of a file, before it is resized. */
+export const MAX_IMAGE_FILE_BYTES = 64 * 1024 * 1024;
 /** In pixels. Anthropic refuses more once a request holds over 20 images. */
 export const MAX_SIDE = 2000;
 
@@ -10,6 +12,8 @@ const SIGNATURES = {
   'image/gif': /^474946383[79]61/,
   'image/webp': /^52494646.{8}57454250/,
 };
+
+export const isImageType = (mediaType: string): boolean => Object.hasOwn(SIGNATURES, mediaType);
 
 export function imageTypeOf(bytes: Buffer): string | undefined {
   const start = bytes.toString('hex', 0, 12);

@@ -1,8 +1,11 @@
+import { IMAGE_LABEL } from '../../protocol/images.ts';
+
 const MAX_INLINE_LINES = 8;
 const MAX_INLINE_LENGTH = 1000;
 const LABEL = /\[Pasted text #\d+, \d+ (?:lines|characters)\]/g;
+const ANY_LABEL = new RegExp(`${LABEL.source}|(${IMAGE_LABEL.source})`, 'g');
 /** Longer than any label. */
-const REACH = 64;
+const REACH = 80;
 
 /** The large pastes of a draft, by the label that stands for each in its text. */
 export type Pastes = ReadonlyMap<string, string>;
@@ -27,9 +30,9 @@ export function expandPastes(text: string, pastes: Pastes): string {
 /** The label that `at` is inside, or else `at` alone. A label is crossed and deleted whole. */
 export function spanAround(text: string, at: number, pastes: Pastes): TextRange {
   const from = Math.max(0, at - REACH);
-  for (const { 0: label, index } of pastes.size === 0 ? [] : text.slice(from, at + REACH).matchAll(LABEL)) {
+  for (const { 0: label, 1: image, index } of text.slice(from, at + REACH).matchAll(ANY_LABEL)) {
     const start = from + index;
-    if (pastes.has(label) && start < at && at < start + label.length)
+    if ((image || pastes.has(label)) && start < at && at < start + label.length)
       return { start, end: start + label.length };
   }
   return { start: at, end: at };

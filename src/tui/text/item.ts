@@ -1,3 +1,4 @@
+import { withImageLabels } from '../../protocol/images.ts';
 import { clipMiddle, inert, oneLine } from '../../system/text.ts';
 import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { glyphs, theme } from '../theme.ts';
@@ -37,7 +38,7 @@ const TOOL_MARKS = {
 export function renderItem(item: Item, width: number): string[] {
   switch (item.type) {
     case 'user':
-      return renderUser(item.text, width);
+      return renderUser(withImageLabels(item), width);
     case 'assistant':
       return item.repeat ? [] : renderMarkdown(item.text, width);
     case 'tool':

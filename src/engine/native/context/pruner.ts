@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { estimateItemTokens, clipToTokens, tokensOf } from '../../../model/tokens.ts';
+import { estimateItemTokens, clipToTokens, imageTokens, tokensOf } from '../../../model/tokens.ts';
 import type { SessionHost, Slot } from '../../../protocol/feature.ts';
 import type { Tool } from '../../../protocol/tool.ts';
-import type { Item, ItemOf } from '../../../protocol/transcript.ts';
+import { imagesIn, type Item, type ItemOf } from '../../../protocol/transcript.ts';
 import { type Budget } from './budget.ts';
 
 /** A stub for less would save too little to be worth a cache miss. */
@@ -21,7 +21,7 @@ type ToolItem = ItemOf<'tool'>;
 const isResult = (item: Item): item is ToolItem => item.type === 'tool';
 const isLarge = (result: ToolItem): boolean => estimateItemTokens(result) >= SMALL_RESULT;
 
-/** Takes stale tool output out of requests. Its choices are stored, so a restart sends the same bytes. */
+/** Takes stale tool output and images out of requests. Its choices are stored, so a restart sends the same bytes. */
 export class Pruner {
   readonly #host: SessionHost;
   readonly #stored: Slot<StandIns>;
@@ -34,7 +34,7 @@ export class Pruner {
   /** The items as the model is to see them. */
   apply(items: readonly Item[]): Item[] {
     const standIns = this.#stored.get() ?? {};
-    return items.map((item) => (isResult(item) ? asSent(item, standIns) : item));
+    return items.map((item) => itemAsSent(item, standIns));
   }
 
   /** Says whether it found anything more to leave out. */
@@ -57,8 +57,14 @@ export class Pruner {
       added[result.id] = { kind: 'clipped', output };
     }
 
+    const latestPrompt = items.findLast(({ type }) => type === 'user');
+    const earlierPrompts = items
+      .slice(0, Math.max(newestFrom, 0))
+      .filter((item) => item.type === 'user' && item.images?.length && !before[item.id]);
+
     // Only what could go is counted, or a pile of small results would have every step prune.
     let total = tokensOf([...prunable(), ...sent(newest)]);
+    for (const prompt of earlierPrompts) if (prompt !== latestPrompt) total += imageTokens(prompt);
     const sweeping = total >= budget.pruneAt;
 
     // A stub costs a cache miss, so these wait for one another or for a sweep.
@@ -75,10 +81,20 @@ export class Pruner {
       total -= estimateItemTokens(result);
     }
 
-    const crowded = imageLoad(sent(items)) > 1;
-    for (const result of crowded ? prunable().filter(({ images }) => images?.length) : []) {
-      if (imageLoad(sent(items)) <= 1 / 3) break;
-      added[result.id] = stub(result, 'a request holds only so many images');
+    // The user's images go after the tools', which the model can fetch again.
+    for (const prompt of sweeping ? earlierPrompts : []) {
+      if (total < budget.pruneTo || prompt === latestPrompt) break;
+      added[prompt.id] = imageStub('they are old, and the room was needed');
+      total -= imageTokens(prompt);
+    }
+
+    const load = (): number => imageLoad(items.map((item) => itemAsSent(itemAsSent(item, before), added)));
+    const pictured =
+      load() > 1 ? [...prunable().filter(({ images }) => images?.length), ...earlierPrompts] : [];
+    for (const item of pictured) {
+      if (load() <= (item === latestPrompt ? 1 : 1 / 3)) break;
+      const cause = 'a request holds only so many images';
+      added[item.id] = isResult(item) ? stub(item, cause) : imageStub(cause);
     }
 
     if (Object.keys(added).length === 0) return false;
@@ -87,6 +103,12 @@ export class Pruner {
     this.#stored.set({ ...Object.fromEntries(kept), ...added });
     return true;
   }
+}
+
+function itemAsSent(item: Item, standIns: StandIns): Item {
+  if (isResult(item)) return asSent(item, standIns);
+  const note = standIns[item.id]?.output;
+  return item.type === 'user' && note ? { ...item, text: `${item.text}\n${note}`, images: undefined } : item;
 }
 
 function asSent(result: ToolItem, standIns: StandIns): ToolItem {
@@ -99,9 +121,14 @@ function stub({ name, title }: ToolItem, cause: string): StandIns[string] {
   return { kind: 'stub', output: `[The output of ${name} ${title} was removed: ${cause}.]` };
 }
 
-/** The share that these results take of what a request may hold in images. */
-function imageLoad(results: readonly ToolItem[]): number {
-  const images = results.flatMap((result) => result.images ?? []);
+/** A user's words always stay, so this follows them. */
+function imageStub(cause: string): StandIns[string] {
+  return { kind: 'stub', output: `[The images of this message were removed: ${cause}.]` };
+}
+
+/** The share that these items take of what a request may hold in images. */
+function imageLoad(items: readonly Item[]): number {
+  const images = items.flatMap(imagesIn);
   const characters = images.reduce((sum, { base64 }) => sum + base64.length, 0);
   return Math.max(images.length / MAX_IMAGES, characters / MAX_IMAGE_CHARACTERS);
 }

@@ -1,3 +1,4 @@
+import type { Attached } from '../../../protocol/composer-services.ts';
 import type { Message } from '../../../protocol/inbox.ts';
 import { oneLine } from '../../../system/text.ts';
 import type { TuiContext } from '../../bindings.ts';
@@ -10,10 +11,12 @@ import {
   replaceText,
   textOf,
 } from '../../input/draft.ts';
+import { prepended } from '../../input/field.ts';
 import type { Key } from '../../input/keys.ts';
 import { expandPastes } from '../../input/pastes.ts';
 import { INDENT } from '../../text/layout.ts';
 import { hasHeldMessages } from '../queue/state.ts';
+import { attachDropped, hasImageLabel, namesImage } from './images.ts';
 import { allCommands, parseSlash, runSlash } from './slash.ts';
 import { isShellDraft } from './state.ts';
 
@@ -32,8 +35,10 @@ export function editComposer(context: TuiContext, key: Key): boolean {
     key.type === 'paste'
       ? pasteInto(state.draft, key.text)
       : editDraft(state.draft, key, state.size.columns - INDENT.length);
-  if (draft) setDraft(context, draft);
-  return draft !== undefined;
+  if (!draft) return false;
+  setDraft(context, draft);
+  attachDropped(context, key, state);
+  return true;
 }
 
 export function openPaste(context: TuiContext): void {
@@ -56,6 +61,7 @@ function outgoingText(draft: Draft): string {
 }
 
 export function submitDraft(context: TuiContext, when: Message['when']): void {
+  if (context.services.isAttaching) return context.services.afterAttaching(() => submitDraft(context, when));
   const state = context.store.getState();
   const text = outgoingText(state.draft);
   const name = parseSlash(text)?.name;
@@ -68,11 +74,13 @@ export function submitDraft(context: TuiContext, when: Message['when']): void {
     const hint = `No command /${oneLine(name, 24)}. See /help, or start with a space to send it as text.`;
     return context.store.setState({ hint });
   }
+  if ((name || isShellDraft(state)) && hasImageLabel(state.draft.text))
+    return context.store.setState({ hint: 'A command takes no image. Send the image in a message.' });
   setDraft(context, { ...emptyDraft, killed: expandPastes(state.draft.killed, state.draft.pastes) });
   context.store.setState({ recall: undefined });
   if (text) context.services.remember(text);
   if (isShellDraft(state)) runShell(context, text.slice(1));
-  else if (text) submit(context, text, when);
+  else if (text) submit(context, text, when, state.draft.text);
   else if (hasHeldMessages(state)) context.send({ type: 'release' });
 }
 
@@ -82,14 +90,30 @@ function runShell({ store, send }: TuiContext, command: string): void {
   send({ type: 'slash', name: 'shell', argument: command });
 }
 
-/** Runs `text` if it is a slash command, and otherwise sends it. */
-export function submit(context: TuiContext, text: string, when: Message['when']): void {
+/** Runs `text` if it is a slash command, and otherwise sends it. `typed` is the text without its collapsed pastes. */
+export function submit(context: TuiContext, text: string, when: Message['when'], typed = text): void {
   const slash = parseSlash(text);
   if (slash) return runSlash(context, slash.name, slash.argument);
+  if (!namesImage(typed)) return sendMessage(context, { text }, when);
 
+  const { store, services } = context;
+  const { view, machine } = store.getState();
+  const earlier = view.items.flatMap((item) => (item.type === 'user' && item.images) || []);
+  const message = { text, typed, earlier, workspace: view.info?.workspace, isRemote: Boolean(machine) };
+  services.attach(async (composer) => {
+    try {
+      sendMessage(context, await composer.withImages(message), when);
+    } catch (error) {
+      store.setState(({ draft }) => ({ draft: prepended(text, draft, '\n') }));
+      throw error;
+    }
+  });
+}
+
+function sendMessage(context: TuiContext, content: Attached, when: Message['when']): void {
   const { store } = context;
   const { outbox, view } = store.getState();
-  const message: Message = { id: crypto.randomUUID(), kind: 'user', text, when };
+  const message: Message = { id: crypto.randomUUID(), kind: 'user', ...content, when };
   store.setState({ outbox: [...outbox, message] });
   if (view.status.state !== 'working') {
     store.setState({ justSent: message.id });

@@ -4,6 +4,7 @@ import { draftOf, emptyDraft, pasteAtCursor } from '../../input/draft.ts';
 import { canBackground, isRunning, type TuiState } from '../../state.ts';
 import { DETAILS_KEY } from '../../text/item.ts';
 import { clearDraft, openPaste, setDraft, submitDraft } from './actions.ts';
+import { attachClipboard, takesImages } from './images.ts';
 import { hasDraft, isComposing, isSearchingPrompts } from './state.ts';
 
 const QUIT_HINT = 'Press ctrl+c again to quit';
@@ -89,6 +90,11 @@ export const COMPOSER_BINDINGS: Binding[] = [
     help: 'Open the collapsed paste before the cursor',
     when: (state) => isComposing(state) && pasteAtCursor(state.draft) !== undefined,
     run: openPaste,
+  },
+  {
+    keys: ['ctrl+v'],
+    when: (state) => isComposing(state) && takesImages(state),
+    run: attachClipboard,
   },
   { keys: ['ctrl+z'], help: 'Suspend to the shell', run: ({ suspend }) => suspend() },
 ];

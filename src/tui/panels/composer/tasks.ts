@@ -7,12 +7,13 @@ import { singleFlight } from '../../single-flight.ts';
 import type { TuiStore } from '../../state.ts';
 import { typedMention } from './state.ts';
 
-/** The composer's slow tasks: stored prompts, file names and the editor. A failure is only a hint. */
+/** The composer's slow tasks: stored prompts, file names, images and the editor. A failure is only a hint. */
 export class ComposerTasks {
   readonly #store: TuiStore;
   readonly #terminal: Terminal;
   readonly #open: () => Promise<ComposerServices>;
   #opened: Promise<ComposerServices> | undefined;
+  #attaching: Promise<void> | undefined;
 
   constructor(store: TuiStore, terminal: Terminal, open: () => Promise<ComposerServices>) {
     this.#store = store;
@@ -37,6 +38,26 @@ export class ComposerTasks {
     this.#services()
       .then((services) => services.savePrompt(text))
       .catch(this.#report);
+  }
+
+  get isAttaching(): boolean {
+    return this.#attaching !== undefined;
+  }
+
+  /** Runs a task that reads images, after those before it, so that labels and messages keep their order. */
+  attach(task: (services: ComposerServices) => Promise<void>): void {
+    const done: Promise<void> = Promise.resolve(this.#attaching)
+      .then(async () => task(await this.#services()))
+      .catch(this.#report)
+      .then(() => {
+        if (this.#attaching === done) this.#attaching = undefined;
+      });
+    this.#attaching = done;
+  }
+
+  /** Calls `act` once the images under way are in the draft, unless one of them failed. */
+  afterAttaching(act: () => void): void {
+    void this.#attaching?.then(() => this.#store.getState().hint ?? act()).catch(this.#report);
   }
 
   editDraft(): void {
