@@ -1,3 +1,4 @@
+import iconv from 'iconv-lite';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -23,6 +24,14 @@ test('UTF-16 input alone is a prompt', async () => {
   const model = await sandbox.useModel(inTurn('ok'));
   await sandbox.run(['run'], { input: Buffer.from('\ufeffcafé', 'utf16le') });
   expect(firstText(model.requests[0])).toBe('café');
+});
+
+test('input in a code page is decoded by the built program', async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn('ok'));
+  const text = 'Эта функция складывает два числа и возвращает результат работы.';
+  await sandbox.run(['run'], { input: iconv.encode(text, 'windows-1251') });
+  expect(firstText(model.requests[0])).toBe(text);
 });
 
 test('goes on when its caller leaves stdin open and silent', async () => {
