@@ -56,7 +56,7 @@ export interface DriverListener {
   /** Puts the agent's own question to the user. Aborting the signal withdraws it. */
   ask?(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;
   /** Has the user review a plan. Once it is approved, the session is in the mode that they chose. */
-  plan?(text: string, signal?: AbortSignal): Promise<Approval>;
+  plan?(text: string, signal?: AbortSignal): Promise<PlanVerdict>;
   /** The agent has gone into its plan mode by itself. Only the user takes the session out of it. */
   enteredPlanMode?(): void;
   /** All of its own slash commands, named without the slash. One reaches `turn` as typed: `/name argument`. */
@@ -107,6 +107,9 @@ export interface ApprovalRequest {
 }
 
 export type Approval = { allowed: true } | { allowed: false; reason: string };
+
+/** `plan` is the plan as the user left it, who may have edited it. */
+export type PlanVerdict = Approval & { plan?: string };
 
 export interface DriverConnection {
   /** Without it, `turn` and `steer` are given no images, and the user is told. */

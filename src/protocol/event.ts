@@ -23,6 +23,8 @@ const sessionInfoSchema = z.object({
   approval: approvalModeSchema,
   /** The git branch of the workspace, once it is known. */
   branch: z.string().optional(),
+  /** What another vendor's agent can do during a turn, once it has started. baton itself can do both. */
+  can: z.object({ steer: z.boolean(), background: z.boolean() }).optional(),
   /** Present if the session works in one of baton's worktrees. */
   worktree: worktreeStatusSchema.optional(),
 });
@@ -50,7 +52,7 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
-const slashInfoSchema = z.object({
+export const slashInfoSchema = z.object({
   name: z.string(),
   summary: z.string(),
   /** How to show its argument in help: `<title>`, `[file]`. */

@@ -116,7 +116,7 @@ export interface SessionHost {
   /** Changes what `info` says. A title is stored. */
   update(
     change: Partial<
-      Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree' | 'branch'>
+      Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree' | 'branch' | 'can'>
     >,
   ): void;
   /** A value that is stored with the session. */

@@ -54,5 +54,9 @@ export function isRunning(state: TuiState): boolean {
 }
 
 export function canBackground(state: TuiState): boolean {
-  return state.view.calls.some(({ call }) => DETACHABLE.has(call.name) && !call.args.byUser);
+  const { calls, info } = state.view;
+  // Another vendor's agent runs its own commands and sub-agents.
+  const detaches = (name: string): boolean =>
+    info?.can && (name === 'bash' || name === 'agent') ? info.can.background : DETACHABLE.has(name);
+  return calls.some(({ call }) => detaches(call.name) && !call.args.byUser);
 }

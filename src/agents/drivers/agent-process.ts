@@ -7,6 +7,8 @@ import { QUIET_MINUTES, DriverTurn, type TurnSteps } from './turn.ts';
 
 const OPENING_SECONDS = 60;
 const REASON_LIMIT = 4000;
+/** More would bury the agent's own account of a failure. */
+const STDERR_LINES = 5;
 const LOGGED_OUT =
   /\b401\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|\b(log|sign)(ged|ed)?[ -]?in\b/i;
 const WITHDRAWN: Approval = { allowed: false, reason: 'The turn was interrupted.' };
@@ -103,6 +105,7 @@ export class AgentProcess {
       onIgnoredInterrupt: () => void this.#force(),
     });
     this.#turn = turn;
+    this.#process.forgetStderr();
     try {
       await turn.run(steps);
     } catch (error) {
@@ -124,12 +127,19 @@ export class AgentProcess {
   async approve(request: ApprovalRequest, withdrawn?: AbortSignal): Promise<Approval> {
     const signal = AbortSignal.any([this.#turn?.over, withdrawn].filter((each) => each !== undefined));
     if (signal.aborted) return WITHDRAWN;
-    this.#questions++;
     try {
-      const approval = await this.#listener.approve(request, signal);
+      const approval = await this.awaitUser(this.#listener.approve(request, signal));
       return signal.aborted ? WITHDRAWN : approval;
     } catch (error) {
       return signal.aborted ? WITHDRAWN : { allowed: false, reason: messageOf(error) };
+    }
+  }
+
+  /** Waits on the user, which explains the agent's silence. */
+  async awaitUser<T>(answer: Promise<T>): Promise<T> {
+    this.#questions++;
+    try {
+      return await answer;
     } finally {
       this.#questions--;
       this.#turn?.heard();
@@ -138,7 +148,8 @@ export class AgentProcess {
 
   /** An error for the user: the reason, how to log in if that seems to be the trouble, and the tail of stderr. */
   failure(reason: string): UserError {
-    return this.#describe(clipMiddle(inert(reason), REASON_LIMIT), this.#process.stderr);
+    const stderr = this.#process.stderr.split('\n').slice(-STDERR_LINES).join('\n');
+    return this.#describe(clipMiddle(inert(reason), REASON_LIMIT), stderr);
   }
 
   async close(): Promise<void> {

@@ -24,7 +24,7 @@ export interface JsonProcessHandlers {
 export class JsonProcess {
   readonly #group: ProcessGroup;
   readonly #command: string;
-  readonly #stderr = new OutputBuffer(0, STDERR_TAIL);
+  #stderr = new OutputBuffer(0, STDERR_TAIL);
   #silence: NodeJS.Timeout | undefined;
   #stopped = false;
 
@@ -52,6 +52,11 @@ export class JsonProcess {
   /** The end of what it has written there. */
   get stderr(): string {
     return inert(this.#stderr.tail(STDERR_TAIL)).trim();
+  }
+
+  /** What it has written there so far says nothing of a later failure. */
+  forgetStderr(): void {
+    this.#stderr = new OutputBuffer(0, STDERR_TAIL);
   }
 
   write(value: unknown): void {

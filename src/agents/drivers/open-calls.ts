@@ -33,7 +33,7 @@ export class OpenCalls {
     if (known) return known;
     const open = { call: callOf(use, this.#terms) };
     this.#open.set(use.id, open);
-    this.#listener.callStart(open.call);
+    this.#listener.callStart(open.call, use.parent);
     return open;
   }
 

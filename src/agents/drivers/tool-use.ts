@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { callSubjects } from '../../index/call-subjects.ts';
-import { type Fields, stringOf } from '../../system/fields.ts';
+import { type Fields, listOf, stringOf } from '../../system/fields.ts';
 import type { DriverTerms } from '../../protocol/driver.ts';
 import type { Access } from '../../protocol/tool.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
@@ -22,6 +22,8 @@ export interface ToolUse {
   replacements?: Replacement[];
   /** It changes only the agent's own state. */
   internal?: boolean;
+  /** The call that started the sub-agent which makes it. */
+  parent?: string;
 }
 
 interface Replacement {
@@ -86,6 +88,7 @@ function subjectOf(use: ToolUse, site: Site): string {
   const pattern = stringOf(args.pattern);
   if (pattern) return shown === '.' ? pattern : `${pattern} in ${shown}`;
   if (path || name === 'ls') return shown;
+  if (name === 'ask_user') return stringOf(listOf(args.questions)[0]?.question) ?? 'a question';
   if (Array.isArray(args.todos)) return 'checklist';
   const candidates = [
     ...Object.values(callSubjects(args)),

@@ -101,7 +101,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           branchFeature(host, env),
           keepPlanMode(host, { modeGiven: Boolean(context.flags.approval ?? context.flags.yolo) }),
           replaceable(planCommand(host), extensions),
-          replaceable(initFeature(host), extensions),
+          replaceable(initFeature(host), extensions, context.isAgentCommand),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, commandEnvironment(env, settings)),

@@ -15,7 +15,7 @@ import { hooksOf } from '../../extensions/hooks/load.ts';
 /** The user's skills, custom commands and hooks. A sub-agent has the skills, and the hooks on its calls. */
 export function setUpExtensions(
   host: SessionHost,
-  { env, paths, live: { settings, project }, child, asksTrust, clients }: SessionContext,
+  { env, paths, live: { settings, project }, child, asksTrust, clients, isAgentCommand }: SessionContext,
 ): { features: Feature[]; skills: SkillLibrary } {
   const skills = new SkillLibrary(
     () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
@@ -39,7 +39,7 @@ export function setUpExtensions(
       ...(loadsSkills ? [skillsFeature(skills)] : []),
       callHooks(host, runner),
       ...(clients && !child ? [notificationHooks(host, runner, clients)] : []),
-      ...(child ? [] : [turnHooks(host, runner), customCommands(host, skills)]),
+      ...(child ? [] : [turnHooks(host, runner), customCommands(host, skills, isAgentCommand)]),
     ],
   };
 }

@@ -14,6 +14,7 @@ import { worktreeAt } from '../../config/worktree-records.ts';
 import { setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { teamLeadFeatures } from './team.ts';
+import { trustNeeds } from '../../extensions/trust-needs.ts';
 import { hooksOf } from '../../extensions/hooks/load.ts';
 
 /** The engine and features of a session in which another vendor's agent answers, with its own tools and context. */
@@ -25,13 +26,18 @@ export function setUpVendor(
   const { host } = parts;
   const { env, flags, paths, live, child } = context;
   const { settings } = live;
-  const common = setUpCommon(parts, context, {
-    endpoint: (name) =>
-      name
-        ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
-        : settings.endpoint,
-    contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
-  });
+  const isAgentCommand = (name: string): boolean => engine.agentCommands.has(name);
+  const common = setUpCommon(
+    parts,
+    { ...context, isAgentCommand },
+    {
+      endpoint: (name) =>
+        name
+          ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
+          : settings.endpoint,
+      contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
+    },
+  );
   const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = common;
   const trust = new FolderTrust({ host, live, paths, onChange() {} });
   const welcome = welcomeFeature({
@@ -55,7 +61,7 @@ export function setUpVendor(
       ];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
-  const engine = new VendorEngine(parts, {
+  const engine: VendorEngine = new VendorEngine(parts, {
     agent,
     features,
     offers: (tool) => permits(child?.role, tool),
@@ -65,6 +71,19 @@ export function setUpVendor(
     worktree: worktreeAt(paths, host.info.workspace),
     model: child ? child.model : flags.model,
     readOnly: child?.role.readOnly,
+    isSubAgent: child !== undefined,
+    // The user's custom commands and `/init` are not among these: an agent that has one of them expands it best.
+    reserved: () =>
+      [...features, takeover]
+        .filter((feature) => !extensions.includes(feature))
+        .flatMap((feature) => feature.commands?.() ?? [])
+        .map(({ name }) => name)
+        .filter((name) => name !== 'init'),
+    // An agent runs a project's hooks as it starts.
+    mayStartEarly: async () =>
+      context.interactive === true &&
+      (settings.trusted ||
+        (await trustNeeds({ paths, settings, workspace: host.info.workspace })).length === 0),
     instructions: child && describeRole(child),
   });
   const takeover = common.takeoverCommand((use) => engine.release(use));

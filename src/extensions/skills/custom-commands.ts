@@ -15,7 +15,11 @@ const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
  * `/name args` for the user's commands and skills. It is an ordinary message, which gains its instructions on
  * delivery: so it queues, can be edited, and works from every client.
  */
-export function customCommands(host: SessionHost, library: SkillLibrary): Feature {
+export function customCommands(
+  host: SessionHost,
+  library: SkillLibrary,
+  isAgentCommand = (_name: string): boolean => false,
+): Feature {
   let listed = new Map<string, Skill>();
   let latest: { from: Promise<Skill[]>; done: Promise<void> } | undefined;
 
@@ -34,7 +38,7 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
       ...host.commands().map(({ name }) => name),
     ]);
     for (const name of REPLACEABLE) builtIn.delete(name);
-    for (const skill of skills.filter(({ forUser }) => forUser)) {
+    for (const skill of skills.filter(({ forUser, name }) => forUser && !isAgentCommand(name))) {
       if (!builtIn.has(skill.name)) listed.set(skill.name, listed.get(skill.name) ?? skill);
       else if (!skill.folder) {
         const text = `Skipped your /${skill.name}: baton has a command of that name. Rename its file.`;
@@ -52,12 +56,12 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
   });
 
   return {
-    commands: () => [...listed.values()].map(commandFor),
+    commands: () => [...listed.values()].filter(({ name }) => !isAgentCommand(name)).map(commandFor),
     // The first event starts the loading, and a change of trust is always followed by one.
     observe: () => void refresh(),
     async beforeTurn(prompt) {
       const [, name, argument = ''] = INVOCATION.exec(prompt.trim()) ?? [];
-      if (!name) return undefined;
+      if (!name || isAgentCommand(name)) return undefined;
       await refresh();
       const skill = listed.get(name);
       if (!skill) return undefined;
@@ -71,10 +75,15 @@ export function customCommands(host: SessionHost, library: SkillLibrary): Featur
   };
 }
 
-/** A built-in command, which stands back while one of `features` has a command of its name. */
-export function replaceable(builtIn: Feature, features: readonly Feature[]): Feature {
+/** A built-in command, which stands back while one of `features`, or the vendor's agent, has a command of its name. */
+export function replaceable(
+  builtIn: Feature,
+  features: readonly Feature[],
+  isAgentCommand = (_name: string): boolean => false,
+): Feature {
   const namesOf = (feature: Feature): string[] => feature.commands?.().map(({ name }) => name) ?? [];
-  const isReplaced = (): boolean => features.flatMap(namesOf).some((name) => namesOf(builtIn).includes(name));
+  const isReplaced = (): boolean =>
+    namesOf(builtIn).some((name) => isAgentCommand(name) || features.flatMap(namesOf).includes(name));
   return {
     commands: () => (isReplaced() ? [] : (builtIn.commands?.() ?? [])),
     beforeTurn: async (prompt, signal) => (isReplaced() ? undefined : builtIn.beforeTurn?.(prompt, signal)),

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { DRIVEN_AGENTS } from '../../../src/agents/drivers/list.ts';
 import type { ModelRequest } from '../../support/model-server.ts';
 import { asksAlways } from './asks-always.ts';
-import { createRig, type Subject } from './contract/rig.ts';
+import { createRig, REAL, type Subject } from './contract/rig.ts';
 import { answers, makesCalls } from './contract/scripts.ts';
 import { driverContract } from './contract/suite.ts';
 
@@ -62,13 +62,91 @@ driverContract(claude, () => {
     expect(heard.text).toContain('haiku');
   });
 
-  it('does not wait on a question or on plan mode', async () => {
-    const script = makesCalls(() => ['AskUserQuestion', 'EnterPlanMode'].map((name) => ({ name, args: {} })));
-    const { connect, heard } = await createRig(claude, 'dialogs', script);
-    await (await connect()).ask('Plan it.');
-    expect(heard.results.map(({ status }) => status)).toEqual(['error', 'error']);
-    expect(heard.text).toBe('Done.');
+  it('puts its questions to the user', async () => {
+    const options = ['Red', 'Blue', 'Green'].map((label) => ({ label, description: label }));
+    const questions = [{ question: 'Which colours?', header: 'Colours', multiSelect: true, options }];
+    const script = makesCalls(() => [{ name: 'AskUserQuestion', args: { questions } }]);
+    const { connect, heard, listener } = await createRig(claude, 'dialogs', script);
+    const picks = ['2', '0', 'done'];
+    listener.ask = async () => ({ type: 'choice', id: picks.shift()! });
+    await (await connect()).ask('Paint it.');
+    expect(heard.results).toMatchObject([{ status: 'ok', output: expect.stringContaining('Green, Red') }]);
   });
+
+  it('drafts a plan in its own file, and goes on with the plan as the user edited it', async () => {
+    let file_path = '';
+    const calls = makesCalls(() => [
+      claude.write(file_path, 'Round once.'),
+      { name: 'ExitPlanMode', args: {} },
+    ]);
+    const { connect, heard, listener } = await createRig(claude, 'plan', (request) => {
+      file_path ||= /\/[\w/.-]*plans\/[\w-]+\.md/.exec(JSON.stringify(request.raw))?.[0] ?? '';
+      return calls(request);
+    });
+    const { ask, connection } = await connect({ approval: 'plan' });
+    listener.plan = async (text) => {
+      await connection.setMode!('edits');
+      return { allowed: true, plan: `${text} In cents.` };
+    };
+    await ask('Plan it.');
+    expect(heard.questions).toEqual([]);
+    expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'ok']);
+    if (REAL) expect(heard.results[1].output).toContain('Round once. In cents.');
+  });
+
+  it('takes an image and a new model in one process, and compacts', async () => {
+    const base64 =
+      'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+    const { connect, heard } = await createRig(claude, 'image', ({ raw }) => ({
+      text: `${raw.model} ${JSON.stringify(raw.messages).includes('"type":"image"') ? 'sees' : 'misses'} it.`,
+    }));
+    const { ask, connection } = await connect();
+    await connection.setModel!('haiku');
+    await connection.turn('Look.', () => {}, new AbortController().signal, [
+      { mediaType: 'image/png', base64 },
+    ]);
+    await ask('/compact');
+    expect(heard.text).toMatch(/haiku\S* sees it\.Compacted the conversation\.$/);
+  });
+
+  it('reports a background command, and the turn that its end starts', async () => {
+    const args = { command: 'sleep 3', run_in_background: true };
+    const { connect, heard, listener } = await createRig(
+      claude,
+      'background',
+      makesCalls(() => [{ name: 'Bash', args }]),
+    );
+    const states = new Set();
+    listener.callProgress = undefined;
+    listener.work = ({ state }) => states.add(state);
+    const woke = new Promise((resolve) => (listener.woke = resolve));
+    const { ask, connection } = await connect();
+    await ask('Wait.');
+    expect(await woke).toMatch(/ · done$/);
+    expect(heard.text).toBe('Done.');
+    await connection.follow!(new AbortController().signal);
+    expect(heard.text).toBe('Done.Done.');
+    expect([...states]).toEqual(['running', 'done']);
+  });
+
+  // How often the output is asked for depends on the clock, which a recording cannot follow.
+  it.runIf(REAL && process.env.REAL_AGENTS !== 'record')(
+    'shows progress, then backgrounds and stops a command',
+    async () => {
+      const script = makesCalls(() => [claude.shell('echo started; sleep 60')]);
+      const { connect, listener } = await createRig(claude, 'progress', script);
+      const work = vi.fn();
+      listener.work = work;
+      const tail = new Promise((resolve) => (listener.callProgress = (_, text) => resolve(text)));
+      const { ask, connection } = await connect();
+      const turn = ask('Run it.');
+      expect(await tail).toBe('started\n');
+      await connection.background!();
+      await turn;
+      await connection.stopWork!(work.mock.lastCall![0].id);
+      await vi.waitFor(() => expect(work.mock.lastCall![0].state).toBe('stopped'), 5000);
+    },
+  );
 
   it("asks for a sub-agent's calls, and leaves out its words", async () => {
     const { connect, heard } = await createRig(claude, 'sub-agent', ({ messages }) => {
@@ -81,7 +159,7 @@ driverContract(claude, () => {
     expect(heard.calls.map(({ title }) => title)).toEqual(['Leave a note', 'touch note.txt']);
     expect(heard.questions).toMatchObject([{ access: { command: 'touch note.txt' } }]);
     expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'ok']);
-    expect(heard.text).toBe('Done.');
+    expect(heard.text).toMatch(/^(Done\.)+$/);
   });
 
   it("runs the tools of baton's MCP servers without asking", async () => {

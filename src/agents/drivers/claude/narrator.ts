@@ -14,6 +14,8 @@ export class ClaudeNarrator {
   #streamed: unknown;
   #usage: Fields = {};
   #stopReason: unknown;
+  /** After `/compact`, Claude sends again the messages that it kept. */
+  #isRepeating = false;
 
   constructor(listener: DriverListener, calls: OpenCalls) {
     this.#listener = listener;
@@ -26,13 +28,16 @@ export class ClaudeNarrator {
     if (event.type === 'system') this.#system(event);
     if (event.type === 'stream_event' && own) this.#stream(fieldsOf(event.event));
     // The result repeats an API error.
-    if (event.type === 'assistant') this.#assistant(message, own && !event.error);
+    if (event.type === 'assistant' && !this.#isRepeating)
+      this.#assistant(message, own && !event.error, stringOf(event.parent_tool_use_id));
+    if (event.type === 'result') this.#isRepeating = false;
     if (event.type === 'user') this.#toolResults(message);
     if (event.type === 'result') this.#window(fieldsOf(event.modelUsage));
   }
 
   #system(event: Fields): void {
     if (event.subtype === 'init') this.#init(event);
+    if (event.subtype === 'compact_boundary') this.#compacted(fieldsOf(event.compact_metadata));
     if (event.subtype === 'status') {
       this.#listener.waiting(event.status === 'compacting' ? 'compacting the conversation' : undefined);
     }
@@ -40,6 +45,14 @@ export class ClaudeNarrator {
       const cause = oneLine(stringOf(event.error) ?? 'error').replaceAll('_', ' ');
       this.#listener.waiting(`${cause} · retry ${numberOf(event.attempt)} of ${numberOf(event.max_retries)}`);
     }
+  }
+
+  #compacted({ trigger, post_tokens: tokens }: Fields): void {
+    this.#listener.usage({ contextTokens: numberOf(tokens) });
+    if (trigger !== 'manual') return;
+    this.#isRepeating = true;
+    this.#say({ text: 'Compacted the conversation.' });
+    this.#listener.messageEnd();
   }
 
   /** It comes with every turn, and `/clear` or `/model` may have changed either. */
@@ -68,7 +81,7 @@ export class ClaudeNarrator {
     if (event.type === 'message_stop' && this.#stopReason !== 'max_tokens') this.#listener.messageEnd();
   }
 
-  #assistant(message: Fields, speaks: boolean): void {
+  #assistant(message: Fields, speaks: boolean, parent: string | undefined): void {
     const blocks = listOf(message.content);
     if (speaks && message.id !== this.#streamed) {
       for (const block of blocks) this.#say(block);
@@ -76,7 +89,7 @@ export class ClaudeNarrator {
     }
     for (const { type, id, name, input } of blocks) {
       if (type !== 'tool_use' || typeof id !== 'string' || typeof name !== 'string') continue;
-      this.#calls.start(claudeToolUse(id, name, fieldsOf(input)));
+      this.#calls.start({ ...claudeToolUse(id, name, fieldsOf(input)), parent });
     }
   }
 

@@ -12,6 +12,7 @@ const BATON_NAMES = new Map([
   ['WebFetch', 'web_fetch'],
   ['WebSearch', 'web_search'],
   ['TodoWrite', 'todo_write'],
+  ['AskUserQuestion', 'ask_user'],
   ['Agent', 'agent'],
   ['Task', 'agent'],
 ]);

@@ -56,7 +56,8 @@ function placeholderOf(state: TuiState): string {
 function invitationOf(state: TuiState): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
   const tab = state.size.columns < NARROW ? 'Tab queues' : 'Tab queues for after this run';
-  if (state.view.status.state === 'working') return `Enter steers, ${tab}`;
+  const enter = state.view.info?.can?.steer === false ? 'Enter sends after this turn' : 'Enter steers';
+  if (state.view.status.state === 'working') return `${enter}, ${tab}`;
   if (state.view.status.state === 'parked') return `Enter sends now, ${tab}`;
   return 'Ask anything · / commands · @ files · ! shell';
 }

@@ -30,7 +30,8 @@ function withoutProse(this: { type?: string }, key: string, value: unknown) {
   // With each delta pi repeats the whole reply, which may be ahead of the delta.
   if (UNREAD.test(key) || (key === 'message' && this.type === 'message_update')) return undefined;
   if (Array.isArray(value) && CATALOGUES.test(key)) return [];
-  // A description beside a prompt is the scripted model's, in a call for a sub-agent.
-  if (typeof value !== 'string' || (key === 'description' && 'prompt' in this)) return value;
+  // A description beside a prompt or a label is the scripted model's, for a sub-agent or in a question.
+  if (typeof value !== 'string' || (key === 'description' && ('prompt' in this || 'label' in this)))
+    return value;
   return PROSE.test(key) || value.length > LONGEST_TEXT ? '[vendor text removed]' : value;
 }
