@@ -51,7 +51,9 @@ class CodexConnection implements DriverConnection {
     this.#server = new AppServer(terms, listener, loginHint, {
       onRequest: (method, params, withdrawn) =>
         method === 'item/tool/requestUserInput'
-          ? askUser(listOf(params.questions), async (question) => listener.ask?.(question, withdrawn))
+          ? this.#server.process.awaitUser(
+              askUser(listOf(params.questions), async (question) => listener.ask?.(question, withdrawn)),
+            )
           : this.#questions.answer(method, params, withdrawn),
       onNotification: (method, params) => {
         this.#questions.observe(method, params);
