@@ -12,7 +12,10 @@ export async function guessEncoding(bytes: Buffer): Promise<Encoding | undefined
   const plain = detectEncoding(bytes);
   if (plain?.charset !== 'latin1' || plain.bom.length > 0) return plain;
 
-  const [{ default: chardet }, { default: iconv }] = await Promise.all([import('chardet'), import('iconv-lite')]);
+  const [{ default: chardet }, { default: iconv }] = await Promise.all([
+    import('chardet'),
+    import('iconv-lite'),
+  ]);
   const [best] = chardet.analyse(foreignLines(bytes));
   if (!best || best.confidence < MIN_CONFIDENCE || !iconv.encodingExists(best.name)) return plain;
   const { name } = best;

@@ -143,12 +143,12 @@ test('a title is the same in --json, on the screen and after resume', async () =
   sandbox.write('a.txt', 'one\ntwo\n');
   const calls = [call('read', { path: 'a.txt' }), call('grep', { pattern: 'two' }), call('read', {})];
   await sandbox.useModel(inTurn(...calls, 'Done.', ...calls, 'Done.'));
-  const rows = (screen: string) => screen.match(/(?<=^ {2}\S )(read|grep) .*/gm);
+  const rows = (screen: string) => screen.match(/(?<=^ {2}\S (Read|Search) ).*/gm);
 
   const { stdout } = await sandbox.run(['run', '--json', 'go']);
   const items = stdout.split('\n').flatMap((line) => JSON.parse(line).item ?? []);
-  const titles = items.filter(({ type }) => type === 'tool').map(({ name, title }) => `${name} ${title}`);
-  expect(titles).toEqual(['read a.txt · 2 lines', 'grep "two" · 1 match', 'read invalid arguments']);
+  const titles = items.filter(({ type }) => type === 'tool').map(({ title }) => title);
+  expect(titles).toEqual(['a.txt · 2 lines', '"two" · 1 match', 'invalid arguments']);
 
   expect(rows(await openTerminal(sandbox, ['--continue']).waitFor('Done.'))).toEqual(titles);
   expect(rows(await openTerminal(sandbox, ['go']).waitFor('Done.'))).toEqual(titles);

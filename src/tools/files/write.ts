@@ -25,6 +25,11 @@ export function writeTool(scope: FileScope): Tool {
           report: `Created ${place.shown}.`,
         };
       }
+      if (place.absolute.endsWith('.ipynb') && !content.trimStart().startsWith('{')) {
+        throw new UserError(
+          `${place.shown} was not replaced: a notebook is JSON, and read shows only its cells. Use edit, or a script.`,
+        );
+      }
       const encoding = await guessEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. To replace it, delete it first.`);
       const before = decode(bytes, encoding);

@@ -27,8 +27,8 @@ const GROUPS: Record<string, string[]> = {
     'compact',
     'usage',
   ],
-  'Agents and long work': ['spawn', 'team', 'goal', 'loop'],
-  Setup: ['model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
+  'Agents and long work': ['plan', 'spawn', 'team', 'goal', 'loop'],
+  Setup: ['init', 'model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
   baton: ['help', 'detach', 'quit'],
 };
 const OTHERS = 'Other commands';

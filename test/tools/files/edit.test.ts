@@ -149,6 +149,12 @@ describe('edit', () => {
 });
 
 describe('write', () => {
+  it('never puts the view of its cells over a notebook', async () => {
+    const { call } = setUp('');
+    await call('write', { path: 'a.ipynb', content: '{"cells":[]}' });
+    expect((await call('write', { path: 'a.ipynb', content: '# cell 1' })).output).toContain('is JSON');
+  });
+
   it('creates folders, and expands ~', async () => {
     const { call, workspace } = setUp('');
     const result = await call('write', { path: '~/a/b.txt', content: 'x\ny\n' });

@@ -98,7 +98,8 @@ export function submit(context: TuiContext, text: string, when: Message['when'],
 
   const { store, services } = context;
   const { view, machine } = store.getState();
-  const earlier = view.items.flatMap((item) => (item.type === 'user' && item.images) || []);
+  const sent = view.items.flatMap((item) => (item.type === 'user' && item.images) || []);
+  const earlier = [...store.getState().rewoundImages, ...sent];
   const message = { text, typed, earlier, workspace: view.info?.workspace, isRemote: Boolean(machine) };
   services.attach(async (composer) => {
     try {

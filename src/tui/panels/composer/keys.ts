@@ -87,7 +87,7 @@ export const COMPOSER_BINDINGS: Binding[] = [
   },
   {
     keys: ['ctrl+v'],
-    help: 'Open the collapsed paste before the cursor',
+    help: 'Attach a copied image, or open a collapsed paste',
     when: (state) => isComposing(state) && pasteAtCursor(state.draft) !== undefined,
     run: openPaste,
   },
