@@ -13,3 +13,12 @@ export function titled(subject: string, outcome?: string): string {
   const shown = subject.trim() === '' ? BLANK : visibleLine(subject);
   return outcome ? `${clip(shown, MAX_SUBJECT)} · ${outcome}` : shown;
 }
+
+/** A plan's first line, which is usually its heading. */
+export function planTitle(plan: string): string {
+  return plan
+    .trim()
+    .replace(/^#+\s*/, '')
+    .split('\n', 1)
+    .join('');
+}

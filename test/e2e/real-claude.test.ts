@@ -50,7 +50,7 @@ test.runIf(REAL)(
       { name: 'Bash', args: { command: 'sleep 3', run_in_background: true } },
     );
     await say('Plan a note');
-    await sees(/Carry out this plan[^]*Leave a note/);
+    await sees(/Enter plan mode\s*\n[^]*Present plan Leave a note[^]*Carry out this plan[^]*Leave a note/);
     // Agrees to the plan and the command. A dialog that has just appeared ignores keys.
     await expect
       .poll(() => (terminal.press('enter'), terminal.screen()), { interval: 500, timeout: 20_000 })

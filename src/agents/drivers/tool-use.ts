@@ -8,7 +8,7 @@ import type { ToolCall } from '../../protocol/transcript.ts';
 import { type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile } from '../../tools/files/disk.ts';
 import { locate, type Place } from '../../system/locate.ts';
-import { titled } from '../../tools/title.ts';
+import { planTitle, titled } from '../../tools/title.ts';
 
 type Site = Pick<DriverTerms, 'workspace' | 'env'>;
 
@@ -89,6 +89,7 @@ function subjectOf(use: ToolUse, site: Site): string {
   if (pattern) return shown === '.' ? pattern : `${pattern} in ${shown}`;
   if (path || name === 'ls') return shown;
   if (name === 'ask_user') return stringOf(listOf(args.questions)[0]?.question) ?? 'a question';
+  if (name === 'present_plan' && typeof args.plan === 'string') return planTitle(args.plan);
   if (Array.isArray(args.todos)) return 'checklist';
   const candidates = [
     ...Object.values(callSubjects(args)),

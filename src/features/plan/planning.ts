@@ -5,7 +5,7 @@ import type { Tool } from '../../protocol/tool.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { clipMiddle, tagged } from '../../system/text.ts';
 import { defineTool } from '../../tools/define-tool.ts';
-import { titled } from '../../tools/title.ts';
+import { planTitle, titled } from '../../tools/title.ts';
 
 /** An approved plan is repeated in each summary. */
 const MAX_PLAN = 20_000;
@@ -74,14 +74,7 @@ function presentPlanTool(host: SessionHost, editor: PlanEditor | undefined): Too
         host.tell(review.approved ? review.plan : (review.edited ?? plan), { format: 'markdown' });
       return outcomeOf(review, plan);
     },
-    title: ({ plan }, result) =>
-      titled(
-        plan
-          .replace(/^#+\s*/, '')
-          .split('\n', 1)
-          .join(''),
-        result?.summary,
-      ),
+    title: ({ plan }, result) => titled(planTitle(plan), result?.summary),
   });
 }
 

@@ -6,7 +6,7 @@ import { diffInPieces, renderDiff } from './diff.ts';
 import { fit, hang, INDENT, outputLines, widthOf, wrap } from './layout.ts';
 import { markdownInPieces } from './markdown-stream.ts';
 import { renderMarkdown } from './markdown.ts';
-import { toolLabel } from './tool-label.ts';
+import { toolLabel, toolSubject } from './tool-label.ts';
 
 const DETAIL_INDENT = INDENT.repeat(2);
 const USER_ROWS = 40;
@@ -87,7 +87,8 @@ export function renderToolTitle({ name, title, status, metadata }: ItemOf<'tool'
   const needsWord = status === 'denied' || (status === 'interrupted' && Boolean(metadata?.byUser));
   const state = goesOn ? 'in the background' : needsWord && status;
   const stopped = state ? theme.dim(` ${glyphs.separator} ${state}`) : '';
-  const call = `${theme.bold(toolLabel(name))} ${oneLine(title, TITLE_LIMIT)}`.trimEnd();
+  const call =
+    `${theme.bold(toolLabel(name))} ${oneLine(toolSubject({ name, title }), TITLE_LIMIT)}`.trimEnd();
   const row = `${INDENT}${goesOn ? theme.accent(glyphs.unchecked) : TOOL_MARKS[status]} ${call}`;
   const room = width - widthOf(stopped);
   // A title ends with its outcome, which a long subject must not push off the row.

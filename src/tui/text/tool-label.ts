@@ -52,3 +52,8 @@ export function toolLabel(name: string): string {
   if (server) return `${oneLine(server)}: ${words}`;
   return LABELS.get(name) ?? words.charAt(0).toUpperCase() + words.slice(1);
 }
+
+/** What follows the label. Another agent's call with no subject has its name for a title, which would read twice. */
+export function toolSubject({ name, title }: { name: string; title: string }): string {
+  return title === name.replace(/_+/g, ' ') && !LABELS.has(name) ? '' : title;
+}

@@ -91,6 +91,7 @@ driverContract(claude, () => {
     await ask('Plan it.');
     expect(heard.questions).toEqual([]);
     expect(heard.results.map(({ status }) => status)).toEqual(['ok', 'ok']);
+    expect(heard.calls[1]).toMatchObject({ name: 'present_plan', title: 'Round once.' });
     if (REAL) expect(heard.results[1].output).toContain('Round once. In cents.');
   });
 

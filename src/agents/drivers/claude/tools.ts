@@ -13,6 +13,8 @@ const BATON_NAMES = new Map([
   ['WebSearch', 'web_search'],
   ['TodoWrite', 'todo_write'],
   ['AskUserQuestion', 'ask_user'],
+  ['EnterPlanMode', 'enter_plan_mode'],
+  ['ExitPlanMode', 'present_plan'],
   ['Agent', 'agent'],
   ['Task', 'agent'],
 ]);

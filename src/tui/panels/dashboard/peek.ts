@@ -6,7 +6,7 @@ import { renderItem } from '../../text/item.ts';
 import { INDENT, wrap } from '../../text/layout.ts';
 import { renderMarkdown } from '../../text/markdown.ts';
 import { dotted, firstRows, indent, lastRows, LayoutCache } from '../../text/rows.ts';
-import { toolLabel } from '../../text/tool-label.ts';
+import { toolLabel, toolSubject } from '../../text/tool-label.ts';
 import { glyphs, theme } from '../../theme.ts';
 import { questionRows } from '../dialog/question.ts';
 import type { OpenDashboard } from './state.ts';
@@ -35,7 +35,7 @@ export function peekRows(
 function lastLines({ items, reply, calls }: SessionView, width: number, limit: number): string[] {
   const end = (text: string): string[] => renderMarkdown(text.slice(-REPLY_REACH).toWellFormed(), width);
   const running = calls.map(
-    ({ call }) => `${glyphs.unchecked} ${oneLine(`${toolLabel(call.name)} ${call.title}`, 200)}`,
+    ({ call }) => `${glyphs.unchecked} ${oneLine(`${toolLabel(call.name)} ${toolSubject(call)}`, 200)}`,
   );
   let rows = [...end(reply.text), ...indent(running)];
   for (const item of items.toReversed()) {

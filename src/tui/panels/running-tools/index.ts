@@ -3,7 +3,7 @@ import { oneLine } from '../../../system/text.ts';
 import { definePanel } from '../../live-region.tsx';
 import { INDENT, outputLines } from '../../text/layout.ts';
 import { firstRows, lastRows } from '../../text/rows.ts';
-import { toolLabel } from '../../text/tool-label.ts';
+import { toolLabel, toolSubject } from '../../text/tool-label.ts';
 import { glyphs, theme } from '../../theme.ts';
 
 const MAX_TAIL_ROWS = 4;
@@ -19,7 +19,7 @@ export const RunningTools = definePanel({
 function toolRows(tools: RunningTool[], width: number, limit: number): string[] {
   const tailRows = Math.min(MAX_TAIL_ROWS, Math.floor(limit / tools.length) - 1);
   const rows = tools.flatMap((tool) => [
-    `${INDENT}${theme.accent(glyphs.unchecked)} ${theme.bold(toolLabel(tool.call.name))} ${oneLine(tool.call.title, width)}`,
+    `${INDENT}${theme.accent(glyphs.unchecked)} ${theme.bold(toolLabel(tool.call.name))} ${oneLine(toolSubject(tool.call), width)}`,
     ...outputRows(tool, tailRows, width),
   ]);
   return firstRows(rows, limit);
