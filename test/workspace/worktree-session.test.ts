@@ -154,7 +154,7 @@ test('a team of three is approved once, and the saved rule holds in the project'
   });
   const lead = await open();
   lead.say('go');
-  await answer(lead, 'team_create', 'once');
+  await answer(lead, 'Start the team', 'once');
   await answer(lead, 'Run this command', 'saved');
   await lead.seen('team', ({ team }) => team?.members.every(({ worktree }) => worktree?.uncommitted === 1));
   expect(JSON.stringify(model.requests.map(({ messages }) => messages))).not.toContain('refused');

@@ -1,6 +1,8 @@
+import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { UserError } from '../../system/errors.ts';
 import type { Launch, LaunchEnding } from '../../protocol/history.ts';
+import { gatedOnTerminal, MISSING_FD } from '../../system/process/gate.ts';
 import { namedOnExit, reapTakeoverOnExit } from '../../system/process/reaper.ts';
 
 /** The terminal sends these to baton as well as to the child, which is the one that they are meant for. */
@@ -15,20 +17,24 @@ export async function execResume(
   const ignore = (): void => {};
   for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
   try {
-    const agent = execa(launch.command, launch.args, {
+    const gate = new Readable({ read() {} });
+    const agent = execa('/bin/sh', gatedOnTerminal(launch.command, launch.args), {
       cwd: launch.cwd,
       // What the user detaches from inside it is theirs, as it would be without baton.
       env: namedOnExit({ ...env, ...launch.env, PWD: launch.cwd }),
       extendEnv: false,
-      stdio: 'inherit',
+      stdio: ['inherit', 'inherit', 'inherit', 'pipe', [gate, 'pipe']],
+      stripFinalNewline: false,
       reject: false,
       cancelSignal,
     });
     if (agent.pid !== undefined) agent.once('exit', reapTakeoverOnExit(agent.pid));
-    const { exitCode, signal, originalMessage } = await agent;
-    if (exitCode === undefined && signal === undefined) {
+    gate.push('\n');
+    gate.push(null);
+    const { exitCode, signal, originalMessage, stdio } = await agent;
+    if (stdio[MISSING_FD] || (exitCode === undefined && signal === undefined)) {
       throw new UserError(
-        `Could not start ${launch.command}: ${originalMessage}. Check that it runs from your shell.`,
+        `Could not start ${launch.command}: ${originalMessage || 'there is no such program'}. Check that it runs from your shell.`,
       );
     }
     return { exitCode, signal };

@@ -119,13 +119,13 @@ test('a Stop hook keeps the run going, up to a limit', async () => {
 
 test('broken, failing and slow hooks are named and block nothing', async () => {
   const hooks = {
-    Notification: on('true'),
+    NoSuchEvent: on('true'),
     PreToolUse: on('true', '('),
     UserPromptSubmit: [...on('sleep 60', '', 0.05), ...on('echo oops >&2; exit 1'), ...on('echo fine')],
   };
   const { session, shown } = await start({ hooks }, echo);
   await session.runsEnded();
-  for (const part of ['hooks.Notification', 'regular expression', 'timed out', 'exited with 1: oops'])
+  for (const part of ['hooks.NoSuchEvent', 'regular expression', 'timed out', 'exited with 1: oops'])
     expect(shown()).toContain(part);
   expect(session.replies()[0]).toContain('fine');
 });
