@@ -39,16 +39,14 @@ export function globTool(home: string): Tool {
       const found: string[] = [];
       const take = (file: string): boolean =>
         !matches(file) || hides?.(join(root.absolute, file)) || found.push(file) < MAX_COLLECTED;
-      const skipped = new Skipped(root.absolute);
+      const skipped = new Skipped(root.absolute, { workspace, home, hides });
       const [complete] = await Promise.all([
         ripgrep({ args: ['--files'], cwd: root.absolute, home, signal, separator: '\0', skipped, take }),
         skipped.findLinks(),
       ]);
 
       const shown = shallowest(found, MAX_SHOWN).map((file) => join(root.shown, file));
-      const note = skipped.note(found.length > 0, (each) =>
-        hides?.(each) ? undefined : locate(each, workspace, home).shown,
-      );
+      const note = skipped.note(found.length > 0);
       return {
         output: listResults(shown.sort(), !complete || found.length > shown.length, note),
         summary: complete ? plural(found.length, 'file') : `${found.length}+ files`,

@@ -56,7 +56,7 @@ export function grepTool(home: string): Tool {
         return true;
       };
       const args = [...FLAGS, ...narrowingFlags(glob ?? ''), '--regexp', pattern, '--', root.absolute];
-      const skipped = new Skipped(cwd);
+      const skipped = new Skipped(cwd, { workspace, home, hides });
       const [complete] = await Promise.all([
         ripgrep({ args, cwd, home, signal, separator: '\n', skipped, take }),
         stats.isDirectory() && skipped.findLinks(),
@@ -65,11 +65,8 @@ export function grepTool(home: string): Tool {
       const lines = found
         .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file))
         .map(({ line }) => line);
-      const note = skipped.note(found.length > 0, (each) =>
-        hides?.(each) ? undefined : locate(each, workspace, home).shown,
-      );
       return {
-        output: listResults(lines, !complete, note),
+        output: listResults(lines, !complete, skipped.note(found.length > 0)),
         summary: complete ? plural(lines.length, 'match', 'matches') : `${lines.length}+ matches`,
       };
     },

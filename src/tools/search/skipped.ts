@@ -1,9 +1,14 @@
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { execa } from 'execa';
+import type { ToolContext } from '../../protocol/tool.ts';
+import { locate } from '../../system/locate.ts';
 import { isWithin } from '../../system/within.ts';
 
 type Reason = 'ignored' | 'binary' | 'unreadable' | 'links';
+
+/** How paths are shown to the model, and which it may not see. */
+type View = Pick<ToolContext, 'workspace' | 'hides'> & { home: string };
 
 const MAX_NAMED = 5;
 const MAX_KEPT = 1000;
@@ -20,10 +25,12 @@ const REMARKS: [Reason, RegExp][] = [
 /** What a search of one folder left out, so that the model does not take a miss for an absence. */
 export class Skipped {
   readonly #folder: string;
+  readonly #view: View;
   readonly #paths: Record<Reason, string[]> = { ignored: [], binary: [], unreadable: [], links: [] };
 
-  constructor(folder: string) {
+  constructor(folder: string, view: View) {
     this.#folder = folder;
+    this.#view = view;
   }
 
   /** Takes a line of ripgrep's stderr. Returns whether it named a skipped path. */
@@ -55,15 +62,19 @@ export class Skipped {
   }
 
   /**
-   * A line to follow the results, if there is anything to say. `show` leaves out what the model may not see.
+   * A line to follow the results, if there is anything to say.
    * Nearly every project has ignored and binary files, so those are named only when nothing was found.
    */
-  note(found: boolean, show: (path: string) => string | undefined): string | undefined {
+  note(found: boolean): string | undefined {
+    const { workspace, home, hides } = this.#view;
     const { ignored, binary, unreadable } = this.#paths;
     const links = this.#paths.links.filter((link) => !ignored.some((path) => isWithin(path, link)));
     const groups = { links, unreadable, ...(found ? {} : { ignored, binary }) };
     const parts = Object.entries(groups).flatMap(([reason, paths]) => {
-      const names = paths.flatMap((path) => show(path) ?? []).sort((a, b) => a.length - b.length);
+      const names = paths
+        .filter((path) => !hides?.(path))
+        .map((path) => locate(path, workspace, home).shown)
+        .sort((a, b) => a.length - b.length);
       const more = names.length > MAX_NAMED ? ' and more' : '';
       return names.length > 0 ? `${reason}: ${names.slice(0, MAX_NAMED).join(', ')}${more}` : [];
     });

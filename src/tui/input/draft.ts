@@ -111,8 +111,6 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
     case 'ctrl+n':
       return changeRow(draft, 1, width);
     case 'backspace':
-    case 'shift+backspace':
-    case 'ctrl+h':
       return replace(draft, graphemeStart(text, cursor - 1), cursor, '');
     case 'delete':
       return replace(draft, cursor, graphemeEnd(text, cursor), '');
@@ -137,12 +135,7 @@ export function editDraft(draft: Draft, key: Key, width = Infinity): Draft | und
       return insert(draft, draft.killed);
     case 'ctrl+t':
       return transpose(draft);
-    // One physical key, as different terminals report it.
     case 'ctrl+_':
-    case 'ctrl+shift+_':
-    case 'ctrl+-':
-    case 'ctrl+shift+-':
-    case 'ctrl+/':
       return undo(draft);
     default:
       return undefined;
