@@ -36,9 +36,10 @@ describe.for(Object.entries(SHELLS))('in %s', ([shell, { args, setUp }]) => {
       ['init z', 'init zsh'],
       ['find --workspace or', 'find --workspace orders/'],
     ]) {
+      // Cleared first: a key that is still being written when the test ends would fail.
+      terminal.press('ctrl+u');
       terminal.type(`baton ${typed}\t`);
       await terminal.waitFor(`ready> baton ${completed}`, 10_000);
-      terminal.press('ctrl+u');
     }
   });
 
