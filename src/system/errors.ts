@@ -43,3 +43,14 @@ export function codeOf(error: unknown): string | undefined {
   const code = error instanceof Error && 'code' in error ? error.code : undefined;
   return typeof code === 'string' ? code : undefined;
 }
+
+/** An account has used up what it may, so trying again soon would not help, as it does with a rate limit. */
+export class UsageLimitError extends UserError {
+  /** Epoch milliseconds, if the vendor said. */
+  readonly resetsAt: number | undefined;
+
+  constructor(message: string, resetsAt?: number) {
+    super(message);
+    this.resetsAt = resetsAt;
+  }
+}
