@@ -23,6 +23,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     label: 'Claude Code',
     command: 'claude',
     install: 'npm install -g @anthropic-ai/claude-code',
+    window: 200_000,
     reader: async () => (await import('../index/sources/claude.ts')).claudeReader,
     launcher: {
       resumeArgs: (id) => ['--resume', id],
@@ -42,6 +43,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     label: 'Codex',
     command: 'codex',
     install: 'npm install -g @openai/codex',
+    window: 258_000,
     reader: async () => (await import('../index/sources/codex.ts')).codexReader,
     launcher: {
       resumeArgs: (id) => ['resume', id],
@@ -100,6 +102,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     label: 'Gemini CLI',
     command: 'gemini',
     install: 'npm install -g @google/gemini-cli',
+    window: 1_000_000,
     reader: async () => (await import('../index/sources/gemini/reader.ts')).geminiReader,
     launcher: {
       resumeArgs: (id) => ['--resume', id],
@@ -143,6 +146,11 @@ export const DRIVABLE_AGENTS = AGENTS.flatMap(({ name, label, command, install, 
 /** Forgives case and stray spaces. */
 export function agentNamed(text: string): AgentDescriptor | undefined {
   return AGENTS.find(({ name }) => name === text.trim().toLowerCase());
+}
+
+/** The window to assume for an agent that has not yet said its own. Nothing if it could be any size. */
+export function windowOf(agent: string): number | undefined {
+  return agentNamed(agent)?.window;
 }
 
 /** The name of the agent that `text` means, if baton can read that agent's history. */

@@ -10,6 +10,8 @@ export interface AgentDescriptor {
   command: string;
   /** How to get it, as the end of "Install it with: ". */
   install: string;
+  /** The context window of its usual models, in tokens. Absent if it has no usual ones. */
+  window?: number;
   /** Its past sessions can be found, shown and handed to another agent. */
   reader?(): Promise<Reader>;
   /** Its own interface can be opened, to take a session over. */

@@ -62,7 +62,8 @@ export async function prepareLaunch(plan: Start, sources: HandOffSources): Promi
   }
   if (agent !== 'baton') {
     const args =
-      plan.args ?? promptArgs(await handoffBrief(session, readForHandoff(sources.history, session)));
+      plan.args ??
+      promptArgs(await handoffBrief(session, readForHandoff(sources.history, session), { window: 9000 }));
     return { command, args, cwd };
   }
   const self = selfCommand();
