@@ -1,19 +1,37 @@
-import type { Endpoint } from '../protocol/endpoint.ts';
-import type { ModelReply } from '../protocol/model.ts';
+import type { Tokens } from '../protocol/spending.ts';
+
+export interface PricedUse extends Tokens {
+  /** Of `cacheWriteTokens`, those that are kept for an hour, which cost more. */
+  longCacheWriteTokens?: number;
+}
 
 /**
- * What one reply cost in US dollars, at list prices. Nothing if the server or the model is not in the bundled list.
- * With no server, as for another agent's session, the price is that of the model's maker.
+ * What one request cost in US dollars, at list prices. Nothing if the server or the model is not in the bundled list.
+ * With no server, as for another agent's session, the price is that of the model's maker. Price each request by
+ * itself: some models charge more for a long one, so a sum of requests would come out too dear.
  */
-export async function costOf(
-  { model, baseUrl }: Pick<Endpoint, 'model'> & Partial<Pick<Endpoint, 'baseUrl'>>,
-  { inputTokens, cachedTokens, outputTokens }: NonNullable<ModelReply['usage']>,
-): Promise<number | undefined> {
+export type PriceList = (
+  request: { model: string; baseUrl?: string; at?: number },
+  use: PricedUse,
+) => number | undefined;
+
+export async function loadPrices(): Promise<PriceList> {
   const { calcPrice } = await import('@pydantic/genai-prices');
-  const usage = {
-    input_tokens: inputTokens,
-    cache_read_tokens: Math.min(cachedTokens, inputTokens),
-    output_tokens: outputTokens,
+  return ({ model, baseUrl, at }, use) => {
+    // The library throws if the parts of the input exceed the whole, and servers do miscount.
+    const read = Math.min(use.cachedTokens, use.inputTokens);
+    const written = Math.min(use.cacheWriteTokens ?? 0, use.inputTokens - read);
+    const usage = {
+      input_tokens: use.inputTokens,
+      cache_read_tokens: read,
+      cache_write_tokens: written,
+      cache_write_1h_tokens: Math.min(use.longCacheWriteTokens ?? 0, written),
+      output_tokens: use.outputTokens,
+    };
+    if (!Object.values(usage).every((count) => Number.isFinite(count) && count >= 0)) return undefined;
+    // Claude Code marks the long window as `claude-sonnet-4-5[1m]`.
+    const name = model.replace(/\[\w+\]$/, '');
+    const timestamp = at === undefined ? undefined : new Date(at);
+    return calcPrice(usage, name, { providerApiUrl: baseUrl, timestamp })?.total_price;
   };
-  return calcPrice(usage, model, { providerApiUrl: baseUrl })?.total_price;
 }

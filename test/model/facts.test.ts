@@ -4,7 +4,7 @@ import { FactFinder } from '../../src/model/facts.ts';
 import { headersFor } from '../../src/model/headers.ts';
 import { createHttp } from '../../src/model/http.ts';
 import { listModels } from '../../src/model/list-models.ts';
-import { costOf } from '../../src/model/prices.ts';
+import { loadPrices } from '../../src/model/prices.ts';
 import { testCall } from '../../src/model/test-call.ts';
 import { assistant, modelAt, respond, scripted, serve, user } from './harness.ts';
 
@@ -76,9 +76,16 @@ describe('the catalogue', () => {
   test('prices a reply by its host, and a local one not at all', async () => {
     const usage = { inputTokens: 100_000, cachedTokens: 50_000, outputTokens: 10_000 };
     const model = 'claude-sonnet-4-5';
-    expect(await costOf({ model, baseUrl: 'https://api.anthropic.com/v1' }, usage)).toBeCloseTo(0.315);
-    expect(await costOf({ model }, usage)).toBeCloseTo(0.315);
-    expect(await costOf({ model, baseUrl: 'http://localhost:11434/v1' }, usage)).toBeUndefined();
+    const costOf = await loadPrices();
+    expect(costOf({ model, baseUrl: 'https://api.anthropic.com/v1' }, usage)).toBeCloseTo(0.315);
+    expect(costOf({ model: `${model}[1m]` }, usage)).toBeCloseTo(0.315);
+    expect(costOf({ model }, { ...usage, cacheWriteTokens: 40_000 })).toBeCloseTo(0.345);
+    expect(
+      costOf({ model }, { ...usage, cacheWriteTokens: 40_000, longCacheWriteTokens: 40_000 }),
+    ).toBeCloseTo(0.435);
+    expect(costOf({ model: 'gpt-5' }, { ...usage, cacheWriteTokens: 90_000 })).toBeCloseTo(0.16875, 4);
+    expect(costOf({ model: 'home-made' }, usage)).toBeUndefined();
+    expect(costOf({ model, baseUrl: 'http://localhost:11434/v1' }, usage)).toBeUndefined();
   });
 });
 
