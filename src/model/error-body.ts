@@ -33,7 +33,7 @@ export function wordsOf(body: string): string {
 }
 
 const STATED_WAIT =
-  /(?:(?:try again|retry)(?: in| after)|wait(?: for)?|retry_?delay[\\"]*: ?[\\"]*) ?(?:about |~)?((?:[\d.]+ ?[a-z]+ ?)+)/gi;
+  /(?:(?:try again|retry|resets?)(?: in| after)|wait(?: for)?|retry_?delay[\\"]*: ?[\\"]*) ?(?:about |~)?((?:[\d.]+ ?[a-z]+ ?)+)/gi;
 const UNITS: [RegExp, number][] = [
   [/^(ms|millis)/i, 1],
   [/^(s|secs?|seconds?)$/i, 1000],

@@ -13,6 +13,7 @@ import { impliedStatus, statedWait, wordsOf } from './error-body.ts';
 import { IDLE_MINUTES, ResponseError } from './http.ts';
 import { readOverflow } from './overflow.ts';
 import { BadReplyError, StreamError } from './stream-error.ts';
+import { limitError, readUsageLimit } from './usage-limit.ts';
 
 export type Trouble = 'unreachable' | 'bad reply' | 'error' | 'busy' | 'loading' | 'workaround';
 
@@ -44,13 +45,10 @@ const BAD_KEY =
   /(invalid|incorrect|missing|valid).{0,12}api[ _-]?key|api[ _-]?key (is )?(not valid|invalid)/i;
 const BAD_MODEL =
   /model_not_found|model\b.{0,120}(not found|not exist|not loaded)|(unknown|invalid|no such|not a valid) model|no models loaded|"model: |no endpoints found for/i;
-const NO_CREDIT = /insufficient_quota|credit balance|insufficient (credits|balance)/i;
 const NO_TOOLS = /not support tool|support tool use|--jinja|--enable-auto-tool-choice/i;
 const LOADING = /loading (the )?model|model\b.{0,120}is (still |currently )?loading/i;
 /** The server judged the call that the model wrote, so nothing is wrong with the request. */
 const BAD_CALL = /tool_use_failed|tool call validation failed|error parsing tool call/i;
-/** Gemini states a short wait for these too. */
-const NO_QUOTA = /\blimit: 0\b|"quotaId": ?"[^"]*PerDay/;
 /** Local servers answer 500 to what is no accident, and would happen again. */
 const BOUND_TO_RECUR =
   /raise_exception|jinja|more system memory|(unable|failed) to load model|schema conversion failed/i;
@@ -104,9 +102,8 @@ function explain(refusal: HttpRefusal, endpoint: Endpoint, told: string): ModelF
   const mayBeOverflow = status !== 429 || /request too large/i.test(body);
   const overflow = mayBeOverflow && fromOverflow(body, endpoint, status === 413);
   if (overflow) return overflow;
-  if (status === 402 || NO_CREDIT.test(body)) {
-    return final(`The account at ${server} is out of credit ${told}. Add some, or use another model.`);
-  }
+  const limit = readUsageLimit(body, refusal.isMidReply && status === 500 ? undefined : status, headers);
+  if (limit) return { error: limitError(`The account at ${server}`, limit, told) };
   if (status === 407) return final(`The proxy wants a login ${told}. Put it in the proxy variable's URL.`);
   if (status === 401 || (status === 403 && !endpoint.apiKey) || BAD_KEY.test(body)) {
     return final(
@@ -151,8 +148,6 @@ function fromSetback(
     error: new UserError(`${server} ${message}`),
     retry: { trouble, reason, afterMs },
   });
-  if (NO_QUOTA.test(body))
-    return final(`${server} has no quota left for this model ${told}. Use another model or key.`);
   if (BOUND_TO_RECUR.test(body))
     return final(`${server} cannot serve this request ${told}. Check its log, or use another model.`);
   if (status === 503 && LOADING.test(body)) {
@@ -212,7 +207,7 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
   if (code === 'ECONNRESET' || code === 'EPIPE') {
     return {
       error: new UserError(
-        `The context to ${server} broke before the reply was complete. Check its log, then try again.`,
+        `The connection to ${server} broke before the reply was complete. Check its log, then try again.`,
       ),
       retry: { trouble: 'error', reason: 'connection lost' },
     };

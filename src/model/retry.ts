@@ -3,11 +3,10 @@ import { UserError } from '../system/errors.ts';
 import type { ModelRequest } from '../protocol/model.ts';
 import { plural } from '../system/text.ts';
 import type { ModelFailure, Trouble } from './failure.ts';
+import { MAX_WAIT_MS } from './usage-limit.ts';
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_BACK_OFF_MS = 30_000;
-/** A server that asks for more has run out of quota, and the user had better hear of it. */
-const MAX_WAIT_MS = 300_000;
 
 /** How many attempts each kind of trouble is given. They are counted apart, so that one does not use up another's. */
 const ATTEMPTS: Record<Trouble, number> = {

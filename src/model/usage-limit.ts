@@ -70,7 +70,9 @@ function statedReset(body: string, headers: IncomingHttpHeaders): number | undef
   // Z.ai gives the time in Beijing, without saying so.
   const inBeijing = /limit will reset at ([\d-]+ [\d:]+)/.exec(body)?.[1];
   if (inBeijing) return Date.parse(`${inBeijing.replace(' ', 'T')}+08:00`) || undefined;
-  return /quotaId[\\": ]+\w*PerDay/.test(body) && !/\blimit: 0\b/.test(body) ? nextPacificMidnight() : undefined;
+  return /quotaId[\\": ]+\w*PerDay/.test(body) && !/\blimit: 0\b/.test(body)
+    ? nextPacificMidnight()
+    : undefined;
 }
 
 /** When Google's daily quotas start again. */

@@ -1,3 +1,4 @@
+import type { Allowance } from './allowance.ts';
 import type { ApprovalMode, SlashInfo } from './event.ts';
 import type { Answer, NewQuestion } from './question.ts';
 import type { Access } from './tool.ts';
@@ -75,6 +76,8 @@ export interface DriverListener {
     contextTokens?: number;
     contextWindow?: number;
   }): void;
+  /** The account's limit that is nearest to being spent. */
+  allowance?(allowance: Allowance | undefined): void;
   model(name: string): void;
   /** What is holding the turn up, such as a retry, for the status line. */
   waiting(detail: string | undefined): void;
@@ -117,7 +120,8 @@ export interface DriverConnection {
   /**
    * One turn at a time. Resolves when the agent is at rest, having dealt with all that was steered into the turn.
    * `taken` is called at the first sign that the agent has the text. Aborting interrupts the turn, by force if the
-   * agent does not stop, and rejects with the signal's reason. Any other failure rejects with a `UserError`.
+   * agent does not stop, and rejects with the signal's reason. Any other failure rejects with a `UserError`,
+   * which is a `UsageLimitError` if the account's allowance is spent.
    */
   turn(text: string, taken: () => void, signal: AbortSignal, images?: Image[]): Promise<void>;
   /** Joins the turn that `woke` announced, and settles as `turn` does. */

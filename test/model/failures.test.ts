@@ -77,7 +77,10 @@ describe('retries', () => {
       { status: 429, text: 'Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000.' },
       /too long/,
     ],
-    [{ status: 429, text: 'Quota exceeded for metric: requests, limit: 0. Please retry in 3s.' }, /no quota/],
+    [
+      { status: 429, text: 'Quota exceeded for metric: requests, limit: 0. Please retry in 3s.' },
+      /usage limit.*limit: 0/,
+    ],
     [
       { status: 500, text: 'model requires more system memory (9 GiB) than is available' },
       /cannot serve.*memory/,
@@ -92,7 +95,7 @@ describe('retries', () => {
   });
 
   test('stop when asked to wait a day', async () => {
-    const { ask, retries } = await scripted([limited('86400')]);
+    const { ask, retries } = await scripted([{ status: 503, headers: { 'retry-after': '86400' } }]);
     await expect(ask()).rejects.toThrow('24 hours');
     expect(retries).toEqual([]);
   });

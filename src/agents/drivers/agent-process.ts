@@ -1,7 +1,9 @@
+import { wordsOf } from '../../model/error-body.ts';
+import { limitError, readUsageLimit, type UsageLimit } from '../../model/usage-limit.ts';
 import { type Fields, isFields } from '../../system/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../protocol/driver.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
-import { clipMiddle, inert } from '../../system/text.ts';
+import { clipMiddle, inert, oneLine } from '../../system/text.ts';
 import { JsonProcess } from './json-process.ts';
 import { QUIET_MINUTES, DriverTurn, type TurnSteps } from './turn.ts';
 
@@ -118,9 +120,10 @@ export class AgentProcess {
     }
   }
 
-  /** The agent is at rest. `error` is its own account of why the turn failed. */
-  endTurn(error?: string): void {
-    this.#turn?.end(error === undefined ? undefined : this.failure(error));
+  /** The agent is at rest. `error` is its own account of why the turn failed, or the limit that stopped it. */
+  endTurn(error?: string | UsageLimit): void {
+    if (typeof error === 'object') this.#turn?.end(limitError(this.#program.name, error));
+    else this.#turn?.end(error === undefined ? undefined : this.failure(error));
   }
 
   /** Asks baton. Never rejects, and the question is withdrawn when the turn is over. */
@@ -148,6 +151,9 @@ export class AgentProcess {
 
   /** An error for the user: the reason, how to log in if that seems to be the trouble, and the tail of stderr. */
   failure(reason: string): UserError {
+    const limit = readUsageLimit(reason);
+    if (limit)
+      return limitError(this.#program.name, limit, `(${oneLine(wordsOf(reason), 300).replace(/\.$/, '')})`);
     const stderr = this.#process.stderr.split('\n').slice(-STDERR_LINES).join('\n');
     return this.#describe(clipMiddle(inert(reason), REASON_LIMIT), stderr);
   }

@@ -7,6 +7,7 @@ import { AgentProcess } from '../agent-process.ts';
 import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
 import { ClaudeControl } from './control.ts';
+import { ClaudeLimits } from './limits.ts';
 import { ClaudeNarrator } from './narrator.ts';
 import { ClaudeTasks } from './tasks.ts';
 
@@ -54,6 +55,7 @@ class ClaudeConnection implements DriverConnection {
   readonly #listener: DriverListener;
   readonly #control: ClaudeControl;
   readonly #narrator: ClaudeNarrator;
+  readonly #limits: ClaudeLimits;
   /** Messages that Claude has queued and not yet taken, by id. Each may get a `result` of its own. */
   readonly #queued = new Map<unknown, (taken: boolean) => void>();
   /** Whether Claude owes a `result` for a message that it took. */
@@ -79,6 +81,7 @@ class ClaudeConnection implements DriverConnection {
     const calls = new OpenCalls(this.#agent, terms, listener);
     this.#control = new ClaudeControl(this.#agent, calls, terms, listener);
     this.#tasks = new ClaudeTasks(this.#control, listener);
+    this.#limits = new ClaudeLimits(listener);
     this.#narrator = new ClaudeNarrator(listener, calls);
   }
 
@@ -174,6 +177,9 @@ class ClaudeConnection implements DriverConnection {
     // The echo comes only with the first of the reply, but versions without lifecycle events send it too.
     if (event.type === 'user' && event.isReplay) this.#dequeue(event.uuid, true);
     if (event.type === 'command_lifecycle') this.#follow(event);
+    // What is queued or runs in the background would only meet the same limit.
+    const limit = this.#limits.hear(event);
+    if (limit) this.#agent.endTurn(limit);
     if (event.type === 'result') this.#conclude(event);
   }
 

@@ -1,10 +1,12 @@
 import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../../system/fields.ts';
+import type { Allowance } from '../../../protocol/allowance.ts';
 import type { DriverConnection, Driver, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import type { Image } from '../../../protocol/transcript.ts';
 import { allowRulesWarning } from './allow-rules.ts';
 import { AppServer } from './app-server.ts';
 import { Commands, inputOf } from './commands.ts';
 import { describeError, Feed } from './feed.ts';
+import { limitBehind, readAllowance } from './limits.ts';
 import { Questions } from './questions.ts';
 import { SubAgents } from './sub-agents.ts';
 import { Terminals } from './terminals.ts';
@@ -32,6 +34,7 @@ class CodexConnection implements DriverConnection {
   readonly #terminals: Terminals;
   readonly #subAgents: SubAgents;
   #threadId: string | undefined;
+  #allowance: Allowance | undefined;
   /** Sent with the next prompt. Codex keeps it from then on. */
   #mode: Fields | undefined;
   /** What Codex has said in a turn that it began by itself, until baton joins that. */
@@ -178,8 +181,15 @@ class CodexConnection implements DriverConnection {
     const item = fieldsOf(params.item);
     if (method === 'turn/started') this.#turnId?.resolve(fieldsOf(params.turn).id);
     else if (method === 'turn/completed') this.#finish(fieldsOf(params.turn));
+    else if (method === 'account/rateLimits/updated') this.#noteAllowance(fieldsOf(params.rateLimits));
     else if (method === 'skills/changed') void this.#commands.refresh();
     else if (method === 'item/started' && item.type === 'userMessage') this.#markRead(textsOf(item.content));
+  }
+
+  /** An update may leave out what has not changed. */
+  #noteAllowance(limits: Fields): void {
+    this.#allowance = readAllowance(limits) ?? this.#allowance;
+    this.#listener.allowance?.(this.#allowance);
   }
 
   #markRead(texts: string[]): void {
@@ -194,7 +204,8 @@ class CodexConnection implements DriverConnection {
     this.#forgetTurn();
     if (status === 'completed') for (const { read } of this.#unread.splice(0)) read.resolve(false);
 
-    if (status === 'failed') process.endTurn(describeError(error));
+    if (status === 'failed')
+      process.endTurn(limitBehind(fieldsOf(error), this.#allowance) ?? describeError(error));
     else if (status !== 'completed') process.endTurn(`The turn was ${stringOf(status) ?? 'cut short'}.`);
     else process.endTurn();
   }

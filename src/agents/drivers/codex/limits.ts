@@ -21,7 +21,9 @@ export function limitBehind(error: Fields, allowance: Allowance | undefined): Us
   if (error.codexErrorInfo !== 'usageLimitExceeded') return undefined;
   const message = stringOf(error.message) ?? '';
   if (/^Quota exceeded|out of credits/.test(message)) return { name: 'credit' };
-  return allowance?.used === 1 && allowance.resetsAt ? allowance : { name: 'usage', resetsAt: resetIn(message) };
+  return allowance?.used === 1 && allowance.resetsAt
+    ? allowance
+    : { name: 'usage', resetsAt: resetIn(message) };
 }
 
 /** Codex gives the local time without its seconds, and the date unless that is today's. */

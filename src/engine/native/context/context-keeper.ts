@@ -1,6 +1,6 @@
 import { UNLOADED_WINDOW } from '../../../model/model-spec.ts';
 import { estimateRequestTokens, COMPACT_AT, clipToTokens, tokensOf } from '../../../model/tokens.ts';
-import { type ContextOverflowError, messageOf, UserError } from '../../../system/errors.ts';
+import { type ContextOverflowError, messageOf, UsageLimitError, UserError } from '../../../system/errors.ts';
 import type { Model } from '../../../protocol/model.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import type { Item } from '../../../protocol/transcript.ts';
@@ -64,7 +64,7 @@ export class ContextKeeper {
     return window === UNLOADED_WINDOW ? (this.meter.lastWindow ?? window) : window;
   }
 
-  /** Prunes, and compacts if the window is still too full. Only an interrupt stops the request going out. */
+  /** Prunes, and compacts if the window is still too full. Only an interrupt or a usage limit stops the request going out. */
   async makeRoom(occasion: Occasion): Promise<void> {
     this.#tools.fix(await this.#prefix());
     const request = await this.outgoing();
@@ -77,6 +77,7 @@ export class ContextKeeper {
       await this.#compact(due, budget, occasion);
     } catch (error) {
       occasion.signal.throwIfAborted();
+      if (error instanceof UsageLimitError) throw error;
       this.#parts.host.tell(messageOf(error), { level: 'warning' });
     }
   }
@@ -140,11 +141,13 @@ export class ContextKeeper {
       occasion.signal.throwIfAborted();
       const text = [summary, ...this.#restated(recent, budget)].join('\n\n');
       this.#parts.transcript.append({ type: 'summary', text, keptFrom: recent[0]?.id });
+      this.#triedAt = lastId;
     } catch (error) {
       occasion.signal.throwIfAborted();
+      if (error instanceof UsageLimitError) throw error;
+      this.#triedAt = lastId;
       throw new UserError(`Could not compact, so the conversation is unchanged. ${messageOf(error)}`);
     } finally {
-      if (!occasion.signal.aborted) this.#triedAt = lastId;
       occasion.explain(undefined);
     }
     this.#tools.fix(await this.#prefix());
