@@ -5,18 +5,15 @@ import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
 import type { Command } from '../protocol/command.ts';
-import { describeFailure, UsageError } from '../system/errors.ts';
+import { describeFailure } from '../system/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
-import { howToSetModel } from '../features/model-choice/model-choice.ts';
-import { Session, type SessionOptions } from '../session/session.ts';
+import { Session } from '../session/session.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import { Store } from '../store/store.ts';
 import { checkFolder, childRecord, earlierRecord } from './chosen-record.ts';
 import { enterWorktree, leaveWorktree, resumedInWorktree, worktreeFolder } from './session-worktree.ts';
-import { findAgent } from '../agents/drivers/list.ts';
-import { setUpNative } from './setup/native.ts';
-import type { SessionContext } from './setup/context.ts';
+import { prepareSession } from './setup/session.ts';
 import type { SessionFlags } from './options.ts';
 
 export interface AgentOptions {
@@ -60,7 +57,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     const { settings } = live;
     const asksTrust =
       interactive && !live.trustDecided && (await trustNeeds({ paths, workspace, settings })).length > 0;
-    const setUp = await setupFor(agent, {
+    const setUp = await prepareSession(agent, {
       ...options,
       flags: { ...flags, model },
       store,
@@ -119,20 +116,6 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       await release();
     },
   };
-}
-
-async function setupFor(name: string, context: SessionContext): Promise<SessionOptions['setUp']> {
-  const { live, env, paths, interactive } = context;
-  const { settings } = live;
-  const agent = await findAgent(name, settings, env);
-  if (agent) {
-    const { setUpVendor } = await import('./setup/vendor.ts');
-    return (parts) => setUpVendor(parts, context, agent);
-  }
-  // Only in the interface is there anything to do without a model.
-  if (!settings.endpoint && !interactive)
-    throw new UsageError([...settings.warnings, howToSetModel(paths)].join('\n'));
-  return (parts) => setUpNative(parts, context);
 }
 
 /**

@@ -30,6 +30,8 @@ export interface Settings {
   ownKeys: string[];
   /** Who answers in a new session. */
   agent: string;
+  /** The agents and profiles that go on at a usage limit, in order. */
+  fallback: string[];
   approval: ApprovalMode;
   /** The rules of all sources together. */
   permissions: Rules;
@@ -84,6 +86,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     keys: keysOf(layers, env),
     ownKeys: [...keysOf(layers, env, []), ...inUse],
     agent: strongest(layers, 'agent') ?? 'baton',
+    fallback: strongest(layers, 'fallback') ?? [],
     approval: strongest(layers, 'approval') ?? DEFAULT_APPROVAL,
     permissions: rulesOf(layers),
     sandbox: {

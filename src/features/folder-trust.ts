@@ -8,8 +8,6 @@ export interface FolderTrustOptions {
   host: SessionHost;
   live: LiveSettings;
   paths: Paths;
-  /** The settings have been loaded again. */
-  onChange(): void;
 }
 
 const RISK = 'Such files can run commands, loosen approvals and send your code to another server.';
@@ -17,9 +15,15 @@ const RISK = 'Such files can run commands, loosen approvals and send your code t
 /** Whether the project's own files may decide what runs. */
 export class FolderTrust implements Feature {
   readonly #options: FolderTrustOptions;
+  readonly #listeners: (() => void)[] = [];
 
   constructor(options: FolderTrustOptions) {
     this.#options = options;
+  }
+
+  /** `listener` is called when the settings have been loaded again. */
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
   }
 
   commands(): SlashCommand[] {
@@ -27,7 +31,7 @@ export class FolderTrust implements Feature {
   }
 
   async ask(signal?: AbortSignal): Promise<void> {
-    const { host, live, paths, onChange } = this.#options;
+    const { host, live, paths } = this.#options;
     const { settings, project } = live;
     const needs = await trustNeeds({ paths, settings, workspace: host.info.workspace });
     const listed = needs.map((need) => `- ${visibleLine(need)}`);
@@ -54,7 +58,7 @@ export class FolderTrust implements Feature {
     await live.setTrust(answer.id === 'yes');
     // A mode that the user chose in this session stands.
     if (host.info.approval === before) host.update({ approval: settings.approval });
-    onChange();
+    for (const listener of this.#listeners) listener();
     host.tell(`This folder is ${settings.trusted ? 'trusted' : 'not trusted'}. /trust changes that.`, {
       passing: true,
     });

@@ -1,7 +1,7 @@
 import type { LiveSession } from '../protocol/live.ts';
 import type { SessionView } from '../protocol/session-view.ts';
 import { oneLine, plural } from '../system/text.ts';
-import { isActive, nextWakeUp } from '../system/work-status.ts';
+import { isActive, nextWakeUp, timeAhead } from '../system/work-status.ts';
 
 type Summary = Pick<LiveSession, 'state' | 'activity'>;
 
@@ -26,6 +26,7 @@ function stateOf(view: SessionView): Summary {
       activity: status.detail ?? (call ? `${call.name} ${call.title}` : 'thinking'),
     };
   }
+  if (status.limitedUntil) return { state: 'limited', activity: `goes on ${timeAhead(status.limitedUntil)}` };
   const background = backgroundOf(view);
   if (status.state === 'parked' || background)
     return { state: 'parked', activity: background ?? status.detail ?? '' };

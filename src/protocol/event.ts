@@ -38,6 +38,8 @@ const statusSchema = z.object({
   retry: z
     .object({ reason: z.string(), attempt: z.number(), attempts: z.number().optional(), at: z.number() })
     .optional(),
+  /** Present while the run is parked on a usage limit. It goes on by itself at that time. */
+  limitedUntil: z.number().optional(),
 });
 export type Status = z.infer<typeof statusSchema>;
 
@@ -154,6 +156,15 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('run-end'),
     ...runEndingSchema.shape,
+  }),
+
+  /** Another agent or profile goes on, at a usage limit or its reset. Without `to`, the run waits until `resetsAt`. */
+  z.object({
+    type: z.literal('failover'),
+    reason: z.string(),
+    from: z.string(),
+    to: z.string().optional(),
+    resetsAt: z.number().optional(),
   }),
 
   z.object({ type: z.literal('question'), question: questionSchema }),

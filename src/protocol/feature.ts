@@ -21,7 +21,7 @@ export interface Feature {
   commands?(): SlashCommand[];
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;
-  /** Live state that the model must not lose, as a Markdown section. Added to each summary. */
+  /** Live state that the model must not lose, as a Markdown section. Added to each summary and brief. */
   recap?(): string | undefined;
   /** The client has been told of the session, so the host can be used. */
   open?(): void;
@@ -113,12 +113,8 @@ export interface SessionHost {
   interrupt(): void;
   /** Every feature's slash commands, as they are now. */
   commands(): SlashInfo[];
-  /** Changes what `info` says. A title is stored. */
-  update(
-    change: Partial<
-      Pick<SessionInfo, 'title' | 'model' | 'approval' | 'vendorSession' | 'worktree' | 'branch' | 'can'>
-    >,
-  ): void;
+  /** Changes what `info` says. The title and the agent are stored. */
+  update(change: Partial<Omit<SessionInfo, 'id' | 'workspace'>>): void;
   /** A value that is stored with the session. */
   slot<Value>(key: string, schema: z.ZodType<Value>): Slot<Value>;
   /** Commits everything that `change` stores, or none of it. */
@@ -148,7 +144,7 @@ export interface WorkRegistry {
   ): void;
   control(id: string, controls: WorkControls): void;
   /** With no change, only tells a watcher that the view is new. */
-  update(id: string, change?: { state?: 'running' } & Pick<Work, 'activity' | 'worktree'>): void;
+  update(id: string, change?: { state?: 'running' } & Pick<Work, 'activity' | 'worktree' | 'agent'>): void;
   /** Ends it and posts the notice in one transaction, so a parked run never misses the news. */
   end(
     id: string,

@@ -1,4 +1,6 @@
 export interface Situation {
+  /** Present while the run waits for a usage limit to be lifted. */
+  limit?: 'in force' | 'lifted';
   /** The last step called tools, whose results the model has yet to see. */
   toolsCalled: boolean;
   /** A message is waiting for the next step. */
@@ -17,7 +19,8 @@ export type Decision = 'continue' | 'consult' | 'dequeue' | 'park' | 'finish';
 
 /** What follows a step. The one place where that is decided, from one reading of the inbox and the work. */
 export function decide(situation: Situation): Decision {
-  if (situation.toolsCalled || situation.messageWaiting) return 'continue';
+  if (situation.limit === 'in force') return 'park';
+  if (situation.limit === 'lifted' || situation.toolsCalled || situation.messageWaiting) return 'continue';
   if (situation.agents > 0) return 'park';
   const waitsForJobs = situation.jobs > 0 && !situation.messageQueued;
   if (situation.mayObject && !waitsForJobs) return 'consult';

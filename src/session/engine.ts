@@ -9,6 +9,8 @@ export interface Engine {
   step(step: Step): Promise<StepResult>;
   /** Lets the calls that are running go on in the background. */
   background(): void;
+  /** Present while it waits for a usage limit to end. It takes no step before that time, and one then. */
+  readonly limitedUntil?: number;
 }
 
 export interface Step {

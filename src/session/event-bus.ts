@@ -7,7 +7,7 @@ import { passingLine } from './passing-line.ts';
 /** Hands a session's events to its client and then to its features, from `open` to `close`. */
 export class EventBus {
   readonly #client: EventSink;
-  #observers: readonly Feature[] | undefined;
+  #observers: Iterable<Feature> | undefined;
   /** How many events are being handed out. */
   #depth = 0;
   readonly #deferred: (() => void)[] = [];
@@ -16,7 +16,7 @@ export class EventBus {
     this.#client = client;
   }
 
-  open(observers: readonly Feature[]): void {
+  open(observers: Iterable<Feature>): void {
     this.#observers = observers;
   }
 

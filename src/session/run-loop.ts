@@ -8,6 +8,7 @@ import { plural } from '../system/text.ts';
 import { type Decision, decide } from './decide.ts';
 import type { Engine, SessionParts, Step } from './engine.ts';
 import type { WorkBoard } from './work-board.ts';
+import { timeAhead } from '../system/work-status.ts';
 
 type Task = (signal: AbortSignal) => Promise<void>;
 
@@ -43,7 +44,7 @@ export class RunLoop {
   readonly #parts: SessionParts;
   readonly #engine: Engine;
   readonly #work: WorkBoard;
-  readonly #stopHooks: readonly Feature[];
+  readonly #features: () => readonly Feature[];
   readonly #exclusiveTasks: ExclusiveTask[] = [];
   #busy: { controller: AbortController; done: Promise<void> } | undefined;
   #run: Run | undefined;
@@ -51,8 +52,8 @@ export class RunLoop {
   #dueTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(parts: SessionParts, engine: Engine, work: WorkBoard, features: readonly Feature[]) {
-    this.#stopHooks = features.filter((feature) => feature.beforeStop);
+  constructor(parts: SessionParts, engine: Engine, work: WorkBoard, features: () => readonly Feature[]) {
+    this.#features = features;
     this.#parts = parts;
     this.#engine = engine;
     this.#work = work;
@@ -108,21 +109,23 @@ export class RunLoop {
     const decision = this.#decide();
     if (callsForStep(decision)) return this.#start((signal) => this.#step(signal));
     if (decision === 'consult') return this.#start((signal) => this.#consult(signal));
-    if (decision === 'park') return this.#show({ state: 'parked', detail: this.#parkedOn() });
+    if (decision === 'park') return this.#park();
     this.#endRun({ outcome: 'done' });
     if (!this.#busy) this.#show({ state: 'idle' });
   }
 
   #decide(): Decision {
     const { inbox } = this.#parts;
+    const { limitedUntil } = this.#engine;
     return decide({
+      limit: limitedUntil === undefined ? undefined : limitedUntil > Date.now() ? 'in force' : 'lifted',
       toolsCalled: this.#run?.toolsCalled ?? false,
       messageWaiting: inbox.calling('next-step').length > 0,
       messageQueued: inbox.calling('after-run').length > 0,
       // Work that was spared by an interrupt has no run waiting for it.
       agents: this.#run ? this.#work.countActive('agent') : 0,
       jobs: this.#run ? this.#work.countActive('job') : 0,
-      mayObject: this.#stopHooks.length > 0 && this.#run?.unreviewed !== undefined,
+      mayObject: this.#run?.unreviewed !== undefined && this.#features().some((each) => each.beforeStop),
     });
   }
 
@@ -178,7 +181,7 @@ export class RunLoop {
     if (!run?.unreviewed) return;
     const { answer } = run.unreviewed;
     run.unreviewed = undefined;
-    for (const feature of this.#stopHooks) {
+    for (const feature of this.#features()) {
       const objection = await feature.beforeStop?.(answer, signal).catch((error: unknown) => {
         if (!signal.aborted) host.tell(describeFailure(error), { level: 'warning' });
       });
@@ -218,9 +221,17 @@ export class RunLoop {
 
   #wakeWhenDue(): void {
     clearTimeout(this.#dueTimer);
-    const dueAt = this.#parts.inbox.nextDueAt();
+    const dueAt = this.#engine.limitedUntil ?? this.#parts.inbox.nextDueAt();
     if (dueAt === undefined) return;
     this.#dueTimer = setTimeout(() => this.wake(), Math.min(dueAt - Date.now(), LONGEST_TIMER_MS));
+  }
+
+  #park(): void {
+    const { limitedUntil } = this.#engine;
+    // The wait for a limit outlasts a restart, and Esc needs a run to end.
+    this.#run ??= { toolsCalled: false };
+    const detail = limitedUntil ? `limited · goes on ${timeAhead(limitedUntil)}` : this.#parkedOn();
+    this.#show({ state: 'parked', detail, ...(limitedUntil && { limitedUntil }) });
   }
 
   #parkedOn(): string {

@@ -25,7 +25,8 @@ const CLOSING = 'The session is closing. Send it again.';
 
 export interface SessionSetup {
   engine: Engine;
-  features: Feature[];
+  /** Those in use now. They change with the agent that answers. */
+  readonly features: readonly Feature[];
   takeOver(request: TakeoverRequest): Promise<void>;
   /** Present in a sub-agent. */
   inherit?(grant: Grant): void;
@@ -54,6 +55,8 @@ export class Session implements Agent {
   readonly #questions: Questions;
   readonly #setup: SessionSetup;
   readonly #loop: RunLoop;
+  /** Every feature that has been in use. */
+  readonly #opened = new Set<Feature>();
   #info: SessionInfo;
   #phase: 'opening' | 'open' | 'closing' | 'closed' = 'opening';
   #closing: Promise<void> | undefined;
@@ -73,13 +76,14 @@ export class Session implements Agent {
 
     const parts = { host: this.host, inbox: this.#inbox, transcript: this.#transcript };
     this.#setup = setUp(parts);
-    this.#loop = new RunLoop(parts, this.#setup.engine, this.#work, this.#setup.features);
+    this.#loop = new RunLoop(parts, this.#setup.engine, this.#work, () => this.#setup.features);
   }
 
   /** Tells the client where things stand, and starts whatever is due. `greeting` says how the user came here. */
   open(greeting?: string): void {
     this.#phase = 'open';
-    this.#events.open(this.#setup.features);
+    const features = this.#newFeatures();
+    this.#events.open(this.#opened);
     const items = withLatestImages(this.#record.items.last(RECENT_ITEMS));
     const earlier = this.#record.items.count() - items.length;
     this.#events.emit({
@@ -92,7 +96,7 @@ export class Session implements Agent {
     this.#events.emit({ type: 'commands', commands: this.host.commands() });
     this.#events.emit({ type: 'work', work: this.#work.list() });
     if (greeting) this.#tell(greeting, { passing: true });
-    for (const feature of this.#setup.features) feature.open?.();
+    for (const feature of features) feature.open?.();
     this.#inboxChanged();
   }
 
@@ -135,7 +139,8 @@ export class Session implements Agent {
     this.#work.close();
     const stopped = this.#loop.close();
     this.#questions.close();
-    await Promise.allSettled([stopped, ...this.#setup.features.map((feature) => feature.close?.())]);
+    this.#newFeatures();
+    await Promise.allSettled([stopped, ...[...this.#opened].map((feature) => feature.close?.())]);
     this.#phase = 'closed';
     this.#events.close();
     this.#record.close();
@@ -216,6 +221,13 @@ export class Session implements Agent {
     this.#loop.wake();
   }
 
+  /** Notes the features that have come into use, and returns them. */
+  #newFeatures(): Feature[] {
+    const features = this.#setup.features.filter((feature) => !this.#opened.has(feature));
+    for (const feature of features) this.#opened.add(feature);
+    return features;
+  }
+
   #commands(): SlashCommand[] {
     return this.#setup.features.flatMap((feature) => feature.commands?.() ?? []);
   }
@@ -239,9 +251,13 @@ export class Session implements Agent {
 
   readonly #update: SessionHost['update'] = (change) => {
     if (change.title !== undefined) this.#record.rename(change.title);
+    if (change.agent !== undefined) this.#record.handTo(change.agent);
     this.#record.afterCommit(() => {
       this.#info = { ...this.#info, ...change };
       this.#events.emit({ type: 'session-info', info: this.#info });
+      if (change.agent === undefined) return;
+      for (const feature of this.#newFeatures()) feature.open?.();
+      this.#events.emit({ type: 'commands', commands: this.host.commands() });
     });
   };
 

@@ -49,16 +49,31 @@ export class SessionRecord {
     });
   }
 
+  /** Makes it another agent's session. Each has its own `vendor-` slots, kept under its name while it is away. */
+  handTo(agent: string): void {
+    const { id } = this.header;
+    const putAway = `
+      UPDATE slots SET key = 'away:' || (SELECT agent FROM sessions WHERE id = session_id) || ':' || key
+      WHERE session_id = ? AND key GLOB 'vendor-*'`;
+    const bringBack = 'UPDATE slots SET key = substr(key, ?) WHERE session_id = ? AND instr(key, ?) = 1';
+    const prefix = `away:${agent}:`;
+    this.atomically(() => {
+      this.#connection.run(putAway, id);
+      this.#connection.run(bringBack, prefix.length + 1, id, prefix);
+      this.#connection.run('UPDATE sessions SET agent = ? WHERE id = ?', agent, id);
+    });
+  }
+
   /** The same session in another workspace. The lock is held until both records are closed. */
   movedTo(workspace: string): SessionRecord {
     this.atomically(() => {
       this.#connection.run('UPDATE sessions SET workspace = ? WHERE id = ?', workspace, this.header.id);
       touchSession(this.#connection, this.header.id, Date.now());
     });
-    const sql = 'SELECT title FROM sessions WHERE id = ?';
+    const sql = 'SELECT title, agent FROM sessions WHERE id = ?';
     const header = {
       ...this.header,
-      ...this.#connection.get<{ title: string }>(sql, this.header.id),
+      ...this.#connection.get<Pick<SessionHeader, 'title' | 'agent'>>(sql, this.header.id),
       workspace,
     };
     const moved = new SessionRecord(this.#connection, header, this.#lock);

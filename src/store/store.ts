@@ -136,9 +136,9 @@ export class Store {
   /** The user's session in which baton drove this session of another agent's. */
   driving({ agent, id }: { agent: string; id: string }): SessionHeader | undefined {
     const sql = `
-      ${HEADERS} JOIN slots ON session_id = id AND key = 'vendor-session'
-      WHERE agent = ? AND value = ? AND parent_id IS NULL`;
-    return this.#connection.get<SessionHeader>(sql, agent, JSON.stringify(id));
+      ${HEADERS} JOIN slots ON session_id = id AND key = iif(agent = ?, '', ?) || 'vendor-session'
+      WHERE value = ? AND parent_id IS NULL`;
+    return this.#connection.get<SessionHeader>(sql, agent, `away:${agent}:`, JSON.stringify(id));
   }
 
   /** The user's own conversations in a workspace and its worktrees, or in the one worktree named, latest first. */

@@ -39,3 +39,11 @@ export function hasWork(view: SessionView): boolean {
     nextWakeUp(view) !== undefined
   );
 }
+
+/** `at 15:00`, or `on Mon 28 Dec at 15:00` if that is not today. */
+export function timeAhead(at: number): string {
+  const date = new Date(at);
+  const [weekday, month, day] = date.toDateString().split(' ');
+  const isToday = date.toDateString() === new Date().toDateString();
+  return `${isToday ? '' : `on ${weekday} ${Number(day)} ${month} `}at ${date.toTimeString().slice(0, 5)}`;
+}

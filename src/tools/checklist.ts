@@ -6,6 +6,10 @@ import { oneLine } from '../system/text.ts';
 import { defineTool } from './define-tool.ts';
 
 const todosSchema = z.array(todoSchema).max(100);
+/** Claude Code and OpenCode call a step's text its `content`. */
+const vendorListSchema = z
+  .array(z.looseObject({}).transform((step) => ({ text: step.content, ...step })))
+  .pipe(todosSchema);
 
 /** The model's plan. It is stored apart from the conversation, so it outlasts a restart and a compaction. */
 export function checklistFeature(host: SessionHost): Feature {
@@ -34,12 +38,19 @@ export function checklistFeature(host: SessionHost): Feature {
 
   return {
     tools: () => [tool],
+    // Another vendor's agent has a list of its own, and needs this only to finish one that it inherits.
+    bridgedTools: () => (stored.get()?.some(isOpen) ? [tool] : []),
     open() {
       const todos = stored.get();
       if (todos) host.emit({ type: 'checklist', todos });
     },
     observe(event) {
       if (event.type === 'item' && event.item.type === 'user') isStale = true;
+      // Another vendor's list is kept too, for whoever goes on after it.
+      if (event.type === 'tool-start' && event.call.name === tool.name && host.info.agent !== 'baton') {
+        const todos = vendorListSchema.safeParse(event.call.args.todos).data;
+        if (todos) write(todos);
+      }
       // A list that the model left alone through a whole request has been abandoned.
       if (event.type === 'run-end' && event.outcome === 'done' && isStale && stored.get()?.some(isOpen))
         write([]);

@@ -1,10 +1,9 @@
 import { type AgentsFeature, agentsFeature, type AgentsOptions } from '../../agents/feature.ts';
 import { commandEnvironment, shellEnvironment } from '../../config/environment.ts';
 import { historyFeature } from '../../index/feature.ts';
-import type { Endpoint } from '../../protocol/endpoint.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import { Gate } from '../../permissions/gate.ts';
-import type { AgentChoice } from '../../features/navigation/agent-choice.ts';
+import type { AgentChoiceOptions } from '../../features/navigation/agent-choice.ts';
 import { exportCommand } from '../../features/navigation/export.ts';
 import { lostFolderFeature } from '../../features/navigation/lost-folder.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -20,7 +19,7 @@ import { loopsFeature } from '../../features/loops.ts';
 import { rewindFeature } from '../../features/rewind.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
-import { takeoverCommand, type TakeoverCommandOptions } from '../../session/takeover/feature.ts';
+import { takeoverCommand } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../workspace/undo/feature.ts';
 import { setUpExtensions } from './extensions.ts';
 import { setUpNavigation } from './navigation.ts';
@@ -28,18 +27,36 @@ import type { SessionContext } from './context.ts';
 import { Permissions } from '../../permissions/permissions.ts';
 import type { SkillLibrary } from '../../extensions/skills/library.ts';
 import { openBatonChild } from '../../agents/drivers/baton.ts';
-import { drivenAgents } from '../../agents/drivers/list.ts';
+import { drivenAgents, installedAgents } from '../../agents/drivers/list.ts';
+import { ModelChoice } from '../../features/model-choice/model-choice.ts';
+import { FolderTrust } from '../../features/folder-trust.ts';
+import { welcomeFeature } from '../../features/welcome.ts';
+import { memoryFeature } from '../../memory/feature.ts';
+import { checklistFeature } from '../../tools/checklist.ts';
+import { membership, type Membership } from '../../agents/team/membership.ts';
+import { teamLeadFeatures } from './team.ts';
+import { hooksOf } from '../../extensions/hooks/load.ts';
+import { listAnswerers } from '../../features/failover/answerers.ts';
+import type { AgentSetup, Answerer } from '../../engine/agent-switch.ts';
 
-/** baton's own model, which its children and imported sessions use whichever agent is the main one. */
-interface OwnModel {
-  endpoint(name?: string): Endpoint | undefined;
-  contextWindow(): Promise<number | undefined>;
+/** Who answers now, and how to change that. Not to be asked until the session has been set up. */
+interface Answering extends Pick<AgentChoiceOptions, 'answerer' | 'handOff'> {
+  setup(): AgentSetup;
 }
 
-interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
+export interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
   gate: Gate;
   undo?: UndoFeature;
-  agentChoice: AgentChoice;
+  /** baton's own model, which its children and imported sessions use whichever agent is the main one. */
+  models: ModelChoice;
+  trust: FolderTrust;
+  welcome: Feature;
+  memory: Feature;
+  checklist: Feature;
+  available(): Promise<Answerer[]>;
+  member?: Membership;
+  /** Its part in a team, as a member or as the lead. */
+  team: Feature[];
   /** The commands that move between sessions. */
   navigation: Feature[];
   /** What only the user's own session has. */
@@ -47,20 +64,41 @@ interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
   agents: AgentsFeature;
   /** The user's skills, commands and hooks. */
   extensions: Feature[];
-  /** `/takeover`. It is made last, because it needs the engine to release a vendor's session. */
-  takeoverCommand(releaseOwn?: TakeoverCommandOptions['releaseOwn']): Feature;
+  takeoverCommand: Feature;
 }
 
-/** The features that a session has whether baton or another vendor's agent answers. */
-export function setUpCommon(parts: SessionParts, context: SessionContext, model: OwnModel): CommonSetup {
+/** The features that a session has whichever agent answers, and keeps when that changes. */
+export function setUpCommon(parts: SessionParts, context: SessionContext, answering: Answering): CommonSetup {
   const { host } = parts;
-  const { env, paths, live, history, child, manager, interactive } = context;
+  const { env, flags, paths, live, history, child, manager, interactive } = context;
   const { settings } = live;
-  const { features: extensions, skills } = setUpExtensions(host, context);
+  const isAgentCommand = (name: string): boolean => answering.setup().hasCommand?.(name) ?? false;
+  const models = new ModelChoice({
+    host,
+    live,
+    paths,
+    env,
+    flags: host.info.agent === 'baton' ? flags : {},
+    release: () => parts.inbox.release(),
+  });
+  const { features: extensions, skills } = setUpExtensions(host, context, isAgentCommand);
   const { permissions, gate } = setUpApprovals(host, context, skills);
   // The parent watches the workspace while a sub-agent works.
   const undo = child ? undefined : undoFeature(host, paths, env);
-  const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, model.contextWindow);
+  const ruleAgainst = (names: string[]): Promise<string | undefined> => permissions.ruleAgainstAgent(names);
+  const available = async (): Promise<Answerer[]> =>
+    listAnswerers({
+      installed: await installedAgents(settings, env),
+      endpoint: models.ownEndpoint,
+      profiles: settings.profiles,
+      role: child?.role,
+      ruleAgainst,
+    });
+  const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, {
+    ...answering,
+    available,
+    contextWindow: async () => models.endpoint && models.model().contextWindow(),
+  });
   const worktrees = new Worktrees(host, {
     paths,
     env: shellEnvironment(env, settings),
@@ -71,17 +109,35 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
     worktrees,
     adoptRules: (rules, span) => permissions.allow(rules, span),
     sessions: takeover.children,
-    endpoint: model.endpoint,
+    endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
     grant: () => permissions.grant,
-    ruleAgainst: (names) => permissions.ruleAgainstAgent(names),
+    ruleAgainst,
     beforeWriting: undo?.watchWorkspace,
   });
   const { supervisor } = agents;
   const page = interactive ? host.emit : undefined;
+  const trust = new FolderTrust({ host, live, paths });
+  const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const takeoverOptions = { host, history, takeover, takeOverChild: agents.takeOver };
   return {
     gate,
     undo,
-    agentChoice,
+    models,
+    trust,
+    welcome: welcomeFeature({
+      host,
+      warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
+      trust: context.asksTrust ? trust : undefined,
+      setUp: {
+        isDue: () => host.info.agent === 'baton' && !models.endpoint,
+        run: (errand) => models.setUp(errand, agentChoice),
+      },
+    }),
+    memory: memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
+    checklist: checklistFeature(host),
+    available,
+    member,
+    team: member ? [member] : teamLeadFeatures(parts, context, agents),
     agents,
     extensions,
     navigation: [
@@ -101,21 +157,15 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, model:
           branchFeature(host, env),
           keepPlanMode(host, { modeGiven: Boolean(context.flags.approval ?? context.flags.yolo) }),
           replaceable(planCommand(host), extensions),
-          replaceable(initFeature(host), extensions, context.isAgentCommand),
+          replaceable(initFeature(host), extensions, isAgentCommand),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, commandEnvironment(env, settings)),
         ]
       : [],
-    takeoverCommand(releaseOwn) {
-      const command = takeoverCommand({
-        host,
-        history,
-        takeover,
-        takeOverChild: agents.takeOver,
-        releaseOwn,
-      });
-      return { commands: () => (child ? [] : [command]) };
+    takeoverCommand: {
+      commands: () =>
+        child ? [] : [takeoverCommand({ ...takeoverOptions, releaseOwn: answering.setup().release })],
     },
     inherit: child && ((grant) => permissions.inherit(grant)),
     takeOver,

@@ -25,6 +25,4 @@ export interface SessionContext {
   terminal?: UserTerminal;
   clients?: Clients;
   child?: ChildSpec;
-  /** Whether another vendor's agent has this command, and so expands it itself. */
-  isAgentCommand?(name: string): boolean;
 }

@@ -15,7 +15,8 @@ import { hooksOf } from '../../extensions/hooks/load.ts';
 /** The user's skills, custom commands and hooks. A sub-agent has the skills, and the hooks on its calls. */
 export function setUpExtensions(
   host: SessionHost,
-  { env, paths, live: { settings, project }, child, asksTrust, clients, isAgentCommand }: SessionContext,
+  { env, paths, live: { settings, project }, child, asksTrust, clients }: SessionContext,
+  isAgentCommand: (name: string) => boolean,
 ): { features: Feature[]; skills: SkillLibrary } {
   const skills = new SkillLibrary(
     () => ({ paths, workspace: host.info.workspace, trusted: settings.trusted }),
@@ -31,8 +32,7 @@ export function setUpExtensions(
     hooks: () => hooksOf(settings.layers).hooks,
     env: shellEnvironment(env, settings),
   });
-  const loadsSkills =
-    host.info.agent === 'baton' && permits(child?.role, { name: 'load_skill', effect: 'internal' });
+  const loadsSkills = permits(child?.role, { name: 'load_skill', effect: 'internal' });
   return {
     skills,
     features: [

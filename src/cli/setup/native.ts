@@ -1,40 +1,32 @@
 import { permits, permitsServer } from '../../agents/role.ts';
-import { membership } from '../../agents/team/membership.ts';
 import { commandEnvironment } from '../../config/environment.ts';
-import { memoryFeature } from '../../memory/feature.ts';
 import { contextFeature } from '../../engine/native/context/feature.ts';
 import { Pruner } from '../../engine/native/context/pruner.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
-import { FolderTrust } from '../../features/folder-trust.ts';
 import { instructionsFeature } from '../../extensions/instructions/feature.ts';
 import { mentionsFeature } from '../../features/mentions.ts';
 import { planEditor } from '../../features/plan/editor.ts';
 import { planningFeature } from '../../features/plan/planning.ts';
 import { wakeupFeature } from '../../features/wakeups.ts';
-import { welcomeFeature } from '../../features/welcome.ts';
-import { ModelChoice } from '../../features/model-choice/model-choice.ts';
 import { NativeEngine } from '../../engine/native/native-engine.ts';
-import type { SessionSetup } from '../../session/session.ts';
+import type { AgentSetup } from '../../engine/agent-switch.ts';
 import { askUserFeature } from '../../tools/ask-user.ts';
-import { checklistFeature } from '../../tools/checklist.ts';
 import { fileFeature } from '../../tools/files/feature.ts';
 import { McpFeature } from '../../extensions/mcp/feature.ts';
 import { searchFeature } from '../../tools/search/feature.ts';
 import { shellFeature } from '../../tools/shell/feature.ts';
 import { webFeature } from '../../tools/web/feature.ts';
-import { setUpCommon } from './common.ts';
+import type { CommonSetup } from './common.ts';
 import type { SessionContext } from './context.ts';
-import { teamLeadFeatures } from './team.ts';
-import { hooksOf } from '../../extensions/hooks/load.ts';
 import { dateFeature } from '../../engine/native/date.ts';
 
 /** The engine and features of a session in which baton itself answers. */
-export function setUpNative(parts: SessionParts, context: SessionContext): SessionSetup {
+export function setUpNative(parts: SessionParts, context: SessionContext, common: CommonSetup): AgentSetup {
   const { host } = parts;
-  const { env, flags, paths, live, child } = context;
+  const { env, paths, live, child } = context;
   const { settings } = live;
-  const models = new ModelChoice({ host, live, paths, env, flags, release: () => parts.inbox.release() });
+  const { gate, models, trust, welcome, navigation, mainOnly, agents, extensions } = common;
   const mcp = new McpFeature(host, {
     paths,
     env,
@@ -42,12 +34,6 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     wants: (prefix) => permitsServer(child?.role, prefix),
     quiet: context.asksTrust || child !== undefined,
   });
-  const common = setUpCommon(parts, context, {
-    endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
-    contextWindow: async () => models.endpoint && models.model().contextWindow(),
-  });
-  const { gate, agentChoice, navigation, mainOnly, agents, extensions, inherit, takeOver } = common;
-  const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const pruner = new Pruner(host);
   const files = fileFeature(host, paths.home, {
     // What the model can still see. A pruner keeps its choices in the session, so this one agrees with the engine's.
@@ -58,7 +44,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
   const features = [
     instructionsFeature(paths, host.info.workspace),
     ...extensions,
-    memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
+    common.memory,
     ...navigation,
     files,
     searchFeature(paths.home),
@@ -66,7 +52,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     webFeature(env),
     dateFeature(),
     // A sub-agent answers to its parent, and nobody sees its checklist.
-    ...(child ? [] : [askUserFeature(host), checklistFeature(host), mentions]),
+    ...(child ? [] : [askUserFeature(host), common.checklist, mentions]),
     ...mainOnly,
     planningFeature(host, {
       isChild: child !== undefined,
@@ -74,7 +60,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     }),
     wakeupFeature(host),
     workRecap(host.work),
-    ...(member ? [member] : teamLeadFeatures(parts, context, agents)),
+    ...common.team,
     agents,
     // Last, so that a server's coming and going leaves the other tools where they were in the request.
     mcp,
@@ -85,23 +71,13 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
     gate,
     offers: (tool) => permits(child?.role, tool),
   });
-  const trust = new FolderTrust({
-    host,
-    live,
-    paths,
-    onChange() {
-      models.show();
-      engine.refreshPrompt();
-      void mcp.sync({ quiet: true });
-    },
-  });
-  const welcome = welcomeFeature({
-    host,
-    warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
-    trust: context.asksTrust ? trust : undefined,
-    setUp: { isDue: () => !models.endpoint, run: (errand) => models.setUp(errand, agentChoice) },
+  trust.onChange(() => {
+    models.show();
+    engine.refreshPrompt();
+    void mcp.sync({ quiet: true });
   });
   return {
+    label: 'baton',
     features: [
       gate,
       models,
@@ -109,11 +85,9 @@ export function setUpNative(parts: SessionParts, context: SessionContext): Sessi
       welcome,
       ...features,
       contextFeature(host, engine.context),
-      common.takeoverCommand(),
+      common.takeoverCommand,
     ],
     engine,
-    inherit,
-    takeOver,
-    respond: member?.respond,
+    enter: () => models.show(),
   };
 }

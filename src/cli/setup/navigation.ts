@@ -1,12 +1,8 @@
-import { AgentChoice } from '../../features/navigation/agent-choice.ts';
+import { AgentChoice, type AgentChoiceOptions } from '../../features/navigation/agent-choice.ts';
 import { SessionSwitching } from '../../features/navigation/switching.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { SessionSetup } from '../../session/session.ts';
-import {
-  takeoverFeature,
-  type TakeoverFeature,
-  type TakeoverOptions,
-} from '../../session/takeover/feature.ts';
+import { takeoverFeature, type TakeoverFeature } from '../../session/takeover/feature.ts';
 import { findAgent, installedAgents } from '../../agents/drivers/list.ts';
 import type { SessionContext } from './context.ts';
 
@@ -20,21 +16,20 @@ interface Navigation extends Pick<SessionSetup, 'takeOver'> {
 export function setUpNavigation(
   parts: SessionParts,
   { env, paths, live: { settings }, store, manager, history, terminal, clients, flags }: SessionContext,
-  contextWindow: TakeoverOptions['contextWindow'],
+  choice: Pick<AgentChoiceOptions, 'contextWindow' | 'available' | 'answerer' | 'handOff'>,
 ): Navigation {
   const { host, transcript } = parts;
   const switching = new SessionSwitching(host, store, manager, clients && { clients, flags });
   const agentChoice = new AgentChoice(parts, {
     store,
     manager,
-    switching,
     paths,
-    contextWindow,
+    ...choice,
     installed: () => installedAgents(settings, env),
     find: (name) => findAgent(name, settings, env),
   });
   const takeover = takeoverFeature({
-    contextWindow,
+    contextWindow: choice.contextWindow,
     host,
     paths,
     env,

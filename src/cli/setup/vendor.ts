@@ -1,53 +1,29 @@
 import { describeRole, permits } from '../../agents/role.ts';
-import { membership } from '../../agents/team/membership.ts';
-import { withModel } from '../../config/endpoints.ts';
 import { VARIABLES } from '../../config/environment.ts';
-import { memoryFeature } from '../../memory/feature.ts';
-import { createModel } from '../../model/model.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { SessionParts } from '../../session/engine.ts';
-import { FolderTrust } from '../../features/folder-trust.ts';
-import { welcomeFeature } from '../../features/welcome.ts';
-import type { SessionSetup } from '../../session/session.ts';
-import { VendorEngine, type VendorOptions } from '../../engine/vendor/vendor-engine.ts';
+import type { AgentSetup } from '../../engine/agent-switch.ts';
+import { VendorEngine } from '../../engine/vendor/vendor-engine.ts';
 import { worktreeAt } from '../../config/worktree-records.ts';
-import { setUpCommon } from './common.ts';
+import type { CommonSetup } from './common.ts';
 import type { SessionContext } from './context.ts';
-import { teamLeadFeatures } from './team.ts';
 import { trustNeeds } from '../../extensions/trust-needs.ts';
-import { hooksOf } from '../../extensions/hooks/load.ts';
+import type { DrivenAgent } from '../../agents/drivers/list.ts';
+import { workRecap } from '../../engine/native/context/recap.ts';
 
 /** The engine and features of a session in which another vendor's agent answers, with its own tools and context. */
 export function setUpVendor(
   parts: SessionParts,
   context: SessionContext,
-  agent: VendorOptions['agent'],
-): SessionSetup {
+  common: CommonSetup,
+  agent: DrivenAgent,
+): AgentSetup {
   const { host } = parts;
   const { env, flags, paths, live, child } = context;
   const { settings } = live;
-  const isAgentCommand = (name: string): boolean => engine.agentCommands.has(name);
-  const common = setUpCommon(
-    parts,
-    { ...context, isAgentCommand },
-    {
-      endpoint: (name) =>
-        name
-          ? (settings.profiles.get(name) ?? (settings.endpoint && withModel(settings.endpoint, name)))
-          : settings.endpoint,
-      contextWindow: async () => settings.endpoint && createModel(settings.endpoint, env).contextWindow(),
-    },
-  );
-  const { gate, undo, navigation, mainOnly, agents, extensions, inherit, takeOver } = common;
-  const trust = new FolderTrust({ host, live, paths, onChange() {} });
-  const welcome = welcomeFeature({
-    host,
-    warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
-    trust: context.asksTrust ? trust : undefined,
-  });
-  const member = child?.member && membership(host, () => parts.inbox.deliverable());
+  const { gate, undo, trust, welcome, navigation, mainOnly, agents, extensions, takeoverCommand } = common;
   const features: Feature[] = child
-    ? [gate, ...(member ? [member] : [])]
+    ? [gate, ...common.team]
     : [
         gate,
         trust,
@@ -55,13 +31,15 @@ export function setUpVendor(
         ...extensions,
         ...navigation,
         ...mainOnly,
-        memoryFeature(host, { env, paths, settings }),
-        ...teamLeadFeatures(parts, context, agents),
+        common.memory,
+        common.checklist,
+        workRecap(host.work),
+        ...common.team,
         agents,
       ];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
-  const engine: VendorEngine = new VendorEngine(parts, {
+  const engine = new VendorEngine(parts, {
     agent,
     features,
     offers: (tool) => permits(child?.role, tool),
@@ -69,12 +47,12 @@ export function setUpVendor(
     undo,
     env: inherited,
     worktree: worktreeAt(paths, host.info.workspace),
-    model: child ? child.model : flags.model,
+    model: child?.agent === agent.name ? child.model : flags.model,
     readOnly: child?.role.readOnly,
     isSubAgent: child !== undefined,
     // The user's custom commands and `/init` are not among these: an agent that has one of them expands it best.
     reserved: () =>
-      [...features, takeover]
+      [...features, takeoverCommand]
         .filter((feature) => !extensions.includes(feature))
         .flatMap((feature) => feature.commands?.() ?? [])
         .map(({ name }) => name)
@@ -86,6 +64,14 @@ export function setUpVendor(
         (await trustNeeds({ paths, settings, workspace: host.info.workspace })).length === 0),
     instructions: child && describeRole(child),
   });
-  const takeover = common.takeoverCommand((use) => engine.release(use));
-  return { features: [engine, ...features, takeover], engine, inherit, takeOver, respond: member?.respond };
+  return {
+    label: agent.label,
+    features: [engine, ...features, takeoverCommand],
+    engine,
+    enter: () => engine.show(),
+    leave: () => engine.leave(),
+    hasBackgroundWork: () => engine.hasBackgroundWork,
+    hasCommand: (name) => engine.agentCommands.has(name),
+    release: (use) => engine.release(use),
+  };
 }

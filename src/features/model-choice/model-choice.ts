@@ -29,6 +29,8 @@ export interface ModelChoiceOptions {
 
 /** Which model the session talks to. */
 export class ModelChoice implements Feature {
+  /** The profile that answers in place of the session's own model, after a failover or a hand-off. */
+  readonly standIn: Slot<string | null>;
   readonly #options: ModelChoiceOptions;
   readonly #slot: Slot<StoredModelChoice>;
   #choice: StoredModelChoice | undefined;
@@ -37,9 +39,14 @@ export class ModelChoice implements Feature {
   constructor(options: ModelChoiceOptions) {
     this.#options = options;
     this.#slot = options.host.slot('model', choiceSchema);
+    this.standIn = options.host.slot('model-stand-in', z.string().nullable());
   }
 
   get endpoint(): Endpoint | undefined {
+    return this.#options.live.settings.profiles.get(this.standIn.get() ?? '') ?? this.ownEndpoint;
+  }
+
+  get ownEndpoint(): Endpoint | undefined {
     return (this.#choice && this.#find(this.#choice)) ?? this.#options.live.settings.endpoint;
   }
 
@@ -62,7 +69,7 @@ export class ModelChoice implements Feature {
 
   open(): void {
     const { host, flags } = this.#options;
-    if (flags.model ?? flags.baseUrl) return;
+    if (flags.model ?? flags.baseUrl) return this.#dropStandIn();
     const saved = (this.#choice = this.#slot.get());
     if (saved && !this.#find(saved)) {
       const text = `This session used ${saved.model} at ${saved.baseUrl}, which is not in your settings. /model chooses another.`;
@@ -74,7 +81,8 @@ export class ModelChoice implements Feature {
   /** A model from the command line becomes the session's own once there is a message to resume. */
   observe({ type }: AgentEvent): void {
     const { model } = this.#options.flags;
-    if (type === 'accepted' && model && !this.#choice && this.endpoint) this.#remember(this.endpoint, model);
+    if (type === 'accepted' && model && !this.#choice && this.ownEndpoint)
+      this.#remember(this.ownEndpoint, model);
   }
 
   commands(): SlashCommand[] {
@@ -86,7 +94,7 @@ export class ModelChoice implements Feature {
   show(): void {
     const { host } = this.#options;
     const model = this.endpoint?.model;
-    if (model !== host.info.model) host.update({ model });
+    if (host.info.agent === 'baton' && model !== host.info.model) host.update({ model });
   }
 
   /** Takes the user through adding a server, saves it as a profile and switches to it. Or to one of `others`. */
@@ -128,10 +136,15 @@ export class ModelChoice implements Feature {
   #use(endpoint: Endpoint, profile: string | undefined): void {
     const { host, release } = this.#options;
     const isFirst = host.info.model === undefined;
+    this.#dropStandIn();
     this.#remember(endpoint, profile);
     this.show();
     host.tell(`Using ${endpoint.model} at ${new URL(endpoint.baseUrl).host}.`, { passing: isFirst });
     if (isFirst) release();
+  }
+
+  #dropStandIn(): void {
+    if (this.standIn.get()) this.standIn.set(null);
   }
 
   #remember({ model, baseUrl }: Endpoint, profile: string | undefined): void {

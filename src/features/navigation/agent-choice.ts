@@ -8,7 +8,8 @@ import type { SessionParts } from '../../session/engine.ts';
 import type { SessionManager } from '../../session/manager.ts';
 import { choose } from '../model-choice/dialogue.ts';
 import { originSlot, originOf } from '../../engine/vendor/origin.ts';
-import type { SessionSwitching } from './switching.ts';
+import type { Answerer } from '../../engine/agent-switch.ts';
+import type { AgentEvent } from '../../protocol/event.ts';
 
 /** How much is copied where no window is known, in tokens. */
 const ASSUMED_WINDOW = 32_768;
@@ -22,11 +23,14 @@ export interface NamedAgent {
 export interface AgentChoiceOptions {
   store: Store;
   manager: SessionManager;
-  switching: SessionSwitching;
   paths: Paths;
   installed(): Promise<NamedAgent[]>;
   /** Nothing for baton itself. Rejects if the agent cannot be started. */
   find(name: string): Promise<NamedAgent | undefined>;
+  /** All who could answer here. */
+  available(): Promise<Answerer[]>;
+  answerer(): Answerer;
+  handOff(next: Answerer): Promise<void>;
   /** Of baton's own model. */
   contextWindow(): Promise<number | undefined>;
 }
@@ -35,14 +39,19 @@ export interface AgentChoiceOptions {
 export class AgentChoice implements Feature {
   readonly #parts: SessionParts;
   readonly #options: AgentChoiceOptions;
+  #isWorking = false;
 
   constructor(parts: SessionParts, options: AgentChoiceOptions) {
     this.#parts = parts;
     this.#options = options;
   }
 
+  observe(event: AgentEvent): void {
+    if (event.type === 'status') this.#isWorking = event.status.state === 'working';
+  }
+
   commands(): SlashCommand[] {
-    const summary = 'Move this conversation to another agent';
+    const summary = 'Move this conversation to another agent or profile';
     return [{ name: 'handoff', argument: '[agent]', summary, run: (name) => this.#handOff(name) }];
   }
 
@@ -79,17 +88,36 @@ export class AgentChoice implements Feature {
   }
 
   async #handOff(given: string): Promise<void> {
-    const wanted = given || (await this.pick('Hand this conversation to'));
+    const { host } = this.#parts;
+    const { available, answerer, handOff } = this.#options;
+    const others = (await available()).filter(({ name }) => name !== answerer().name);
+    const wanted = given || (await this.#pickAmong(others, 'Hand this conversation to'));
     if (!wanted) return;
-    const { name, label } = (await this.#options.find(wanted)) ?? BATON;
-    if (name === this.#parts.host.info.agent) throw new UserError(`${label} already has this conversation.`);
-    await this.#options.switching.leaveFor(() => this.recordFor(name), `${label} answers your next message.`);
+    const next = others.find(({ name }) => name === wanted) ?? (await this.#agentNamed(wanted));
+    if (next.name === answerer().name) throw new UserError(`${next.label} already has this conversation.`);
+    if (this.#isWorking)
+      host.tell(`${next.label} takes over after this step. Esc hands over at once.`, { passing: true });
+    await host.exclusively(`handing over to ${next.label}`, () => handOff(next));
+  }
+
+  async #agentNamed(given: string): Promise<Answerer> {
+    const present = this.#options.answerer();
+    if (given === present.name) return present;
+    const { name, label } = (await this.#options.find(given)) ?? BATON;
+    return { name, label, agent: name };
   }
 
   /** One of the other agents, by name. */
   async pick(title: string): Promise<string | undefined> {
+    const { agent } = this.#parts.host.info;
+    return this.#pickAmong(
+      [BATON, ...(await this.installed())].filter(({ name }) => name !== agent),
+      title,
+    );
+  }
+
+  async #pickAmong(others: NamedAgent[], title: string): Promise<string | undefined> {
     const { host } = this.#parts;
-    const others = [BATON, ...(await this.installed())].filter(({ name }) => name !== host.info.agent);
     if (others.length === 0) throw new UserError('No other agent is installed. `baton doctor` lists them.');
     const choices = others.map(({ name, label }) => ({ id: name, label }));
     return (await choose({ host }, { title, choices }))?.id;

@@ -1,0 +1,243 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { AgentSwitch, Answerer } from '../../engine/agent-switch.ts';
+import type { AgentEvent } from '../../protocol/event.ts';
+import type { Feature, Slot } from '../../protocol/feature.ts';
+import type { Engine, SessionParts, Step, StepResult } from '../../session/engine.ts';
+import { describeFailure, messageOf, UsageLimitError, UserError } from '../../system/errors.ts';
+import { oneLine } from '../../system/text.ts';
+import { timeAhead } from '../../system/work-status.ts';
+import { earliestReset, isSpent, limitsSchema, withLimit, withoutLimit } from './limits.ts';
+import { askAtLimit, WAIT } from './question.ts';
+
+const GO_ON =
+  'The last turn was cut off before it was finished. Go on from where it stopped: check what was already done, ' +
+  'and do not do it again. Then see to any later messages.';
+const REMEDY =
+  'To go on by itself at a limit, name other agents or profiles in your settings, as in fallback: [codex, local], ' +
+  'or wait for the reset with fallback: [wait].';
+
+const stateSchema = z.object({
+  limits: limitsSchema,
+  /** Who met the first limit and takes over again, then whom the user chose meanwhile. Empty once it has answered. */
+  order: z.array(z.string()),
+  /** Present while every choice is spent. */
+  waitUntil: z.number().optional(),
+});
+type State = z.infer<typeof stateSchema>;
+
+export interface FailoverOptions {
+  agents: AgentSwitch;
+  /** All who could answer in this session. */
+  available(): Promise<Answerer[]>;
+  fallback(): string[];
+  saveFallback(fallback: string[]): Promise<void>;
+}
+
+/** Takes each step with whoever can: another agent at a usage limit, and the first again after its reset. */
+export class Failover implements Engine, Feature {
+  readonly #parts: SessionParts;
+  readonly #options: FailoverOptions;
+  readonly #slot: Slot<State>;
+  #state: State;
+  /** A stand-in that has yet to answer may not even be logged in, and must not end the run. */
+  #isUntried = false;
+  /** Whether a request has been left without its answer. */
+  #isUnfinished = false;
+  #waitingModel: string | undefined;
+  #isClosing = false;
+
+  constructor(parts: SessionParts, options: FailoverOptions) {
+    this.#parts = parts;
+    this.#options = options;
+    this.#slot = parts.host.slot('failover', stateSchema);
+    this.#state = this.#slot.get() ?? { limits: [], order: [] };
+  }
+
+  get limitedUntil(): number | undefined {
+    return this.#state.waitUntil;
+  }
+
+  open(): void {
+    if (this.limitedUntil === undefined) return;
+    this.#waitingModel = this.#parts.host.info.model;
+    // A restart holds every message, but these were promised an answer after the reset.
+    this.#parts.inbox.release();
+  }
+
+  observe(event: AgentEvent): void {
+    if (event.type === 'run-end') this.#isUnfinished = event.outcome !== 'done';
+    if (this.limitedUntil === undefined || this.#isClosing) return;
+    if (event.type === 'run-end') this.#save({ waitUntil: undefined });
+    if (event.type === 'session-info' && this.#waitingModel && event.info.model !== this.#waitingModel) {
+      // Another model may have an allowance of its own.
+      const limits = withoutLimit(this.#state.limits, this.#options.agents.answerer.name);
+      this.#save({ limits, waitUntil: undefined });
+      this.#goOn(`going on with ${event.info.model}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true;
+  }
+
+  background(): void {
+    this.#options.agents.setup.engine.background();
+  }
+
+  async step(step: Step): Promise<StepResult> {
+    const { agents } = this.#options;
+    if (this.limitedUntil !== undefined) await this.#endWait();
+    else if (!step.resultsWaiting) await this.#comeBack();
+    try {
+      const result = await agents.setup.engine.step(step);
+      if (!result.skipped) this.#noteAnswer(result);
+      return result;
+    } catch (error) {
+      if (step.signal.aborted || !(error instanceof UsageLimitError || this.#isUntried)) throw error;
+      await this.#failOver(error, step.signal);
+      return { toolsCalled: false, skipped: true };
+    }
+  }
+
+  /** The user's own change of agent, which no reset undoes. Only between steps. */
+  async handOff(next: Answerer): Promise<void> {
+    const { host, inbox, transcript } = this.#parts;
+    const last = transcript.context().at(-1);
+    const goesOn = last && (this.#isUnfinished || this.limitedUntil !== undefined || last.type === 'tool');
+    await this.#options.agents.moveTo(next, () => {
+      this.#save({ order: [], waitUntil: undefined });
+      inbox.release();
+      if (goesOn) this.#goOn(`${next.label} takes over`);
+      else host.tell(`${next.label} answers your next message.`, { passing: !last });
+    });
+    this.#isUntried = false;
+  }
+
+  async #failOver(error: unknown, signal: AbortSignal): Promise<void> {
+    const { host, transcript } = this.#parts;
+    const { agents, fallback } = this.#options;
+    const { name } = agents.answerer;
+    const resetsAt = error instanceof UsageLimitError ? error.resetsAt : undefined;
+    const reason = `${describeFailure(error)}${resetsAt ? ` It resets ${timeAhead(resetsAt)}.` : ''}`;
+    const { limits, order } = this.#state;
+    this.#isUntried = false;
+    this.#save({ limits: withLimit(limits, name, resetsAt, Date.now()), order: order[0] ? order : [name] });
+    transcript.closeOpenCalls('The agent stopped before this call finished. It may have partly run.');
+
+    const usable = await this.#usable();
+    const isDecided = fallback().length > 0 && this.#earliestReset() !== undefined;
+    const chosen = this.#preferred(usable) ?? (isDecided ? WAIT : await this.#ask(reason, usable, signal));
+    signal.throwIfAborted();
+    const waitUntil = this.#earliestReset();
+    if (chosen === WAIT && waitUntil) {
+      host.tell(reason, { level: 'warning' });
+      this.#waitingModel = host.info.model;
+      this.#save({ waitUntil });
+      return host.emit({ type: 'failover', reason, from: name, resetsAt: waitUntil });
+    }
+    if (!chosen || chosen === WAIT) {
+      // The user's next message tries it again: they may have bought more.
+      if (this.#state.order[0] === name) this.#save({ order: [] });
+      throw new UserError(`${reason} ${fallback().length > 0 ? 'No fallback is left.' : REMEDY}`);
+    }
+    await this.#moveTo(chosen, reason, () => {
+      host.tell(reason, { level: 'warning' });
+      this.#goOn(`${chosen.label} takes over`);
+    });
+    this.#isUntried = true;
+  }
+
+  async #ask(
+    reason: string,
+    others: Answerer[],
+    signal: AbortSignal,
+  ): Promise<Answerer | typeof WAIT | undefined> {
+    const { host } = this.#parts;
+    const { fallback, saveFallback } = this.#options;
+    const save = (names: string[]): Promise<void> =>
+      saveFallback(names).catch((error: unknown) => host.tell(messageOf(error), { level: 'error' }));
+    const question = { reason, others, resetsAt: this.#earliestReset(), fallback: fallback(), save };
+    const name = await askAtLimit(host, question, signal);
+    if (name === WAIT) return WAIT;
+    if (name) this.#save({ order: [...this.#state.order, name] });
+    return others.find((other) => other.name === name);
+  }
+
+  async #endWait(): Promise<void> {
+    this.#state = { ...this.#state, waitUntil: undefined };
+    const next = this.#preferred(await this.#usable()) ?? this.#options.agents.answerer;
+    await this.#moveTo(next, 'The limit has been reset.', () => {
+      this.#save({});
+      this.#goOn(`the limit has been reset · ${next.label} goes on`);
+    });
+  }
+
+  /** Leaving an agent ends its background work, so that is waited for. */
+  async #comeBack(): Promise<void> {
+    const { agents, available } = this.#options;
+    const { limits, order } = this.#state;
+    const [first] = order;
+    if (!first || first === agents.answerer.name || isSpent(limits, first, Date.now())) return;
+    if (this.#isUntried || agents.setup.hasBackgroundWork?.()) return;
+    const next = (await available()).find(({ name }) => name === first);
+    if (!next) return;
+    const reason = 'The limit has been reset.';
+    await this.#moveTo(next, reason, () =>
+      this.#parts.host.tell(`${reason} ${next.label} takes over again.`),
+    );
+  }
+
+  async #moveTo(next: Answerer, reason: string, alongside: () => void): Promise<void> {
+    const { agents } = this.#options;
+    const from = agents.answerer.name;
+    await agents.moveTo(next, alongside);
+    if (from !== next.name) this.#parts.host.emit({ type: 'failover', reason, from, to: next.name });
+  }
+
+  /** Those that are not spent. A name in the settings that is none of the available is pointed out. */
+  async #usable(): Promise<Answerer[]> {
+    const available = await this.#options.available();
+    for (const name of this.#options.fallback()) {
+      if (name === WAIT || available.some((each) => each.name === name)) continue;
+      const text = `The fallback "${oneLine(name)}" was skipped: it is no profile, and no installed agent that may work here.`;
+      this.#parts.host.tell(text, { level: 'warning' });
+    }
+    return available.filter(({ name }) => !isSpent(this.#state.limits, name, Date.now()));
+  }
+
+  /** The only names to which the conversation may go: the user's answers, and the setting. */
+  #agreed(): string[] {
+    return [...this.#state.order, ...this.#options.fallback()];
+  }
+
+  #preferred(usable: Answerer[]): Answerer | undefined {
+    return this.#agreed().flatMap((name) => usable.filter((each) => each.name === name))[0];
+  }
+
+  #earliestReset(): number | undefined {
+    return earliestReset(this.#state.limits, this.#agreed())?.until;
+  }
+
+  #noteAnswer({ toolsCalled }: StepResult): void {
+    const { limits, order } = this.#state;
+    this.#isUntried = false;
+    this.#isUnfinished = toolsCalled;
+    if (limits.length === 0) return;
+    const { name } = this.#options.agents.answerer;
+    this.#save({ limits: withoutLimit(limits, name), order: order[0] === name ? [] : order });
+  }
+
+  /** A message, so that it is stored with the change of agent and delivered once. */
+  #goOn(title: string): void {
+    const { host, inbox } = this.#parts;
+    if (!inbox.calling('next-step').some(({ text }) => text === GO_ON))
+      host.post({ id: randomUUID(), kind: 'notice', title, text: GO_ON });
+  }
+
+  /** Memory first: on a full disk, a wait must still end. */
+  #save(change: Partial<State>): void {
+    this.#state = { ...this.#state, ...change };
+    this.#slot.set(this.#state);
+  }
+}
