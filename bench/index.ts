@@ -49,6 +49,8 @@ function measureCommands(home: string, indexFile: string): void {
   report('node -e 0', node);
   for (const text of ['needle7x', 'the', 'test error'])
     report(`find --no-refresh ${text}`, median(BATON, 'find', '--no-refresh', text), node);
+  for (const flags of ['--no-refresh', '--no-refresh --by workspace', '--by day'])
+    report(`usage ${flags}`, median(BATON, 'usage', ...flags.split(' ')), node);
 }
 
 function measureFinder(indexFile: string, prose: Prose): void {

@@ -41,6 +41,13 @@ export class Prose {
   }
 }
 
+const USAGE = {
+  input_tokens: 9,
+  cache_read_input_tokens: 40_000,
+  cache_creation_input_tokens: 900,
+  output_tokens: 200,
+};
+
 /** Claude Code sessions of about 100 kB, a fifth of it conversation. Session N alone holds `needleNx`. */
 export function writeHistory(home: string, count: number, prose: Prose): void {
   for (let n = 0; n < count; n++) {
@@ -52,7 +59,10 @@ export function writeHistory(home: string, count: number, prose: Prose): void {
       const uuid = prose.uuid();
       const timestamp = new Date(Date.UTC(2026, 0, 1) + n * 2.4e6 + lines.length * 2e4).toISOString();
       const facts = { parentUuid, isSidechain: false, cwd, sessionId, version: '2.1.0' };
-      lines.push(JSON.stringify({ ...facts, type, message: { role: type, content }, uuid, timestamp }));
+      const reply = type === 'assistant' && { id: `msg_${uuid}`, model: 'claude-sonnet-4-5', usage: USAGE };
+      lines.push(
+        JSON.stringify({ ...facts, type, message: { role: type, content, ...reply }, uuid, timestamp }),
+      );
       parentUuid = uuid;
     };
     for (let turn = 0; turn < 15; turn++) {

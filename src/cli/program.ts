@@ -69,6 +69,21 @@ export async function runProgram(argv: string[]): Promise<number> {
     });
 
   program
+    .command('usage')
+    .description('total the tokens and cost of every agent’s past sessions')
+    .addOption(
+      new Option('--by <what>', 'what each row is')
+        .choices(['day', 'agent', 'model', 'workspace'])
+        .default('day'),
+    )
+    .option('--since <when>', 'only since a date or an age, such as 2026-03-01 or 7d')
+    .option('--no-refresh', 'total the index as it is')
+    .option('--json', 'print it as JSON')
+    .action(async (flags) => {
+      code = await (await import('./commands/usage.ts')).usage(flags);
+    });
+
+  program
     .command('index')
     .description('bring the index of past sessions up to date')
     .option('--json', 'print the report as JSON')

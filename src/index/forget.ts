@@ -1,18 +1,23 @@
 import type { Database } from 'better-sqlite3';
 import type { SessionRef } from '../protocol/history.ts';
 import { PassageStore } from './search/passage-store.ts';
+import { RequestStore } from './usage/request-store.ts';
 
 /** Removes sessions from the index, and leaves only their names so that no refresh brings them back. */
 export function forgetSessions(db: Database, refs: readonly SessionRef[]): void {
   const passages = new PassageStore(db);
-  const remove = db.prepare<[string, string], { key: number; source: string }>(
-    'DELETE FROM sessions WHERE agent = ? AND id = ? RETURNING key, source',
+  const requests = new RequestStore(db);
+  const named = db.prepare<[string, string], { key: number; source: string }>(
+    'SELECT key, source FROM sessions WHERE agent = ? AND id = ?',
   );
+  const remove = db.prepare('DELETE FROM sessions WHERE key = ?');
   const remember = db.prepare('INSERT OR IGNORE INTO forgotten (agent, source) VALUES (?, ?)');
   db.transaction(() => {
     for (const { agent, id } of refs) {
-      for (const { key, source } of remove.all(agent, id)) {
+      for (const { key, source } of named.all(agent, id)) {
         passages.remove(key);
+        requests.remove(key);
+        remove.run(key);
         remember.run(agent, source);
       }
     }

@@ -2,12 +2,14 @@ import type { Database } from 'better-sqlite3';
 import type { Paths } from '../config/paths.ts';
 import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
-import { SessionWriter } from './session-writer.ts';
+import { SessionWriter, type SourceToRead } from './session-writer.ts';
 import { listSources, type Readers } from './sources/readers.ts';
-import type { Reader, ReaderContext, Source } from './sources/reader.ts';
+import type { Reader, ReaderContext } from './sources/reader.ts';
 
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
+/** Raise it when more is kept of every agent's sessions. For one agent's, raise its reader's `revision`. */
+const INDEX_REVISION = 1;
 
 export interface RefreshOptions {
   readers: Readers;
@@ -16,11 +18,6 @@ export interface RefreshOptions {
   onProgress?(progress: IndexProgress): void;
   /** What was committed before an abort is kept. */
   signal?: Pick<AbortSignal, 'throwIfAborted'>;
-}
-
-interface SourceToRead {
-  agent: string;
-  source: Source;
 }
 
 interface KnownSource {
@@ -58,7 +55,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
     .flatMap(([agent, reader]) => reconcile(db, agent, reader, context, commit))
     .toSorted((a, b) => b.source.modifiedAt - a.source.modifiedAt);
 
-  const writeWhole = db.transaction(({ agent, source }: SourceToRead) => writer.write(agent, source));
+  const writeWhole = db.transaction((job: SourceToRead) => writer.write(job));
   let done = 0;
   let updated = 0;
   onProgress?.({ done, total: jobs.length });
@@ -104,11 +101,12 @@ function reconcile(
   const sources = listSources(agent, reader, context);
   if (!sources) return [];
 
+  const revision = `r${INDEX_REVISION}.${reader.revision ?? 0} `;
   const flipped: KnownSource[] = [];
   (JSON.parse(json ?? '[]') as KnownSource[]).forEach((known) => {
     const source = sources.get(known.name);
     if (Boolean(source) !== Boolean(known.resumable)) flipped.push(known);
-    if (source?.stamp === known.stamp) sources.delete(known.name);
+    if (source && revision + source.stamp === known.stamp) sources.delete(known.name);
   });
   if (flipped.length > 0) {
     const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE agent = ? AND source = ?');
@@ -117,5 +115,5 @@ function reconcile(
 
   const forgotten = db.prepare<[string], string>('SELECT source FROM forgotten WHERE agent = ?').pluck();
   for (const name of forgotten.all(agent)) sources.delete(name);
-  return [...sources.values()].map((source) => ({ agent, source }));
+  return [...sources.values()].map((source) => ({ agent, source, revision }));
 }

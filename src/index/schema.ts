@@ -46,6 +46,47 @@ const MIGRATIONS = [
   -- Room for a whole batch, which then makes one segment.
   INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
   `,
+  `
+  -- What each session's transcript says was used. A fork repeats its parent's rows, under the same ids.
+  CREATE TABLE requests (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    id INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    model TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    input INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    long_cache_write INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cost REAL,
+    pricing TEXT NOT NULL, -- 'agent', 'estimate' or 'unknown'; 'catalogue' is yet to be priced
+    PRIMARY KEY (session, id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX requests_by_id ON requests (id);
+
+  -- The requests, counted once each, priced, and summed by the quarter of an hour, so that any time zone's days fit.
+  CREATE TABLE usage_totals (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    at INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    model TEXT NOT NULL,
+    input INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cost REAL,
+    estimated INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX usage_totals_by_session ON usage_totals (session);
+
+  -- The sessions whose totals lag behind their requests.
+  CREATE TABLE stale_totals (session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE) STRICT;
+
+  -- One row: the version of the price list that the totals were made with.
+  CREATE TABLE price_list (version TEXT NOT NULL) STRICT;
+  INSERT INTO price_list VALUES ('');
+  `,
 ];
 
 /**

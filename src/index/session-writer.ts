@@ -5,8 +5,16 @@ import { type ItemSink, PassageStore } from './search/passage-store.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import type { SessionFacts, Source } from './sources/reader.ts';
 import { toStored } from './stored-item.ts';
+import { RequestStore } from './usage/request-store.ts';
 
 const TITLE_LENGTH = 120;
+
+export interface SourceToRead {
+  agent: string;
+  source: Source;
+  /** Of the code that reads it. It starts the stored stamp, so what earlier code stored is read again, whole. */
+  revision: string;
+}
 
 interface Summary {
   updatedAt: number;
@@ -30,11 +38,13 @@ interface IndexedSoFar extends Summary {
 export class SessionWriter {
   readonly #sql;
   readonly #passages: PassageStore;
+  readonly #requests: RequestStore;
   readonly #signal: Pick<AbortSignal, 'throwIfAborted'>;
 
   constructor(db: Database, signal: Pick<AbortSignal, 'throwIfAborted'>) {
     this.#signal = signal;
     this.#passages = new PassageStore(db);
+    this.#requests = new RequestStore(db);
     this.#sql = {
       session: db.prepare<[string, string], StoredRow>(
         `SELECT key, stamp, title, updated_at AS updatedAt, cursor, first_prompt AS firstPrompt
@@ -51,16 +61,18 @@ export class SessionWriter {
   }
 
   /** Call it in a transaction. False if another baton has meanwhile stored this state of the source, or forgotten it. */
-  write(agent: string, source: Source): boolean {
+  write(job: SourceToRead): boolean {
+    const { agent, source, revision } = job;
+    const stamp = revision + source.stamp;
     const known = this.#sql.session.get(agent, source.name);
-    if (known?.stamp === source.stamp || this.#sql.forgotten.get(agent, source.name)) return false;
+    if (known?.stamp === stamp || this.#sql.forgotten.get(agent, source.name)) return false;
     const key = known?.key ?? Number(this.#sql.addSession.run(agent, source.name).lastInsertRowid);
     const {
       facts,
       hasItems,
       updatedAt: lastItemAt,
       firstPrompt,
-    } = (known && this.#readRest(source, known)) ?? this.#readWhole(source, key);
+    } = (known && this.#readRest(job, known)) ?? this.#readWhole(job, key);
 
     const title = oneLine(maskSecrets(facts.title ?? firstPrompt ?? 'Untitled'), TITLE_LENGTH);
     // A sub-agent's session keeps only its row, so that it opens by id.
@@ -69,7 +81,7 @@ export class SessionWriter {
     const listed = Number(hasItems && !facts.child);
     const updatedAt = Math.max(lastItemAt, facts.usedAt ?? 0);
     const workspace = facts.workspace ?? '';
-    this.#sql.describe.run({ key, stamp: source.stamp, id: facts.id, workspace, title, updatedAt, listed });
+    this.#sql.describe.run({ key, stamp, id: facts.id, workspace, title, updatedAt, listed });
     this.#sql.bookmark.run(key, facts.cursor ?? null, firstPrompt);
     return true;
   }
@@ -79,18 +91,21 @@ export class SessionWriter {
     this.#passages.flush();
   }
 
-  #readWhole(source: Source, key: number): IndexedSoFar {
+  #readWhole({ agent, source }: SourceToRead, key: number): IndexedSoFar {
     const summary: Summary = { updatedAt: 0, firstPrompt: null };
     const sink = this.#passages.replace(key);
-    const facts = source.read((item) => this.#store(item, sink, summary));
+    this.#requests.remove(key);
+    const facts = source.read((item) => this.#store(item, sink, summary), this.#requests.append(key, agent));
     return { ...summary, facts, hasItems: sink.end() };
   }
 
-  #readRest(source: Source, { key, cursor, updatedAt, firstPrompt }: StoredRow): IndexedSoFar | undefined {
-    if (cursor === null) return undefined;
+  #readRest({ agent, source, revision }: SourceToRead, known: StoredRow): IndexedSoFar | undefined {
+    const { key, stamp, cursor, updatedAt, firstPrompt } = known;
+    if (cursor === null || !stamp.startsWith(revision)) return undefined;
     const summary = { updatedAt, firstPrompt };
     const sink = this.#passages.append(key);
-    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary));
+    const count = this.#requests.append(key, agent);
+    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary), count);
     return facts && { ...summary, facts, hasItems: sink.end() };
   }
 

@@ -5,6 +5,7 @@ import { UsageError } from '../../system/errors.ts';
 import type { HistoryQuery, SessionHit } from '../../protocol/history.ts';
 import { oneLine, inertJson } from '../../system/text.ts';
 import { refreshWithProgress, withIndex } from './local-index.ts';
+import { parseSince } from './since.ts';
 import { age } from '../../tui/text/units.ts';
 
 const BOLD = 1;
@@ -12,14 +13,6 @@ const DIM = 2;
 
 const DEFAULT_LIMIT = 20;
 const MAX_LIMIT = 100_000;
-const HOUR = 3_600_000;
-const UNITS: Record<string, number> = {
-  m: 60_000,
-  h: HOUR,
-  d: 24 * HOUR,
-  w: 7 * 24 * HOUR,
-  y: 365 * 24 * HOUR,
-};
 
 export interface FindOptions {
   agent?: string;
@@ -68,19 +61,6 @@ function parseLimit(text: string): number {
   const limit = Number(text);
   if (/^\d+$/.test(text) && limit >= 1 && limit <= MAX_LIMIT) return limit;
   throw new UsageError(`--limit takes a whole number from 1 to ${MAX_LIMIT}, not "${oneLine(text)}".`);
-}
-
-function parseSince(text: string): number {
-  const [, count, unit = ''] = /^(\d+)([a-z])$/.exec(text) ?? [];
-  if (UNITS[unit]) return Date.now() - Number(count) * UNITS[unit];
-
-  const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
-  // Date.parse takes a bare day as UTC, and rolls 30 February over into March.
-  const time = Date.parse(text === day ? `${day}T00:00` : text);
-  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
-  throw new UsageError(
-    `--since takes an age (30m, 12h, 7d, 2w, 1y) or a date (2026-03-31), not "${oneLine(text)}".`,
-  );
 }
 
 function hitsAsJson(hits: SessionHit[]): string {

@@ -1,16 +1,19 @@
-import { basename, join } from 'node:path';
+import { basename, join, sep } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
 import { claudeHome } from './agent-homes.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
+import { countRequest, noteRates, type Rates, sameRates } from './claude-usage.ts';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../system/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
-import { type JsonLines, jsonLines } from './json-lines.ts';
-import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
+import { type JsonLines, jsonLines, noting } from './json-lines.ts';
+import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 
-/** Sub-agents are `agent-*.jsonl`: once beside the sessions, now in folders beneath them. */
-const SESSION_FILE = /^(?!agent-).+\.jsonl$/;
+/** Project, session, `subagents`, `workflows` and the workflow. Sub-agents are read only for their usage. */
+const FOLDER_DEPTH = 5;
+/** Sub-agents' files once lay beside the sessions. */
+const EARLY_SUB_AGENT = 'agent-';
 
 const NOT_TYPED =
   /^(?:<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|system-reminder>|task-notification>|teammate-message|user-prompt-submit-hook>|user-memory-input>)|\[Request interrupted|Caveat: The messages below were generated)/;
@@ -20,8 +23,18 @@ const ADDED_TAGS = ['system-reminder', 'ide_opened_file', 'ide_selection', 'ide_
 
 export const claudeReader: Reader = {
   list(context) {
-    const root = claudeHome(context);
-    return findFiles(join(root, 'projects'), 1, SESSION_FILE, context).map((file) => toSource(file, context));
+    const root = join(claudeHome(context), 'projects', sep);
+    const sessions: StoreFile[] = [];
+    const subAgents = new Map<string, StoreFile[]>();
+    for (const file of findFiles(root, FOLDER_DEPTH, /\.jsonl$/, context)) {
+      const [, session = '', inner] = file.path.slice(root.length).split(sep, 3);
+      if (inner === undefined) sessions.push(file);
+      else if (!subAgents.get(session)?.push(file)) subAgents.set(session, [file]);
+    }
+    return sessions.map((file) => {
+      const id = basename(file.path, '.jsonl');
+      return toSource(id, file, subAgents.get(id) ?? [], context);
+    });
   },
 };
 
@@ -30,32 +43,60 @@ interface ClaudeState extends Position {
   tips: string[];
   workspace?: string;
   titles: { custom?: string; generated?: string; summary?: string };
+  rates: Rates;
+  /** The stamps of the sub-agents' files that have been counted. */
+  subAgents: string[];
 }
 
-function toSource(file: StoreFile, context: ReaderContext): Source {
-  const id = basename(file.path, '.jsonl');
-  const factsOf = (state: ClaudeState, records: JsonLines): SessionFacts => ({
-    id,
-    workspace: state.workspace,
-    title: state.titles.custom ?? state.titles.generated ?? state.titles.summary,
-    cursor: placeBookmark(file, records.end, state),
-  });
+function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: ReaderContext): Source {
+  const stamps = subAgents.map(({ stamp }) => stamp);
+
+  function readOn(
+    records: JsonLines,
+    branch: Branch,
+    before: ClaudeState,
+    add: (item: Item) => void,
+    count: CountUsage | undefined,
+  ): SessionFacts {
+    const countIn = (record: Fields): void =>
+      count && countRequest(record, before.rates, file.modifiedAt, count);
+    const state = { ...readBranch(noting(records, countIn), branch, before, add), subAgents: stamps };
+    for (const subAgent of count ? subAgents : []) {
+      if (before.subAgents.includes(subAgent.stamp)) continue;
+      for (const record of jsonLines(subAgent, context)) countIn(record);
+    }
+    return {
+      id,
+      workspace: state.workspace,
+      title: state.titles.custom ?? state.titles.generated ?? state.titles.summary,
+      child: id.startsWith(EARLY_SUB_AGENT),
+      cursor: placeBookmark(file, records.end, state),
+    };
+  }
+
   return {
     name: id,
     location: file.path,
     modifiedAt: file.modifiedAt,
-    stamp: file.stamp,
-    read(add) {
+    stamp: [file.stamp, ...stamps].join(),
+    read(add, count) {
       const records = jsonLines(file, context);
-      const start = { at: file.modifiedAt, count: 0, tips: [], titles: {} };
-      return factsOf(readBranch(records, activeBranch(records), start, add), records);
+      const rates: Rates = {};
+      const branch = activeBranch(noting(records, (record) => noteRates(record, rates)));
+      const start = { at: file.modifiedAt, count: 0, tips: [], titles: {}, rates, subAgents: [] };
+      return readOn(records, branch, start, add, count);
     },
-    resume(cursor, add) {
+    resume(cursor, add, count) {
       const bookmark = findBookmark<ClaudeState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
-      const branch = extendedBranch(bookmark.state.tips, records);
-      return branch && factsOf(readBranch(records, branch, bookmark.state, add), records);
+      const rates: Rates = {};
+      const branch = extendedBranch(
+        bookmark.state.tips,
+        noting(records, (record) => noteRates(record, rates)),
+      );
+      if (!branch || !sameRates(bookmark.state.rates, rates)) return undefined;
+      return readOn(records, branch, bookmark.state, add, count);
     },
   };
 }
@@ -72,8 +113,8 @@ function readBranch(
   let { workspace } = before;
 
   for (const record of records) {
-    if (record.isSidechain === true) continue;
     workspace ??= stringOf(record.cwd);
+    if (record.isSidechain === true) continue;
     if (record.type === 'custom-title') titles.custom = maskedTitle(record.customTitle);
     if (record.type === 'ai-title') titles.generated = maskedTitle(record.aiTitle);
     // Older versions also filed the summaries of other sessions here.
@@ -90,7 +131,7 @@ function readBranch(
     if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript);
   }
   transcript.flush();
-  return { ...transcript.position, tips: branch.tips, workspace, titles };
+  return { ...before, ...transcript.position, tips: branch.tips, workspace, titles };
 }
 
 function addUser(record: Fields, transcript: TranscriptBuilder): void {

@@ -5,6 +5,7 @@ import { codexHome } from './agent-homes.ts';
 import { findBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
+import { countRollout, type UsageState } from './codex-usage.ts';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
 import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
@@ -39,9 +40,14 @@ interface CodexStore {
   files: Map<string, StoreFile>;
 }
 
+interface CodexState extends RolloutState {
+  usage?: UsageState;
+}
+
 function toSource(file: StoreFile, { titles, files }: CodexStore, context: ReaderContext): Source {
-  const name = idsOf(file).thread;
-  const factsOf = (state: RolloutState, offset: number): SessionFacts => {
+  const { thread: name, rollout } = idsOf(file);
+  const start = { at: file.modifiedAt };
+  const factsOf = (state: CodexState, offset: number): SessionFacts => {
     const { id, workspace, child } = state;
     return { id, workspace, child, title: titles.get(id), cursor: placeBookmark(file, offset, state) };
   };
@@ -51,19 +57,27 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
     modifiedAt: file.modifiedAt,
     // Renaming a session leaves its own file untouched.
     stamp: `${file.stamp}:${titles.get(name) ?? ''}`,
-    read(add) {
+    read(add, count) {
       if (file.path.endsWith('.json'))
         return factsOf(readRollout(readSingleObject(file), file.modifiedAt, add), file.size);
       const records = jsonLines(file, context);
       const state = readRollout(withAncestry(file, records, files, context), file.modifiedAt, add);
-      return factsOf(state, records.end);
+      if (!count) return factsOf(state, records.end);
+      // The turns that a revert left behind in the thread's earlier files were paid for too.
+      for (const earlier of rollout === name ? [] : files.values()) {
+        if (earlier !== file && idsOf(earlier).thread === name)
+          countRollout(jsonLines(earlier, context), start, count);
+      }
+      return factsOf({ ...state, usage: countRollout(records, start, count) }, records.end);
     },
-    resume(cursor, add) {
-      const bookmark = findBookmark<RolloutState>(file, cursor);
+    resume(cursor, add, count) {
+      const bookmark = findBookmark<CodexState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
       const state = resumeRollout(records, bookmark.state, add);
-      return state && factsOf(state, records.end);
+      if (!state) return undefined;
+      const usage = count && countRollout(records, bookmark.state.usage ?? start, count);
+      return factsOf({ ...state, usage }, records.end);
     },
   };
 }

@@ -48,6 +48,18 @@ export function jsonLines(file: StoreFile, context: ReaderContext, start = 0): J
   };
 }
 
+/** Shows each record to `note` as it goes by, which spares a large file a pass of its own. */
+export function noting(records: Iterable<Fields>, note: (record: Fields) => void): Iterable<Fields> {
+  return {
+    *[Symbol.iterator]() {
+      for (const record of records) {
+        note(record);
+        yield record;
+      }
+    },
+  };
+}
+
 function* linesOf(file: StoreFile, start: number): Generator<InputLine> {
   const splitter = new LineSplitter(start);
   const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file, 0)) : chunksOf(file, start);

@@ -2,6 +2,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { UserError } from '../../system/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
+import { countOf, recordedCost } from './counts.ts';
 import {
   type Fields,
   fieldsOf,
@@ -14,7 +15,7 @@ import {
 import { findFiles, type StoreFile } from './files.ts';
 import { readSideFile } from './json-file.ts';
 import { type JsonLines, jsonLines } from './json-lines.ts';
-import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
+import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 import { expandHome } from '../../system/locate.ts';
 
@@ -68,17 +69,17 @@ function toSource(file: StoreFile, context: ReaderContext): Source {
     location: file.path,
     modifiedAt: file.modifiedAt,
     stamp: file.stamp,
-    read(add) {
+    read(add, count) {
       const records = jsonLines(file, context);
       const start = { at: file.modifiedAt, count: 0 };
-      return factsOf(readEntries(records, abandonedEntries(records), start, add), records);
+      return factsOf(readEntries(records, abandonedEntries(records), start, add, count), records);
     },
-    resume(cursor, add) {
+    resume(cursor, add, count) {
       const bookmark = findBookmark<PiState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
       if (!followInLine(bookmark.state.leaf, records)) return undefined;
-      return factsOf(readEntries(records, new Set(), bookmark.state, add), records);
+      return factsOf(readEntries(records, new Set(), bookmark.state, add, count), records);
     },
   };
 }
@@ -88,6 +89,7 @@ function readEntries(
   abandoned: Set<unknown>,
   before: PiState,
   add: (item: Item) => void,
+  count: CountUsage | undefined,
 ): PiState {
   const transcript = new TranscriptBuilder(add, before.at, before.count);
   const state = { ...before };
@@ -99,6 +101,7 @@ function readEntries(
       continue;
     }
     if (record.type === 'session_info') state.title = maskedTitle(record.name);
+    if (count) countEntry(record, transcript.position.at, count);
     if (abandoned.has(record.id)) continue;
     state.leaf = record.id;
     transcript.setTime(timeOf(record.timestamp));
@@ -107,6 +110,23 @@ function readEntries(
   }
   transcript.flush();
   return { ...state, ...transcript.position };
+}
+
+/** A fork copies entries whole. Their ids are short, and the first format had none. */
+function countEntry({ id, timestamp, message }: Fields, fallbackTime: number, count: CountUsage): void {
+  const { role, model, usage } = fieldsOf(message);
+  if (role !== 'assistant') return;
+  const { input, cacheRead, cacheWrite, output, cost } = fieldsOf(usage);
+  count({
+    id: [id, timestamp, input].join(':'),
+    at: timeOf(timestamp) ?? fallbackTime,
+    model: stringOf(model),
+    inputTokens: countOf(input) + countOf(cacheRead) + countOf(cacheWrite),
+    cachedTokens: countOf(cacheRead),
+    cacheWriteTokens: countOf(cacheWrite),
+    outputTokens: countOf(output),
+    cost: recordedCost(fieldsOf(cost).total),
+  });
 }
 
 function followInLine(leaf: unknown, records: Iterable<Fields>): boolean {

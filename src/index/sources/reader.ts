@@ -1,4 +1,5 @@
 import type { Paths } from '../../config/paths.ts';
+import type { PricedUse } from '../../model/prices.ts';
 import type { Item } from '../../protocol/transcript.ts';
 
 export interface ReaderContext {
@@ -12,6 +13,8 @@ export interface ReaderContext {
 
 /** Turns one agent's store into transcripts. Readers are synchronous, so keep them off the interface's thread. */
 export interface Reader {
+  /** Raise it when the reader improves: the sessions that it has indexed are then read again, if they still exist. */
+  revision?: number;
   /** Cheap: it reads no conversation. An agent that was never used has no sources. */
   list(context: ReaderContext): Source[];
 }
@@ -25,13 +28,34 @@ export interface Source {
   modifiedAt: number;
   /** Changes whenever reading would give something else. */
   stamp: string;
-  /** Streams the active branch of the conversation to `add`, without the context that the agent injected. */
-  read(add: (item: Item) => void): SessionFacts;
+  /**
+   * Streams the active branch of the conversation to `add`, without the context that the agent injected, and every
+   * request to `count`, abandoned branches too: they were paid for.
+   */
+  read(add: (item: Item) => void, count?: CountUsage): SessionFacts;
   /**
    * Streams only what follows the `cursor` that an earlier read gave. If the past has changed since, through a
    * rewrite, a branch or a rewind, it adds nothing and returns undefined, and the source is read whole instead.
    */
-  resume?(cursor: string, add: (item: Item) => void): SessionFacts | undefined;
+  resume?(cursor: string, add: (item: Item) => void, count?: CountUsage): SessionFacts | undefined;
+}
+
+export type CountUsage = (usage: RequestUsage) => void;
+
+/** What one request to a model used. */
+export interface RequestUsage extends PricedUse {
+  /** The same for every copy of it, in any of the agent's sessions. The copy with the most output counts. */
+  id: string;
+  at: number;
+  model: string | undefined;
+  /** In US dollars. Left out, it is estimated from list prices; null says that they do not apply. */
+  cost?: number | null;
+  /** The `cost` given is not the agent's own figure. */
+  estimated?: boolean;
+  /** How many requests it sums, if the agent keeps only totals. */
+  calls?: number;
+  /** Who made it, if not the session's agent. */
+  agent?: string;
 }
 
 export interface SessionFacts {

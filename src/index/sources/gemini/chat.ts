@@ -2,7 +2,8 @@ import { UserError } from '../../../system/errors.ts';
 import type { Item } from '../../../protocol/transcript.ts';
 import { callSubjects } from '../../call-subjects.ts';
 import { type Fields, fieldsOf, listOf, stringOf, timeOf } from '../../../system/fields.ts';
-import type { SessionFacts } from '../reader.ts';
+import { countOf } from '../counts.ts';
+import type { CountUsage, SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
 import { ChatEdits, messagesIn, type MessageEntry } from './edits.ts';
 import { addMessage, textOf } from './message.ts';
@@ -13,11 +14,13 @@ export function readChat(
   files: Iterable<Fields>[],
   known: { workspace: string | undefined; modifiedAt: number },
   add: (item: Item) => void,
+  count?: CountUsage,
 ): SessionFacts {
   const edits = new ChatEdits();
   const header: Fields = {};
   for (const record of inSequence(files)) {
     edits.apply(record);
+    if (count) for (const message of messagesIn(record)) countMessage(message, known.modifiedAt, count);
     Object.assign(header, record.sessionId ? record : fieldsOf(record.$set));
   }
   const id = stringOf(header.sessionId);
@@ -33,6 +36,22 @@ export function readChat(
   }
   transcript.flush();
   return { id, workspace, title: stringOf(header.summary), child: header.kind === 'subagent' };
+}
+
+function countMessage(
+  { id, timestamp, model, tokens }: Fields,
+  fallbackTime: number,
+  count: CountUsage,
+): void {
+  const { input, cached, tool, output, thoughts } = fieldsOf(tokens);
+  count({
+    id: String(id ?? timestamp),
+    at: timeOf(timestamp) ?? fallbackTime,
+    model: stringOf(model),
+    inputTokens: countOf(input) + countOf(tool),
+    cachedTokens: countOf(cached),
+    outputTokens: countOf(output) + countOf(thoughts),
+  });
 }
 
 function* inSequence(files: Iterable<Fields>[]): Generator<Fields> {

@@ -51,9 +51,9 @@ function toSource(parts: Group<ChatFile>, context: ReaderContext): Source {
     location: first.path,
     modifiedAt,
     stamp: [...parts.map((file) => file.stamp), workspace].join(':'),
-    read(add) {
+    read(add, count) {
       const files = parts.map((file) => recordsOf(file, context));
-      const facts = readChat(files, { workspace, modifiedAt }, add);
+      const facts = readChat(files, { workspace, modifiedAt }, add, count);
       return { ...facts, child: facts.child || basename(dirname(first.path)) !== 'chats' };
     },
   };

@@ -1,10 +1,11 @@
 import { basename, dirname, join } from 'node:path';
 import { type Fields, numberOf, stringOf } from '../../../system/fields.ts';
 import { findFolders } from '../files.ts';
-import type { Reader, ReaderContext, Source } from '../reader.ts';
+import type { Reader, ReaderContext, RequestUsage, Source } from '../reader.ts';
 import { databaseSources, type StoreDatabase } from '../store-database.ts';
 import { type HermesConversation, conversationsOf } from './lineage.ts';
 import { MESSAGE_COLUMNS, readMessages } from './messages.ts';
+import { USAGE_COLUMNS, usageReader } from './usage.ts';
 import { expandHome } from '../../../system/locate.ts';
 
 const SESSION_COLUMNS = [
@@ -19,6 +20,7 @@ const SESSION_COLUMNS = [
   'last_activity_at',
   'hidden',
   'model_config',
+  ...USAGE_COLUMNS,
 ];
 
 export const hermesReader: Reader = {
@@ -45,13 +47,17 @@ function listDatabase(database: StoreDatabase): Source[] {
         count(*) || ':' || ${columns.includes('active') ? 'total(active * id)' : "''"} AS counts
       FROM messages GROUP BY session_id
     ) ON session_id = id`);
+  const usageOf = usageReader(database);
   return conversationsOf(sessions).map((conversation) =>
-    toSource(conversation, database.file.path, (id) => database.rows(messagesSql, id)),
+    toSource(conversation, conversation.links.flatMap(usageOf), database.file.path, (id) =>
+      database.rows(messagesSql, id),
+    ),
   );
 }
 
 function toSource(
   { links, child }: HermesConversation,
+  usage: RequestUsage[],
   location: string,
   messagesOf: (sessionId: string) => Iterable<Fields>,
 ): Source {
@@ -65,12 +71,14 @@ function toSource(
     child,
   };
   const contents = links.map((link) => `${link.counts}:${link.last_id}:${link.last_length}`);
+  const tokens = usage.map((used) => `${used.inputTokens}:${used.cost}`);
   return {
     name: String(ids[0]),
     location,
     modifiedAt,
-    stamp: [modifiedAt, ...contents, ...Object.values(facts)].join(':'),
-    read(add) {
+    stamp: [modifiedAt, ...contents, ...tokens, ...Object.values(facts)].join(':'),
+    read(add, count) {
+      for (const used of usage) count?.(used);
       readMessages(ids, messagesOf, modifiedAt, add);
       return facts;
     },

@@ -21,7 +21,7 @@ export function listDatabase(database: StoreDatabase): Source[] {
       location: database.file.path,
       modifiedAt: Number(row.time_updated),
       stamp: [row.time_updated, row.messages, row.last_parts, row.revert, row.directory, row.title].join(':'),
-      read(add) {
+      read(add, count) {
         const session = {
           parentID: row.parent_id,
           directory: row.directory,
@@ -29,7 +29,7 @@ export function listDatabase(database: StoreDatabase): Source[] {
           time: { updated: row.time_updated },
           revert: parseFields(stringOf(row.revert) ?? ''),
         };
-        return readSession(id, session, messagesOf(database, id), add);
+        return readSession(id, session, messagesOf(database, id), add, count);
       },
     };
   });

@@ -50,7 +50,7 @@ function toSource(file: StoreFile, layout: SessionFolders, context: ReaderContex
     location: file.path,
     modifiedAt: file.modifiedAt,
     stamp: `${file.stamp}:${statSync(folders.messages, { throwIfNoEntry: false })?.mtimeMs}`,
-    read: (add) => readSession(id, readJsonFile(file), messages(), add),
+    read: (add, count) => readSession(id, readJsonFile(file), messages(), add, count),
   };
 }
 

@@ -1,8 +1,9 @@
 import type { Item } from '../../../protocol/transcript.ts';
 import { type Fields, fieldsOf, numberOf, stringOf, textsOf } from '../../../system/fields.ts';
 import { withPatchedPaths } from '../patched-paths.ts';
-import type { SessionFacts } from '../reader.ts';
+import type { CountUsage, SessionFacts } from '../reader.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
+import { countMessage } from './usage.ts';
 
 const PLACEHOLDER_TITLE = /^(?:New|Child) session - \d{4}-/;
 /** Stands in for the prompt of a `!` command, which is stored as if the model had run it. */
@@ -19,12 +20,13 @@ export function readSession(
   session: Fields,
   messages: Iterable<OpencodeMessage>,
   add: (item: Item) => void,
+  count?: CountUsage,
 ): SessionFacts {
   const transcript = new TranscriptBuilder(add, numberOf(fieldsOf(session.time).updated) ?? 0);
   let workspace = stringOf(session.directory);
   let afterUserCommand = false;
 
-  for (const { info, parts } of beforeRevert(messages, fieldsOf(session.revert))) {
+  for (const { info, parts } of beforeRevert(messages, fieldsOf(session.revert), count)) {
     const earliest = fieldsOf(info.metadata);
     workspace ??= stringOf(fieldsOf(info.path ?? fieldsOf(earliest.assistant).path).cwd);
     transcript.setTime(numberOf(fieldsOf(info.time ?? earliest.time).created));
@@ -50,15 +52,21 @@ export function readSession(
   };
 }
 
-/** `/undo` only marks the place. What follows it is deleted at the next prompt. */
-function* beforeRevert(messages: Iterable<OpencodeMessage>, revert: Fields): Generator<OpencodeMessage> {
+/** `/undo` only marks the place. What follows it is deleted at the next prompt, and is counted until then. */
+function* beforeRevert(
+  messages: Iterable<OpencodeMessage>,
+  revert: Fields,
+  count: CountUsage | undefined,
+): Generator<OpencodeMessage> {
+  let undone = false;
   for (const message of messages) {
+    if (count) countMessage(message.info, message.parts, count);
     if (message.info.id === revert.messageID) {
       const kept = message.parts.findIndex((part) => part.id === revert.partID);
       if (kept > 0) yield { ...message, parts: message.parts.slice(0, kept) };
-      return;
+      undone = true;
     }
-    yield message;
+    if (!undone) yield message;
   }
 }
 
