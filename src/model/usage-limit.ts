@@ -18,7 +18,9 @@ const NO_CREDIT =
 const SPENT = /\blimit: 0\b|quotaId[\\": ]+\w*PerDay|usage_limit_reached/;
 /** These may be sliding windows, which let a request through again in a moment. */
 const SPENT_FOR_NOW =
-  /(?<!not your )usage.?limit|(hit|reached) your [\w -]{0,20}(?<!rate |concurrency |minute )limit|per.day\b|\b(daily|weekly|monthly|spend(ing)?|budget|key) (\w+ )?(limit|quota|cap)|exhausted your|budget has been exceeded|free usage exceeded/i;
+  /usage.?limit|(hit|reached) your [\w -]{0,20}(?<!rate )limit|per.day\b|\bTPD\b|\b(daily|weekly|monthly|spend(ing)?) (\w+ )?(limit|quota|cap)\b|key limit exceeded|exhausted your|budget has been exceeded|free usage exceeded/i;
+/** Worded like those, but about something else. */
+const OTHER_LIMITS = /per.min|concurren|not your usage limit|(context|output|size) (\w+ )?limit/i;
 const PERIODS: [string, RegExp][] = [
   ['5-hour', /\b5.hour/i],
   ['daily', /daily|per.?day/i],
@@ -39,7 +41,7 @@ export function readUsageLimit(
   const isSpent =
     SPENT.test(body) ||
     (status === 429 && headers['anthropic-ratelimit-unified-status'] === 'rejected') ||
-    (waitMs === undefined && SPENT_FOR_NOW.test(body)) ||
+    (waitMs === undefined && SPENT_FOR_NOW.test(body) && !OTHER_LIMITS.test(body)) ||
     (isLongWait && (status === 429 || /\b429\b|limit|quota/i.test(body)));
   if (!isSpent) return undefined;
 

@@ -23,6 +23,8 @@ export interface AgentProgram {
   args: string[];
   /** Every object that it writes. Whatever the driver does not know, it skips. */
   onMessage(message: Fields): void;
+  /** For a program whose stderr is a log, which is then left out of the failures that it reports itself. */
+  onLog?(line: string): void;
 }
 
 /** Another vendor's agent, running. Whatever waits on it settles: on its answer, its loss or an interrupt. */
@@ -46,6 +48,7 @@ export class AgentProcess {
         this.#turn?.heard();
         if (isFields(value)) program.onMessage(value);
       },
+      onLog: program.onLog,
       onLost: (reason) => this.#lose(reason),
     });
   }
@@ -126,6 +129,11 @@ export class AgentProcess {
     else this.#turn?.end(error === undefined ? undefined : this.failure(error));
   }
 
+  /** The agent is about to try a failed request again. That is not waited for if `error` tells of a usage limit. */
+  noteRetry(error: string): void {
+    if (readUsageLimit(error)) this.endTurn(error);
+  }
+
   /** Asks baton. Never rejects, and the question is withdrawn when the turn is over. */
   async approve(request: ApprovalRequest, withdrawn?: AbortSignal): Promise<Approval> {
     const signal = AbortSignal.any([this.#turn?.over, withdrawn].filter((each) => each !== undefined));
@@ -155,7 +163,7 @@ export class AgentProcess {
     if (limit)
       return limitError(this.#program.name, limit, `(${oneLine(wordsOf(reason), 300).replace(/\.$/, '')})`);
     const stderr = this.#process.stderr.split('\n').slice(-STDERR_LINES).join('\n');
-    return this.#describe(clipMiddle(inert(reason), REASON_LIMIT), stderr);
+    return this.#describe(clipMiddle(inert(reason), REASON_LIMIT), this.#program.onLog ? '' : stderr);
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../system/errors.ts';
 import { parseJson } from '../../system/fields.ts';
@@ -16,6 +17,8 @@ const ORDERLY_EXIT_MS = 3000;
 
 export interface JsonProcessHandlers {
   onValue(value: unknown): void;
+  /** Each line of its stderr. */
+  onLog?(line: string): void;
   /** It ended without having been stopped. `reason` ends with the tail of its stderr. */
   onLost(reason: string): void;
 }
@@ -32,6 +35,7 @@ export class JsonProcess {
     this.#command = command;
     this.#group = spawnGroup(command, args, { cwd, env, stdin: 'pipe' });
     this.#group.stderr.setEncoding('utf8').on('data', (text: string) => this.#stderr.append(text));
+    if (handlers.onLog) createInterface(this.#group.stderr).on('line', handlers.onLog);
     const unreadable = new Promise<string>((resolve) => {
       this.#silence = setTimeout(
         resolve,

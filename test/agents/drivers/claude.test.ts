@@ -6,6 +6,8 @@ import { asksAlways } from './asks-always.ts';
 import { createRig, REAL, type Subject } from './contract/rig.ts';
 import { answers, makesCalls } from './contract/scripts.ts';
 import { driverContract } from './contract/suite.ts';
+import { CLAUDE_SUBSCRIBER } from '../../support/usage-limit.ts';
+import { followsSubscription } from './subscription.ts';
 
 const claude: Subject = {
   command: 'claude',
@@ -27,6 +29,8 @@ const PING_SERVER = `require('readline').createInterface({ input: process.stdin 
 });`;
 
 driverContract(claude, () => {
+  followsSubscription({ ...claude, env: { ...claude.env, ...CLAUDE_SUBSCRIBER } }, 'Claude Code');
+
   asksAlways(claude, {
     read: (file_path) => ({ name: 'Read', args: { file_path } }),
     edit: (file_path, old_string, new_string) => ({

@@ -7,6 +7,7 @@ import { createSandbox } from '../../support/sandbox.ts';
 import { createRig, REAL, type Subject } from './contract/rig.ts';
 import { answers, makesCalls } from './contract/scripts.ts';
 import { driverContract } from './contract/suite.ts';
+import { followsSubscription } from './subscription.ts';
 
 const shell = (cmd: string, workdir?: string) => ({ name: 'exec_command', args: { cmd, workdir } });
 const patch = (body: string) => shell(`apply_patch <<'END'\n*** Begin Patch\n${body}\n*** End Patch\nEND`);
@@ -31,6 +32,8 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
 });`;
 
 driverContract(codex, () => {
+  followsSubscription(codex, 'Codex');
+
   it('streams reasoning, and counts each request once across a resume', async () => {
     const { connect, heard } = await createRig(codex, 'usage', () => ({
       reasoning: 'Let me see.',

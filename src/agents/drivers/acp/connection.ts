@@ -2,6 +2,7 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Image } from '../../../protocol/transcript.ts';
 import { type Fields, fieldsOf } from '../../../system/fields.ts';
 import type { DriverConnection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import { oneLine } from '../../../system/text.ts';
 import { AgentProcess } from '../agent-process.ts';
 import { UNFINISHED } from '../turn.ts';
 import { Calls, CANCELLED } from './calls.ts';
@@ -49,7 +50,13 @@ export class AcpConnection implements DriverConnection {
     this.#calls = new Calls(dialect, terms, listener);
     this.#updates = new Updates(listener, this.#calls);
     this.#process = new AgentProcess(
-      { name, loginHint, args: launch.args, onMessage: (message) => this.#link.receive(message) },
+      {
+        name,
+        loginHint,
+        args: launch.args,
+        onMessage: (message) => this.#link.receive(message),
+        onLog: dialect.failedRequest && ((line) => this.#onLog(line)),
+      },
       { ...terms, env: { ...terms.env, ...launch.env } },
       listener,
     );
@@ -122,6 +129,13 @@ export class AcpConnection implements DriverConnection {
       running.failure = CUT_SHORT.get(response.stopReason);
     }
     this.#process.endTurn(running.failure);
+  }
+
+  #onLog(line: string): void {
+    const error = this.#dialect.failedRequest?.(line, this.#sessionId);
+    if (!error || !this.#process.working) return;
+    this.#listener.waiting(`${oneLine(error, 40)} · retrying`);
+    this.#process.noteRetry(error);
   }
 
   /** Apart from its commands, what comes outside a turn is the history that `session/load` replays, which baton has already. */

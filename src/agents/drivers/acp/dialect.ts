@@ -18,6 +18,8 @@ export interface Dialect {
   echoesEdits?: boolean;
   /** Matches its refusal to load a session that it never saved. */
   neverSaved?: RegExp;
+  /** Finds in a line of its stderr why a model request failed, for an agent that tries again without a word. */
+  failedRequest?(line: string, sessionId: string): string | undefined;
   /** What it says about a call in ways of its own. */
   identify?(call: { id: string; firstTitle: string; title: string; note: string }): Identity;
 }

@@ -15,12 +15,20 @@ const INTERNAL = ['todowrite', 'skill'];
 
 const dialect: Omit<Dialect, 'loginHint'> = {
   name: 'OpenCode',
-  launch: (terms) => ({ args: ['acp'], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(terms)) } }),
+  launch: (terms) => ({
+    args: ['acp', '--print-logs', '--log-level=ERROR'],
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(terms)) },
+  }),
   enforcesReadOnly: true,
   mode: 'build',
   steers: true,
   asksEarly: true,
   echoesEdits: true,
+  // At a usage limit it waits for the reset, however far off, and only its log says so.
+  failedRequest(line, sessionId) {
+    if (!line.includes(`session.id=${sessionId} small=false`)) return undefined;
+    return /message="stream error".* error\.error="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(line)?.[1];
+  },
   identify({ firstTitle: tool, title }) {
     if (!/^[\w-]+$/.test(tool)) return {};
     // A call to a tool that it lacks is passed to one that succeeds in saying so.

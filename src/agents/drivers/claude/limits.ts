@@ -38,7 +38,8 @@ export class ClaudeLimits {
 
   #note(info: Fields): void {
     const name = NAMES.get(info.rateLimitType) ?? 'usage';
-    const isRejected = info.status === 'rejected';
+    // It says `rejected` after any 429 that it gives up on, but names no limit for a passing one.
+    const isRejected = info.status === 'rejected' && info.rateLimitType !== undefined;
     const current = allowanceOf(name, isRejected ? 1 : numberOf(info.utilization), info.resetsAt);
     const windows = Object.entries(fieldsOf(info.unifiedWindows)).flatMap(([type, window]) => {
       const { utilization, resetsAt } = fieldsOf(window);

@@ -182,6 +182,8 @@ class CodexConnection implements DriverConnection {
     if (method === 'turn/started') this.#turnId?.resolve(fieldsOf(params.turn).id);
     else if (method === 'turn/completed') this.#finish(fieldsOf(params.turn));
     else if (method === 'account/rateLimits/updated') this.#noteAllowance(fieldsOf(params.rateLimits));
+    else if (method === 'error' && params.willRetry)
+      this.#server.process.noteRetry(describeError(params.error));
     else if (method === 'skills/changed') void this.#commands.refresh();
     else if (method === 'item/started' && item.type === 'userMessage') this.#markRead(textsOf(item.content));
   }

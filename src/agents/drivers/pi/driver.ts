@@ -120,8 +120,10 @@ class PiConnection implements DriverConnection {
         return this.#countSteering(Array.isArray(event.steering) ? event.steering.length : 0);
       case 'message_end':
         return this.#noteOutcome(fieldsOf(event.message));
-      case 'agent_start':
       case 'auto_retry_start':
+        this.#agent.noteRetry(String(event.errorMessage));
+        return this.#setBusy(true);
+      case 'agent_start':
       case 'compaction_start':
         return this.#setBusy(true);
       case 'agent_end':

@@ -68,6 +68,7 @@ if (missing.length > 0) fail(`Started without: ${missing.join(' ')}`);
 
 for (const entry of fault === 'mute' ? [] : entries) {
   if (entry.from === 'client') await waitFor(entry);
+  else if (entry.from === 'log') console.error(entry.message);
   else if (say(entry.message).includes(faultAt)) {
     if (fault === 'crash') fail('out of cheese');
     if (fault === 'freeze') await hang();

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, vi } from 'vitest';
+import type { Allowance } from '../../../../src/protocol/allowance.ts';
 import type {
   ApprovalRequest,
   DriverConnection,
@@ -106,6 +107,7 @@ function createListener() {
     results: [] as Parameters<DriverListener['callEnd']>[0][],
     questions: [] as ApprovalRequest[],
     usage: [] as Parameters<DriverListener['usage']>[0][],
+    allowance: undefined as Allowance | undefined,
     waits: [] as string[],
     warnings: [] as string[],
     losses: [] as string[],
@@ -126,6 +128,7 @@ function createListener() {
       return heard.allow ? { allowed: true } : { allowed: false, reason: 'The user said no.' };
     },
     usage: (usage) => heard.usage.push(usage),
+    allowance: (allowance) => (heard.allowance = allowance),
     model() {},
     waiting: (detail) => detail && heard.waits.push(detail),
     warn: (text) => heard.warnings.push(text),

@@ -1,4 +1,5 @@
 import type { ModelRequest, Reply, Script } from '../../../support/model-server.ts';
+import { usageLimit } from '../../../support/usage-limit.ts';
 import type { Message } from '../../../support/wire/format.ts';
 
 export const ANSWER = 'The cart total is computed in cents, then rounded once.';
@@ -33,6 +34,8 @@ export const ramblesUntilFollowUp = script((request) =>
 export const recalls = script((request) => ({ text: `Walruses: ${timesSaid(request, 'walrus')}.` }));
 
 export const failsWith = (status: number, text: string) => script(() => ({ status, text }));
+
+export const isSpent = script((request) => usageLimit(request, Date.now() + 3_600_000));
 
 /** Makes the calls one after another, whatever comes of them. */
 export const makesCalls = (

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { UserError } from '../../../../src/system/errors.ts';
+import { UsageLimitError, UserError } from '../../../../src/system/errors.ts';
 import { createRig, findProgram, REAL, type Subject } from './rig.ts';
 import {
   ANSWER,
@@ -9,6 +9,7 @@ import {
   countsFollowUps,
   failsWith,
   FOLLOW_UP,
+  isSpent,
   makesCalls,
   ramblesUntilFollowUp,
   recalls,
@@ -139,6 +140,13 @@ function failures(subject: Subject) {
     const { connect } = await createRig(subject, 'api-error', failsWith(400, 'The moon is in the way.'));
     const { ask } = await connect();
     expect(await failureOf(ask('Hello.'))).toContain('The moon is in the way.');
+  });
+
+  it('fails the turn at a usage limit, which is no answer', async () => {
+    const { connect, heard } = await createRig(subject, 'usage-limit', isSpent);
+    const { ask } = await connect();
+    await expect(ask('Hello.')).rejects.toBeInstanceOf(UsageLimitError);
+    expect(heard.text).toBe('');
   });
 
   it('says how to log in when its credentials are refused', async () => {

@@ -10,7 +10,7 @@ const lasting = args.filter((arg) => !arg.startsWith('/') || arg.startsWith(root
 appendFileSync(pids, `${process.pid}\n`);
 writeFileSync(stream, `${JSON.stringify({ from: 'launch', message: lasting })}\n`);
 
-const agent = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] });
+const agent = spawn(program, args, { stdio: 'pipe' });
 agent.stdin.on('error', () => {});
 agent.on('close', (code) => process.stdout.write('', () => process.exit(code ?? 1)));
 
@@ -21,5 +21,15 @@ async function relay(from, source, target) {
   }
 }
 
+/** OpenCode tells of a failed request only in its log. */
+async function relayLog() {
+  for await (const message of splitLines(agent.stderr)) {
+    if (message.includes('"stream error"'))
+      appendFileSync(stream, `${JSON.stringify({ from: 'log', message })}\n`);
+    console.error(message);
+  }
+}
+
+void relayLog();
 void relay('agent', agent.stdout, process.stdout);
 void relay('client', process.stdin, agent.stdin).then(() => agent.stdin.end());
