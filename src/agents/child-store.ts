@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentEvent } from '../protocol/event.ts';
+import type { AgentEvent, EventOf, SessionInfo } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
 import type { Message } from '../protocol/inbox.ts';
 import type { Outgoing } from '../protocol/outbox.ts';
 import { mailTitle } from '../protocol/team.ts';
 import type { WorktreeStatus } from '../protocol/work.ts';
 import { oneLine } from '../system/text.ts';
-import { type ChildRecord, noticeOf, recordSlot, type Report } from './record.ts';
+import { answeringAgent, type ChildRecord, noticeOf, recordSlot, type Report } from './record.ts';
 
 /** The message as its recipient's inbox takes it. */
 export function asMessage({ id, from, to, text, body }: Outgoing): Message {
@@ -39,11 +39,11 @@ export class ChildStore {
 
   /** Lists it as active work. */
   begin({ queued }: { queued: boolean }): void {
-    const { handle: id, agent, role, title } = this.#record;
+    const { handle: id, role, title } = this.#record;
     this.#host.work.begin({
       id,
       kind: 'agent',
-      agent,
+      agent: answeringAgent(this.#record),
       title,
       ...(this.worktree && { worktree: this.worktree }),
       ...(role.readOnly && { readOnly: true }),
@@ -85,8 +85,8 @@ export class ChildStore {
     // The parent is told of the refusal, and may write again. Mail waits for the next process.
     if (event.type === 'rejected' && this.undelivered().some(({ id, from }) => id === event.id && !from))
       outbox.settle(this.#address, event.id, event.reason);
-    const vendorSession = event.type === 'session-info' && event.info.vendorSession;
-    if (vendorSession && vendorSession !== this.#record.vendorSession) this.save({ vendorSession });
+    if (event.type === 'session-info') this.#follow(event.info);
+    if (event.type === 'failover') this.#reportFailover(event);
     return undefined;
   }
 
@@ -98,6 +98,21 @@ export class ChildStore {
       alongside?.();
     });
     this.#record = record;
+  }
+
+  #follow({ agent, vendorSession }: SessionInfo): void {
+    if (agent !== (answeringAgent(this.#record) ?? 'baton')) {
+      this.save({ standIn: agent, vendorSession });
+      this.#host.work.update(this.#record.handle, { agent: answeringAgent(this.#record) });
+    } else if (vendorSession && vendorSession !== this.#record.vendorSession) this.save({ vendorSession });
+  }
+
+  /** The parent need do nothing, so it is not woken: it may be at the same limit. */
+  #reportFailover({ reason, to }: EventOf<'failover'>): void {
+    const title = `${this.#address} ${to ? `goes on with ${oneLine(to, 40)}` : 'waits for a usage limit'}`;
+    const text = `${title}, and keeps its task. ${reason}`;
+    this.#host.tell(`${title}. ${oneLine(reason, 300)}`);
+    this.#host.post({ id: randomUUID(), kind: 'notice', from: this.#address, title, text }, { quiet: true });
   }
 
   #addToOutbox(id: string, body: string): void {

@@ -26,7 +26,7 @@ import {
 import { asMessage, ChildStore } from './child-store.ts';
 import { ChildView, describeUnconfirmed } from './child-view.ts';
 import { type AdoptRules, QuestionRelay } from './question-relay.ts';
-import type { ChildRecord, Ending, Report } from './record.ts';
+import { answeringAgent, type ChildRecord, type Ending, type Report } from './record.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
 const MAX_REPORT = 24_000;
@@ -112,7 +112,7 @@ export class Child {
   }
 
   get ref(): ChildRef {
-    return this.#record;
+    return { ...this.#record, agent: answeringAgent(this.#record) };
   }
 
   get worktree(): Worktree | undefined {
@@ -140,7 +140,7 @@ export class Child {
 
   /** What was on its way to another vendor's agent when that was cut off. */
   get unconfirmed(): Message[] {
-    return this.#record.agent && !this.#agent
+    return this.ref.agent && !this.#agent
       ? this.#options.sessions.read(this.#record.sessionId).unconfirmed
       : [];
   }

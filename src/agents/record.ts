@@ -22,7 +22,9 @@ const childRecordSchema = z.object({
   sessionId: z.string(),
   /** Another vendor's agent. Absent if it is a baton. */
   agent: z.string().optional(),
-  /** That agent's own id for the session, once it has one. */
+  /** Who answers after a failover, if that is another: a vendor's agent, or `baton`. */
+  standIn: z.string().optional(),
+  /** The answering agent's own id for the session, once it has one. */
   vendorSession: z.string().optional(),
   /** The first line of its task. */
   title: z.string(),
@@ -39,6 +41,11 @@ const childRecordSchema = z.object({
   report: reportSchema.optional(),
 });
 export type ChildRecord = z.infer<typeof childRecordSchema>;
+
+/** The vendor's agent that has its conversation now. Nothing if a baton has. */
+export function answeringAgent({ agent, standIn = agent }: ChildRecord): string | undefined {
+  return standIn === 'baton' ? undefined : standIn;
+}
 
 /** `1m 5s · 12k tokens`, as far as that is known. */
 export function costOf({ seconds, tokens }: Report): string {

@@ -277,6 +277,10 @@ export class HostLink implements SessionLink {
   }
 
   #pass(event: AgentEvent): void {
+    // The flag named a model of the agent that had the session then.
+    const { flags } = this.#target;
+    if (event.type === 'session-info' && event.info.agent !== this.#view.info?.agent && !flags.baseUrl)
+      this.#target = { ...this.#target, flags: { ...flags, model: undefined } };
     this.#view = reduceView(this.#view, event);
     this.#emit(event);
   }

@@ -87,12 +87,18 @@ function filePart({ mediaType, base64 }: Image): LanguageModelV3FilePart {
   return { type: 'file', mediaType, data: base64 };
 }
 
+/** Another vendor's agent may have spoken again before its calls ended. */
 function resultsAfter(items: readonly Item[], index: number): ItemOf<'tool'>[] {
   const results: ItemOf<'tool'>[] = [];
+  const step = items[index];
+  const open = new Set(step?.type === 'assistant' ? step.calls.map(({ id }) => id) : []);
   for (let at = index + 1; at < items.length; at++) {
     const item = items[at];
-    if (item?.type === 'assistant') break;
-    if (item?.type === 'tool') results.push(item);
+    if (item?.type === 'tool') {
+      results.push(item);
+      open.delete(item.callId);
+    } else if (item?.type === 'assistant' && (open.size === 0 || item.calls.some(({ id }) => open.has(id))))
+      break;
   }
   return results;
 }

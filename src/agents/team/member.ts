@@ -185,7 +185,9 @@ export class Member implements MemberPolicy {
 
   #finished(text: string): void {
     const { name, agent, duty } = this.#record;
-    if (!hasTeamTools(agent)) return this.#forward(this.#lastAnswer ?? text, 'reported');
+    // Its briefing was written for the agent that it began with.
+    if (!hasTeamTools(agent) || !hasTeamTools(this.child.ref.agent ?? 'baton'))
+      return this.#forward(this.#lastAnswer ?? text, 'reported');
     const reminded = afterReminder(duty);
     if (reminded && this.#team.mayMail) {
       this.save({ duty: reminded });

@@ -24,14 +24,14 @@ export function snapshotOf(team: Team): TeamSnapshot {
   };
 }
 
-function rowOf({ record }: Member, team: Team): TeamMember {
-  const { name, workId, agent, state, note, turns, tokens, worktree } = record;
+function rowOf({ record, child }: Member, team: Team): TeamMember {
+  const { name, workId, state, note, turns, tokens, worktree } = record;
   const work = team.host.work.list().find(({ id }) => id === workId);
   const isBusy = state === 'working' || work?.activity?.startsWith('taken over');
   return {
     name,
     workId,
-    agent,
+    agent: child.ref.agent ?? 'baton',
     state: state === 'working' && work?.activity === 'starting' ? 'starting' : state,
     activity: isBusy ? work?.activity : note,
     unread: team.mail.unread(name).length,

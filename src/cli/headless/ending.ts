@@ -5,7 +5,7 @@ import type { Work } from '../../protocol/work.ts';
 import { EXIT } from '../options.ts';
 
 /**
- * Decides when `baton run` is over. Sub-agents are waited for without limit. Shell jobs and wake-ups may
+ * Decides when `baton run` is over. Sub-agents and a limit's reset are always waited for. Shell jobs and wake-ups may
  * never end, so they share one allowance of time.
  */
 export class RunEnding {
@@ -35,7 +35,7 @@ export class RunEnding {
     }
     if (event.type !== 'status') return;
     this.#stopWaiting();
-    if (event.status.state === 'parked') this.#awaitJobs();
+    if (event.status.state === 'parked' && !event.status.limitedUntil) this.#awaitJobs();
     if (event.status.state === 'idle') this.#awaitWakeup();
   }
 

@@ -3,7 +3,7 @@ import { createSandbox } from '../../support/sandbox.ts';
 import { openSession } from '../../support/session.ts';
 import { fakeAgent } from '../../engine/vendor/fake-agent.ts';
 
-test('/handoff carries the conversation to another agent, and back', async () => {
+test('/handoff carries the conversation to another agent, and back, in the same session', async () => {
   const agent = fakeAgent(async ({ listener }) => listener.delta('text', 'I picked teal'));
   const sandbox = createSandbox();
   const asked: string[] = [];
@@ -13,18 +13,19 @@ test('/handoff carries the conversation to another agent, and back', async () =>
   await session.runsEnded();
 
   session.slash('handoff', 'fake');
-  await session.seen('session', ({ info }) => info.agent === 'fake');
+  await session.seen('session-info', ({ info }) => info.agent === 'fake');
   session.say('pick one');
   await session.runsEnded(2);
   expect(agent.turns[0]).toMatch(/the shop needs a colour.*pick one$/s);
   expect(agent.terms[0].model).toBeUndefined();
 
   session.slash('handoff', 'baton');
-  await expect.poll(() => session.all('session').length).toBe(3);
+  await expect.poll(() => session.all('session-info').at(-1).info.agent).toBe('baton');
   session.say('which?');
   await session.runsEnded(3);
   expect(asked.at(-1)).toMatch(/the shop needs a colour.*I picked teal/s);
   expect(agent.open).toBe(0);
+  expect(session.all('session')).toHaveLength(1);
 });
 
 test('the first run offers an installed agent first, sends it the waiting message and can keep the choice', async () => {

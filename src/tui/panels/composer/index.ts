@@ -58,6 +58,7 @@ function invitationOf(state: TuiState): string {
   const tab = state.size.columns < NARROW ? 'Tab queues' : 'Tab queues for after this run';
   const enter = state.view.info?.can?.steer === false ? 'Enter sends after this turn' : 'Enter steers';
   if (state.view.status.state === 'working') return `${enter}, ${tab}`;
+  if (state.view.status.limitedUntil) return 'Messages wait for the reset · /handoff goes on now · Esc stops';
   if (state.view.status.state === 'parked') return `Enter sends now, ${tab}`;
   return 'Ask anything · / commands · @ files · ! shell';
 }
