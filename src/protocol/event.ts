@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { allowanceSchema } from './allowance.ts';
 import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
@@ -25,6 +26,8 @@ const sessionInfoSchema = z.object({
   branch: z.string().optional(),
   /** What another vendor's agent can do during a turn, once it has started. baton itself can do both. */
   can: z.object({ steer: z.boolean(), background: z.boolean() }).optional(),
+  /** The account's limit that is nearest to being spent, if the agent or the model's server reports any. */
+  allowance: allowanceSchema.optional(),
   /** Present if the session works in one of baton's worktrees. */
   worktree: worktreeStatusSchema.optional(),
 });
