@@ -73,7 +73,14 @@ export class AgentSwitch {
     if (isAnother) await this.setup.leave?.();
     host.atomically(() => {
       this.#options.standIn.set(profile ?? null);
-      if (isAnother) host.update({ agent, model: undefined, vendorSession: undefined, can: undefined });
+      if (isAnother)
+        host.update({
+          agent,
+          model: undefined,
+          vendorSession: undefined,
+          can: undefined,
+          allowance: undefined,
+        });
       if (isAnother && transcript.context().length > 0) {
         // From here on, no agent's own history has the whole conversation.
         originSlot(host).set({ agent: 'baton', id: host.info.id });

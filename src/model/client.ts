@@ -2,6 +2,7 @@ import type { Endpoint, ProviderName } from '../protocol/endpoint.ts';
 import { ContextOverflowError } from '../system/errors.ts';
 import type { Model, ModelCall, ModelReply, ModelRequest } from '../protocol/model.ts';
 import type { Item } from '../protocol/transcript.ts';
+import { allowanceIn } from './allowance.ts';
 import { claimFreshId } from './calls.ts';
 import type { Complaint } from './complaint.ts';
 import { FactFinder } from './facts.ts';
@@ -82,8 +83,13 @@ export class ModelClient implements Model {
     const place = provider.imagesInResults ? 'in results' : 'after results';
     const images = refused.has('images') || facts.vision === false ? 'none' : place;
     if (images === 'none') this.#warnOfImages(request);
+    const http: Http = async (url, sent) => {
+      const response = await this.#http(url, sent);
+      request.onAllowance?.(allowanceIn(response.headers));
+      return response;
+    };
     const stream = await provider.stream(
-      { endpoint, facts, http: this.#http, refused, demands },
+      { endpoint, facts, http, refused, demands },
       {
         ...toCallOptions(request, { endpoint, workarounds, images }),
         maxOutputTokens: outputLimit ?? lowest(demands.maxOutputTokens, facts.maxOutputTokens),

@@ -1,3 +1,4 @@
+import type { Allowance } from './allowance.ts';
 import type { Tool } from './tool.ts';
 import type { Item, ItemOf } from './transcript.ts';
 
@@ -22,6 +23,8 @@ export interface ModelRequest {
   onRetry?(retry: Retry, error: Error): void;
   /** Something to tell the user at once, such as that an image or a tool was left out. */
   onWarning?(text: string): void;
+  /** What the response says of the account's limits. */
+  onAllowance?(allowance: Allowance | undefined): void;
 }
 
 export interface ModelCall {

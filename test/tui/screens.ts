@@ -198,6 +198,15 @@ export const SCREENS = {
       ...team,
     ],
   ],
+  'most of an allowance used': [
+    [
+      {
+        type: 'session-info',
+        info: { ...info, agent: 'codex', allowance: { name: '5-hour', used: 0.62 } },
+      },
+      usage,
+    ],
+  ],
   'no team': [[], panel('team')],
   team: [team, panel('team')],
   'team tasks': [team, panel('tasks')],

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ContextOverflowError } from '../../system/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
 import type { Model, ModelReply } from '../../protocol/model.ts';
@@ -155,6 +156,10 @@ export class NativeEngine implements Engine {
         onRetry: (retry) => {
           stream.reset();
           step.explain(retryDetail(retry), retry);
+        },
+        onAllowance: (allowance) => {
+          const { host } = this.#parts;
+          if (!isDeepStrictEqual(allowance, host.info.allowance)) host.update({ allowance });
         },
         onWarning: (text) => this.#parts.host.tell(text, { level: 'warning' }),
       });

@@ -1,3 +1,4 @@
+import type { Allowance } from '../../../protocol/allowance.ts';
 import type { ApprovalMode, Usage } from '../../../protocol/event.ts';
 import type { SessionView } from '../../../protocol/session-view.ts';
 import { oneLine } from '../../../system/text.ts';
@@ -82,6 +83,7 @@ function factsOf(
   const agent = session && session.agent !== 'baton' && oneLine(session.agent);
   const model = session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : ''));
   const context = usage && contextUse(usage);
+  const left = session?.allowance && allowanceLeft(session.allowance);
   const approval = session && APPROVAL_LABELS[session.approval];
   const worktree = session?.worktree && worktreeSummary(session.worktree);
   const folder = !workKey && !worktree && session && oneLine(session.workspace.split('/').at(-1) ?? '');
@@ -89,9 +91,9 @@ function factsOf(
   const help = !workKey && '/help';
   const facts = dottedWithin(
     width - widthOf(badge + call),
-    [parked, agent, model, context, approval, workKey, remote, worktree, folder, branch, help],
+    [parked, agent, model, context, left, approval, workKey, remote, worktree, folder, branch, help],
     // The badge says what the approval label would.
-    [folder, badge && approval, branch, context, help, model, agent, worktree, approval, parked],
+    [folder, badge && approval, branch, context, help, model, left, agent, worktree, approval, parked],
   );
   const lead = parked && facts.startsWith(parked) ? parked : '';
   return badge + call + theme.accent(lead) + theme.dim(facts.slice(lead.length));
@@ -101,6 +103,11 @@ function workHint(state: TuiState): string | undefined {
   const work = activeWork(state);
   if (work.length === 0) return state.view.team && 'ctrl+o team';
   return `ctrl+o ${work.some(({ kind }) => kind === 'agent') ? 'agents' : 'jobs'}`;
+}
+
+function allowanceLeft({ name, used, resetsAt = Infinity }: Allowance): string | undefined {
+  if (used <= 0.5 || resetsAt <= Date.now()) return undefined;
+  return `${Math.round(100 * (1 - used))}% of ${oneLine(name)} limit left`;
 }
 
 function contextUse({ contextTokens, contextWindow }: Usage): string | undefined {
