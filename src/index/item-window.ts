@@ -1,11 +1,17 @@
 import type { ReadRange, SessionPage } from '../protocol/history.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { safeItem } from './item-text.ts';
+import { isFromUser } from './user-words.ts';
 
 /** For each end of a page: about twice what the largest models can take. */
 const MAX_LENGTH = 8_000_000;
 
-type Kept = Pick<SessionPage, 'items' | 'latest' | 'lastRequest' | 'total'>;
+interface Measured {
+  item: Item;
+  length: number;
+}
+
+type Kept = Pick<SessionPage, 'items' | 'between' | 'latest' | 'lastRequest' | 'total'>;
 
 /** Keeps a range of the items that stream past, and the last few, in bounded memory. */
 export class ItemWindow {
@@ -13,8 +19,10 @@ export class ItemWindow {
   readonly #items: Item[] = [];
   #itemsLength = 0;
   /** By position. A map drops its oldest entry without moving the rest. */
-  readonly #latest = new Map<number, { item: Item; length: number }>();
+  readonly #latest = new Map<number, Measured>();
   #latestLength = 0;
+  readonly #between: Measured[] = [];
+  #betweenLength = 0;
   #lastRequest: Item | undefined;
   #total = 0;
 
@@ -41,15 +49,25 @@ export class ItemWindow {
     this.#latestLength += json.length;
     while (this.#latest.size > last || (this.#latestLength > MAX_LENGTH && this.#latest.size > 1)) {
       const oldest = position - this.#latest.size + 1;
-      this.#latestLength -= this.#latest.get(oldest)?.length ?? 0;
+      const dropped = this.#latest.get(oldest);
+      this.#latestLength -= dropped?.length ?? 0;
       this.#latest.delete(oldest);
+      if (dropped && this.#range.between) this.#keepBetween(dropped);
     }
+  }
+
+  #keepBetween(dropped: Measured): void {
+    if (dropped.item.type !== 'summary' && !isFromUser(dropped.item)) return;
+    this.#between.push(dropped);
+    this.#betweenLength += dropped.length;
+    while (this.#betweenLength > MAX_LENGTH) this.#betweenLength -= this.#between.shift()?.length ?? 0;
   }
 
   finish(): Kept {
     const request = this.#lastRequest && safeItem(this.#lastRequest, this.#range.textLimit);
     return {
       items: this.#items,
+      ...(this.#range.between && { between: this.#between.map(({ item }) => item) }),
       latest: [...this.#latest.values()].map(({ item }) => item),
       lastRequest: request?.type === 'user' ? request : undefined,
       total: this.#total,

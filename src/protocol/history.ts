@@ -16,6 +16,8 @@ export const launchSchema = z.object({
   cwd: z.string(),
   /** Set on top of baton's own environment. */
   env: z.record(z.string(), z.string()).optional(),
+  /** A file to give it as its standard input, in place of the terminal. */
+  input: z.string().optional(),
 });
 export type Launch = z.infer<typeof launchSchema>;
 
@@ -83,6 +85,8 @@ export interface ReadRange {
   offset?: number;
   first?: number;
   last?: number;
+  /** Also gives what the user said, and the summaries, between the two ends. */
+  between?: boolean;
   /** A longer text loses its middle. The default is 200,000 characters. */
   textLimit?: number;
 }
@@ -96,6 +100,8 @@ export interface SessionPage {
   location?: string;
   /** The `first` items from `offset`. */
   items: Item[];
+  /** What `ReadRange.between` asked for. */
+  between?: Item[];
   /** The `last` items, without any that are in `items`. */
   latest: Item[];
   /** The last thing that the user said, wherever it stands. */

@@ -14,7 +14,6 @@ const PREAMBLE_TOKENS = 4000;
 /** The share of the remaining room that is filled, so that work can go on before the first compaction. */
 const FILL = 0.6;
 const FEWEST_TOKENS = 600;
-const MAX_CALL_TOKENS = 2000;
 
 export interface ImportOptions {
   store: Store;
@@ -36,7 +35,7 @@ export async function importSession({
   agent = 'baton',
 }: ImportOptions): Promise<string> {
   const tokens = Math.max((window * COMPACT_AT - PREAMBLE_TOKENS) * FILL, FEWEST_TOKENS);
-  const kept = await digest(items, tokens, Math.min(tokens / 10, MAX_CALL_TOKENS));
+  const kept = await digest(items, tokens);
   const name = formatSessionRef(source);
   const copied: Item[] = kept.steps.flat();
   const [first] = copied;
