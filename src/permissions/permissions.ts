@@ -9,6 +9,7 @@ import type { SessionHost, Slot } from '../protocol/feature.ts';
 import { originOf, type Worktree, worktreeAt } from '../config/worktree-records.ts';
 import type { Terms } from './policy.ts';
 import { realPath } from './real-path.ts';
+import type { RuleList } from './rule-list.ts';
 
 export interface PermissionsOptions {
   paths: Pick<Paths, 'home' | 'configDir' | 'dataDir'>;
@@ -75,9 +76,13 @@ export class Permissions {
     return { mode, rules, folders, readable: await this.#options.readable?.() };
   }
 
-  async ruleAgainstAgent(names: string[]): Promise<string | undefined> {
+  async denyRules(): Promise<RuleList> {
     const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
-    const { deny } = ruleLists(rules, folders);
+    return ruleLists(rules, folders).deny;
+  }
+
+  async ruleAgainstAgent(names: string[]): Promise<string | undefined> {
+    const deny = await this.denyRules();
     return names.map((name) => deny.forSubject('agent_spawn', name)).find(Boolean);
   }
 

@@ -26,6 +26,7 @@ const ACTIONS = new Map(
     memory_save: 'Save the note',
     memory_delete: 'Delete the note',
     agent_spawn: 'Start the sub-agent',
+    session_ask: 'Ask a fork of',
     team_create: 'Start the team',
   }),
 );
@@ -90,6 +91,7 @@ function usualReason(tool: string, need: ApprovalNeed | undefined, mode: Approva
       return "It is one of baton's own files.";
     case 'tool':
       if (!need.host) return 'No rule allows it yet.';
+      if (tool === 'session_ask') return `That starts ${need.host}.`;
       return tool.startsWith('web_') ? 'No rule allows this site yet.' : `Your code goes to ${need.host}.`;
     default:
       return undefined;

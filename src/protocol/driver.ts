@@ -23,6 +23,8 @@ export interface DriverTerms {
   env: NodeJS.ProcessEnv;
   /** The agent's own id for a session to continue. */
   resume?: string;
+  /** For an agent that `forks`: its history keeps nothing, and `resume` goes on in a copy. `scratch` is for any files that takes. */
+  ephemeral?: { scratch: string };
   model?: string;
   /** An agent that can ask does so for everything that could change something, and baton decides. */
   approval: ApprovalMode;

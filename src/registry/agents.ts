@@ -33,6 +33,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     driver: {
       asks: true,
       takesMcpServers: true,
+      forks: true,
       load: async () =>
         (await import('../agents/drivers/claude/driver.ts')).claudeDriver(typeLogin('claude')),
     },
@@ -54,6 +55,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     driver: {
       asks: true,
       takesMcpServers: true,
+      forks: true,
       load: async () => (await import('../agents/drivers/codex/driver.ts')).codexDriver('Run `codex login`.'),
     },
     holder: async () => (await import('../session/takeover/holder.ts')).codexHolder,
@@ -130,6 +132,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     driver: {
       asks: true,
       takesMcpServers: false,
+      forks: true,
       load: async () => (await import('../agents/drivers/pi/driver.ts')).piDriver(typeLogin('pi')),
     },
   },

@@ -43,6 +43,8 @@ export interface DriverEntry {
   /** Whether its approval requests reach baton. */
   asks: boolean;
   takesMcpServers: boolean;
+  /** Its driver honours `DriverTerms.ephemeral`. */
+  forks?: true;
   load(): Promise<Driver>;
 }
 

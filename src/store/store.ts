@@ -133,6 +133,15 @@ export class Store {
     return header;
   }
 
+  /** The other agent's session that baton drove in the one session whose id starts with `prefix`. */
+  drivenBy(prefix: string): { agent: string; id: string } | undefined {
+    const sql = `
+      SELECT agent, value ->> '$' AS id FROM sessions JOIN slots ON session_id = sessions.id AND key = 'vendor-session'
+      WHERE substr(sessions.id, 1, ?) = ? AND json_valid(value) LIMIT 2`;
+    const [driven, another] = this.#connection.all<{ agent: string; id: string }>(sql, prefix.length, prefix);
+    return another ? undefined : driven;
+  }
+
   /** The user's session in which baton drove this session of another agent's. */
   driving({ agent, id }: { agent: string; id: string }): SessionHeader | undefined {
     const sql = `

@@ -69,6 +69,11 @@ export function tagged(
   return `<${tag}${listed.join('')}>\n${body}\n</${tag}>`;
 }
 
+/** Several agents attach the file that an `@path` in their prompt names. A diff's `@@` names none. */
+export function withoutMentions(text: string): string {
+  return text.replace(/(?<![\w\\@])@(?!@+\s)/g, '\\@');
+}
+
 /** `name`, or else the first of `name-2`, `name-3`… that is free. */
 export function numbered(name: string, taken: ReadonlySet<string>): string {
   let candidate = name;

@@ -150,7 +150,7 @@ test('a session can be continued in another agent that is installed', async () =
 test('a deleted transcript is marked, and Enter offers to continue it', async () => {
   const tui = await find('', historyOf([{ ...SESSIONS[0], resumable: false }], settled));
   await tui.shows('deleted · me/shop');
-  expect(await tui.text()).toContain('\n  enter continue in… · esc close');
+  expect(await tui.text()).toContain('\n  enter continue in… · ctrl+g ask · esc close');
   tui.type(KEYS.enter + KEYS.enter);
   await expect.poll(() => requests(tui)).toEqual([{ agent: 'claude', id: 'claude-1', with: 'baton' }]);
 });
@@ -192,4 +192,12 @@ test('/takeover without an id opens the finder', async () => {
   await tui.shows('Ask anything');
   tui.type(`/takeover ${KEYS.enter}`);
   await tui.shows('Fix rounding');
+});
+
+test('Ctrl+G puts a question to the selected session', async () => {
+  const tui = await openTui({ history: historyOf(SESSIONS) });
+  tui.type(`/find-sessions vou${KEYS.enter}`);
+  await tui.shows('ctrl+g ask');
+  tui.type('\x07');
+  await expect.poll(() => tui.sent).toMatchObject([{ name: 'ask-session', argument: 'codex:codex-1' }]);
 });

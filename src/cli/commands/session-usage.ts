@@ -20,7 +20,7 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
       done(await interactive('', id ? { resume: id, attaches: true } : { dashboard: true, attaches: true }));
     });
 
-  const session = program.command('session').description('message, wait for or stop a session');
+  const session = program.command('session').description('message, wait for, question or stop a session');
   session
     .command('send')
     .description('send a message, starting the session if it is not live')
@@ -36,6 +36,17 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
     .description('wait until it is idle or needs you, and print its last answer')
     .argument(...ID)
     .action(async (id) => done(await (await import('./session.ts')).wait(id)));
+  session
+    .command('ask')
+    .description("put a question to any agent's past session, leaving it as it is")
+    .argument('<session>', 'as `baton find` or `baton ps` lists it')
+    .argument('[question...]', 'piped input is added to it')
+    .option('--json', 'print a JSON object')
+    .option('-m, --model <name>', "baton's model or profile, for a session that cannot be forked")
+    .option('--base-url <url>', "that model's server")
+    .action(async (name, words, flags) =>
+      done(await (await import('./session-ask.ts')).ask(name, words.join(' '), flags)),
+    );
   session
     .command('stop')
     .description('end it, with all that it is running')

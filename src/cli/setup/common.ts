@@ -11,6 +11,9 @@ import { branchFeature } from '../../features/branch.ts';
 import { diffCommand } from '../../features/diff.ts';
 import { worktreeFeature } from '../../features/worktrees/feature.ts';
 import { Worktrees } from '../../agents/worktrees.ts';
+import { askFeature } from '../../features/ask/feature.ts';
+import { reviewFeature } from '../../features/review/feature.ts';
+import type { Model } from '../../protocol/model.ts';
 import { goalFeature } from '../../features/goal.ts';
 import { initFeature } from '../../features/init.ts';
 import { keepPlanMode, planCommand } from '../../features/plan/mode.ts';
@@ -81,6 +84,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     flags: host.info.agent === 'baton' ? flags : {},
     release: () => parts.inbox.release(),
   });
+  const ownModel = (): Model | undefined => models.endpoint && models.model();
   const { features: extensions, skills } = setUpExtensions(host, context, isAgentCommand);
   const { permissions, gate } = setUpApprovals(host, context, skills);
   // The parent watches the workspace while a sub-agent works.
@@ -97,7 +101,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
   const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, {
     ...answering,
     available,
-    contextWindow: async () => models.endpoint && models.model().contextWindow(),
+    contextWindow: async () => ownModel()?.contextWindow(),
   });
   const worktrees = new Worktrees(host, {
     paths,
@@ -150,6 +154,12 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
           agentChoice,
           takeover,
           historyFeature(host, { history, autoRecall: () => settings.autoRecall }),
+          askFeature(host, {
+            history,
+            env,
+            permissions,
+            model: ownModel,
+          }),
           undo,
           rewindFeature(parts, { store: context.store, manager, switching, agentChoice, undo }),
           { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
@@ -158,6 +168,17 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
           keepPlanMode(host, { modeGiven: Boolean(context.flags.approval ?? context.flags.yolo) }),
           replaceable(planCommand(host), extensions),
           replaceable(initFeature(host), extensions, isAgentCommand),
+          replaceable(
+            reviewFeature(host, {
+              agents,
+              undo,
+              permissions,
+              env: shellEnvironment(env, settings),
+              vendors: () => drivenAgents(settings.acpAgents),
+              model: ownModel,
+            }),
+            extensions,
+          ),
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, commandEnvironment(env, settings)),

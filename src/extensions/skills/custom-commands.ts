@@ -7,7 +7,7 @@ import { expand } from './expand.ts';
 import type { SkillLibrary } from './library.ts';
 
 /** Many users have commands of these names, which then take the place of baton's. */
-const REPLACEABLE = ['init', 'plan'];
+const REPLACEABLE = ['init', 'plan', 'review'];
 
 const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
 

@@ -14,7 +14,18 @@ const WIDEST_TERM = 25;
 
 /** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
 const GROUPS: Record<string, string[]> = {
-  Sessions: ['sessions', 'new', 'resume', 'find-sessions', 'takeover', 'handoff', 'fork', 'rename', 'export'],
+  Sessions: [
+    'sessions',
+    'new',
+    'resume',
+    'find-sessions',
+    'ask-session',
+    'takeover',
+    'handoff',
+    'fork',
+    'rename',
+    'export',
+  ],
   'This conversation': [
     'details',
     'copy',
@@ -27,7 +38,7 @@ const GROUPS: Record<string, string[]> = {
     'compact',
     'usage',
   ],
-  'Agents and long work': ['plan', 'spawn', 'team', 'goal', 'loop'],
+  'Agents and long work': ['plan', 'review', 'spawn', 'team', 'goal', 'loop'],
   Setup: ['init', 'model', 'approval', 'permissions', 'trust', 'mcp', 'memory'],
   baton: ['help', 'detach', 'quit'],
 };

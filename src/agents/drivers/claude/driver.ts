@@ -224,7 +224,7 @@ function errorOf({
   return stringOf(result) ?? stringOf(listed) ?? `The turn failed (${String(subtype)}).`;
 }
 
-function claudeArgs({ resume, model, readOnly, approval }: DriverTerms): string[] {
+function claudeArgs({ resume, ephemeral, model, readOnly, approval }: DriverTerms): string[] {
   const withheld = [...WAKING_TOOLS, ...MOVING_TOOLS, ...(readOnly ? CHANGING_TOOLS : [])];
   return [
     ...STREAMING,
@@ -232,6 +232,8 @@ function claudeArgs({ resume, model, readOnly, approval }: DriverTerms): string[
     '--permission-prompt-tool=stdio',
     `--disallowedTools=${withheld.join(',')}`,
     ...(resume ? [`--resume=${resume}`] : []),
+    ...(ephemeral ? ['--no-session-persistence', '--strict-mcp-config'] : []),
+    ...(ephemeral && resume ? ['--fork-session'] : []),
     ...(model ? [`--model=${model}`] : []),
   ];
 }

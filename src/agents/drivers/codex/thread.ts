@@ -26,7 +26,11 @@ export async function openThread(
 
   const settings = settingsOf(terms, terms.readOnly ? sealedProfile(terms) : await gitRoots(server, terms));
   const opening = terms.resume
-    ? server.call('thread/resume', { ...settings, threadId: terms.resume, excludeTurns: true })
+    ? server.call(terms.ephemeral ? 'thread/fork' : 'thread/resume', {
+        ...settings,
+        threadId: terms.resume,
+        excludeTurns: true,
+      })
     : server.call('thread/start', settings);
   const { thread, model, sandbox, reasoningEffort } = await opening.catch((error: unknown) => {
     throw messageOf(error).includes('active writer') ? new Error(LOCKED) : error;
@@ -51,6 +55,7 @@ function settingsOf(terms: DriverTerms, sandboxConfig: Fields): Fields {
   ]);
   return {
     cwd: workspace,
+    ...(terms.ephemeral && { ephemeral: true }),
     model,
     ...(readOnly ? { approvalPolicy: 'never' } : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     // The user's settings may name a model as the reviewer, which would answer in baton's place.

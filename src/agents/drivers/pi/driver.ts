@@ -191,13 +191,14 @@ function blockOf({ mediaType, base64 }: Image): Fields {
   return { type: 'image', mimeType: mediaType, data: base64 };
 }
 
-function piArgs({ resume, model, readOnly }: DriverTerms, extension: string): string[] {
+function piArgs({ resume, ephemeral, model, readOnly }: DriverTerms, extension: string): string[] {
   return [
     '--mode',
     'rpc',
     '--extension',
     extension,
-    ...(resume ? ['--session', resume] : []),
+    ...(resume ? [ephemeral ? '--fork' : '--session', resume] : []),
+    ...(ephemeral ? ['--session-dir', ephemeral.scratch] : []),
     ...(model ? ['--model', model] : []),
     ...(readOnly ? ['--tools', 'read,grep,find,ls'] : []),
   ];

@@ -13,7 +13,8 @@ const hasTargets = (state: TuiState): boolean => Boolean(openFinder(state)?.hand
 const isSearching = (state: TuiState): boolean => openFinder(state) !== undefined && !isHandingOff(state);
 const isDeleted = (state: TuiState): boolean =>
   isSearching(state) && selectedHit(openFinder(state))?.resumable === false;
-const mayResume = (state: TuiState): boolean => openFinder(state)?.hits?.length !== 0 && !isDeleted(state);
+const hasHits = (state: TuiState): boolean => openFinder(state)?.hits?.length !== 0;
+const mayResume = (state: TuiState): boolean => hasHits(state) && !isDeleted(state);
 
 /** Plain control keys only: terminals and tmux swallow or garble Alt and modified Enter. */
 export const FINDER_BINDINGS: Binding[] = [
@@ -54,6 +55,7 @@ export const FINDER_BINDINGS: Binding[] = [
     hintWhen: mayResume,
     run: (context) => context.finder.withSelection((hit) => offerHandOff(context, hit)),
   },
+  { keys: ['ctrl+g'], when: isSearching, hint: 'ask', hintWhen: hasHits, run: askSelected },
   { keys: ['esc', 'ctrl+c'], when: isSearching, hint: 'close', run: closeFinder },
   { keys: ['tab'], when: isSearching, hint: 'agent', run: nextAgent },
   { keys: ['shift+tab'], when: isSearching, hint: 'folder', run: toggleWorkspace },
@@ -86,6 +88,14 @@ function takeOver(context: TuiContext, placement: Placement): void {
     if (isCurrentSession(context.store.getState().view.info, hit))
       context.store.setState({ hint: 'You are already in that session.' });
     else context.send({ type: 'takeover', request: { agent: hit.agent, id: hit.id, ...placement } });
+  });
+}
+
+/** The session then asks for the question. */
+function askSelected(context: TuiContext): void {
+  context.finder.withSelection(({ agent, id }) => {
+    closeFinder(context);
+    context.send({ type: 'slash', name: 'ask-session', argument: `${agent}:${id}` });
   });
 }
 
