@@ -40,3 +40,18 @@ test('forgotten sessions stay out of the index after a refresh, though their tra
   expect(await find('quokka')).toEqual([]);
   expect((await resume('forgotten')).last('session').items[0].text).toContain('quokka');
 });
+
+test('indexed sessions get their usage, except the deleted and the forgotten', async () => {
+  const { run, find, deleted } = await indexedHome();
+  const { stdout, stderr } = await run(['usage', '--by', 'agent', '--json']);
+  expect(stderr).toBe('');
+  const { rows } = JSON.parse(stdout);
+  // One request in the one sample of Claude Code's that is left.
+  expect(rows).toContainEqual(
+    expect.objectContaining({ agent: 'claude', inputTokens: 100, outputTokens: 20 }),
+  );
+  // The release recorded no model with its totals, so they have no price.
+  expect(rows[0]).toMatchObject({ agent: 'baton', cost: null });
+  expect(await find('stampede')).toMatchObject([{ id: deleted.id, resumable: false }]);
+  expect(await find('quokka')).toEqual([]);
+});

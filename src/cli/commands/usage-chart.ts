@@ -22,7 +22,7 @@ export function usageChart(
 ): string {
   const style = (name: keyof typeof STYLES, text: string): string =>
     styled ? `\u001b[${STYLES[name][0]}m${text}\u001b[${STYLES[name][1]}m` : text;
-  const byCost = Boolean(total.cost);
+  const byCost = Boolean(total.cost) && !total.partial;
   const sizeOf = (sum: UsageSum): number => (byCost ? (sum.cost ?? 0) : sum.inputTokens + sum.outputTokens);
   const shown = by === 'day' ? rows : rows.toSorted((a, b) => sizeOf(b) - sizeOf(a));
 
@@ -48,7 +48,7 @@ export function usageChart(
   );
   const notes = [
     total.estimated && '~ estimated from list prices',
-    total.cost === null && total.knownCost !== null && '+ and more, at an unknown price',
+    total.partial && '+ some has no known price',
     barWidth > 0 && `bars show ${byCost ? 'cost' : 'tokens'}`,
   ];
   return [
@@ -67,15 +67,14 @@ function labelOf(name: string | null, home: string): string {
 }
 
 function figuresOf(sum: UsageSum): string[] {
-  return [...[sum.inputTokens, sum.cachedTokens, sum.outputTokens].map(tokenCount), costOf(sum)];
+  return [...[sum.inputTokens, sum.cachedTokens, sum.outputTokens].map(tokenCount), costFigure(sum)];
 }
 
-function costOf({ cost, knownCost, estimated }: UsageSum): string {
-  if (knownCost === null) return 'unknown';
-  const [whole = '', cents] = knownCost.toFixed(2).split('.');
-  const amount =
-    knownCost > 0 && knownCost < 0.005 ? '<$0.01' : `$${whole.replace(/\B(?=(\d{3})+$)/g, ',')}.${cents}`;
-  return `${estimated ? '~' : ''}${amount}${cost === null ? '+' : ''}`;
+function costFigure({ cost, estimated, partial }: UsageSum): string {
+  if (cost === null) return 'unknown';
+  const [whole = '', cents] = cost.toFixed(2).split('.');
+  const amount = cost > 0 && cost < 0.005 ? '<$0.01' : `$${whole.replace(/\B(?=(\d{3})+$)/g, ',')}.${cents}`;
+  return `${estimated ? '~' : ''}${amount}${partial ? '+' : ''}`;
 }
 
 function bar(cells: number): string {

@@ -12,7 +12,7 @@ const SESSIONS = `
     (SELECT max(seq) FROM items WHERE session_id = sessions.id) AS last_seq,
     (SELECT value FROM slots WHERE session_id = sessions.id AND key = '${SPENDING_SLOT}') AS spending,
     (SELECT value FROM slots WHERE session_id = sessions.id AND key = 'usage') AS usage,
-    EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key = 'vendor-session') AS has_vendor_session
+    EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key GLOB '*vendor-session') AS has_vendor_session
   FROM sessions WHERE last_seq IS NOT NULL`;
 const ITEMS = 'SELECT body FROM items WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq';
 

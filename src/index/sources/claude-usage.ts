@@ -9,7 +9,9 @@ export type Rates = Record<string, number>;
 const RATE_TOLERANCE = 0.001;
 
 /** A reply is stored as a line for each of its blocks, and all of them carry its id and its usage so far. */
-export function countRequest(record: Fields, rates: Rates, fallbackTime: number, count: CountUsage): void {
+export function countRequest(line: Fields, rates: Rates, fallbackTime: number, count: CountUsage): void {
+  // Some versions also copy a sub-agent's lines into its parent's file, as progress.
+  const record = line.type === 'progress' ? fieldsOf(fieldsOf(line.data).message) : line;
   const message = fieldsOf(record.message);
   const id = stringOf(message.id) ?? stringOf(record.uuid);
   if (record.type !== 'assistant' || !message.usage || !id) return;
