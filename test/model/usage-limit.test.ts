@@ -2,7 +2,10 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { limitBehind } from '../../src/agents/drivers/codex/limits.ts';
 import { readUsageLimit } from '../../src/model/usage-limit.ts';
 import { UsageLimitError } from '../../src/system/errors.ts';
-import { usageLimit } from '../support/usage-limit.ts';
+import { createSandbox } from '../support/sandbox.ts';
+import { inTurn } from '../support/script.ts';
+import { openSession } from '../support/session.ts';
+import { allowanceHeaders, usageLimit } from '../support/usage-limit.ts';
 import { scripted } from './harness.ts';
 
 const NOW = Date.UTC(2026, 0, 10, 12);
@@ -29,6 +32,19 @@ test.each([
     expect(server.requests).toHaveLength(1);
   },
 );
+
+test("clients are told of the allowance in a response's headers, when it changes", async () => {
+  const sandbox = createSandbox();
+  const reply = { text: 'ok', headers: allowanceHeaders(0.75, NOW) };
+  await sandbox.useModel(inTurn(reply, reply, 'ok'));
+  const session = await openSession(sandbox);
+  for (const turn of [1, 2, 3]) {
+    session.say('hello');
+    await expect.poll(() => session.all('run-end')).toHaveLength(turn);
+  }
+  const told = session.all('session-info').map(({ info }) => info.allowance);
+  expect(told.slice(told.findIndex(Boolean))).toEqual([{ name: '5-hour', used: 0.75, resetsAt: NOW }, undefined]);
+});
 
 test('a long Retry-After makes a rate limit a usage limit, but not an outage', () => {
   atNoon();

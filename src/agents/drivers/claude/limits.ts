@@ -56,7 +56,7 @@ export class ClaudeLimits {
     const waitMs = numberOf(delay) ?? 0;
     if (error !== 'rate_limit') return undefined;
     if (this.#rejection?.resetsAt && this.#rejection.resetsAt > Date.now()) return this.#rejection;
-    return waitMs >= MAX_WAIT_MS ? { name: 'usage' } : undefined;
+    return waitMs >= MAX_WAIT_MS ? { name: 'usage', resetsAt: Date.now() + waitMs } : undefined;
   }
 
   #behind({ result, api_error: cause }: Fields): UsageLimit | undefined {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { call, firstText, inTurn, lastText, occurrences } from '../../../support/script.ts';
+import { usageLimit } from '../../../support/usage-limit.ts';
 import { allText, filler, setUp, sizeOf } from './harness.ts';
 
 const SMALL = 'context_window: 8192';
@@ -183,6 +184,17 @@ test('a message too large for the window fails clearly, and does not block the n
     { outcome: 'failed', error: expect.stringContaining('too long') },
     { outcome: 'done' },
   ]);
+});
+
+test('a usage limit met while compacting is reported as that', async () => {
+  const { session } = await setUp({
+    answer: inTurn(filler(9000), { status: 400, text: 'context_length_exceeded' }),
+    summarise: (request) => usageLimit(request, Date.now() + 3_600_000),
+  });
+  await session.turn('one');
+  session.say('two');
+  const { question } = await session.seen('question');
+  expect(JSON.stringify(question)).toContain('has reached its daily limit');
 });
 
 test('a server that refuses everything as too long is given up on', async () => {
