@@ -43,7 +43,10 @@ test("clients are told of the allowance in a response's headers, when it changes
     await expect.poll(() => session.all('run-end')).toHaveLength(turn);
   }
   const told = session.all('session-info').map(({ info }) => info.allowance);
-  expect(told.slice(told.findIndex(Boolean))).toEqual([{ name: '5-hour', used: 0.75, resetsAt: NOW }, undefined]);
+  expect(told.slice(told.findIndex(Boolean))).toEqual([
+    { name: '5-hour', used: 0.75, resetsAt: NOW },
+    undefined,
+  ]);
 });
 
 test('a long Retry-After makes a rate limit a usage limit, but not an outage', () => {
