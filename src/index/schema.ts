@@ -64,7 +64,9 @@ const MIGRATIONS = [
     pricing TEXT NOT NULL, -- 'agent', 'estimate' or 'unknown'; 'catalogue' is yet to be priced
     PRIMARY KEY (session, id)
   ) STRICT, WITHOUT ROWID;
-  CREATE INDEX requests_by_id ON requests (id);
+
+  -- Finds a request's copies. It is filled in bulk, when totals are made: as an index it would make writes four times slower.
+  CREATE TABLE request_ids (id INTEGER NOT NULL, session INTEGER NOT NULL, PRIMARY KEY (id, session)) STRICT, WITHOUT ROWID;
 
   -- The requests, counted once each, priced, and summed by the quarter of an hour, so that any time zone's days fit.
   CREATE TABLE usage_totals (

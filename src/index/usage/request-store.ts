@@ -4,6 +4,9 @@ import type { CountUsage, RequestUsage } from '../sources/reader.ts';
 
 /** 52 bits, which a number holds exactly. */
 const ID_HEX_DIGITS = 13;
+const FIGURES = 'at agent model calls input cached cache_write long_cache_write output cost pricing'.split(
+  ' ',
+);
 
 /** Keeps the requests of sessions, by key, and notes whose totals they put out of date. Write in a transaction. */
 export class RequestStore {
@@ -12,15 +15,17 @@ export class RequestStore {
   constructor(db: Database) {
     this.#sql = {
       put: db.prepare(
-        `REPLACE INTO requests
-         SELECT @session, @id, @at, @agent, @model, @calls, @input, @cached, @written, @long, @output, @cost, @pricing
-         WHERE NOT EXISTS (SELECT 1 FROM requests WHERE session = @session AND id = @id AND output > @output)`,
+        `INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+         SET (${FIGURES.join()}) = (${FIGURES.map((name) => `excluded.${name}`).join()}) WHERE excluded.output >= output`,
       ),
       drop: db.prepare('DELETE FROM requests WHERE session = ?'),
+      dropIds: db.prepare(
+        'DELETE FROM request_ids WHERE (id, session) IN (SELECT id, session FROM requests WHERE session = ?)',
+      ),
       stale: db.prepare('INSERT OR IGNORE INTO stale_totals VALUES (?)'),
       staleSharers: db.prepare(
         `INSERT OR IGNORE INTO stale_totals
-         SELECT copy.session FROM requests own JOIN requests copy USING (id) WHERE own.session = ?`,
+         SELECT copy.session FROM requests own JOIN request_ids copy USING (id) WHERE own.session = ?`,
       ),
     };
   }
@@ -32,27 +37,28 @@ export class RequestStore {
       if (usage.inputTokens + usage.outputTokens === 0) return;
       if (!changed) this.#sql.stale.run(session);
       changed = true;
-      this.#sql.put.run({
+      this.#sql.put.run(
         session,
-        id: Number.parseInt(hash('sha1', `${agent}:${usage.id}`).slice(0, ID_HEX_DIGITS), 16),
-        at: Math.round(usage.at),
-        agent: usage.agent ?? agent,
-        model: usage.model ?? '',
-        calls: usage.calls || 1,
-        input: usage.inputTokens,
-        cached: usage.cachedTokens,
-        written: usage.cacheWriteTokens ?? 0,
-        long: usage.longCacheWriteTokens ?? 0,
-        output: usage.outputTokens,
-        cost: usage.cost ?? null,
-        pricing: pricingOf(usage),
-      });
+        Number.parseInt(hash('sha1', `${agent}:${usage.id}`).slice(0, ID_HEX_DIGITS), 16),
+        Math.round(usage.at),
+        usage.agent ?? agent,
+        usage.model ?? '',
+        usage.calls || 1,
+        usage.inputTokens,
+        usage.cachedTokens,
+        usage.cacheWriteTokens ?? 0,
+        usage.longCacheWriteTokens ?? 0,
+        usage.outputTokens,
+        usage.cost ?? null,
+        pricingOf(usage),
+      );
     };
   }
 
   /** A fork's copies of these requests may count from now on. */
   remove(session: number): void {
     this.#sql.staleSharers.run(session);
+    this.#sql.dropIds.run(session);
     this.#sql.drop.run(session);
   }
 }

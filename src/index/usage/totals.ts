@@ -7,7 +7,7 @@ const PRICE_LIST_VERSION = `${manifest.version} ${manifest.devDependencies['@pyd
 /** The sizes of input above which some model in the price list charges more. */
 const PRICE_STEPS = [100_000, 128_000, 200_000, 256_000, 272_000, 512_000];
 /** Few enough that another baton soon gets its turn to write. */
-const SESSIONS_PER_COMMIT = 200;
+const SESSIONS_PER_COMMIT = 1000;
 
 /**
  * Of a request's copies, the fullest counts, and then the earliest. Pricing each request would take longer than
@@ -18,7 +18,8 @@ const COUNTED_REQUESTS = `
     sum(input) AS input, sum(cached) AS cached, sum(cache_write) AS written, sum(long_cache_write) AS long,
     sum(output) AS output, sum(cost) AS cost
   FROM requests own WHERE session = ? AND NOT EXISTS (
-    SELECT 1 FROM requests copy WHERE copy.id = own.id AND copy.session != own.session
+    SELECT 1 FROM request_ids ids CROSS JOIN requests copy USING (session, id)
+    WHERE ids.id = own.id AND ids.session != own.session
       AND (-copy.output, copy.at, copy.cost IS NULL, copy.session) < (-own.output, own.at, own.cost IS NULL, own.session))
   GROUP BY period, agent, model, pricing, ${PRICE_STEPS.map((step) => `input / calls > ${step}`).join(', ')}`;
 
@@ -49,9 +50,13 @@ export async function updateTotals(db: Database): Promise<void> {
   if (stale.get() === undefined) return;
 
   const prices = await (await import('../../model/prices.ts')).loadPrices();
+  const addIds = db.prepare(
+    `INSERT OR IGNORE INTO request_ids
+     SELECT id, session FROM requests WHERE session IN (SELECT value FROM json_each(?)) ORDER BY id`,
+  );
   const sharers = db
     .prepare<[number], number>(
-      'SELECT DISTINCT copy.session FROM requests own JOIN requests copy USING (id) WHERE own.session = ?',
+      'SELECT DISTINCT copy.session FROM requests own JOIN request_ids copy USING (id) WHERE own.session = ?',
     )
     .pluck();
   const counted = db.prepare<[number], AlikeRequests>(COUNTED_REQUESTS);
@@ -63,6 +68,7 @@ export async function updateTotals(db: Database): Promise<void> {
 
   const totalSome = db.transaction(() => {
     const sessions = stale.all();
+    addIds.run(JSON.stringify(sessions));
     // A session's new rows may take the place of another's copies.
     for (const session of new Set(sessions.flatMap((each) => [each, ...sharers.all(each)]))) {
       drop.run(session);
