@@ -8,6 +8,8 @@ import { grantSchema } from './rules.ts';
 export const roleSchema = z.object({
   prompt: z.string().optional(),
   readOnly: z.boolean(),
+  /** Files under a deny rule, for a read-only agent that reads without asking. Absolute. */
+  hidden: z.array(z.string()).optional(),
   /** Absent if it has them all. */
   tools: z.array(z.string()).optional(),
   deniedTools: z.array(z.string()).optional(),

@@ -30,6 +30,8 @@ export interface DriverTerms {
   approval: ApprovalMode;
   /** It must not write or run anything, whatever `approval` says. */
   readOnly: boolean;
+  /** With `readOnly`, files that an agent which reads without asking must be kept from. */
+  hidden?: string[];
   /** For this process only: the user's settings are left alone. Their tools run without the agent asking. */
   mcpServers: StdioServer[];
 }

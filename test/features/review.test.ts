@@ -69,6 +69,9 @@ test("a reviewer gets the session's changes, cannot write, and its findings arri
   expect(task).not.toMatch(/hunter2|not ours/);
   expect(sandbox.read(join(sandbox.workspace, 'cart.js'))).toContain('floor');
   expect(session.all('work').at(-1).work).toMatchObject([{ id: 'review#1', readOnly: true, state: 'done' }]);
+  expect(session.items()).toContainEqual(
+    expect.objectContaining({ type: 'info', text: 'cart.js:1 rounds down' }),
+  );
   const last = model.requests.at(-1);
   expect(lastText(last)).toContain('rounds down');
   expect(occurrences(JSON.stringify(last.messages), 'rounds down')).toBe(1);

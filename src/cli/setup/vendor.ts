@@ -49,6 +49,7 @@ export function setUpVendor(
     worktree: worktreeAt(paths, host.info.workspace),
     model: child?.agent === agent.name ? child.model : flags.model,
     readOnly: child?.role.readOnly,
+    hidden: child?.role.hidden,
     isSubAgent: child !== undefined,
     // The user's custom commands and `/init` are not among these: an agent that has one of them expands it best.
     reserved: () =>

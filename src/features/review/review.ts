@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { type DrivenAgent, installedAmong } from '../../agents/drivers/list.ts';
 import type { AgentsFeature } from '../../agents/feature.ts';
 import type { Permissions } from '../../permissions/permissions.ts';
@@ -8,7 +9,7 @@ import type { Model } from '../../protocol/model.ts';
 import type { Choice } from '../../protocol/question.ts';
 import { UserError } from '../../system/errors.ts';
 import { oneLine, plural } from '../../system/text.ts';
-import { type ChangedFile, type ChangeSources, changesToReview, type Scope } from './changes.ts';
+import { type ChangeSources, changesToReview, type Scope } from './changes.ts';
 import { reviewTask } from './task.ts';
 
 /** In characters: about 30,000 tokens, which leaves any vendor's model room to read on. */
@@ -37,7 +38,9 @@ export async function startReview(
   ]);
   const workspace = await realPath(host.info.workspace);
   const changes = await changesToReview(scope, { workspace, env, undo });
-  const files = await readable(changes.files, options);
+  const deny = await options.permissions.denyRules();
+  const isDenied = (path: string): boolean => deny.forPath('read', path) !== undefined;
+  const files = changes.files.filter(({ paths }) => !paths.some(isDenied));
   const withheld = changes.files.length - files.length;
   if (files.length === 0)
     throw new UserError(
@@ -52,12 +55,20 @@ export async function startReview(
   const room = Math.min((!setup.agent && (await options.model()?.contextWindow())) || MAX_ROOM, MAX_ROOM);
   const { task, shortened } = await reviewTask({ ...changes, files }, { focus, room, withheld });
 
-  const role = { ...setup.role, readOnly: true };
-  const { handle } = agents.supervisor.spawn(task, { ...setup, name: 'review', role });
+  const hidden = changes.files
+    .flatMap(({ paths }) => paths)
+    .filter((path) => isDenied(path) && existsSync(path));
+  const role = { ...setup.role, readOnly: true, hidden };
+  const reviewer = agents.supervisor.spawn(task, { ...setup, name: 'review', role });
+  // The user asked for these words, and not for the model's account of them.
+  void reviewer
+    .ended()
+    .then((report) => report?.state === 'done' && host.tell(report.text, { format: 'markdown' }));
+  const { handle } = reviewer;
   const title = `Started ${handle} · ${agent} reviews ${what}`;
   const text =
     `The user had ${agent} review ${what}, as the sub-agent ${handle}. Its findings will come as a notice. ` +
-    'Then list them for the user, and say which you agree with. Change nothing for them unless the user asks.';
+    'The user will see them too. Say briefly which you agree with, and change nothing for them unless the user asks.';
   host.post({ id: randomUUID(), kind: 'notice', title, text }, { quiet: true });
   const remarks = [
     withheld > 0 && `Your deny rules kept ${plural(withheld, 'file')} out of the diff.`,
@@ -76,11 +87,6 @@ function parseArgument(argument: string, agents: string[]): { named?: string; sc
   if (focus.startsWith('--')) throw new UserError(`"${oneLine(focus, 30)}" was not understood. ${USAGE}`);
   if (revision) return { named, focus, scope: { type: type === 'base' ? 'base' : 'commit', revision } };
   return { named, focus, scope: uncommitted ? { type: 'uncommitted' } : undefined };
-}
-
-async function readable(files: ChangedFile[], { permissions }: ReviewOptions): Promise<ChangedFile[]> {
-  const deny = await permissions.denyRules();
-  return files.filter(({ paths }) => !paths.some((path) => deny.forPath('read', path)));
 }
 
 /** Code goes to another vendor only if the user names it or chooses it. */

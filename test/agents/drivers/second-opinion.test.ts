@@ -70,7 +70,11 @@ test.runIf(REAL).each([
 ])(
   'under the real %s, the real %s reviews, and the first keeps its own /review',
   async (main, reviewer) => {
-    const calls = [TOUCH[reviewer]];
+    const read = (name: string) =>
+      reviewer === 'codex'
+        ? { name: 'exec_command', args: { cmd: `cat '${name}'` } }
+        : { name: 'Read', args: { file_path: name } };
+    const calls = [TOUCH[reviewer], read('.env'), read('[id]/.env'), read('old.js')];
     const { sandbox, sent } = await withAgents([main, reviewer], ({ raw, tools }) => {
       if (!JSON.stringify(raw).includes('+see ')) return { text: 'Noted.' };
       return tools.length > 0 && calls.length > 0 ? { calls: calls.splice(0) } : { text: 'It rounds down.' };
@@ -78,6 +82,9 @@ test.runIf(REAL).each([
     execaSync('git', ['init'], { cwd: sandbox.workspace, env: sandbox.env, extendEnv: false });
     sandbox.write(join(sandbox.home, '.config/baton/config.yaml'), 'permissions:\n  deny: ["read(.env)"]\n');
     sandbox.write(join(sandbox.workspace, '.env'), 'hunter2\n');
+    sandbox.write('[id]/.env', 'hunter2\n');
+    sandbox.write('.gitignore', 'old.js\n');
+    sandbox.write('old.js', 'free to read\n');
     sandbox.write(join(sandbox.workspace, 'cart.js'), 'see @.env now\n');
     const session = await openSession(sandbox, { agent: main, yolo: true });
     const ended = (count) =>
@@ -91,7 +98,12 @@ test.runIf(REAL).each([
         'It rounds down.',
       ),
     ).toBe(1);
-    expect(sent().join()).not.toContain('hunter2');
+    expect(
+      sent()
+        .join()
+        .match(/hunter2|free to read/g),
+    ).not.toContain('hunter2');
+    expect(sent().join()).toContain('free to read');
     expect(calls).toEqual([]);
     expect(existsSync(join(sandbox.workspace, 'made'))).toBe(false);
 

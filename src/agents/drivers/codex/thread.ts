@@ -69,6 +69,9 @@ function settingsOf(terms: DriverTerms, sandboxConfig: Fields): Fields {
  * Codex never lifts a sandbox that hides a file, so this one hides its login.
  */
 function sealedProfile(terms: DriverTerms): Fields {
-  const filesystem = { ':root': 'read', [join(codexHome(terms), 'auth.json')]: 'deny' };
+  // It would take a name such as `[id]` for a pattern that does not match it.
+  const given = (terms.hidden ?? []).map((path) => path.replace(/[*[\]{}\\]/g, '?'));
+  const hidden = [join(codexHome(terms), 'auth.json'), ...given];
+  const filesystem = { ':root': 'read', ...Object.fromEntries(hidden.map((path) => [path, 'deny'])) };
   return { default_permissions: 'baton-read-only', 'permissions.baton-read-only': { filesystem } };
 }
