@@ -112,3 +112,20 @@ test('/ask-session asks for the question, and shows the answer', async () => {
   session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id: 'ask', text: 'why?' } });
   await session.seen('item', ({ item }) => item.type === 'info' && item.text === 'It was 42.');
 });
+
+test('of a long conversation, a small model gets the passage that matches the question', async () => {
+  const { sandbox, questions } = await past();
+  const lines = Array.from({ length: 600 }, (_, at) => {
+    const role = at % 2 ? 'assistant' : 'user';
+    const text =
+      at === 301 ? `${'So. '.repeat(200)}The zeppelin port is 7741.` : `Turn ${at}. ${'more '.repeat(80)}`;
+    const message = { role, content: [{ type: 'text', text }] };
+    const place = { uuid: `u${at}`, parentUuid: at ? `u${at - 1}` : null, sessionId: 'long', cwd: '/gone' };
+    return JSON.stringify({ type: role, message, timestamp: new Date(at * 1000), ...place });
+  });
+  sandbox.write(join(sandbox.home, '.claude/projects/-gone/long.jsonl'), `${lines.join('\n')}\n`);
+  sandbox.env.BATON_CONTEXT_WINDOW = '8192';
+  await sandbox.run(['session', 'ask', 'claude:long', 'What was the zeppelin port?']);
+  expect(firstText(questions()[0])).toContain('port is 7741');
+  expect(firstText(questions()[0]).length).toBeLessThan(8192 * 4);
+});

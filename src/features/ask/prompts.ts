@@ -9,7 +9,6 @@ import { clip, tagged, withoutMentions } from '../../system/text.ts';
 /** The shares of the window for the latest turns, and for the earlier passage that best matches the question. */
 const SHARE = { latest: 0.5, passage: 0.15 };
 const MAX_WINDOW = 200_000;
-const CALL_TOKENS = 400;
 const MAX_QUERY = 500;
 
 export const READER =
@@ -33,7 +32,7 @@ export async function transcriptPrompt(
 ): Promise<string> {
   const room = Math.min(window, MAX_WINDOW);
   const items = readForHandoff(history, session);
-  const { background, steps, omissions } = await digest(items, room * SHARE.latest, CALL_TOKENS);
+  const { background, steps, omissions } = await digest(items, room * SHARE.latest);
   const passage = omissions ? linesOf(await history.preview(session, clip(question, MAX_QUERY))) : '';
   const record = [
     describeSession(session),
