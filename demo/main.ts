@@ -2,6 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
+import { locatePaths } from '../src/config/paths.ts';
 import { selfCommand } from '../src/system/program.ts';
 import { startModel } from '../test/support/model-server.ts';
 import { configurePeers } from '../test/support/peer-setup.ts';
@@ -26,6 +27,8 @@ const shop = join(temp.home, 'projects/shop');
 const workspaces = temp.copyHistories().map((session) => session.workspace);
 cpSync(new URL('shop', import.meta.url), shop, { recursive: true });
 configurePeers(temp, model.url, workspaces);
+const local = { model: 'scripted-local', base_url: `${model.url}/v1` };
+temp.write(locatePaths(temp.env).configFile, JSON.stringify({ fallback: ['local'], profiles: { local } }));
 
 // No key or setting of the user's gets in: only where their programs are and what their terminal can do.
 const env = {

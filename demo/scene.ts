@@ -1,7 +1,7 @@
-import type { Reply } from '../test/support/model-server.ts';
+import type { ModelRequest, Reply } from '../test/support/model-server.ts';
 
 /** One reply of the model. A function is given what the last tool call returned. */
-type Step = Reply | ((toolOutput: string) => Reply | Promise<Reply>);
+type Step = Reply | ((toolOutput: string, request: ModelRequest) => Reply | Promise<Reply>);
 
 export interface Scene {
   /** Matches the message that starts the scene: something typed, a task, mail or a notice. */

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply } from '../test/support/model-server.ts';
+import { usageLimit } from '../test/support/usage-limit.ts';
 import { call, next, type Scene, signal } from './scene.ts';
 import { TEAM_PROMPT, TEAM_SCENES } from './team-scenes.ts';
 
 export const FIRST_PROMPT = 'fix the cart total';
 
+const LIMIT_PROMPT = 'sum up the README';
 const REVIEW_TASK = 'Review src/shipping.js against README.md.';
 const CHECK = `import { total } from './src/cart.js';
 
@@ -23,6 +25,22 @@ export const detached = signal();
 /** The first scene whose cue matches is played. */
 export const SCENES: Scene[] = [
   ...TEAM_SCENES,
+  {
+    cue: /<notice[^]*cut off/,
+    steps: [
+      {
+        text: `The README says that orders of 50 or more ship free.
+
+The first model met its usage limit halfway. \`fallback: [local]\` in the settings had me go on in its place, and it takes over again after its reset. Claude Code and Codex stand in for each other in the same way.
+
+${next('review shipping in the background')}`,
+      },
+    ],
+  },
+  {
+    cue: /^sum/i,
+    steps: [call('read', { path: 'README.md' }), (_, request) => usageLimit(request, Date.now() + 3000)],
+  },
   {
     cue: /<notice/,
     steps: [
@@ -83,7 +101,7 @@ ${next(TEAM_PROMPT)}`,
           output.includes('the total is right')
             ? 'Fixed. The script is canned, but the edit and the check were real:\n\n```js\ntotal([{ price: 4, quantity: 3 }]); // 12, was 4\n```'
             : 'The check did not pass or did not run, so I cannot call this fixed. The tour goes on anyway.'
-        }\n\n${next('review shipping in the background')}`,
+        }\n\n${next(LIMIT_PROMPT)}`,
       }),
     ],
   },
@@ -113,10 +131,11 @@ export const OFF_SCRIPT: Reply = {
   text: `I am a script, not a model, and know only these lines:
 
 1. \`${FIRST_PROMPT}\`
-2. \`review shipping in the background\`
-3. \`what is left to do?\`
-4. \`${TEAM_PROMPT}\`
-5. \`run the slow check\`
+2. \`${LIMIT_PROMPT}\`
+3. \`review shipping in the background\`
+4. \`what is left to do?\`
+5. \`${TEAM_PROMPT}\`
+6. \`run the slow check\`
 
 Also try \`/find-sessions voucher\`, \`/sessions\` and \`/quit\`.`,
 };

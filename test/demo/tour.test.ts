@@ -30,6 +30,8 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
       .toBe('answered');
   }
   await terminal.waitFor('Fixed.');
+  await follow('sum up the README');
+  await terminal.waitFor(/It resets[^]*local takes over/);
   await follow('review shipping in the background');
   await follow('what is left to do?');
   await follow('have a team look for edge cases');
@@ -41,7 +43,7 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
   terminal.press('enter');
   await terminal.waitFor('Press Enter to return to baton');
   terminal.press('enter');
-  await terminal.waitFor(/Took over[^]*scripted-demo/);
+  await terminal.waitFor(/Took over[^]*scripted-(demo|local)/);
   await terminal.submit('run the slow check');
   await follow('/detach');
   await terminal.waitFor(/To come back: baton attach \w{8}[^]*Last step/);
@@ -52,7 +54,7 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
   terminal.press('enter');
   await terminal.waitFor('no terminal of its own');
   terminal.press('enter');
-  await terminal.waitFor(/no terminal of its own[^]*Ask anything[^]*scripted-demo/);
+  await terminal.waitFor(/no terminal of its own[^]*Ask anything[^]*scripted-(demo|local)/);
   await terminal.submit('/quit');
 
   expect((await terminal.exited).exitCode).toBe(0);

@@ -13,7 +13,7 @@ import { locatePaths } from '../../src/config/paths.ts';
 import { Gate } from '../../src/permissions/gate.ts';
 import { Permissions } from '../../src/permissions/permissions.ts';
 import { contextFeature } from '../../src/engine/native/context/feature.ts';
-import type { SessionParts } from '../../src/session/engine.ts';
+import type { Engine, SessionParts } from '../../src/session/engine.ts';
 import { NativeEngine } from '../../src/engine/native/native-engine.ts';
 import { type SessionSetup, Session } from '../../src/session/session.ts';
 import type { SessionRecord } from '../../src/store/session-record.ts';
@@ -41,6 +41,11 @@ export interface RigOptions {
   /** More for the session to do, made anew at each start. */
   setUp?(parts: SessionParts, store: Store): Pick<SessionSetup, 'features' | 'respond'>;
   emit?(event: AgentEvent): void;
+  /** Puts something in front of baton's own engine. */
+  wrapEngine?(
+    parts: SessionParts,
+    own: { engine: Engine; gate: Gate; modelCalls: OpenCalls<ModelReply> },
+  ): Engine & Feature;
 }
 
 /** A real session, engine and store, whose model and tools move only when the test says so. */
@@ -161,7 +166,7 @@ export class Rig {
     });
 
     const { feature } = this;
-    const { setUp, emit } = this.#options;
+    const { setUp, emit, wrapEngine } = this.#options;
     const store = (this.#store = new Store(join(workspace, 'baton.db')));
     this.record =
       this.#id && this.#store.has(this.#id)
@@ -182,10 +187,15 @@ export class Rig {
         const permissions = new Permissions(parts.host, { paths, rules: () => ({ allow: [], deny: [] }) });
         const gate = new Gate(parts.host, { permissions, env: {}, trusted: () => false });
         const engine = new NativeEngine(parts, { features, model: () => model, gate });
+        const wrapped = wrapEngine?.(parts, { engine, gate, modelCalls });
         return {
           ...added,
-          features: [...added.features, contextFeature(parts.host, engine.context)],
-          engine,
+          features: [
+            ...added.features,
+            contextFeature(parts.host, engine.context),
+            ...(wrapped ? [wrapped] : []),
+          ],
+          engine: wrapped ?? engine,
           takeOver: () => Promise.reject(new Error('there is no terminal')),
         };
       },

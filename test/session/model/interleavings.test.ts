@@ -1,8 +1,9 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createSandbox } from '../../support/sandbox.ts';
+import { anyFailoverOperation, passHours } from './failover.ts';
 import { INVARIANTS } from './invariants.ts';
 import { anyOperation, finishWork, type Operation, takeStep } from './operations.ts';
 import { assertAllRead } from './team/invariants.ts';
@@ -24,6 +25,7 @@ async function check(world: World) {
 /** Lets everything finish, as a patient user would. */
 async function drain(world: World) {
   await check(world);
+  if (world.vendors) await passHours(world, 4);
   while (world.work.length > 0) finishWork(world, 0);
   await world.rig.send({ type: 'release' });
   while (world.rig.status.state === 'working') await takeStep(world, 0);
@@ -31,10 +33,10 @@ async function drain(world: World) {
   await check(world);
 }
 
-function holdsFor(operations: fc.Arbitrary<Operation>, { leads = false } = {}) {
+function holdsFor(operations: fc.Arbitrary<Operation>, { leads = false, failsOver = false } = {}) {
   const { root } = createSandbox();
   return fc.asyncProperty(scenariosOf(operations), async (scenario) => {
-    const world = new World(mkdtempSync(join(root, 'run-')), { leads });
+    const world = new World(mkdtempSync(join(root, 'run-')), { leads, failsOver });
     try {
       if (leads) await foundTeam(world);
       for (const [operation, pace] of scenario) {
@@ -58,4 +60,13 @@ test('no interleaving loses, doubles or reorders a message, or leaves a call or 
 
 test('in a team, none loses, doubles or reorders mail, gives a task two owners, or stalls a member', async () => {
   await fc.assert(holdsFor(anyTeamOperation, { leads: true }), { seed, numRuns: Math.ceil(numRuns / 3) });
+});
+
+test('at usage limits, none loses or doubles a message, ends the run, or leaves an agent untold', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  await fc.assert(holdsFor(anyFailoverOperation, { failsOver: true }), {
+    seed,
+    numRuns: Math.ceil(numRuns / 2),
+  });
 });

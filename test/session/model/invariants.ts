@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Item } from '../../../src/protocol/transcript.ts';
+import { answererKnowsAll } from './failover.ts';
 import { TEAM_INVARIANTS } from './team/invariants.ts';
 import type { World } from './world.ts';
 
@@ -9,6 +10,7 @@ export const INVARIANTS = [
   orderIsKept,
   callsHaveResults,
   nothingIsStuck,
+  answererKnowsAll,
   ...TEAM_INVARIANTS,
 ];
 
@@ -62,7 +64,7 @@ function assertAnswered(items: readonly Item[]) {
 
 function nothingIsStuck(world: World) {
   const { status, pending } = world.rig;
-  if (status.state === 'working') return;
+  if (status.state === 'working' || status.limitedUntil > Date.now()) return;
   const members = world.crew?.working.map(() => ({ kind: 'agent' })) ?? [];
   const awaited = [...world.work.filter(({ kind }) => kind !== 'service'), ...members];
   if (status.state === 'parked') assert(awaited.length > 0, 'parked with nothing to wait for');

@@ -87,17 +87,21 @@ const compact = operation(
 );
 const crash = operation('crash', nothing, (world) => world.crash());
 
-/** Dies part-way through a step, between any two of its writes. */
-const crashInStep = operation('crashInStep', fc.nat(8), async (world, writes) => {
+/** Dies part-way through `act`, between any two of its writes. */
+export async function dyingAfter(world: World, writes: number, act: () => Promise<unknown>) {
   const { run } = SqliteConnection.prototype;
   let left = writes;
   SqliteConnection.prototype.run = function (...query) {
     if (left-- <= 0) throw new Error('the process has died');
     return run.apply(this, query);
   };
-  await takeStep(world, writes % 2).finally(() => (SqliteConnection.prototype.run = run));
+  await act().finally(() => (SqliteConnection.prototype.run = run));
   world.crash();
-});
+}
+
+const crashInStep = operation('crashInStep', fc.nat(8), (world, writes) =>
+  dyingAfter(world, writes, () => takeStep(world, writes % 2)),
+);
 
 /** A feature joins the test by adding its operations here, and its promises to `World.promised`. */
 export const anyOperation = fc.oneof(

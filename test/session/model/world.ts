@@ -1,6 +1,7 @@
 import type { Message } from '../../../src/protocol/inbox.ts';
 import type { Work } from '../../../src/protocol/work.ts';
 import { Rig } from '../rig.ts';
+import { Vendors } from './failover.ts';
 import { Crew } from './team/crew.ts';
 
 /** What the session has promised about one message. */
@@ -17,11 +18,14 @@ export class World {
   work: Pick<Work, 'id' | 'kind'>[] = [];
   /** Present if the session may lead a team. */
   readonly crew: Crew | undefined;
+  /** Present if other agents can take the session over. */
+  readonly vendors: Vendors | undefined;
   #count = 0;
 
-  constructor(folder: string, { leads = false } = {}) {
+  constructor(folder: string, { leads = false, failsOver = false } = {}) {
     this.crew = leads ? new Crew(folder) : undefined;
-    this.rig = new Rig(folder, { setUp: this.crew?.setUpLead });
+    this.vendors = failsOver ? new Vendors() : undefined;
+    this.rig = new Rig(folder, { setUp: this.crew?.setUpLead, wrapEngine: this.vendors?.wrapEngine });
   }
 
   /** Waits until nothing more can happen without the test. */
