@@ -5,6 +5,7 @@ import type { Message } from '../protocol/inbox.ts';
 import type { Outgoing } from '../protocol/outbox.ts';
 import { mailTitle } from '../protocol/team.ts';
 import type { WorktreeStatus } from '../protocol/work.ts';
+import { SessionUsage } from '../store/session-usage.ts';
 import { oneLine } from '../system/text.ts';
 import { answeringAgent, type ChildRecord, noticeOf, recordSlot, type Report } from './record.ts';
 
@@ -81,6 +82,7 @@ export class ChildStore {
   /** Stores what the event changes. Returns the message that it reports as delivered, if that is news. */
   apply(event: AgentEvent): Outgoing | undefined {
     const { outbox } = this.#host;
+    if (event.type === 'usage') new SessionUsage(this.#host).saveChild(this.#record, event.usage);
     if (event.type === 'delivered') return outbox.settle(this.#address, event.id);
     // The parent is told of the refusal, and may write again. Mail waits for the next process.
     if (event.type === 'rejected' && this.undelivered().some(({ id, from }) => id === event.id && !from))

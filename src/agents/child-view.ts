@@ -16,7 +16,7 @@ export class ChildView {
   }
 
   get tokens(): number | undefined {
-    const { usage } = this.#session;
+    const usage = this.#session.usage?.total ?? this.#session.usage;
     return usage && usage.inputTokens + usage.outputTokens;
   }
 

@@ -1,6 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { DRIVABLE_AGENTS } from '../registry/agents.ts';
+import { parseMaxCost, parseMaxTurns } from '../system/budget-values.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
@@ -193,6 +194,12 @@ function withSessionFlags(command: Command): Command {
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: plan, strict, prompt, edits, sandbox or auto')
     .option('--worktree [name]', 'work in a git worktree on a new branch; /land merges it')
+    .option('--max-cost <dollars>', 'stop once this much is spent, sub-agents included', (text) =>
+      parseMaxCost(text),
+    )
+    .option('--max-turns <count>', 'stop a run after this many replies of the model', (text) =>
+      parseMaxTurns(text),
+    )
     .option('--trust', 'use this folder’s own settings and agent types, for this run')
     .addOption(new Option('--yolo', 'ask for nothing: --approval auto').conflicts('approval'));
 }

@@ -33,9 +33,15 @@ export type Dial = (target: SessionTarget) => Promise<Wire>;
 
 /** Joins the session if it is live on this machine. Otherwise starts a host, with this environment. */
 export async function dialLocally(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
-  const { resume, fork } = target.flags;
+  const { resume, fork, maxCost, maxTurns } = target.flags;
   const wire =
     typeof resume === 'string' && !fork ? await joinLive(resume.replace(/^baton:/, ''), env) : undefined;
+  if (wire && (maxCost || maxTurns)) {
+    wire.release();
+    throw new UserError(
+      'That session is live, so flags cannot limit it. Attach to it, and use /max-cost or /max-turns.',
+    );
+  }
   if (wire) return wire;
   if (!target.onlyIfLive) return startHost(target, env);
   throw new UserError(`No live session has the id "${oneLine(String(resume))}". \`baton ps\` lists them.`);

@@ -53,7 +53,8 @@ export class Upgrade {
   async startSuccessor(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
     const { info } = this.#hub.view;
     const flags = { ...target.flags, resume: info?.id, approval: info?.approval };
-    for (const used of ['continue', 'fork', 'agent', 'worktree', 'yolo'] as const) delete flags[used];
+    for (const used of ['continue', 'fork', 'agent', 'worktree', 'yolo', 'maxCost', 'maxTurns'] as const)
+      delete flags[used];
     // A later /model is stored with the session, and flags would override it.
     if (info?.model !== this.#firstModel) flags.model = flags.baseUrl = undefined;
     const greeting = 'baton was updated, and this session now runs the new version.';

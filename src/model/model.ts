@@ -1,5 +1,6 @@
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { Model } from '../protocol/model.ts';
+import { loadPrices, mayHavePrice } from './prices.ts';
 
 /** Costs nothing until it is first used: that loads the client, the network modules and the provider's package. */
 export function createModel(endpoint: Endpoint, env: NodeJS.ProcessEnv): Model {
@@ -9,6 +10,11 @@ export function createModel(endpoint: Endpoint, env: NodeJS.ProcessEnv): Model {
   return {
     name: endpoint.model,
     contextWindow: async () => (await client()).contextWindow(),
-    generate: async (request) => (await client()).generate(request),
+    async generate(request) {
+      const reply = await (await client()).generate(request);
+      const listPrice =
+        reply.usage && mayHavePrice(endpoint) ? (await loadPrices())(endpoint, reply.usage) : undefined;
+      return { ...reply, model: endpoint.model, listPrice };
+    },
   };
 }

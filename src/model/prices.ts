@@ -6,7 +6,7 @@ export interface PricedUse extends Tokens {
 }
 
 /**
- * What one request cost in US dollars, at list prices. Nothing if the server or the model is not in the bundled list.
+ * What one request cost in US dollars, at list prices. Nothing if the bundled list has no price for it.
  * With no server, as for another agent's session, the price is that of the model's maker. Price each request by
  * itself: some models charge more for a long one, so a sum of requests would come out too dear.
  */
@@ -14,6 +14,14 @@ export type PriceList = (
   request: { model: string; baseUrl?: string; at?: number },
   use: PricedUse,
 ) => number | undefined;
+
+/** Models that nobody can run at home. An unlisted server that has one is a gateway to its maker. */
+const CLOSED_MODEL = /(?:^|\/)((?:claude-|gpt-\d|o\d|gemini-|grok-)[^/]*)$/;
+
+/** Spares a session on a local model the loading of the list. */
+export function mayHavePrice({ model, baseUrl }: { model: string; baseUrl: string }): boolean {
+  return baseUrl.startsWith('https:') || CLOSED_MODEL.test(model);
+}
 
 export async function loadPrices(): Promise<PriceList> {
   const { calcPrice } = await import('@pydantic/genai-prices');
@@ -32,6 +40,10 @@ export async function loadPrices(): Promise<PriceList> {
     // Claude Code marks the long window as `claude-sonnet-4-5[1m]`.
     const name = model.replace(/\[\w+\]$/, '');
     const timestamp = at === undefined ? undefined : new Date(at);
-    return calcPrice(usage, name, { providerApiUrl: baseUrl, timestamp })?.total_price;
+    const closed = CLOSED_MODEL.exec(name)?.[1];
+    const price =
+      calcPrice(usage, name, { providerApiUrl: baseUrl, timestamp }) ??
+      (closed === undefined ? undefined : calcPrice(usage, closed, { timestamp }));
+    return price?.total_price;
   };
 }

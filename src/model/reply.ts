@@ -170,5 +170,6 @@ function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage): ModelRepl
     inputTokens: inputTokens.total,
     outputTokens: outputTokens.total ?? 0,
     cachedTokens: inputTokens.cacheRead ?? 0,
+    cacheWriteTokens: inputTokens.cacheWrite || undefined,
   };
 }

@@ -1,6 +1,7 @@
 import type { Allowance } from './allowance.ts';
 import type { ApprovalMode, SlashInfo } from './event.ts';
 import type { Answer, NewQuestion } from './question.ts';
+import type { Tokens } from './spending.ts';
 import type { Access } from './tool.ts';
 import type { Image, ItemOf, ToolCall } from './transcript.ts';
 import type { Work } from './work.ts';
@@ -72,14 +73,11 @@ export interface DriverListener {
   work?(work: AgentWork): void;
   /** It has begun a turn by itself. The driver holds back what it says until `follow` or `turn` is called. */
   woke?(reason: string): void;
-  /** Tokens are those used since the last report. */
-  usage(usage: {
-    inputTokens?: number;
-    outputTokens?: number;
-    cachedTokens?: number;
-    contextTokens?: number;
-    contextWindow?: number;
-  }): void;
+  usage(report: UsageReport): void;
+  /** The agent's own account, by model, of all that was reported since the last. With none, those reports stand. */
+  settleUsage?(account: UsageReport[] | undefined): void;
+  /** Whether a limit on cost may depend on the agent's own figure, which should then not wait for the turn's end. */
+  needsCost?(): boolean;
   /** The account's limit that is nearest to being spent. */
   allowance?(allowance: Allowance | undefined): void;
   model(name: string): void;
@@ -91,6 +89,22 @@ export interface DriverListener {
   isCallingBridge?(): boolean;
   /** The process ended between turns. The next turn needs a new connection. */
   lost(reason: string): void;
+}
+
+/** Tokens are those used since the last report. */
+export interface UsageReport extends Partial<Tokens> {
+  /** Of `cacheWriteTokens`, those that are kept for an hour. */
+  longCacheWriteTokens?: number;
+  /** If it is not the session's. */
+  model?: string;
+  /** In US dollars, if the agent says. */
+  cost?: number;
+  /** It is of one reply in the main conversation. */
+  turn?: boolean;
+  /** One of the agent's own sub-agents used it. */
+  bySubAgent?: boolean;
+  contextTokens?: number;
+  contextWindow?: number;
 }
 
 export interface AgentModel {

@@ -4,6 +4,7 @@ import { todoSchema } from './checklist.ts';
 import { launchSchema, sessionRefSchema } from './history.ts';
 import { pendingMessageSchema } from './inbox.ts';
 import { questionSchema } from './question.ts';
+import { spendSchema, totalSchema } from './spending.ts';
 import { sessionTargetSchema } from './target.ts';
 import { teamSnapshotSchema } from './team.ts';
 import { imageSchema, itemSchema, toolCallSchema } from './transcript.ts';
@@ -47,13 +48,16 @@ const statusSchema = z.object({
 export type Status = z.infer<typeof statusSchema>;
 
 export const usageSchema = z.object({
-  /** Totals for the session. */
+  /** Totals for the session, without its sub-agents. */
   inputTokens: z.number(),
   outputTokens: z.number(),
   cachedTokens: z.number(),
   /** The size of the conversation as last sent, and the most that the model takes. */
   contextTokens: z.number(),
   contextWindow: z.number().optional(),
+  /** With its sub-agents and team members: by agent and model, and in all. */
+  spending: z.array(spendSchema).optional(),
+  total: totalSchema.optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 
@@ -76,7 +80,11 @@ export type WorkView = z.infer<typeof workViewSchema>;
 const runEndingSchema = z.object({
   outcome: z.enum(['done', 'failed', 'interrupted']),
   error: z.string().optional(),
+  /** The flag whose limit stopped a run that failed. */
+  limit: z.enum(['max-cost', 'max-turns']).optional(),
 });
+
+export type BudgetStop = Required<Pick<z.infer<typeof runEndingSchema>, 'limit' | 'error'>>;
 
 /** All that a client needs in order to show a session. `reduceView` keeps it up to date. */
 const sessionViewSchema = z.object({
@@ -153,7 +161,8 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('item'), item: itemSchema }),
 
   z.object({ type: z.literal('status'), status: statusSchema }),
-  z.object({ type: z.literal('usage'), usage: usageSchema }),
+  /** `cause` says what is new: one reply of the session's own model, or something that a sub-agent used. */
+  z.object({ type: z.literal('usage'), usage: usageSchema, cause: z.enum(['turn', 'sub-agent']).optional() }),
   /** An answer that ended a turn: never empty, never reasoning, never a repeat of the parked one. */
   z.object({ type: z.literal('reply'), text: z.string(), parked: z.boolean() }),
   z.object({

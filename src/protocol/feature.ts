@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { EventSink } from './agent.ts';
-import type { AgentEvent, SessionInfo, SlashInfo, WorkView } from './event.ts';
+import type { AgentEvent, BudgetStop, SessionInfo, SlashInfo, WorkView } from './event.ts';
 import type { NewMessage } from './inbox.ts';
 import type { Outbox } from './outbox.ts';
 import type { Answer, NewQuestion } from './question.ts';
@@ -27,6 +27,8 @@ export interface Feature {
   open?(): void;
   /** Sees every event of the session. */
   observe?(event: AgentEvent): void;
+  /** The engine is about to take a step, unless this interrupts the run. */
+  beforeStep?(): void;
   /**
    * The user's message is about to be delivered, and waits for this. Context is stored after it, and goes with
    * every later request. A refusal is shown to the user, and the message is not sent. A failure is only a warning.
@@ -109,8 +111,8 @@ export interface SessionHost {
     detail: string,
     task: (signal: AbortSignal, explain: (detail: string | undefined) => void) => Promise<Result>,
   ): Promise<Result>;
-  /** Ends the run, as Esc does. */
-  interrupt(): void;
+  /** Ends the run, as Esc does. With `stop`, it ends as failed, for that reason. */
+  interrupt(stop?: BudgetStop): void;
   /** Every feature's slash commands, as they are now. */
   commands(): SlashInfo[];
   /** Changes what `info` says. The title and the agent are stored. */

@@ -1,4 +1,5 @@
 import type { Allowance } from './allowance.ts';
+import type { Tokens } from './spending.ts';
 import type { Tool } from './tool.ts';
 import type { Item, ItemOf } from './transcript.ts';
 
@@ -41,7 +42,11 @@ export interface ModelReply extends Pick<ItemOf<'assistant'>, 'text' | 'reasonin
   /** The reply stopped at the output limit. */
   truncated: boolean;
   /** Absent when the server reports none. */
-  usage?: { inputTokens: number; outputTokens: number; cachedTokens: number };
+  usage?: Tokens;
+  /** Who was asked, since the session's model may change during a reply. */
+  model?: string;
+  /** In US dollars, if the catalogue has a price. */
+  listPrice?: number;
   /** Something to tell the user, such as that the server read only part of the request. */
   warning?: string;
 }

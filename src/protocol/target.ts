@@ -17,6 +17,9 @@ const sessionFlagsSchema = z.object({
   worktree: z.union([z.string(), z.literal(true)]).optional(),
   /** Trust this folder, for this run alone. */
   trust: z.boolean().optional(),
+  /** 0 lifts a limit that the session has stored. */
+  maxCost: z.number().optional(),
+  maxTurns: z.number().optional(),
 });
 export type SessionFlags = z.infer<typeof sessionFlagsSchema>;
 

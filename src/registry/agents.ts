@@ -34,6 +34,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
       asks: true,
       takesMcpServers: true,
       forks: true,
+      reportsCost: true,
       load: async () =>
         (await import('../agents/drivers/claude/driver.ts')).claudeDriver(typeLogin('claude')),
     },

@@ -43,6 +43,8 @@ export interface DriverEntry {
   /** Whether its approval requests reach baton. */
   asks: boolean;
   takesMcpServers: boolean;
+  /** It says what it costs, even for a model that is newer than the bundled prices. */
+  reportsCost?: boolean;
   /** Its driver honours `DriverTerms.ephemeral`. */
   forks?: true;
   load(): Promise<Driver>;

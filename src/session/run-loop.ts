@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
 import { describeFailure, UserError } from '../system/errors.ts';
-import type { EventOf, Status } from '../protocol/event.ts';
+import type { BudgetStop, EventOf, Status } from '../protocol/event.ts';
 import type { Feature } from '../protocol/feature.ts';
 import type { Retry } from '../protocol/model.ts';
 import { plural } from '../system/text.ts';
@@ -27,6 +27,8 @@ interface Run {
   calledBy?: string;
   /** How the latest step ended, until the features have been asked whether the run may stop there. */
   unreviewed?: { answer?: string };
+  /** Why it is being interrupted, if not by the user. */
+  stop?: BudgetStop;
 }
 
 /** Longer delays overflow `setTimeout`, and a timer stands still while the machine sleeps. */
@@ -83,8 +85,9 @@ export class RunLoop {
     });
   }
 
-  interrupt(): void {
+  interrupt(stop?: BudgetStop): void {
     if (!this.#busy && !this.#run) return;
+    if (this.#run && !this.#busy?.controller.signal.aborted) this.#run.stop = stop;
     // A parked run has nothing to abort, so it is given something: every run then ends in the same way.
     if (!this.#busy) this.#start(() => Promise.resolve());
     this.#busy?.controller.abort();
@@ -153,6 +156,7 @@ export class RunLoop {
     if (!callsForStep(decision) && !signal.aborted) return;
     const isFirst = !this.#run;
     const run = (this.#run ??= { toolsCalled: false });
+    for (const feature of this.#features()) feature.beforeStep?.();
     signal.throwIfAborted();
 
     run.calledBy = inbox.calling(decision === 'dequeue' ? 'after-run' : 'next-step')[0]?.id;
@@ -209,6 +213,11 @@ export class RunLoop {
   }
 
   #interrupted(): void {
+    const stop = this.#run?.stop;
+    if (stop) {
+      this.#parts.host.tell(stop.error, { level: 'error' });
+      return this.#endRun({ outcome: 'failed', ...stop });
+    }
     if (this.#run && !this.#closed) this.#parts.host.tell('Interrupted.', { level: 'warning' });
     this.#endRun({ outcome: 'interrupted' });
   }

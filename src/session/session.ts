@@ -282,7 +282,7 @@ export class Session implements Agent {
       retract: (id) => this.#inbox.drop(id),
       ask: (question, signal) => this.#questions.ask(question, signal),
       exclusively: (detail, task) => this.#loop.exclusively(detail, task),
-      interrupt: () => this.#loop.interrupt(),
+      interrupt: (stop) => this.#loop.interrupt(stop),
       commands: () => this.#commands().map(({ name, summary, argument }) => ({ name, summary, argument })),
       slot: this.#slot,
       atomically: (change) => this.#record.atomically(change),

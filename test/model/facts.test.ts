@@ -85,7 +85,10 @@ describe('the catalogue', () => {
     ).toBeCloseTo(0.435);
     expect(costOf({ model: 'gpt-5' }, { ...usage, cacheWriteTokens: 90_000 })).toBeCloseTo(0.16875, 4);
     expect(costOf({ model: 'home-made' }, usage)).toBeUndefined();
-    expect(costOf({ model, baseUrl: 'http://localhost:11434/v1' }, usage)).toBeUndefined();
+    const baseUrl = 'http://localhost:4000/v1';
+    expect(costOf({ model: 'deepseek-chat', baseUrl }, usage)).toBeUndefined();
+    expect(costOf({ model: 'gpt-oss-120b', baseUrl }, usage)).toBeUndefined();
+    expect(costOf({ model: `anthropic/${model}`, baseUrl }, usage)).toBeCloseTo(0.315);
   });
 });
 

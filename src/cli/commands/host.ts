@@ -63,7 +63,10 @@ export async function host(): Promise<number> {
     });
   } catch (error) {
     const live = error instanceof SessionBusyError && new Registry(paths).find(error.sessionId);
-    if (live) hub.emit({ type: 'switch', target: { ...target, flags: { resume: live.id } } });
+    // The limits go along to be refused, since it must not seem that they hold.
+    const { maxCost, maxTurns } = target.flags;
+    if (live)
+      hub.emit({ type: 'switch', target: { ...target, flags: { resume: live.id, maxCost, maxTurns } } });
     const reason = error instanceof SessionBusyError ? 'busy' : 'failed';
     await server.close(
       live ? { reason: 'left' } : { reason, error: messageOf(error), isUsage: error instanceof UsageError },

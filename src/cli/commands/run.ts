@@ -19,6 +19,9 @@ export async function run(
   withoutPrompt = 'There is no prompt to run.',
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
+  // A resumed session's limits were those of an earlier run.
+  flags.maxCost ??= 0;
+  flags.maxTurns ??= 0;
   const ending = new RunEnding(parseWait(flags.wait), say);
   const text = await withPipedInput(prompt, say);
   if (!text && !image)

@@ -19,6 +19,7 @@ import { initFeature } from '../../features/init.ts';
 import { keepPlanMode, planCommand } from '../../features/plan/mode.ts';
 import { replaceable } from '../../extensions/skills/custom-commands.ts';
 import { loopsFeature } from '../../features/loops.ts';
+import { Budget } from '../../features/usage/budget.ts';
 import { rewindFeature } from '../../features/rewind.ts';
 import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
@@ -56,6 +57,7 @@ export interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> 
   welcome: Feature;
   memory: Feature;
   checklist: Feature;
+  budget: Budget;
   available(): Promise<Answerer[]>;
   member?: Membership;
   /** Its part in a team, as a member or as the lead. */
@@ -119,6 +121,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     beforeWriting: undo?.watchWorkspace,
   });
   const { supervisor } = agents;
+  const budget = new Budget(host, { flags, supervisor, baseUrl: () => models.endpoint?.baseUrl });
   const page = interactive ? host.emit : undefined;
   const trust = new FolderTrust({ host, live, paths });
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
@@ -139,6 +142,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     }),
     memory: memoryFeature(host, { env, paths, settings, readOnly: child?.role.readOnly }),
     checklist: checklistFeature(host),
+    budget,
     available,
     member,
     team: member ? [member] : teamLeadFeatures(parts, context, agents),
@@ -179,6 +183,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
             }),
             extensions,
           ),
+          budget,
           goalFeature(host),
           loopsFeature(parts),
           userShellFeature(parts, commandEnvironment(env, settings)),

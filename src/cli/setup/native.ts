@@ -1,6 +1,6 @@
 import { permits, permitsServer } from '../../agents/role.ts';
 import { commandEnvironment } from '../../config/environment.ts';
-import { contextFeature } from '../../engine/native/context/feature.ts';
+import { contextFeature, contextReport } from '../../engine/native/context/feature.ts';
 import { Pruner } from '../../engine/native/context/pruner.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -8,6 +8,7 @@ import { instructionsFeature } from '../../extensions/instructions/feature.ts';
 import { mentionsFeature } from '../../features/mentions.ts';
 import { planEditor } from '../../features/plan/editor.ts';
 import { planningFeature } from '../../features/plan/planning.ts';
+import { usageFeature } from '../../features/usage/usage.ts';
 import { wakeupFeature } from '../../features/wakeups.ts';
 import { NativeEngine } from '../../engine/native/native-engine.ts';
 import type { AgentSetup } from '../../engine/agent-switch.ts';
@@ -85,6 +86,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
       welcome,
       ...features,
       contextFeature(host, engine.context),
+      usageFeature(host, () => contextReport(engine.context)),
       common.takeoverCommand,
     ],
     engine,

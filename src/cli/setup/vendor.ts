@@ -9,6 +9,7 @@ import type { CommonSetup } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { trustNeeds } from '../../extensions/trust-needs.ts';
 import type { DrivenAgent } from '../../agents/drivers/list.ts';
+import { usageFeature } from '../../features/usage/usage.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
 
 /** The engine and features of a session in which another vendor's agent answers, with its own tools and context. */
@@ -36,6 +37,7 @@ export function setUpVendor(
         workRecap(host.work),
         ...common.team,
         agents,
+        usageFeature(host),
       ];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
@@ -50,6 +52,8 @@ export function setUpVendor(
     model: child?.agent === agent.name ? child.model : flags.model,
     readOnly: child?.role.readOnly,
     hidden: child?.role.hidden,
+    // A sub-agent is not told whether its parent has a limit.
+    mayLimitCost: () => child !== undefined || common.budget.limitsCost,
     isSubAgent: child !== undefined,
     // The user's custom commands and `/init` are not among these: an agent that has one of them expands it best.
     reserved: () =>

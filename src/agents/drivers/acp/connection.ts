@@ -48,7 +48,7 @@ export class AcpConnection implements DriverConnection {
     this.#listener = listener;
     this.#launch = launch;
     this.#calls = new Calls(dialect, terms, listener);
-    this.#updates = new Updates(listener, this.#calls);
+    this.#updates = new Updates(listener, this.#calls, { isResumed: terms.resume !== undefined });
     this.#process = new AgentProcess(
       {
         name,

@@ -9,8 +9,11 @@ export class Updates {
   readonly #listener: DriverListener;
   readonly #calls: Calls;
   #messageId: unknown;
+  /** The session's cost in dollars, as last reported and as last counted. Unknown at first in a resumed session. */
+  #cost: { reported?: number; counted?: number };
 
-  constructor(listener: DriverListener, calls: Calls) {
+  constructor(listener: DriverListener, calls: Calls, { isResumed }: { isResumed: boolean }) {
+    this.#cost = { counted: isResumed ? undefined : 0 };
     this.#listener = listener;
     this.#calls = calls;
   }
@@ -36,6 +39,8 @@ export class Updates {
         break;
       case 'usage_update':
         this.#listener.usage({ contextTokens: numberOf(update.used), contextWindow: numberOf(update.size) });
+        if (fieldsOf(update.cost).currency === 'USD')
+          this.#cost.reported = numberOf(fieldsOf(update.cost).amount);
         break;
       case 'config_option_update': {
         const model = optionOf(update, 'model')?.current;
@@ -56,12 +61,22 @@ export class Updates {
 
   /** The response to a prompt says what the turn used. */
   reportUsage({ usage }: Fields): void {
-    if (!usage) return;
-    const { inputTokens, outputTokens, cachedReadTokens } = fieldsOf(usage);
+    const { reported, counted } = this.#cost;
+    this.#cost = { counted: reported ?? counted };
+    // Agents give 0 for a model whose price they do not know.
+    const cost =
+      reported !== undefined && counted !== undefined && reported > counted ? reported - counted : undefined;
+    if (!usage && !cost) return;
+    const tokens = (kind: string): number => numberOf(fieldsOf(usage)[`${kind}Tokens`]) ?? 0;
+    const cache = tokens('cachedRead') + tokens('cachedWrite');
+    // Some count the cache as part of the input, and some beside it. The total tells which.
+    const isBeside = tokens('total') >= tokens('input') + tokens('output') + cache;
     this.#listener.usage({
-      inputTokens: numberOf(inputTokens),
-      outputTokens: numberOf(outputTokens),
-      cachedTokens: numberOf(cachedReadTokens),
+      inputTokens: tokens('input') + (isBeside ? cache : 0),
+      outputTokens: tokens('output'),
+      cachedTokens: tokens('cachedRead'),
+      cacheWriteTokens: tokens('cachedWrite') || undefined,
+      cost,
     });
   }
 

@@ -8,6 +8,7 @@ import { OpenCalls } from '../open-calls.ts';
 import { UNFINISHED } from '../turn.ts';
 import { ClaudeControl } from './control.ts';
 import { ClaudeLimits } from './limits.ts';
+import { ClaudeAccount } from './account.ts';
 import { ClaudeNarrator } from './narrator.ts';
 import { ClaudeTasks } from './tasks.ts';
 
@@ -55,6 +56,7 @@ class ClaudeConnection implements DriverConnection {
   readonly #listener: DriverListener;
   readonly #control: ClaudeControl;
   readonly #narrator: ClaudeNarrator;
+  readonly #account: ClaudeAccount;
   readonly #limits: ClaudeLimits;
   /** Messages that Claude has queued and not yet taken, by id. Each may get a `result` of its own. */
   readonly #queued = new Map<unknown, (taken: boolean) => void>();
@@ -83,10 +85,12 @@ class ClaudeConnection implements DriverConnection {
     this.#tasks = new ClaudeTasks(this.#control, listener);
     this.#limits = new ClaudeLimits(listener);
     this.#narrator = new ClaudeNarrator(listener, calls);
+    this.#account = new ClaudeAccount(this.#control, listener, { isResumed: terms.resume !== undefined });
   }
 
   async open(signal: AbortSignal): Promise<DriverConnection> {
     await this.#agent.open(signal, () => this.#control.initialize());
+    this.#account.open();
     return this;
   }
 
@@ -173,6 +177,7 @@ class ClaudeConnection implements DriverConnection {
       clearTimeout(this.#waking);
       this.#waking = setTimeout(() => this.#endIfAtRest(), WAKING_MS);
     }
+    this.#account.hear(event);
     this.#narrator.tell(event);
     // The echo comes only with the first of the reply, but versions without lifecycle events send it too.
     if (event.type === 'user' && event.isReplay) this.#dequeue(event.uuid, true);

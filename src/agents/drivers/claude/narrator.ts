@@ -12,7 +12,6 @@ export class ClaudeNarrator {
   #model: string | undefined;
   /** The message whose text has come as deltas. One that Claude makes up itself comes only whole. */
   #streamed: unknown;
-  #usage: Fields = {};
   #stopReason: unknown;
   /** After `/compact`, Claude sends again the messages that it kept. */
   #isRepeating = false;
@@ -67,16 +66,11 @@ export class ClaudeNarrator {
 
   #stream(event: Fields): void {
     if (event.type === 'message_start') {
-      const { id, usage } = fieldsOf(event.message);
-      this.#streamed = id;
-      this.#usage = fieldsOf(usage);
+      this.#streamed = fieldsOf(event.message).id;
       this.#listener.waiting(undefined);
     }
     if (event.type === 'content_block_delta') this.#say(fieldsOf(event.delta));
-    if (event.type === 'message_delta') {
-      this.#count(fieldsOf(event.usage));
-      this.#stopReason = fieldsOf(event.delta).stop_reason;
-    }
+    if (event.type === 'message_delta') this.#stopReason = fieldsOf(event.delta).stop_reason;
     // Claude asks for the rest of a reply that reached the output limit, and the pieces are one answer.
     if (event.type === 'message_stop' && this.#stopReason !== 'max_tokens') this.#listener.messageEnd();
   }
@@ -106,19 +100,6 @@ export class ClaudeNarrator {
       const output = textsOf(content).join('\n');
       this.#calls.end(id, output.replace(/^<tool_use_error>|<\/tool_use_error>$/g, ''), failed === true);
     }
-  }
-
-  #count(final: Fields): void {
-    const tokens = (kind: string): number => numberOf(final[kind]) ?? numberOf(this.#usage[kind]) ?? 0;
-    const cachedTokens = tokens('cache_read_input_tokens');
-    const inputTokens = tokens('input_tokens') + tokens('cache_creation_input_tokens') + cachedTokens;
-    const outputTokens = tokens('output_tokens');
-    this.#listener.usage({
-      inputTokens,
-      outputTokens,
-      cachedTokens,
-      contextTokens: inputTokens + outputTokens,
-    });
   }
 
   #window(byModel: Fields): void {

@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, listOf, numberOf, parseFields, stringOf } from '../../../system/fields.ts';
-import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
+import type { DriverListener, DriverTerms, UsageReport } from '../../../protocol/driver.ts';
 import { oneLine, plural } from '../../../system/text.ts';
 import type { ToolCall } from '../../../protocol/transcript.ts';
 import { showChecklist } from '../show-checklist.ts';
@@ -88,11 +88,7 @@ export class Feed {
     const isNew = inTurn && totalTokens !== this.#totalTokens;
     this.#totalTokens = totalTokens;
     this.#listener.usage({
-      ...(isNew && {
-        inputTokens: numberOf(last.inputTokens),
-        outputTokens: numberOf(last.outputTokens),
-        cachedTokens: numberOf(last.cachedInputTokens),
-      }),
+      ...(isNew && { ...tokensOf(last), turn: true }),
       contextTokens: numberOf(last.totalTokens),
       contextWindow: numberOf(usage.modelContextWindow),
     });
@@ -104,6 +100,14 @@ export class Feed {
     this.#warned.add(text);
     this.#listener.warn(`Codex: ${text}`, { once: true });
   }
+}
+
+export function tokensOf({ inputTokens, outputTokens, cachedInputTokens }: Fields): UsageReport {
+  return {
+    inputTokens: numberOf(inputTokens),
+    outputTokens: numberOf(outputTokens),
+    cachedTokens: numberOf(cachedInputTokens),
+  };
 }
 
 function stepOf({ step, status }: Fields): { text: unknown; status: unknown } {

@@ -2,7 +2,7 @@ import type { AgentWork, DriverListener, DriverTerms } from '../../../protocol/d
 import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import { oneLine } from '../../../system/text.ts';
 import type { AppServer } from './app-server.ts';
-import { callOfItem } from './feed.ts';
+import { callOfItem, tokensOf } from './feed.ts';
 import { resultOf } from './items.ts';
 
 const ENDINGS = new Map<unknown, AgentWork['state']>([
@@ -16,6 +16,7 @@ interface SubAgent {
   /** The call that started it. */
   parent: string;
   said: string;
+  totalTokens?: unknown;
 }
 
 /** Codex's own sub-agents. Each has a thread, and may work on after the turn that started it. */
@@ -41,6 +42,7 @@ export class SubAgents {
     if (method === 'turn/started') this.#turnIds.set(params.threadId, turn.id);
     const agent = this.#byThread.get(params.threadId);
     if (!agent) return;
+    if (method === 'thread/tokenUsage/updated') this.#count(agent, fieldsOf(params.tokenUsage));
     if (method === 'turn/started') this.#report(agent, 'running');
     if (method === 'turn/completed') this.#report(agent, ENDINGS.get(turn.status) ?? 'stopped', agent.said);
     if (method === 'item/completed' && item.type === 'agentMessage') agent.said = stringOf(item.text) ?? '';
@@ -57,6 +59,14 @@ export class SubAgents {
     const [threadId] = [...this.#byThread].find(([, agent]) => agent.id === id) ?? [];
     if (threadId)
       await this.#server.call('turn/interrupt', { threadId, turnId: this.#turnIds.get(threadId) });
+  }
+
+  /** An interrupt makes Codex report the last request again. */
+  #count(agent: SubAgent, { total, last }: Fields): void {
+    const { totalTokens } = fieldsOf(total);
+    if (totalTokens !== agent.totalTokens)
+      this.#listener.usage({ ...tokensOf(fieldsOf(last)), bySubAgent: true });
+    agent.totalTokens = totalTokens;
   }
 
   #noteSpawn({ id, tool, prompt, receiverThreadIds, agentThreadId, agentPath }: Fields): void {

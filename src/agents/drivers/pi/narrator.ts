@@ -54,5 +54,17 @@ function tellEnd({ role, usage }: Fields, listener: DriverListener): void {
   const outputTokens = tokens('output');
   const contextTokens = inputTokens + outputTokens;
   // A reply that failed or was cut off counts nothing, which is not an empty context.
-  if (contextTokens > 0) listener.usage({ inputTokens, outputTokens, cachedTokens, contextTokens });
+  if (contextTokens === 0) return;
+  // pi gives 0 for a model whose price it does not know.
+  const cost = numberOf(fieldsOf(fieldsOf(usage).cost).total) || undefined;
+  const cacheWriteTokens = tokens('cacheWrite');
+  listener.usage({
+    inputTokens,
+    outputTokens,
+    cachedTokens,
+    cacheWriteTokens,
+    contextTokens,
+    cost,
+    turn: true,
+  });
 }

@@ -2,12 +2,11 @@ import { messageOf, UserError } from '../../../system/errors.ts';
 import type { Feature, SessionHost } from '../../../protocol/feature.ts';
 import { COMPACTING, type ContextKeeper, type Occasion } from './context-keeper.ts';
 import { COMPACT_AT, estimateRequestTokens, tokensOf } from '../../../model/tokens.ts';
-import type { RequestContent, UsageMeter } from './usage-meter.ts';
 
 /** A focus is repeated in every summarising request, so it must leave a small window room. */
 const MAX_FOCUS = 2000;
 
-/** The context's part outside a step: `/compact`, `/usage`, and compacting while the run is parked. */
+/** The context's part outside a step: `/compact`, and compacting while the run is parked. */
 export function contextFeature(host: SessionHost, keeper: ContextKeeper): Feature {
   let closed = false;
 
@@ -34,10 +33,6 @@ export function contextFeature(host: SessionHost, keeper: ContextKeeper): Featur
     });
   }
 
-  async function showUsage(): Promise<void> {
-    host.tell(usageReport(await keeper.outgoing(), await keeper.window(), keeper.meter), { passing: true });
-  }
-
   /** Uses the wait, so that the answer to the news does not have to. */
   async function compactIfDue(): Promise<void> {
     if (await keeper.dueSplit(await keeper.outgoing())) await betweenSteps((each) => keeper.makeRoom(each));
@@ -51,9 +46,7 @@ export function contextFeature(host: SessionHost, keeper: ContextKeeper): Featur
         argument: '[focus]',
         run: compact,
       },
-      { name: 'usage', summary: 'Show what fills the context, and the tokens used', run: showUsage },
     ],
-    open: () => keeper.meter.announce(),
     observe(event) {
       if (event.type !== 'status' || event.status.state !== 'parked') return;
       compactIfDue().catch((error: unknown) => closed || host.tell(messageOf(error), { level: 'warning' }));
@@ -66,9 +59,10 @@ export function contextFeature(host: SessionHost, keeper: ContextKeeper): Featur
 
 const figure = (tokens: number): string => Math.round(tokens).toLocaleString('en');
 
-/** What `/usage` shows: what fills the window now, and what the session has cost. */
-function usageReport(request: RequestContent, window: number, meter: UsageMeter): string {
-  const { density, usage } = meter;
+/** What fills the window now, for `/usage`. */
+export async function contextReport(keeper: ContextKeeper): Promise<string> {
+  const [request, window, { meter }] = [await keeper.outgoing(), await keeper.window(), keeper];
+  const { density } = meter;
   const size = meter.sizeOf(request);
   const results = tokensOf(request.items.filter(({ type }) => type === 'tool'));
   const parts = {
@@ -82,9 +76,5 @@ function usageReport(request: RequestContent, window: number, meter: UsageMeter)
   return [
     `Context: about ${figure(size)} of ${figure(window)} tokens (${Math.ceil((100 * size) / window)}%), compacts at ${COMPACT_AT * 100}%`,
     ...Object.entries(parts).map(([label, tokens]) => row(label, tokens * density)),
-    'Tokens in this session',
-    row('input', usage.inputTokens),
-    row('of it cached', usage.cachedTokens),
-    row('output', usage.outputTokens),
   ].join('\n');
 }

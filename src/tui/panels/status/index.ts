@@ -1,6 +1,7 @@
 import type { Allowance } from '../../../protocol/allowance.ts';
 import type { ApprovalMode, Usage } from '../../../protocol/event.ts';
 import type { SessionView } from '../../../protocol/session-view.ts';
+import { costText } from '../../../system/spending.ts';
 import { oneLine } from '../../../system/text.ts';
 import { keyHints } from '../../bindings.ts';
 import { textOf } from '../../input/draft.ts';
@@ -84,6 +85,9 @@ function factsOf(
   const model = session && oneLine(session.model ?? (session.agent === 'baton' ? 'no model' : ''));
   const context = usage && contextUse(usage);
   const left = session?.allowance && allowanceLeft(session.allowance);
+  const total = usage?.spending?.length ? usage.total : undefined;
+  const tokens = total && `${tokenCount(total.inputTokens + total.outputTokens)} tokens`;
+  const cost = total && total.cost !== null && costText(total);
   const approval = session && APPROVAL_LABELS[session.approval];
   const worktree = session?.worktree && worktreeSummary(session.worktree);
   const folder = !workKey && !worktree && session && oneLine(session.workspace.split('/').at(-1) ?? '');
@@ -91,9 +95,38 @@ function factsOf(
   const help = !workKey && '/help';
   const facts = dottedWithin(
     width - widthOf(badge + call),
-    [parked, agent, model, context, left, approval, workKey, remote, worktree, folder, branch, help],
+    [
+      parked,
+      agent,
+      model,
+      context,
+      tokens,
+      cost,
+      left,
+      approval,
+      workKey,
+      remote,
+      worktree,
+      folder,
+      branch,
+      help,
+    ],
     // The badge says what the approval label would.
-    [folder, badge && approval, branch, context, help, model, left, agent, worktree, approval, parked],
+    [
+      folder,
+      badge && approval,
+      branch,
+      tokens,
+      context,
+      help,
+      model,
+      cost,
+      left,
+      agent,
+      worktree,
+      approval,
+      parked,
+    ],
   );
   const lead = parked && facts.startsWith(parked) ? parked : '';
   return badge + call + theme.accent(lead) + theme.dim(facts.slice(lead.length));
@@ -113,5 +146,5 @@ function allowanceLeft({ name, used, resetsAt = Infinity }: Allowance): string |
 function contextUse({ contextTokens, contextWindow }: Usage): string | undefined {
   if (contextTokens === 0) return undefined;
   if (contextWindow) return `${Math.ceil((100 * contextTokens) / contextWindow)}% of context`;
-  return `${tokenCount(contextTokens)} tokens`;
+  return `${tokenCount(contextTokens)} of context`;
 }

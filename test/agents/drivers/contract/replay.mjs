@@ -4,8 +4,8 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { splitLines } from './lines.mjs';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
-/** No turn waits for these lists, so a recording may lack them. */
-const CATALOGUES = ['model/list', 'skills/list', 'get_commands', 'get_available_models'];
+/** No turn waits for these answers, so a recording may lack them. */
+const CATALOGUES = ['model/list', 'skills/list', 'get_commands', 'get_available_models', 'get_usage'];
 const { stream, pids, root, fault, faultAt } = JSON.parse(process.env.STAND_IN);
 appendFileSync(pids, `${process.pid}\n`);
 
@@ -43,7 +43,7 @@ async function waitFor(entry) {
     const match = entries.find(
       (each) => each.from === 'client' && !received.has(each) && matches(each.message, message),
     );
-    if (!match && CATALOGUES.includes(message.method ?? message.type)) continue;
+    if (!match && CATALOGUES.includes(message.method ?? message.request?.subtype ?? message.type)) continue;
     if (!match) fail(`Not in the recording: ${line}\nExpected: ${JSON.stringify(entry.message)}`);
     received.add(match);
   }

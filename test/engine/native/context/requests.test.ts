@@ -135,7 +135,9 @@ test('usage survives a restart, and /usage shows it', async () => {
   const resumed = await open({ continue: true });
   expect(resumed.all('usage')[0].usage).toMatchObject({ inputTokens: 10_000, contextTokens: 5020 });
   resumed.slash('usage');
-  expect((await resumed.told('Context')).item.text).toMatch(/of 128,000 tokens \(4%\).*input +10,000/s);
+  expect((await resumed.told('Context')).item.text).toMatch(
+    /of 128,000 tokens \(4%\).*scripted +10,000 +0 +40 +unknown/s,
+  );
 });
 
 test('usage that the server does not report is estimated', async () => {
