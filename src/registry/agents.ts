@@ -13,7 +13,6 @@ export const AGENTS: readonly AgentDescriptor[] = [
     launcher: {
       resumeArgs: (id) => ['--resume', id],
       forkArgs: (id) => ['--resume', id, '--fork'],
-      promptArgs: (prompt) => [prompt],
       boundToFolder: true,
     },
     holder: async () => (await import('../session/takeover/holder.ts')).batonHolder,
@@ -28,7 +27,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     launcher: {
       resumeArgs: (id) => ['--resume', id],
       forkArgs: (id) => ['--resume', id, '--fork-session'],
-      promptArgs: (prompt) => [prompt],
+      handOff: async () => (await import('../session/takeover/first-prompts.ts')).claudeHandOff,
     },
     driver: {
       asks: true,
@@ -51,7 +50,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
       resumeArgs: (id) => ['resume', id],
       soleWriterArgs: ['--no-daemon'],
       forkArgs: (id) => ['fork', id],
-      promptArgs: (prompt) => [prompt],
+      handOff: async () => (await import('../session/takeover/codex-import.ts')).codexHandOff,
     },
     driver: {
       asks: true,
@@ -70,7 +69,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     launcher: {
       resumeArgs: (id) => ['--session', id],
       forkArgs: (id) => ['--session', id, '--fork'],
-      promptArgs: (prompt) => ['--prompt', prompt],
+      handOff: async () => (await import('../session/takeover/first-prompts.ts')).opencodeHandOff,
       boundToFolder: true,
     },
     driver: {
@@ -88,7 +87,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     reader: async () => (await import('../index/sources/hermes/reader.ts')).hermesReader,
     launcher: {
       resumeArgs: (id) => ['--resume', id],
-      promptArgs: (prompt) => ['chat', '-q', prompt],
+      handOff: async () => (await import('../session/takeover/first-prompts.ts')).hermesHandOff,
       storeEnv: (database) => ({ HERMES_HOME: dirname(database) }),
     },
     driver: {
@@ -109,7 +108,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     reader: async () => (await import('../index/sources/gemini/reader.ts')).geminiReader,
     launcher: {
       resumeArgs: (id) => ['--resume', id],
-      promptArgs: (prompt) => ['-i', prompt],
+      handOff: async () => (await import('../session/takeover/first-prompts.ts')).geminiHandOff,
       boundToFolder: true,
     },
     driver: {
@@ -128,7 +127,7 @@ export const AGENTS: readonly AgentDescriptor[] = [
     launcher: {
       resumeArgs: (id) => ['--session', id],
       forkArgs: (id) => ['--fork', id],
-      promptArgs: (prompt) => [prompt],
+      handOff: async () => (await import('../session/takeover/first-prompts.ts')).piHandOff,
     },
     driver: {
       asks: true,

@@ -1,6 +1,7 @@
 import type { Paths } from '../config/paths.ts';
 import type { Reader } from '../index/sources/reader.ts';
 import type { Driver } from '../protocol/driver.ts';
+import type { Launch } from '../protocol/history.ts';
 
 /** All that baton knows about one agent. Each optional part gives one ability, and any may be left out. */
 export interface AgentDescriptor {
@@ -29,13 +30,30 @@ export interface Launcher {
   soleWriterArgs?: string[];
   /** Continues in a copy of the session. Absent if the agent cannot. */
   forkArgs?(id: string): string[];
-  /** Starts a new session and submits `prompt`, which must not start with a dash. */
-  promptArgs(prompt: string): string[];
+  /** Absent if it cannot be handed another agent's conversation. baton itself gets a copy instead. */
+  handOff?(): Promise<HandOff>;
   /** The variables that point the agent at the store which holds the session. */
   storeEnv?(location: string): Record<string, string>;
   /** It resumes a session only in the folder where that began. */
   boundToFolder?: true;
 }
+
+/** What an agent is told of a conversation that it continues. */
+export interface Brief {
+  /** The first request, on one line. */
+  title: string;
+  /** All of it as one prompt. It starts with a word, never a command. */
+  text: string;
+  /** The same as a conversation, for an agent that can import one. */
+  turns: { role: 'user' | 'assistant'; text: string }[];
+}
+
+/** Prepares a new session that begins with the brief, of which nothing may be among the arguments. */
+export type HandOff = (
+  brief: Brief,
+  /** `folder` is private and empty, and is removed once the agent has exited. */
+  place: Machine & { command: string; cwd: string; folder: string },
+) => Promise<Pick<Launch, 'args' | 'env' | 'input'>>;
 
 export interface DriverEntry {
   /** For `DriverTerms.args`. */

@@ -2,19 +2,15 @@ import { constants } from 'node:os';
 import { locatePaths, type Paths } from '../../config/paths.ts';
 import { openHistory } from '../../index/history.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
-import type { History, Launch } from '../../protocol/history.ts';
+import type { History } from '../../protocol/history.ts';
 import { parseSessionRef, resolveSession } from '../../index/session-ref.ts';
 import { inertJson } from '../../system/text.ts';
+import { type PreparedLaunch, removeBriefFolder } from '../../session/takeover/brief-folder.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
 import { findObstacle, type Obstacle, type Remedy } from '../../session/takeover/obstacles.ts';
 import type { Start } from '../../session/takeover/plan.ts';
-import {
-  copiesIntoBaton,
-  manualLaunch,
-  planFromIndex,
-  prepareLaunch,
-} from '../../session/takeover/prepare.ts';
+import { manualLaunch, planFromIndex, prepareLaunch } from '../../session/takeover/prepare.ts';
 import { Store } from '../../store/store.ts';
 import { EXIT } from '../options.ts';
 
@@ -46,19 +42,23 @@ export async function takeover(name: string, flags: TakeoverFlags): Promise<numb
     process.stderr.write(`Opened it in ${(await openInNewTerminal(launch, env)).place}.\n`);
     return EXIT.done;
   }
-  const { exitCode, signal } = await execResume(launch, env);
+  const { exitCode, signal } = await execResume(launch, env).finally(() =>
+    removeBriefFolder(launch.briefFolder),
+  );
   return exitCode ?? 128 + (signal ? constants.signals[signal as NodeJS.Signals] : 0);
 }
 
-async function launchFor(name: string, flags: TakeoverFlags, paths: Paths): Promise<Launch> {
+async function launchFor(name: string, flags: TakeoverFlags, paths: Paths): Promise<PreparedLaunch> {
   const history = openHistory(paths, process.env);
   let store: Store | undefined;
   try {
     const plan = await checkedPlan(name, flags, history, paths);
-    // The copy's id exists only once it is made, and printing must change nothing.
-    if (flags.print && copiesIntoBaton(plan)) return manualLaunch(plan);
+    // A hand-off writes a copy or a brief, and printing must change nothing.
+    if (flags.print && plan.mode === 'hand-off') return manualLaunch(plan);
     return await prepareLaunch(plan, {
       history,
+      paths,
+      env: process.env,
       store: () => (store ??= new Store(paths.sessionsDb)),
       contextWindow: () => contextWindowIn(plan.cwd, paths),
     });

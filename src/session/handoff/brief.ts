@@ -1,5 +1,6 @@
 import type { SessionRef } from '../../protocol/history.ts';
 import { formatSessionRef } from '../../index/session-ref.ts';
+import type { Brief } from '../../registry/descriptor.ts';
 import { inert, oneLine, tagged } from '../../system/text.ts';
 import type { Exchange } from './conversation.ts';
 import { digest } from './digest.ts';
@@ -24,15 +25,6 @@ export interface BriefOptions {
   returning?: boolean;
   /** Markdown from baton's features, such as the checklist and the goal. It is included whole. */
   state?: string;
-}
-
-export interface Brief {
-  /** The first request, on one line. */
-  title: string;
-  /** All of it as one prompt. It starts with a word, never a command. */
-  text: string;
-  /** The same as a conversation, for an agent that can import one. */
-  turns: { role: 'user' | 'assistant'; text: string }[];
 }
 
 /** The first prompt for an agent that continues this conversation. */

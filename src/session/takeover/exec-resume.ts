@@ -18,7 +18,7 @@ export async function execResume(
   for (const signal of KEYBOARD_SIGNALS) process.on(signal, ignore);
   try {
     const gate = new Readable({ read() {} });
-    const agent = execa('/bin/sh', gatedOnTerminal(launch.command, launch.args), {
+    const agent = execa('/bin/sh', gatedOnTerminal(launch.command, launch.args, launch.input), {
       cwd: launch.cwd,
       // What the user detaches from inside it is theirs, as it would be without baton.
       env: namedOnExit({ ...env, ...launch.env, PWD: launch.cwd }),

@@ -5,8 +5,8 @@ import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { UserError } from '../../system/errors.ts';
-import type { Launch } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
+import { type PreparedLaunch, removeBriefFolder } from './brief-folder.ts';
 import { shellLine, shellWord } from './shell-line.ts';
 import { findOpener, type Opener } from './terminal-programs.ts';
 
@@ -22,22 +22,25 @@ const OWN_VARIABLES =
  * own way. The script removes itself as it starts.
  */
 export async function openInNewTerminal(
-  launch: Launch,
+  launch: PreparedLaunch,
   env: NodeJS.ProcessEnv,
 ): Promise<{ place: string; pid: number }> {
-  const opener = await findOpener(env);
   const folder = await mkdtemp(join(env.TMPDIR || tmpdir(), 'baton-'));
   const script = join(folder, 'takeover.command');
   try {
+    const opener = await findOpener(env);
     await writeFile(script, scriptFor(launch, env), { mode: 0o700 });
     await start(opener, script, env);
     return { place: opener.place, pid: Number(await readFile(`${script}.pid`, 'utf8')) };
+  } catch (error) {
+    await removeBriefFolder(launch.briefFolder);
+    throw error;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-function scriptFor(launch: Launch, env: NodeJS.ProcessEnv): string {
+function scriptFor(launch: PreparedLaunch, env: NodeJS.ProcessEnv): string {
   // A tmux or terminal server would give it the environment of the day that the server started.
   const variables = Object.entries({ ...env, ...launch.env }).flatMap(([name, value]) =>
     value !== undefined && /^[a-z_]\w*$/i.test(name) && !OWN_VARIABLES.test(name)
@@ -46,12 +49,15 @@ function scriptFor(launch: Launch, env: NodeJS.ProcessEnv): string {
   );
   const failure = `printf '\\n%s exited with code %s. Press Enter to close. ' ${shellWord(basename(launch.command))} "$?"`;
   const run = `${shellLine(launch)} || { ${failure}; read -r _; }`;
+  const cleanUp = launch.briefFolder && shellWord(`command -p rm -rf ${shellWord(launch.briefFolder)}`);
   return [
     '#!/bin/sh',
     'echo $$ >"$0.pid"',
     'command -p rm -f "$0"',
     ...variables,
     'trap : INT',
+    // A window that is closed sends HUP, on which a shell would skip its trap for EXIT.
+    ...(cleanUp ? [`trap ${cleanUp} EXIT`, 'trap exit HUP TERM'] : []),
     run,
     '',
   ].join('\n');

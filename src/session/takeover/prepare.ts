@@ -3,16 +3,17 @@ import { selfCommand } from '../../system/program.ts';
 import { parseAgentName } from '../../registry/agents.ts';
 import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
 import { formatSessionRef } from '../../index/session-ref.ts';
+import type { Machine } from '../../registry/descriptor.ts';
+import { UserError } from '../../system/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { handoffBrief } from '../handoff/brief.ts';
+import { ASSUMED_WINDOW, composeBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
+import { createBriefFolder, type PreparedLaunch, removeBriefFolder } from './brief-folder.ts';
 import { launchable } from './launchable.ts';
 import { planSessionTakeover, type Start, type TakeoverPlan } from './plan.ts';
 
 const REFRESH_PATIENCE_MS = 1000;
-/** With no model set, a size that nearly any will take. */
-const ASSUMED_WINDOW = 32_000;
 
 /** Plans on a fresh index: since the last refresh, the session may have been made, continued or deleted. */
 export async function planFromIndex(
@@ -32,15 +33,11 @@ export async function planFromIndex(
 }
 
 /** What a hand-off needs. */
-export interface HandOffSources {
+export interface HandOffSources extends Machine {
   history: History;
   store(): Store;
   /** Of the model that baton would continue with, if one is set. */
   contextWindow(): Promise<number | undefined>;
-}
-
-export function copiesIntoBaton({ agent, mode }: Start): boolean {
-  return agent === 'baton' && mode === 'hand-off';
 }
 
 /** Gives the id of the new baton session. */
@@ -53,22 +50,34 @@ export async function copyIntoBaton({ session, cwd }: Start, sources: HandOffSou
   });
 }
 
-export async function prepareLaunch(plan: Start, sources: HandOffSources): Promise<Launch> {
+export async function prepareLaunch(plan: Start, sources: HandOffSources): Promise<PreparedLaunch> {
   const { agent, session, cwd } = plan;
-  const { command, promptArgs, resumeArgs, storeEnv } = launchable(agent);
+  const { command, resumeArgs, storeEnv } = launchable(agent);
   if (plan.args && storeEnv) {
     const { location } = await sources.history.read(session, { first: 0 });
     if (location) return { command, args: plan.args, cwd, env: storeEnv(location) };
   }
-  if (agent !== 'baton') {
-    const args =
-      plan.args ??
-      promptArgs(await handoffBrief(session, readForHandoff(sources.history, session), { window: 9000 }));
-    return { command, args, cwd };
-  }
+  if (agent !== 'baton') return plan.args ? { command, args: plan.args, cwd } : prepareHandOff(plan, sources);
   const self = selfCommand();
   const args = plan.args ?? resumeArgs(await copyIntoBaton(plan, sources));
   return { command: self.command, args: [...self.args, ...args], cwd };
+}
+
+async function prepareHandOff(
+  { agent, session, cwd }: Start,
+  { history, paths, env }: HandOffSources,
+): Promise<PreparedLaunch> {
+  const { command, label, window, handOff } = launchable(agent);
+  if (!handOff) throw new UserError(`baton does not know how to hand a conversation to ${label}.`);
+  const brief = await composeBrief(session, readForHandoff(history, session), { window });
+  const folder = await createBriefFolder(paths);
+  try {
+    const start = await (await handOff())(brief, { command, cwd, folder, paths, env });
+    return { command, cwd, ...start, briefFolder: folder };
+  } catch (error) {
+    await removeBriefFolder(folder);
+    throw error;
+  }
 }
 
 /** What a person would type to carry out the plan. */

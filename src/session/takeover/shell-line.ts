@@ -1,8 +1,8 @@
 import type { Launch } from '../../protocol/history.ts';
 
 /** The launch as a POSIX shell would take it. */
-export function shellLine({ command, args, cwd }: Launch): string {
-  const line = [command, ...args].map(shellWord).join(' ');
+export function shellLine({ command, args, cwd, input }: Launch): string {
+  const line = [command, ...args].map(shellWord).join(' ') + (input ? ` <${shellWord(input)}` : '');
   return cwd ? `cd ${shellWord(cwd)} && ${line}` : line;
 }
 

@@ -8,7 +8,7 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Transcript } from '../transcript.ts';
-import type { Machine } from '../../registry/descriptor.ts';
+import { removeBriefFolder } from './brief-folder.ts';
 import { launchable } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
@@ -19,7 +19,7 @@ import { shellLine } from './shell-line.ts';
 import { describeAdded, summarise, visit } from './visit.ts';
 import type { Choice } from '../../protocol/question.ts';
 
-export interface TakeoverContext extends Machine, HandOffSources {
+export interface TakeoverContext extends HandOffSources {
   host: SessionHost;
   transcript: Transcript;
   /** Absent when the client that asked has none. */
@@ -128,14 +128,19 @@ async function carryOut(
 ): Promise<TakeoverOutcome> {
   const { host, terminal, env } = context;
   const { agent, session, mode } = plan;
-  const launch = await prepareLaunch(plan, context);
+  const prepared = await prepareLaunch(plan, context);
   if (plan.type === 'terminal' || !terminal) {
-    return { line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(launch, namedOnExit(env))).place}` };
+    return {
+      line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(prepared, namedOnExit(env))).place}`,
+    };
   }
 
+  const { briefFolder, ...launch } = prepared;
   host.emit({ type: 'takeover', session: { agent: session.agent, id: session.id }, launch });
   const id = mode === 'resume' ? session.id : undefined;
-  const report = await visit({ launch, agent, id, signal: cancel }, { ...context, terminal });
+  const report = await visit({ launch, agent, id, signal: cancel }, { ...context, terminal }).finally(() =>
+    removeBriefFolder(briefFolder),
+  );
   const { label, command } = launchable(agent);
   const action = {
     resume: `Took over ${nameOf(plan)}`,

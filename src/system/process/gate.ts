@@ -24,7 +24,8 @@ export function gated(command: string, args: readonly string[], stdin: 'pipe' | 
   return ['-c', SCRIPT, 'baton', stdin, command, ...args];
 }
 
-/** The same for a program that keeps the terminal as its input. Its line comes on descriptor 4. */
-export function gatedOnTerminal(command: string, args: readonly string[]): string[] {
-  return ['-c', `read -r _ <&4 || exit; exec 4<&-${BECOME}`, 'baton', command, ...args];
+/** The same for a program that keeps the terminal, and reads that or the file `input`. Its line comes on descriptor 4. */
+export function gatedOnTerminal(command: string, args: readonly string[], input = ''): string[] {
+  const script = `read -r _ <&4 || exit; exec 4<&-; [ -z "$1" ] || exec <"$1"; shift${BECOME}`;
+  return ['-c', script, 'baton', input, command, ...args];
 }

@@ -15,8 +15,8 @@ test('--print runs nothing, and needs no agent installed', async () => {
     JSON.parse((await sandbox.run(['takeover', 'aaaa', '--print', ...flags])).stdout);
   expect(await print()).toEqual({ command: 'claude', args: ['--resume', ID], cwd: folder });
   expect(await print('--with', 'codex')).toEqual({
-    command: 'codex',
-    args: [expect.stringContaining('fix the cart')],
+    command: 'baton',
+    args: ['takeover', `claude:${ID}`, '--with', 'codex', '--workspace', folder],
     cwd: folder,
   });
   expect(runs()).toEqual([]);

@@ -73,7 +73,7 @@ function permissionsFor({ readOnly, mcpServers }: DriverTerms): Fields {
   ]);
 }
 
-function inheritedConfig(text: string | undefined): Fields {
+export function inheritedConfig(text: string | undefined): Fields {
   try {
     return fieldsOf(JSON.parse(text || '{}'));
   } catch {

@@ -1,0 +1,89 @@
+// How each agent's own interface is given a brief. Other users of the machine can read a command line, so none is on one.
+import { randomUUID } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inheritedConfig } from '../../agents/drivers/acp/opencode.ts';
+import type { Launch } from '../../protocol/history.ts';
+import type { HandOff, Machine } from '../../registry/descriptor.ts';
+import { fieldsOf, parseFields } from '../../system/fields.ts';
+
+export const CARRY_ON = 'Carry on.';
+/** Gemini CLI cuts an attached file at 2,000 lines, and a line at 2,000 characters. */
+const GEMINI_LINES = 1900;
+const GEMINI_LINE = /[^\n]{1,950}\n?|\n/gu;
+
+/** It reads a prompt from its input, and then keys from the terminal. An `@` mention would be cut short. */
+export const claudeHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: [],
+  input: await write(folder, 'brief.md', text),
+});
+
+export const hermesHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['chat', '--query-file', await write(folder, 'brief.md', text)],
+});
+
+/** A copy of a session that holds the brief. An attached file would put its path in the title. */
+export const piHandOff: HandOff = async ({ text }, { folder, cwd }) => {
+  const now = new Date();
+  const message = { role: 'user', content: [{ type: 'text', text }], timestamp: now.getTime() };
+  const lines = [
+    { type: 'session', version: 3, id: randomUUID(), timestamp: now, cwd },
+    { type: 'message', id: 'brief', parentId: null, timestamp: now, message },
+  ].map((entry) => `${JSON.stringify(entry)}\n`);
+  return { args: ['--fork', await write(folder, 'brief.jsonl', lines.join('')), CARRY_ON] };
+};
+
+/** Attached in parts. It would send a first prompt before it had loaded a `--session-file`. */
+export const geminiHandOff: HandOff = async ({ text }, { folder, ...machine }) => {
+  const lines = (text.match(GEMINI_LINE) ?? []).map((line) => line.replace(/\n?$/, '\n'));
+  const mentions: string[] = [];
+  for (let at = 0; at < lines.length; at += GEMINI_LINES) {
+    const name = `brief-${String(mentions.length + 1).padStart(3, '0')}.md`;
+    const file = await write(folder, name, lines.slice(at, at + GEMINI_LINES).join(''));
+    mentions.push(`@${file.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&')}`);
+  }
+  return {
+    args: ['--include-directories', folder, '-i', `Carry on as this brief says: ${mentions.join(' ')}`],
+    env: await trustingInGemini(folder, machine),
+  };
+};
+
+/** Gemini CLI would ask about the folder, so this one run gets a copy of the user's list with it added. */
+async function trustingInGemini(folder: string, { env, paths }: Machine): Promise<Launch['env']> {
+  const file =
+    env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ||
+    join(env.GEMINI_CLI_HOME || paths.home, '.gemini/trustedFolders.json');
+  const trusted = parseFields(await readFile(file, 'utf8').catch(() => ''));
+  if (!trusted) return undefined;
+  const list = JSON.stringify({ ...trusted, [folder]: 'TRUST_FOLDER' });
+  return { GEMINI_CLI_TRUSTED_FOLDERS_PATH: await write(folder, 'trusted.json', list) };
+}
+
+/**
+ * A command prints the brief into the prompt, since OpenCode reads no keys after a piped one.
+ * If slow MCP servers keep it from knowing the command in time, the model gets the words after it, and may read the file.
+ */
+export const opencodeHandOff: HandOff = async ({ text }, { folder, env }) => {
+  const file = await write(folder, 'brief.md', text);
+  const given = inheritedConfig(env.OPENCODE_CONFIG_CONTENT);
+  const command = { description: 'The brief from baton', template: '!`sh -c \'cat "$BATON_BRIEF"\'`' };
+  const agents = fieldsOf(given.agent);
+  const build = fieldsOf(agents.build);
+  // On the agent, where it adds to the user's own rules instead of replacing them.
+  const permission = { external_directory: { [join(folder, '*')]: 'allow' }, ...fieldsOf(build.permission) };
+  const config = {
+    ...given,
+    command: { ...fieldsOf(given.command), 'baton-brief': command },
+    agent: { ...agents, build: { ...build, permission } },
+  };
+  return {
+    args: ['--prompt', `/baton-brief If no brief stands above, read all of ${file} and do as it says.`],
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), BATON_BRIEF: file },
+  };
+};
+
+async function write(folder: string, name: string, text: string): Promise<string> {
+  const file = join(folder, name);
+  await writeFile(file, text, { mode: 0o600 });
+  return file;
+}
