@@ -1,8 +1,8 @@
 import type { Message } from '../../../src/protocol/inbox.ts';
 import type { Work } from '../../../src/protocol/work.ts';
 import { Rig } from '../rig.ts';
-import { Vendors } from './failover.ts';
 import { Crew } from './team/crew.ts';
+import { Vendors } from './vendors.ts';
 
 /** What the session has promised about one message. */
 export interface Promised extends Pick<Message, 'id' | 'kind' | 'text' | 'when'> {
