@@ -74,6 +74,7 @@ const MIGRATIONS = [
     at INTEGER NOT NULL,
     agent TEXT NOT NULL,
     model TEXT NOT NULL,
+    workspace TEXT NOT NULL,
     input INTEGER NOT NULL,
     cached INTEGER NOT NULL,
     output INTEGER NOT NULL,
@@ -81,6 +82,11 @@ const MIGRATIONS = [
     estimated INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX usage_totals_by_session ON usage_totals (session);
+  -- Each report reads one of these from end to end, with nothing to sort.
+  CREATE INDEX usage_by_time ON usage_totals (at, input, cached, output, cost, estimated);
+  CREATE INDEX usage_by_agent ON usage_totals (agent, at, input, cached, output, cost, estimated);
+  CREATE INDEX usage_by_model ON usage_totals (model, at, input, cached, output, cost, estimated);
+  CREATE INDEX usage_by_workspace ON usage_totals (workspace, at, input, cached, output, cost, estimated);
 
   -- The sessions whose totals lag behind their requests.
   CREATE TABLE stale_totals (session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE) STRICT;

@@ -1,6 +1,5 @@
 import type { Grouping, UsageReport, UsageSum } from '../../index/usage/report.ts';
 import { oneLine } from '../../system/text.ts';
-import { fit, widthOf } from '../../tui/text/layout.ts';
 import { tokenCount } from '../../tui/text/units.ts';
 
 const STYLES = { bold: [1, 22], dim: [2, 22], accent: [36, 39] };
@@ -16,10 +15,10 @@ interface ChartOptions {
 }
 
 /** A table with a bar for each row. The bars show cost if all of it is known, and otherwise tokens. */
-export function usageChart(
+export async function usageChart(
   { total, rows }: UsageReport,
   { by, home, columns, styled }: ChartOptions,
-): string {
+): Promise<string> {
   const style = (name: keyof typeof STYLES, text: string): string =>
     styled ? `\u001b[${STYLES[name][0]}m${text}\u001b[${STYLES[name][1]}m` : text;
   const byCost = Boolean(total.cost) && !total.partial;
@@ -29,6 +28,7 @@ export function usageChart(
   const heading = [by.charAt(0).toUpperCase() + by.slice(1), 'Input', 'Cached', 'Output', 'Cost'];
   const body = shown.map((row) => [labelOf(row.name, home), ...figuresOf(row)]);
   const footing = ['Total', ...figuresOf(total)];
+  const widthOf = await measureFor(body.map(([label = '']) => label));
   const [longestLabel = 0, ...widths] = heading.map((_, column) =>
     Math.max(...[heading, ...body, footing].map((cells) => widthOf(cells[column] ?? ''))),
   );
@@ -37,8 +37,7 @@ export function usageChart(
   const barWidth = Math.min(spare - labelWidth, BAR_WIDTH.most);
 
   const line = ([label = '', ...figures]: string[]): string => {
-    // The end of a path says more than its start.
-    const name = by === 'workspace' ? fitEnd(label, labelWidth) : fit(label, labelWidth);
+    const name = shortened(label, labelWidth, widthOf);
     const padded = figures.map((figure, column) => figure.padStart(widths[column] ?? 0));
     return [name + ' '.repeat(labelWidth - widthOf(name)), ...padded].join(GAP);
   };
@@ -82,9 +81,16 @@ function bar(cells: number): string {
   return '█'.repeat(Math.floor(eighths / 8)) + EIGHTHS[eighths % 8];
 }
 
-function fitEnd(text: string, width: number): string {
-  if (widthOf(text) <= width) return text;
-  const end = Array.from(text).slice(1 - width);
+/** Unicode's tables take longer to load than the rest of the command takes to run. */
+async function measureFor(labels: string[]): Promise<(text: string) => number> {
+  if (labels.every((label) => /^[ -~]*$/.test(label))) return (text) => text.length;
+  return (await import('../../tui/text/layout.ts')).widthOf;
+}
+
+/** Keeps the end, which says most of a path or of a model's name. */
+function shortened(label: string, width: number, widthOf: (text: string) => number): string {
+  if (widthOf(label) <= width) return label;
+  const end = Array.from(label).slice(1 - width);
   while (widthOf(end.join('')) >= width) end.shift();
   return `…${end.join('')}`;
 }

@@ -23,7 +23,9 @@ export async function usage({ by, since, refresh, json }: UsageOptions): Promise
       const { usageChart } = await import('./usage-chart.ts');
       const { isTTY, columns } = process.stdout;
       const styled = isTTY && process.stdout.hasColors();
-      process.stdout.write(usageChart(report, { by, home: paths.home, columns: columns || 80, styled }));
+      process.stdout.write(
+        await usageChart(report, { by, home: paths.home, columns: columns || 80, styled }),
+      );
     } else {
       const advice = refresh ? '' : ' Leave out --no-refresh to look for new sessions.';
       process.stderr.write(`No usage found${since === undefined ? '' : ' in that time'}.${advice}\n`);

@@ -1,13 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import { PERIOD_MS } from './totals.ts';
 
-const GROUPINGS = {
-  day: `date(at / 1000, 'unixepoch', 'localtime')`,
-  agent: 'agent',
-  model: 'model',
-  workspace: '(SELECT workspace FROM sessions WHERE key = session)',
-};
-export type Grouping = keyof typeof GROUPINGS;
+export type Grouping = 'day' | 'agent' | 'model' | 'workspace';
+
+const SUMS = `sum(input) AS inputTokens, sum(cached) AS cachedTokens, sum(output) AS outputTokens,
+  sum(cost) AS cost, max(estimated) AS estimated, count(cost) NOT IN (0, count(*)) AS partial`;
 
 export interface UsageSum {
   /** All of the input, cached or not. */
@@ -34,19 +31,39 @@ export interface UsageReport {
   rows: UsageRow[];
 }
 
+type StoredRow = Omit<UsageRow, Flag> & Record<Flag, number>;
+
 /** Days come in order, and anything else with the most tokens first. Call `updateTotals` before it. */
 export function usageReport(db: Database, by: Grouping, since = 0): UsageReport {
-  const rows = db
-    .prepare<[number], Omit<UsageRow, Flag> & Record<Flag, number>>(
-      `SELECT nullif(${GROUPINGS[by]}, '') AS name,
-         sum(input) AS inputTokens, sum(cached) AS cachedTokens, sum(output) AS outputTokens,
-         sum(cost) AS cost, max(estimated) AS estimated, count(cost) NOT IN (0, count(*)) AS partial
-       FROM usage_totals WHERE at > ? GROUP BY name
-       ORDER BY ${by === 'day' ? '' : 'inputTokens + outputTokens DESC,'} name`,
-    )
-    .all(since - PERIOD_MS)
-    .map((row) => ({ ...row, estimated: row.estimated === 1, partial: row.partial === 1 }));
+  const from = Math.floor(since / PERIOD_MS) * PERIOD_MS;
+  const read = db.transaction(() => (by === 'day' ? sumsByDay(db, from) : sumsBy(db, by, from)));
+  const rows = read().map((row) => ({ ...row, estimated: row.estimated === 1, partial: row.partial === 1 }));
   return { total: sumOf(rows), rows };
+}
+
+function sumsBy(db: Database, column: Exclude<Grouping, 'day'>, from: number): StoredRow[] {
+  const sql = `
+    SELECT nullif(${column}, '') AS name, ${SUMS} FROM usage_totals INDEXED BY usage_by_${column}
+    WHERE at >= ? GROUP BY ${column} ORDER BY inputTokens + outputTokens DESC, name`;
+  return db.prepare<[number], StoredRow>(sql).all(from);
+}
+
+/** A local day at a time, since finding the day of every row takes several times as long. */
+function sumsByDay(db: Database, from: number): StoredRow[] {
+  const next = db
+    .prepare<[number], number>('SELECT at FROM usage_totals WHERE at >= ? ORDER BY at LIMIT 1')
+    .pluck();
+  const day = db.prepare<[{ start: number; end: number }], StoredRow>(
+    `SELECT date(@start / 1000, 'unixepoch', 'localtime') AS name, ${SUMS}
+     FROM usage_totals WHERE at >= @start AND at < @end`,
+  );
+  const rows: StoredRow[] = [];
+  for (let start = next.get(from); start !== undefined;) {
+    const end = new Date(start).setHours(24, 0, 0, 0);
+    rows.push(...day.all({ start, end }));
+    start = next.get(end);
+  }
+  return rows;
 }
 
 function sumOf(rows: UsageSum[]): UsageSum {

@@ -62,7 +62,9 @@ export async function updateTotals(db: Database): Promise<void> {
   const counted = db.prepare<[number], AlikeRequests>(COUNTED_REQUESTS);
   const drop = db.prepare('DELETE FROM usage_totals WHERE session = ?');
   const add = db.prepare(
-    'INSERT INTO usage_totals VALUES (@session, @period, @agent, @model, @input, @cached, @output, @cost, @estimated)',
+    `INSERT INTO usage_totals
+     SELECT key, @period, @agent, @model, workspace, @input, @cached, @output, @cost, @estimated
+     FROM sessions WHERE key = @session`,
   );
   const done = db.prepare('DELETE FROM stale_totals WHERE session = ?');
 

@@ -31,8 +31,9 @@ export function shortAge(ms: number): string {
   return unit ? `${Math.floor(ms / unit[1])}${unit[0]}` : 'now';
 }
 
-/** `840`, `12k`, `1.2M`. */
+/** `840`, `12k`, `1.2M`, `3.4B`. */
 export function tokenCount(tokens: number): string {
   if (tokens < 1000) return String(tokens);
+  if (tokens >= 999_950_000) return `${(tokens / 1e9).toFixed(1)}B`;
   return tokens < 999_500 ? `${Math.round(tokens / 1000)}k` : `${(tokens / 1_000_000).toFixed(1)}M`;
 }
