@@ -26,6 +26,7 @@ const walk = ({ url = '', past = { agent: '', id: '' } } = {}): [string, object,
   ['job_kill', { job_id: 'job-1' }],
   ['session_recall', { query: 'cart' }],
   ['session_read', { agent: past.agent, session_id: past.id }],
+  ['session_ask', { agent: past.agent, session_id: past.id, question: 'Why?' }],
   ['session_takeover', { agent: past.agent, session_id: past.id }, 'error'],
   [
     'memory_save',
