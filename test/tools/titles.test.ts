@@ -135,7 +135,7 @@ test('every tool has a readable title: running, finished, failed and with invali
   const unreadable = [...running, ...results()].filter(({ title }) => isUnreadable(title));
   expect.soft(unreadable.map(({ name, title }) => [name, title])).toEqual([]);
 
-  const offered = model.requests.flatMap(({ raw }) => raw.tools.map((tool) => tool.function.name));
+  const offered = model.requests.flatMap(({ tools }) => tools);
   expect(new Set(offered)).toEqual(walked);
 });
 
