@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
 import { ClaudeAccount } from '../../src/agents/drivers/claude/account.ts';
+import { locatePaths } from '../../src/config/paths.ts';
+import { UsageLimitError } from '../../src/system/errors.ts';
 import { family, never, spawns } from '../agents/family.ts';
+import { fakeAgent } from '../engine/vendor/fake-agent.ts';
+import { createSandbox } from '../support/sandbox.ts';
 import { call, inTurn } from '../support/script.ts';
 import { openSession } from '../support/session.ts';
 
@@ -110,4 +114,53 @@ test('the running totals with which Claude Code resumes are not counted again', 
   account.hear({ type: 'result', modelUsage: totals(150, 1.5) });
   account.hear({ type: 'result', modelUsage: totals(175, 1.75) });
   expect(accounts).toMatchObject([[{ inputTokens: 50, cost: 0.5 }], [{ inputTokens: 25, cost: 0.25 }]]);
+});
+
+/** Takes up to `turns` turns of one call, each of which costs $1. */
+function spender(name: string, { turns = 9, reports = 'before', ending = () => {} }) {
+  return fakeAgent(
+    async ({ listener, signal }) => {
+      const report = () => listener.usage({ inputTokens: 10, cost: 1, turn: true });
+      for (let turn = 0; turn < turns; turn++) {
+        if (reports === 'before') report();
+        signal.throwIfAborted();
+        listener.callStart({ id: name + turn, name: 'edit', args: {}, title: name });
+        listener.callEnd({ callId: name + turn, status: 'ok', output: '' });
+        if (reports === 'after') report();
+        signal.throwIfAborted();
+      }
+      ending();
+    },
+    { name },
+  );
+}
+
+test.each(['before', 'after', 'never'])(
+  'an agent that reports usage %s its calls has all its turns',
+  async (reports) => {
+    spender('first', { reports });
+    const session = await openSession(createSandbox(), { agent: 'first', maxTurns: 3 });
+    session.say('go');
+    expect(await session.seen('run-end')).toMatchObject({ limit: 'max-turns' });
+    expect(session.items().filter(({ status }) => status === 'ok')).toHaveLength(3);
+  },
+);
+
+test.each([{ maxCost: 3 }, { maxTurns: 3 }])('%o holds across a failover', async (limit) => {
+  spender('first', {
+    turns: 2,
+    ending() {
+      throw new UsageLimitError('first has reached its limit.', Date.now() + 3_600_000);
+    },
+  });
+  spender('second', {});
+  const sandbox = createSandbox();
+  sandbox.write(locatePaths(sandbox.env).configFile, 'fallback: [second]');
+  const session = await openSession(sandbox, { agent: 'first', ...limit });
+  session.say('go');
+  expect((await session.seen('run-end')).limit).toMatch(/^max-/);
+  expect(session.all('usage').at(-1).usage.spending).toMatchObject([
+    { agent: 'first', cost: 2, estimated: false },
+    { agent: 'second', cost: 1, estimated: false },
+  ]);
 });

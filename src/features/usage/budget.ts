@@ -43,6 +43,8 @@ export class Budget implements Feature {
   #budget: StoredBudget = {};
   /** The calls have ended, and the model has yet to reply to them. */
   #isBetweenTurns = false;
+  /** Whether the latest reply has been counted. Codex reports one after its calls, and others before them. */
+  #isCounted = false;
   /** Stands in for turns with an agent that does not report each reply. */
   #roundsOfCalls = 0;
   #unpriced = new Map<string, number>();
@@ -100,8 +102,7 @@ export class Budget implements Feature {
       case 'accepted':
         return this.#resetTurns();
       case 'delta':
-        this.#isBetweenTurns = false;
-        return;
+        return this.#replyBegins();
       case 'item':
         return this.#followCalls(event);
       case 'usage':
@@ -109,7 +110,7 @@ export class Budget implements Feature {
       case 'run-end':
         this.#checkUnpriced();
         this.#runningCalls.clear();
-        this.#isBetweenTurns = false;
+        this.#isBetweenTurns = this.#isCounted = false;
         // After a failure, another agent may go on with the same request.
         if (event.outcome === 'done' || event.limit) this.#resetTurns();
     }
@@ -126,7 +127,7 @@ export class Budget implements Feature {
   /** Another vendor's agent takes all its turns within one step, so the gaps between them are found from its calls. */
   #followCalls({ item }: EventOf<'item'>): void {
     if (item.type === 'assistant') {
-      this.#isBetweenTurns = false;
+      this.#replyBegins();
       for (const { id } of item.calls) this.#runningCalls.add(id);
     }
     if (item.type !== 'tool' || !this.#runningCalls.delete(item.callId)) return;
@@ -136,9 +137,17 @@ export class Budget implements Feature {
     this.beforeStep();
   }
 
+  #replyBegins(): void {
+    if (this.#isBetweenTurns) this.#isBetweenTurns = this.#isCounted = false;
+  }
+
   #count({ usage, cause }: EventOf<'usage'>): void {
     const { maxTurns, turns = 0 } = this.#budget;
-    if (cause === 'turn' && maxTurns) this.#save({ turns: turns + 1 });
+    if (cause === 'turn') {
+      if (this.#isCounted) this.#replyBegins();
+      this.#isCounted = true;
+      if (maxTurns) this.#save({ turns: turns + 1 });
+    }
     // Such an agent's use has no price for a moment, until it has said.
     if (!usage.spending?.some(({ agent, cost }) => cost === null && reportsCost(agent)))
       this.#checkUnpriced();
