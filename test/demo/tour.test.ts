@@ -31,7 +31,7 @@ test('a newcomer who types what the demo says reaches its end, and nothing is le
   }
   await terminal.waitFor('Fixed.');
   await follow('sum up the README');
-  await terminal.waitFor(/It resets[^]*local takes over/);
+  await terminal.waitFor(/daily limit[^]*local takes over/);
   await follow('review shipping in the background');
   await follow('what is left to do?');
   await follow('have a team look for edge cases');

@@ -277,7 +277,8 @@ test('baton counts its own calls as they were priced, and leaves an agent that i
     cost: null,
     estimated: false,
   });
-  setSlot('vendor-session', { id: 'a' });
+  setSlot('vendor-session', 'a');
+  setSlot('origin', { agent: 'baton', id: record.header.id });
   writeClaude('a', [reply('m', 1000)]);
   setSlot('spending', [spend('claude', 1000), spend('baton', 50)]);
   await report();

@@ -12,7 +12,8 @@ const SESSIONS = `
     (SELECT max(seq) FROM items WHERE session_id = sessions.id) AS last_seq,
     (SELECT value FROM slots WHERE session_id = sessions.id AND key = '${SPENDING_SLOT}') AS spending,
     (SELECT value FROM slots WHERE session_id = sessions.id AND key = 'usage') AS usage,
-    EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key GLOB '*vendor-session') AS has_vendor_session
+    EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key = 'vendor-session') AS has_vendor_session,
+    EXISTS (SELECT 1 FROM slots WHERE session_id = sessions.id AND key = 'origin' AND instr(value, sessions.id)) AS changed_agent
   FROM sessions WHERE last_seq IS NOT NULL`;
 const ITEMS = 'SELECT body FROM items WHERE session_id = ? AND seq > ? AND seq <= ? ORDER BY seq';
 
@@ -26,11 +27,9 @@ export const batonReader: Reader = {
     ),
 };
 
-/** A conversation that another agent keeps in a history of its own is listed from there alone. */
-function hasOwnTurns(session: Fields): boolean {
-  return (
-    !session.has_vendor_session || !keepsHistory(String(session.agent)) || ownSpending(session).length > 0
-  );
+/** A conversation that another agent keeps whole in a history of its own is listed from there alone. */
+function hasOwnTurns({ agent, has_vendor_session, changed_agent }: Fields): boolean {
+  return !has_vendor_session || !keepsHistory(String(agent)) || Boolean(changed_agent);
 }
 
 /** A session can change agent midway. What such an agent used is counted from its own history. */

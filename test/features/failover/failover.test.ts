@@ -67,7 +67,7 @@ test('the fallback gets the request, its image, what was done and the waiting me
   await session.runsEnded();
 
   expect(session.all('run-end')).toEqual([{ type: 'run-end', outcome: 'done' }]);
-  expect(second.turns[0]).toMatch(/fix the total.*edit cart\.js.*and round it.*cut off/s);
+  expect(second.turns[0]).toMatch(/fix the total.*path: cart\.js.*and round it.*cut off/s);
   expect(second.turns.slice(1)).toEqual(['then commit']);
   expect(second.images).toEqual([PIXEL]);
   expect(session.items().flatMap((item) => (item.type === 'user' ? item.text : []))).toEqual([
@@ -270,6 +270,22 @@ test("a profile reads another agent's turns as they were, overlapping calls incl
   expect(session.all('session-info').at(-1).info).toMatchObject({ agent: 'baton', model: 'small' });
 });
 
+test("an answer to the first agent's own question reaches the next", async () => {
+  fakeAgent(
+    async ({ listener }) => {
+      await listener.ask({ kind: 'choice', title: 'Which colour?', choices: [{ id: '0', label: 'Teal' }] });
+      throw new UsageLimitError('Spent.');
+    },
+    { name: 'first' },
+  );
+  const second = standIn();
+  const session = await openSession(sandboxWith('fallback: [second]'), { agent: 'first' });
+  session.say('paint it');
+  await answer(session, /colour/, '0');
+  await session.runsEnded();
+  expect(second.turns[0]).toMatch(/Which colour.*Teal/s);
+});
+
 test('a sub-agent fails over too, and its parent is told', async () => {
   limitedAgent();
   const second = standIn();
@@ -311,7 +327,7 @@ test('a member of a team keeps its role, and reports from its stand-in', async (
     ({ item }) => item.type === 'notice' && item.from === 'ann' && item.text.includes('The cart is fine.'),
   );
   expect(JSON.stringify(session.items())).toContain('ann goes on with baton');
-  expect(session.all('team').at(-1).team.members[0]).toMatchObject({ name: 'ann', agent: 'baton' });
+  await session.seen('team', ({ team }) => team.members[0].agent === 'baton');
 });
 
 test('`baton run` with no fallback exits 1, naming the reset time and the setting', async () => {

@@ -1,4 +1,4 @@
-import { delimiter, dirname } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
 import { findProgram, REAL } from '../../agents/drivers/contract/rig.ts';
@@ -30,7 +30,8 @@ test.runIf(REAL).each([
       resetsAt ??= Date.now() + 3000;
       return Date.now() < resetsAt ? usageLimit(request, resetsAt) : { text: 'Back again.' };
     });
-    configurePeers(sandbox, model.url, [sandbox.workspace]);
+    configurePeers(sandbox, model.url, []);
+    const codexSettings = sandbox.read(join(sandbox.home, '.codex/config.toml'));
     Object.assign(env, CLAUDE_SUBSCRIBER);
     env.PATH = [dirname(findProgram(first)), dirname(findProgram(second)), env.PATH].join(delimiter);
     sandbox.write(locatePaths(env).configFile, `fallback: [${second}]`);
@@ -50,6 +51,9 @@ test.runIf(REAL).each([
     expect(sentTo(first).filter(({ role }) => role === 'tool')).toHaveLength(1);
     expect(occurrences(JSON.stringify(sentTo(first)), 'The stand-in finished it.')).toBe(1);
     expect(sandbox.read('log.txt')).toBe('once\n');
+    expect(sandbox.read(join(sandbox.home, '.codex/config.toml'))).toBe(codexSettings);
+    const shown = await sandbox.run(['show', `baton:${session.all('session')[0].info.id}`]);
+    expect(shown.stdout).toMatch(/log it.*stand-in finished.*Back again/s);
   },
   120_000,
 );

@@ -54,7 +54,8 @@ function settingsOf(terms: DriverTerms, sandboxConfig: Fields): Fields {
     { ...launch, default_tools_approval_mode: 'approve', tool_timeout_sec: timeoutMs && timeoutMs / 1000 },
   ]);
   return {
-    cwd: workspace,
+    // A new thread has the process's folder. Told of it, Codex would save it as trusted in the user's settings.
+    ...(terms.resume && { cwd: workspace }),
     ...(terms.ephemeral && { ephemeral: true }),
     model,
     ...(readOnly ? { approvalPolicy: 'never' } : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
