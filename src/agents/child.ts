@@ -66,6 +66,8 @@ export interface TakeoverResult {
 
 /** One sub-agent, as its parent sees it. It knows the agent only by commands and events. */
 export class Child {
+  /** The flag at which it was last stopped, such as `--max-cost`. */
+  stoppedAt: string | undefined;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
   readonly #store: ChildStore;
@@ -180,7 +182,9 @@ export class Child {
   }
 
   /** Resolves when its processes have ended. */
-  async stop(): Promise<void> {
+  /** `limit` is the flag that stops it, if one does. */
+  async stop(limit?: string): Promise<void> {
+    this.stoppedAt = limit;
     this.#cutShort('stopped', 'It was stopped before it finished.');
     await this.#agentClosed;
   }

@@ -72,7 +72,8 @@ export function earlierHeader(
   workspace: string,
 ): SessionHeader | undefined {
   const agent = flags.agent?.trim().toLowerCase();
-  const fits = (header: SessionHeader): boolean => !agent || header.agent === agent;
+  const fits = (header: SessionHeader): boolean =>
+    !agent || header.agent === agent || store.homeAgent(header) === agent;
   if (typeof flags.resume === 'string') {
     const header = store.header(flags.resume.replace(/^baton:/, ''));
     if (fits(header)) return header;

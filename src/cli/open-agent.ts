@@ -43,7 +43,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const approval = flags.yolo ? 'auto' : flags.approval;
   const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
     openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
-  let modelsAgent = flags.baseUrl && !flags.agent ? 'baton' : undefined;
+  let modelsAgent = flags.agent?.trim().toLowerCase() ?? (flags.baseUrl ? 'baton' : undefined);
   let lastWorkspace: string | undefined;
 
   async function createSession(record: SessionRecord, manager: SessionManager): Promise<Session> {
@@ -52,7 +52,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     checkFolder(record, interactive);
     lastWorkspace = workspace;
     // A model's name means something only to the agent that it was given for.
-    const model = agent === (modelsAgent ??= agent) ? flags.model : undefined;
+    modelsAgent ??= store.homeAgent(record.header);
+    const model = agent === modelsAgent ? flags.model : undefined;
     const live = await loadSettings(workspace, modelsAgent === 'baton' ? flags.model : undefined);
     const { settings } = live;
     const asksTrust =

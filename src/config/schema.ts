@@ -141,7 +141,10 @@ const configSchema = z
     ...endpointKeys,
     profiles: z.record(z.string(), profileSchema, 'must be a name, then its settings indented below it'),
     agent: text,
-    fallback: z.array(text, 'must be a list of agents or profiles, such as [codex, local]'),
+    fallback: z.preprocess(
+      (value) => (typeof value === 'string' ? value.split(',').filter((name) => name.trim()) : value),
+      z.array(text, 'must be a list of agents or profiles, such as [codex, local]'),
+    ),
     approval: oneOf(approvalModeSchema.options),
     permissions: z
       .strictObject({ allow: ruleList, deny: ruleList }, 'must hold the lists allow and deny')

@@ -37,8 +37,14 @@ export const FOLDER_SLOT = 'folder-identity';
 /** The slot of a session in a worktree: its `name`, and the project's `folder` that the workspace stands for. */
 export const WORKTREE_SLOT = 'worktree';
 
+/** The slot of a session at a usage limit. Its `home` is the agent that takes over again after the reset. */
+export const FAILOVER_SLOT = 'failover';
+
+/** Who stands in, and for whom. Without these, a copy would stay with the stand-in, or go to another model. */
+const STAND_IN_SLOTS = [FAILOVER_SLOT, 'model-stand-in'];
+
 /** What the user chose for a session, which holds wherever in the conversation they go back to. */
-const CHOICE_SLOTS = ['model', 'vendor-model', 'allowed'];
+const CHOICE_SLOTS = ['model', 'vendor-model', 'allowed', ...STAND_IN_SLOTS];
 
 const HEADERS = 'SELECT id, agent, workspace, title, updated_at AS updatedAt FROM sessions';
 
@@ -79,8 +85,8 @@ export class Store {
         INSERT INTO items (session_id, id, type, body)
         SELECT ?, id, type, body FROM items WHERE session_id = ? ORDER BY seq`;
       this.#connection.run(sql, copy, original.id);
-      const origin = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
-      this.#connection.run(origin, copy, original.id, ORIGIN_SLOT);
+      const slot = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
+      for (const key of [ORIGIN_SLOT, ...STAND_IN_SLOTS]) this.#connection.run(slot, copy, original.id, key);
       const record = this.open(copy);
       record.forked = true;
       return record;
@@ -131,6 +137,12 @@ export class Store {
     }
     if (another) throw new UsageError(`Several sessions start with "${oneLine(id)}". Give more of the id.`);
     return header;
+  }
+
+  /** The agent whose session it is, even while another stands in at a usage limit. */
+  homeAgent({ id, agent }: Pick<SessionHeader, 'id' | 'agent'>): string {
+    const sql = `SELECT value ->> '$.home' AS home FROM slots WHERE session_id = ? AND key = ? AND json_valid(value)`;
+    return this.#connection.get<{ home: string | null }>(sql, id, FAILOVER_SLOT)?.home ?? agent;
   }
 
   /** The other agent's session that baton drove in the one session whose id starts with `prefix`. */

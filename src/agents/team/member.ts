@@ -166,8 +166,9 @@ export class Member implements MemberPolicy {
     if (this.#team.closed) return;
     if (state === 'done') return this.#finished(text);
     const { name } = this.#record;
+    const { stoppedAt } = this.child;
     const { note, tellLead } = this.#stopping ?? {
-      note: state === 'failed' ? text : 'stopped by the user',
+      note: state === 'failed' ? text : `stopped ${stoppedAt ? `at ${stoppedAt}` : 'by the user'}`,
       tellLead: true,
     };
     if (this.#record.state === 'stopped' && state === 'stopped') return;

@@ -14,6 +14,14 @@ export interface AnswererSources {
   ruleAgainst(names: string[]): Promise<string | undefined>;
 }
 
+/** A name as the user wrote it. Capitals matter only where they tell two profiles apart. */
+export function answererNamed(answerers: Answerer[], given: string): Answerer | undefined {
+  return (
+    answerers.find(({ name }) => name === given) ??
+    answerers.find(({ name }) => name.toLowerCase() === given.toLowerCase())
+  );
+}
+
 /** All who could answer in a session. An agent's name wins over a profile's. */
 export async function listAnswerers(sources: AnswererSources): Promise<Answerer[]> {
   const { installed, endpoint, profiles, role, ruleAgainst } = sources;

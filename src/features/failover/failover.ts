@@ -4,11 +4,13 @@ import type { AgentSwitch, Answerer } from '../../engine/agent-switch.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { Feature, Slot } from '../../protocol/feature.ts';
 import type { Engine, SessionParts, Step, StepResult } from '../../session/engine.ts';
+import { FAILOVER_SLOT } from '../../store/store.ts';
 import { describeFailure, messageOf, UsageLimitError, UserError } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 import { timeAhead } from '../../system/work-status.ts';
+import { answererNamed } from './answerers.ts';
 import { earliestReset, isSpent, limitsSchema, withLimit, withoutLimit } from './limits.ts';
-import { askAtLimit, WAIT } from './question.ts';
+import { askAtLimit, STOP, WAIT } from './question.ts';
 
 const GO_ON =
   'The last turn was cut off before it was finished. Go on from where it stopped: check what was already done, ' +
@@ -16,15 +18,17 @@ const GO_ON =
 const REMEDY =
   'To go on by itself at a limit, name other agents or profiles in your settings, as in fallback: [codex, local], ' +
   'or wait for the reset with fallback: [wait].';
+const STOPPED = 'Stopped. A new message tries again, and /handoff goes on with another agent.';
 
 const stateSchema = z.object({
   limits: limitsSchema,
   /** Who met the first limit and takes over again, then whom the user chose meanwhile. Empty once it has answered. */
   order: z.array(z.string()),
-  /** Present while every choice is spent. */
-  waitUntil: z.number().optional(),
+  /** The agent of the first in `order`. */
+  home: z.string().optional(),
 });
-type State = z.infer<typeof stateSchema>;
+/** `waitUntil` is present while every choice is spent. */
+type State = z.infer<typeof stateSchema> & { waitUntil?: number };
 
 export interface FailoverOptions {
   agents: AgentSwitch;
@@ -39,19 +43,24 @@ export class Failover implements Engine, Feature {
   readonly #parts: SessionParts;
   readonly #options: FailoverOptions;
   readonly #slot: Slot<State>;
+  /** A slot of its own, because a fork inherits the rest but must not go on by itself. */
+  readonly #wait: Slot<number | null>;
   #state: State;
   /** A stand-in that has yet to answer may not even be logged in, and must not end the run. */
   #isUntried = false;
   /** Whether a request has been left without its answer. */
   #isUnfinished = false;
   #waitingModel: string | undefined;
+  /** As of the latest limit or reset. */
+  #available: Answerer[] = [];
   #isClosing = false;
 
   constructor(parts: SessionParts, options: FailoverOptions) {
     this.#parts = parts;
     this.#options = options;
-    this.#slot = parts.host.slot('failover', stateSchema);
-    this.#state = this.#slot.get() ?? { limits: [], order: [] };
+    this.#slot = parts.host.slot(FAILOVER_SLOT, stateSchema);
+    this.#wait = parts.host.slot('failover-wait', z.number().nullable());
+    this.#state = { limits: [], order: [], ...this.#slot.get(), waitUntil: this.#wait.get() ?? undefined };
   }
 
   get limitedUntil(): number | undefined {
@@ -90,6 +99,7 @@ export class Failover implements Engine, Feature {
     if (this.limitedUntil !== undefined) await this.#endWait();
     else if (!step.resultsWaiting) await this.#comeBack();
     try {
+      await this.#checkProfile();
       const result = await agents.setup.engine.step(step);
       if (!result.skipped) this.#noteAnswer(result);
       return result;
@@ -104,7 +114,9 @@ export class Failover implements Engine, Feature {
   async handOff(next: Answerer): Promise<void> {
     const { host, inbox, transcript } = this.#parts;
     const last = transcript.context().at(-1);
-    const goesOn = last && (this.#isUnfinished || this.limitedUntil !== undefined || last.type === 'tool');
+    // A limit is forgotten at its next answer, so this holds across a restart too.
+    const wasCutOff = this.#state.limits.some(({ name }) => name === this.#options.agents.answerer.name);
+    const goesOn = last && (this.#isUnfinished || wasCutOff || last.type === 'tool');
     await this.#options.agents.moveTo(next, () => {
       this.#save({ order: [], waitUntil: undefined });
       inbox.release();
@@ -114,15 +126,27 @@ export class Failover implements Engine, Feature {
     this.#isUntried = false;
   }
 
+  /** Otherwise baton's own model would be sent the conversation, which nobody agreed to. */
+  async #checkProfile(): Promise<void> {
+    const { agents, available } = this.#options;
+    const { profile } = agents.answerer;
+    if (!profile || (await available()).some((each) => each.profile === profile)) return;
+    this.#isUntried = true;
+    throw new UserError(`The profile "${oneLine(profile)}" is no longer in your settings.`);
+  }
+
   async #failOver(error: unknown, signal: AbortSignal): Promise<void> {
     const { host, transcript } = this.#parts;
     const { agents, fallback } = this.#options;
-    const { name } = agents.answerer;
+    const { name, agent } = agents.answerer;
     const resetsAt = error instanceof UsageLimitError ? error.resetsAt : undefined;
     const reason = `${describeFailure(error)}${resetsAt ? ` It resets ${timeAhead(resetsAt)}.` : ''}`;
     const { limits, order } = this.#state;
     this.#isUntried = false;
-    this.#save({ limits: withLimit(limits, name, resetsAt, Date.now()), order: order[0] ? order : [name] });
+    this.#save({
+      limits: withLimit(limits, name, resetsAt, Date.now()),
+      ...(!order[0] && { order: [name], home: agent }),
+    });
     transcript.closeOpenCalls('The agent stopped before this call finished. It may have partly run.');
 
     const usable = await this.#usable();
@@ -136,10 +160,11 @@ export class Failover implements Engine, Feature {
       this.#save({ waitUntil });
       return host.emit({ type: 'failover', reason, from: name, resetsAt: waitUntil });
     }
-    if (!chosen || chosen === WAIT) {
+    if (!chosen || chosen === WAIT || chosen === STOP) {
       // The user's next message tries it again: they may have bought more.
       if (this.#state.order[0] === name) this.#save({ order: [] });
-      throw new UserError(`${reason} ${fallback().length > 0 ? 'No fallback is left.' : REMEDY}`);
+      const remedy = fallback().length > 0 ? 'No fallback is left.' : REMEDY;
+      throw new UserError(`${reason} ${chosen === STOP ? STOPPED : remedy}`);
     }
     await this.#moveTo(chosen, reason, () => {
       host.tell(reason, { level: 'warning' });
@@ -152,14 +177,14 @@ export class Failover implements Engine, Feature {
     reason: string,
     others: Answerer[],
     signal: AbortSignal,
-  ): Promise<Answerer | typeof WAIT | undefined> {
+  ): Promise<Answerer | typeof WAIT | typeof STOP | undefined> {
     const { host } = this.#parts;
     const { fallback, saveFallback } = this.#options;
     const save = (names: string[]): Promise<void> =>
       saveFallback(names).catch((error: unknown) => host.tell(messageOf(error), { level: 'error' }));
     const question = { reason, others, resetsAt: this.#earliestReset(), fallback: fallback(), save };
     const name = await askAtLimit(host, question, signal);
-    if (name === WAIT) return WAIT;
+    if (name === WAIT || name === STOP) return name;
     if (name) this.#save({ order: [...this.#state.order, name] });
     return others.find((other) => other.name === name);
   }
@@ -197,9 +222,9 @@ export class Failover implements Engine, Feature {
 
   /** Those that are not spent. A name in the settings that is none of the available is pointed out. */
   async #usable(): Promise<Answerer[]> {
-    const available = await this.#options.available();
+    const available = (this.#available = await this.#options.available());
     for (const name of this.#options.fallback()) {
-      if (name === WAIT || available.some((each) => each.name === name)) continue;
+      if (name.toLowerCase() === WAIT || answererNamed(available, name)) continue;
       const text = `The fallback "${oneLine(name)}" was skipped: it is no profile, and no installed agent that may work here.`;
       this.#parts.host.tell(text, { level: 'warning' });
     }
@@ -208,7 +233,11 @@ export class Failover implements Engine, Feature {
 
   /** The only names to which the conversation may go: the user's answers, and the setting. */
   #agreed(): string[] {
-    return [...this.#state.order, ...this.#options.fallback()];
+    // One that is gone is not waited for: its reset would stay in the past, and every wait end at once.
+    const present = [...this.#available, this.#options.agents.answerer];
+    return [...this.#state.order, ...this.#options.fallback()].flatMap(
+      (given) => answererNamed(present, given)?.name ?? [],
+    );
   }
 
   #preferred(usable: Answerer[]): Answerer | undefined {
@@ -238,6 +267,11 @@ export class Failover implements Engine, Feature {
   /** Memory first: on a full disk, a wait must still end. */
   #save(change: Partial<State>): void {
     this.#state = { ...this.#state, ...change };
-    this.#slot.set(this.#state);
+    if (this.#state.order.length === 0) this.#state.home = undefined;
+    const { waitUntil = null, ...inherited } = this.#state;
+    this.#parts.host.atomically(() => {
+      this.#slot.set(inherited);
+      this.#wait.set(waitUntil);
+    });
   }
 }

@@ -4,7 +4,7 @@ import { timeAhead } from '../../system/work-status.ts';
 
 /** In `fallback`, it stands for no other agent: the session waits for the reset. */
 export const WAIT = 'wait';
-const STOP = 'stop';
+export const STOP = 'stop';
 
 export interface LimitQuestion {
   /** Who met which limit, and when that ends. */
@@ -16,7 +16,7 @@ export interface LimitQuestion {
   save(fallback: string[]): Promise<void>;
 }
 
-/** The name of who goes on, or `WAIT`. Nothing if the user stops, or nobody is there. */
+/** The name of who goes on, `WAIT` or `STOP`. Nothing if there was no answer. */
 export async function askAtLimit(
   host: SessionHost,
   { reason, others, resetsAt, fallback, save }: LimitQuestion,
@@ -34,9 +34,10 @@ export async function askAtLimit(
     { kind: 'approval', title: reason, body, choices: [...choices, { id: STOP, label: 'Stop' }] },
     signal,
   );
+  if (answer.type === 'choice' && answer.id === STOP) return STOP;
   if (answer.type !== 'choice' || !choices.some(({ id }) => id === answer.id)) return undefined;
 
-  const remembered = [...fallback, answer.id];
+  const remembered = [...new Set([...fallback, answer.id])];
   const again = await host.ask(
     {
       kind: 'choice',

@@ -6,6 +6,7 @@ import type { SessionRecord } from '../../store/session-record.ts';
 import type { Store } from '../../store/store.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { SessionManager } from '../../session/manager.ts';
+import { answererNamed } from '../failover/answerers.ts';
 import { choose } from '../model-choice/dialogue.ts';
 import { originSlot, originOf } from '../../engine/vendor/origin.ts';
 import type { Answerer } from '../../engine/agent-switch.ts';
@@ -90,10 +91,11 @@ export class AgentChoice implements Feature {
   async #handOff(given: string): Promise<void> {
     const { host } = this.#parts;
     const { available, answerer, handOff } = this.#options;
-    const others = (await available()).filter(({ name }) => name !== answerer().name);
+    const all = await available();
+    const others = all.filter(({ name }) => name !== answerer().name);
     const wanted = given || (await this.#pickAmong(others, 'Hand this conversation to'));
     if (!wanted) return;
-    const next = others.find(({ name }) => name === wanted) ?? (await this.#agentNamed(wanted));
+    const next = answererNamed(all, wanted) ?? (await this.#agentNamed(wanted));
     if (next.name === answerer().name) throw new UserError(`${next.label} already has this conversation.`);
     if (this.#isWorking)
       host.tell(`${next.label} takes over after this step. Esc hands over at once.`, { passing: true });

@@ -25,12 +25,15 @@ export class SessionSwitching implements Feature {
   readonly #store: Store;
   readonly #manager: SessionManager;
   readonly #redirect: Redirect | undefined;
+  /** Whom the flags were meant for. Another may answer by now. */
+  readonly #firstAgent: string;
   #running = false;
   #warning: { losses: string; outdated: AbortController } | undefined;
 
   constructor(host: SessionHost, store: Store, manager: SessionManager, redirect?: Redirect) {
     this.#redirect = redirect;
     this.#host = host;
+    this.#firstAgent = host.info.agent;
     this.#store = store;
     this.#manager = manager;
   }
@@ -81,7 +84,8 @@ export class SessionSwitching implements Feature {
   }
 
   #startNew(): Promise<void> {
-    const { workspace, agent } = this.#host.info;
+    const { workspace } = this.#host.info;
+    const agent = this.#store.homeAgent(this.#host.info);
     return this.#goTo({ agent }, () => this.#store.create({ workspace, agent }));
   }
 
@@ -137,8 +141,11 @@ export class SessionSwitching implements Feature {
     const { workspace, agent } = this.#host.info;
     const { model, baseUrl, approval, yolo, trust } = this.#redirect?.flags ?? {};
     // A model's name means something only to the agent that it was given for.
-    const isSameAgent =
-      typeof wanted.resume !== 'string' || this.#store.header(wanted.resume).agent === agent;
+    const next =
+      typeof wanted.resume === 'string'
+        ? this.#store.homeAgent(this.#store.header(wanted.resume))
+        : (wanted.agent ?? agent);
+    const isSameAgent = next === this.#firstAgent;
     const flags = { model: isSameAgent ? model : undefined, baseUrl, approval, yolo, trust, ...wanted };
     this.#redirect?.clients.redirect({ flags, workspace, greeting });
   }

@@ -175,7 +175,7 @@ export class Budget implements Feature {
     this.#host.interrupt(stop);
     // Later, because the event being observed may be one that a child is still handling.
     queueMicrotask(() => {
-      for (const child of this.#options.supervisor.all) if (child.active) void child.stop();
+      for (const child of this.#options.supervisor.all) if (child.active) void child.stop(`--${stop.limit}`);
     });
   }
 
