@@ -102,3 +102,40 @@ test('Stop says how to go on, and /handoff does so even after a restart', async 
   await resumed.runsEnded();
   expect(second.turns).toEqual([expect.stringMatching(/fix the total.*cut off/s)]);
 });
+
+test('the stand-in is held to plan mode', async () => {
+  const { session, sandbox, second, configure } = await atLimit(() => '');
+  await session.seen('question');
+  await session.close();
+  configure('fallback: [second]');
+  const planning = await openSession(sandbox, { agent: 'first', approval: 'plan' });
+  planning.say('plan the fix');
+  const { question } = await planning.seen('question');
+  expect(JSON.stringify(question)).toContain('second answers');
+  expect(second.terms.map(({ approval }) => approval)).toEqual(['plan']);
+});
+
+test("a profile with a small window takes over another agent's long turn", async () => {
+  fakeAgent(
+    async ({ listener }) => {
+      for (let n = 0; n < 60; n++) {
+        listener.callStart({ id: `c${n}`, name: 'bash', args: { command: `cat ${n}` }, title: `cat ${n}` });
+        listener.callEnd({ callId: `c${n}`, status: 'ok', output: `line of file ${n}\n`.repeat(500) });
+      }
+      throw new UsageLimitError('Spent.');
+    },
+    { name: 'first' },
+  );
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(() => ({ text: 'ok' }));
+  sandbox.write(
+    locatePaths(sandbox.env).configFile,
+    `fallback: local\nprofiles: {local: {model: small, context_window: 16000, base_url: "${model.url}/v1"}}`,
+  );
+  const session = await openSession(sandbox, { agent: 'first' });
+  session.say('fix the total');
+  expect(await session.seen('run-end')).toMatchObject({ outcome: 'done' });
+  const requests = model.requests.map(({ raw }) => JSON.stringify(raw));
+  expect(Math.max(...requests.map(({ length }) => length))).toBeLessThan(16_000 * 4);
+  expect(requests.at(-1)).toContain('fix the total');
+});
