@@ -6,6 +6,10 @@ export interface Layer {
   source: string;
   /** For a project's settings, its folder, with links resolved. */
   project?: string;
+  /** For a plugin's hooks and servers: its folder, and one for what it stores. */
+  plugin?: { name: string; root: string; data: string };
+  /** The agent whose settings these are. While it answers, it runs their hooks itself. */
+  runBy?: 'claude' | 'codex';
   config: Config;
 }
 
