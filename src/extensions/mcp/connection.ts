@@ -10,6 +10,8 @@ import {
   CallToolResultSchema,
   ErrorCode,
   McpError,
+  type Progress,
+  type Request,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
@@ -31,11 +33,17 @@ const MAX_TOOLS = 1000;
 
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
+export interface RequestOptions {
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
 export interface ConnectionOptions {
   name: string;
   launch: McpLaunch;
   cwd: string;
   env: Environment;
+  prepare(client: Client): void | Promise<void>;
   onTools(tools: Tool[]): void;
   /** It failed to start, or has gone since. */
   onFailure(reason: string): void;
@@ -44,7 +52,7 @@ export interface ConnectionOptions {
 /** One conversation with a server. The SDK is loaded with this file. */
 export class McpConnection {
   readonly #options: ConnectionOptions;
-  readonly #client = new Client({ name: 'baton', version: manifest.version });
+  readonly client = new Client({ name: 'baton', version: manifest.version });
   readonly #transport: StdioTransport | StreamableHTTPClientTransport;
   #listing: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
@@ -57,9 +65,11 @@ export class McpConnection {
 
   /** Resolves once it has given its tools or failed. */
   async open(): Promise<void> {
-    const client = this.#client;
+    const client = this.client;
     client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.#refresh());
     if (this.#transport instanceof StdioTransport) client.onclose = () => this.#fail('It has stopped.');
+    await this.#options.prepare(client);
+    if (this.#closing) return;
     await client.connect(this.#transport, { timeout: this.#connectMs }).then(
       () => this.#refresh(),
       (error: unknown) => this.#fail(error),
@@ -101,12 +111,12 @@ export class McpConnection {
 
   /** Not `listTools`, which fails the whole list over one odd tool. */
   async #list(): Promise<unknown[]> {
-    if (!this.#client.getServerCapabilities()?.tools) return [];
+    if (!this.client.getServerCapabilities()?.tools) return [];
     const listed: unknown[] = [];
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_TOOLS; pages++) {
       const request = { method: 'tools/list', params: { cursor } };
-      const page = await this.#client.request(request, pageSchema, { timeout: this.#connectMs });
+      const page = await this.client.request(request, pageSchema, { timeout: this.#connectMs });
       if (listed.length + page.tools.length > MAX_TOOLS) break;
       listed.push(...page.tools);
       if (!page.nextCursor) return listed;
@@ -115,30 +125,39 @@ export class McpConnection {
     throw new UserError(`Its list of tools goes past the limit of ${MAX_TOOLS}. Have it offer fewer.`);
   }
 
-  readonly #call = async (name: string, args: object, context: ToolContext): Promise<CallToolResult> => {
-    const timeout = this.#options.launch.timeout ?? CALL_MS;
+  readonly #call = (name: string, args: object, context: ToolContext): Promise<CallToolResult> =>
+    this.request({ method: 'tools/call', params: { name, arguments: args } }, CallToolResultSchema, {
+      signal: context.signal,
+      onProgress: ({ message, progress, total }) =>
+        context.progress(message ?? (total ? `${progress} of ${total}` : String(progress))),
+    });
+
+  async request<Result>(
+    request: Request,
+    schema: z.ZodType<Result>,
+    { signal, onProgress }: RequestOptions = {},
+  ): Promise<Result> {
+    const timeout = this.#options.launch.timeout ?? (request.method.endsWith('list') ? CONNECT_MS : CALL_MS);
     // The SDK never stops listening to a signal, and would cancel finished calls at the next interrupt.
     const call = new AbortController();
     const cancel = (): void => call.abort('The user interrupted.');
-    context.signal.throwIfAborted();
-    context.signal.addEventListener('abort', cancel);
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', cancel);
     try {
-      const request = { method: 'tools/call', params: { name, arguments: args } };
-      return await this.#client.request(request, CallToolResultSchema, {
+      return await this.client.request(request, schema, {
         signal: call.signal,
         timeout,
         resetTimeoutOnProgress: true,
-        onprogress: ({ message, progress, total }) =>
-          context.progress(message ?? (total ? `${progress} of ${total}` : String(progress))),
+        onprogress: onProgress,
       });
     } catch (error) {
       if (call.signal.aborted) throw new UserError('The call was interrupted.');
       if (isLost(error)) this.#fail(error);
-      throw new UserError(this.#explain(error, timeout));
+      throw new UserError(this.#explain(error, timeout), { cause: error });
     } finally {
-      context.signal.removeEventListener('abort', cancel);
+      signal?.removeEventListener('abort', cancel);
     }
-  };
+  }
 
   #explain(error: unknown, timeout: number): string {
     const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined;

@@ -1,15 +1,22 @@
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { Request, ServerCapabilities } from '@modelcontextprotocol/sdk/types.js';
+import type { z } from 'zod';
 import { expandLaunch, type McpEntry, parseLaunch } from './load.ts';
 import { shellEnvironment } from '../../config/environment.ts';
-import { messageOf } from '../../system/errors.ts';
+import { messageOf, UserError } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import type { McpConnection } from './connection.ts';
+import type { McpConnection, RequestOptions } from './connection.ts';
 
 export interface ServerOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** The model keys, which a server gets only if its own entry names them. */
   keys: string[];
+  /** Declares capabilities and sets handlers on each new client, before it connects. */
+  prepare?(client: Client, server: McpServer): void | Promise<void>;
+  /** Runs after each handshake, and is waited for before `settled` resolves. It must not reject. */
+  onConnected?(server: McpServer): void | Promise<void>;
   onFailure?(server: McpServer): void;
 }
 
@@ -34,6 +41,25 @@ export class McpServer {
     return this.state === 'connected' ? plural(this.tools.length, 'tool') : this.state;
   }
 
+  get capabilities(): ServerCapabilities | undefined {
+    return this.#connection?.client.getServerCapabilities();
+  }
+
+  get instructions(): string | undefined {
+    return this.#connection?.client.getInstructions();
+  }
+
+  /** Rejects with a `UserError` that is fit to show. */
+  async request<Result>(
+    request: Request,
+    schema: z.ZodType<Result>,
+    options?: RequestOptions,
+  ): Promise<Result> {
+    if (!this.#connection || this.state !== 'connected')
+      throw new UserError(this.failure ?? 'It is not connected.');
+    return this.#connection.request(request, schema, options);
+  }
+
   async close(): Promise<void> {
     this.state = 'closed';
     this.tools = [];
@@ -50,6 +76,7 @@ export class McpServer {
       launch,
       cwd,
       env: shellEnvironment(env, { keys }),
+      prepare: (client) => this.#options.prepare?.(client, this),
       onTools: (tools) => {
         this.state = 'connected';
         this.tools = tools;
@@ -57,6 +84,7 @@ export class McpServer {
       onFailure: (reason) => this.#fail(reason),
     });
     await this.#connection.open();
+    if (this.state === 'connected') await this.#options.onConnected?.(this);
   }
 
   #fail(reason: string): void {
