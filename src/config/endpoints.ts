@@ -3,6 +3,7 @@ import { type Layer, strongest } from './layers.ts';
 import { PRESETS } from './presets.ts';
 import type { Profile } from './schema.ts';
 import { hideInLog } from '../system/log.ts';
+import { webSearchOf } from './web-search.ts';
 
 /** Every profile, by name. A stronger file's replaces a weaker one's whole. */
 export function profilesOf(layers: Layer[]): Map<string, Profile> {
@@ -88,6 +89,7 @@ export function keysOf(layers: Layer[], env: NodeJS.ProcessEnv, presets = PRESET
     ...holders.flatMap((each) =>
       secretsOf({ apiKey: each.api_key, headers: each.headers, baseUrl: each.base_url }),
     ),
+    webSearchOf(layers, env)?.apiKey,
     ...variables.map((name) => name && env[name]?.trim()),
   ];
   const known = keys.flatMap((key) => key || []);

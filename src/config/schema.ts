@@ -129,6 +129,24 @@ const domain = z
 
 const folder = text.regex(/^~?\//, 'must be a folder that starts with / or ~/');
 
+const webSearchSchema = z.preprocess(
+  (given) => (typeof given === 'string' ? { engine: given } : given),
+  z
+    .strictObject(
+      {
+        engine: oneOf(['provider', 'searxng', 'brave']),
+        url: baseUrl.optional(),
+        api_key: apiKey.optional(),
+        api_key_env: endpointKeys.api_key_env.optional(),
+      },
+      'must be provider or brave, or hold an engine and its url',
+    )
+    .refine(
+      ({ engine, url }) => engine !== 'searxng' || url,
+      'needs a url, as in {engine: searxng, url: http://localhost:8888}',
+    ),
+);
+
 export interface SandboxSettings {
   allowedDomains: string[];
   /** Folders besides the workspace. */
@@ -191,6 +209,7 @@ const configSchema = z
     on_hangup: oneOf(['keep', 'stop']),
     worktree: z.strictObject({ setup: text }, 'must hold setup, a command such as npm ci').partial(),
     notifications: oneOf(['auto', 'bell', 'off']),
+    web_search: webSearchSchema,
     auto_recall: z.boolean('must be true or false'),
     memory: z.boolean('must be true or false'),
     memory_dir: folder,

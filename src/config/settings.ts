@@ -14,6 +14,7 @@ import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 import { deadRules } from './rule-check.ts';
 import { type AcpAgent, type Config, parseConfig, type SandboxSettings } from './schema.ts';
 import { NOT_TRUSTED, withoutTrust } from './trust.ts';
+import { type WebSearch, webSearchOf } from './web-search.ts';
 
 interface Withheld {
   path: string;
@@ -49,6 +50,7 @@ export interface Settings {
   acpAgents: Map<string, AcpAgent>;
   /** Each source as it was given, for the extensions that check their own part of it. */
   layers: Layer[];
+  webSearch?: WebSearch;
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
   /** Absent when memory is off. `folder` is where the project's notes were moved to. */
@@ -103,6 +105,7 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     teamLimits: teamLimitsOf(layers),
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
     layers,
+    webSearch: webSearchOf(layers, env),
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     memory: strongest(layers, 'memory') === false ? undefined : { folder: strongest(layers, 'memory_dir') },
     trusted: sources.trusted ?? false,

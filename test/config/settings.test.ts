@@ -24,6 +24,7 @@ test('paths follow XDG, except for a relative one', () => {
 
 const DEFAULTS = {
   agent: 'baton',
+  fallback: [],
   acpAgents: new Map(),
   layers: expect.any(Array),
   sandbox: { allowedDomains: [], writable: [] },

@@ -21,6 +21,7 @@ import { webFeature } from '../../tools/web/feature.ts';
 import type { CommonSetup } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { dateFeature } from '../../engine/native/date.ts';
+import { webSearchFeature } from '../../tools/web/search.ts';
 
 /** The engine and features of a session in which baton itself answers. */
 export function setUpNative(parts: SessionParts, context: SessionContext, common: CommonSetup): AgentSetup {
@@ -51,6 +52,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     searchFeature(paths.home),
     shellFeature(host, commandEnvironment(env, settings)),
     webFeature(env),
+    webSearchFeature({ env, settings: () => settings.webSearch, endpoint: () => models.endpoint }),
     dateFeature(),
     // A sub-agent answers to its parent, and nobody sees its checklist.
     ...(child ? [] : [askUserFeature(host), common.checklist, mentions]),

@@ -69,7 +69,7 @@ export async function download(
   }
 }
 
-async function readStart(body: Readable): Promise<Pick<Download, 'bytes' | 'cut'>> {
+export async function readStart(body: Readable): Promise<Pick<Download, 'bytes' | 'cut'>> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
