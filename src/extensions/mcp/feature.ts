@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -5,14 +6,20 @@ import { loadMcpServers } from './load.ts';
 import type { Paths } from '../../config/paths.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../system/errors.ts';
-import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
+import type { AgentEvent } from '../../protocol/event.ts';
+import type { Feature, SessionHost, SlashCommand, TurnContext } from '../../protocol/feature.ts';
 import type { Tool } from '../../protocol/tool.ts';
+import type { Item } from '../../protocol/transcript.ts';
 import { mcpCommand } from './command.ts';
+import { instructionsNotice } from './instructions.ts';
 import { serverPrefix } from './names.ts';
-import { McpServer } from './server.ts';
+import type { Offerings } from './offerings.ts';
+import type { RemotePrompt } from './prompts.ts';
+import { McpServer, type ServerOptions } from './server.ts';
 
 /** How long after a server's start a prompt still waits for its tools. */
 const GRACE_MS = 5000;
+const PROMPT_COMMAND = /^\/(mcp__[\w-]+)(?:\s+(.*))?$/s;
 
 export interface McpOptions {
   paths: Paths;
@@ -22,12 +29,15 @@ export interface McpOptions {
   wants(prefix: string): boolean;
   /** Leaves unsaid, at the start, which files were passed over: a trust question or a parent says it. */
   quiet: boolean;
+  /** Its messages are written by a model, so they run no server's prompt. */
+  isChild?: boolean;
 }
 
-/** The tools of the user's MCP servers. */
+/** The tools, prompts, resources and instructions of the user's MCP servers. */
 export class McpFeature implements Feature {
   readonly #host: SessionHost;
   readonly #options: McpOptions;
+  readonly #offerings = new WeakMap<McpServer, Offerings>();
   #servers: McpServer[] = [];
   #syncing: Promise<void> = Promise.resolve();
   #grace: Promise<void> | undefined;
@@ -43,7 +53,7 @@ export class McpFeature implements Feature {
   }
 
   tools(): Tool[] {
-    return this.#servers.flatMap(({ tools }) => tools);
+    return this.#live().flatMap((server) => [...server.tools, ...(this.#offerings.get(server)?.tools ?? [])]);
   }
 
   mayAddTools(): boolean {
@@ -56,10 +66,54 @@ export class McpFeature implements Feature {
         await this.sync({ restart });
         return this.#servers;
       }),
+      // Like a custom command, it is an ordinary message that gains its text on delivery.
+      ...this.#prompts().map(({ name, summary, argument }): SlashCommand => ({
+        name,
+        summary,
+        argument,
+        run: (typed) => this.#host.post({ id: randomUUID(), text: `/${name} ${typed}`.trim() }),
+      })),
     ];
   }
 
-  async beforeTurn(_prompt: string, signal: AbortSignal): Promise<undefined> {
+  observe(event: AgentEvent): void {
+    if (event.type !== 'run-end') return;
+    for (const server of this.#servers) this.#offerings.get(server)?.withdrawQuestions();
+  }
+
+  async beforeTurn(text: string, signal: AbortSignal): Promise<TurnContext | { refusal: string } | undefined> {
+    await this.#awaitServers(signal);
+    const [, name, typed = ''] = PROMPT_COMMAND.exec(text.trim()) ?? [];
+    if (!name || this.#options.isChild) return undefined;
+    const prompt = this.#prompts().find((each) => each.name === name);
+    if (!prompt) return { refusal: `No connected MCP server has the prompt /${name}. /mcp lists the servers.` };
+    return prompt.expand(typed, signal).catch((error: unknown) => ({ refusal: messageOf(error) }));
+  }
+
+  beforeRequest(context: readonly Item[]): TurnContext | undefined {
+    return instructionsNotice(this.#live(), context);
+  }
+
+  /** The call that reads what `@server:uri` names, if that server has resources. */
+  async resourceCall(mention: string, signal: AbortSignal): Promise<{ tool: Tool; args: { uri: string } } | undefined> {
+    await this.#syncing;
+    const server = this.#servers.find(({ entry }) => mention.startsWith(`${entry.name}:`));
+    if (!server) return undefined;
+    await this.#awaitServers(signal);
+    const tool = this.#offerings.get(server)?.resourceReader;
+    const uri = mention.slice(server.entry.name.length + 1);
+    return tool && { tool, args: { uri } };
+  }
+
+  #live(): McpServer[] {
+    return this.#servers.filter(({ state }) => state !== 'failed' && state !== 'closed');
+  }
+
+  #prompts(): RemotePrompt[] {
+    return this.#live().flatMap((server) => this.#offerings.get(server)?.prompts ?? []);
+  }
+
+  async #awaitServers(signal: AbortSignal): Promise<void> {
     await this.#syncing;
     const grace = this.#grace;
     if (!grace || signal.aborted) return;
@@ -103,13 +157,31 @@ export class McpFeature implements Feature {
     if (this.#closed) return;
 
     if (wanted.length > kept.length) this.#grace = delay(GRACE_MS, undefined, { ref: false });
-    const onFailure = ({ entry, failure }: McpServer): void =>
-      this.#warn(`MCP server ${entry.name} failed; /mcp can reconnect it.\n${failure}`);
+    const hadPrompts = this.#servers.some((server) => this.#offerings.get(server)?.prompts.length);
     this.#servers = wanted.map(
       (entry) =>
         kept.find((server) => server.entry.name === entry.name) ??
-        new McpServer(entry, { cwd: workspace, env, keys: settings.keys, onFailure }),
+        new McpServer(entry, { cwd: workspace, env, keys: settings.keys, ...this.#handlers }),
     );
+    if (hadPrompts) this.#showCommands();
+  }
+
+  readonly #handlers: Pick<ServerOptions, 'prepare' | 'onConnected' | 'onFailure'> = {
+    prepare: async (client, server) => {
+      const { Offerings } = await import('./offerings.ts');
+      const offerings = this.#offerings.get(server) ?? new Offerings(server, this.#host);
+      this.#offerings.set(server, offerings);
+      offerings.prepare(client);
+    },
+    onConnected: (server) => this.#offerings.get(server)?.listPrompts(),
+    onFailure: (server) => {
+      this.#warn(`MCP server ${server.entry.name} failed; /mcp can reconnect it.\n${server.failure}`);
+      if (this.#offerings.get(server)?.prompts.length) this.#showCommands();
+    },
+  };
+
+  #showCommands(): void {
+    if (!this.#closed) this.#host.emit({ type: 'commands', commands: this.#host.commands() });
   }
 
   #warn(text: string): void {

@@ -6,6 +6,7 @@ import { clip, plural } from '../../../system/text.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import { defineTool } from '../../../tools/define-tool.ts';
 import type { SessionParts } from '../../../session/engine.ts';
+import { withinWindow } from './tool-search.ts';
 
 /** From this window up, a cached prefix is worth more than the room that idle tools take. */
 const FIXED_FROM = 64_000;
@@ -45,12 +46,12 @@ export interface Prefix {
 
 const callTool = defineTool({
   name: 'call_tool',
-  description: 'Call a tool that a notice announced, and that is not in this list.',
+  description: 'Call a tool that a notice or a search gave you, and that is not in this list.',
   schema: z.object({ name: z.string(), arguments: z.looseObject({}).optional() }),
   effect: 'internal',
   // A call that names a tool is planned as a call of that tool, and never gets here.
   async run({ name }) {
-    throw new UserError(`There is no tool named "${name}" here. Copy the name from the notice.`);
+    throw new UserError(`There is no tool named "${name}" here. Copy its name exactly.`);
   },
   title: ({ name }) => name,
 });
@@ -71,25 +72,28 @@ export class ToolList {
   }
 
   list(prefix: Prefix): Tool[] {
-    if (prefix.window < FIXED_FROM) return this.#applicable();
-    const all = this.#all();
-    const { listed, forwards } = this.#fixedFor(prefix) ?? this.#drawUp(prefix, all);
-    const live = new Map(all.map((tool) => [tool.name, tool]));
+    const isFixed = prefix.window >= FIXED_FROM;
+    const all = isFixed ? this.#all() : this.#applicable();
+    const { shown, searches } = withinWindow(all, prefix.window);
+    const live = new Map([...all, ...shown].map((tool) => [tool.name, tool]));
+    const forwarder = { ...callTool, forwardsTo: [...live.values()] };
+    if (!isFixed) return searches ? [...shown, forwarder] : shown;
+    const { listed, forwards } = this.#fixedFor(prefix) ?? this.#drawUp(prefix, shown);
     const tools = listed.map((each) => ({ ...(live.get(each.name) ?? unavailable(each.name)), ...each }));
-    return forwards ? [...tools, { ...callTool, forwardsTo: all }] : tools;
+    return forwards ? [...tools, forwarder] : tools;
   }
 
   /** Fixes the list before a request. From then on, a tool that is new or changed is announced in a notice. */
   fix(prefix: Prefix): void {
     if (prefix.window < FIXED_FROM) return;
-    const all = this.#all();
+    const { shown } = withinWindow(this.#all(), prefix.window);
     const fixed = this.#fixedFor(prefix);
-    if (!fixed) return this.#stored.set(this.#drawUp(prefix, all));
+    if (!fixed) return this.#stored.set(this.#drawUp(prefix, shown));
 
-    const late = all.map(definitionOf).filter((each) => fixed.told[each.name] !== hashOf(each));
+    const late = shown.map(definitionOf).filter((each) => fixed.told[each.name] !== hashOf(each));
     if (late.length === 0) return;
     const text = late.map((each) => JSON.stringify(each)).join('\n');
-    if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT) return this.#stored.set(this.#drawUp(prefix, all));
+    if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT) return this.#stored.set(this.#drawUp(prefix, shown));
     this.#parts.host.atomically(() => {
       this.#stored.set({ ...fixed, told: { ...fixed.told, ...hashesOf(late) } });
       this.#parts.transcript.append({
@@ -106,8 +110,8 @@ export class ToolList {
     return fixed?.prefix === this.#hashOfPrefix(prefix) ? fixed : undefined;
   }
 
-  #drawUp(prefix: Prefix, all: Tool[]): Fixed {
-    const listed = all.map(definitionOf);
+  #drawUp(prefix: Prefix, shown: Tool[]): Fixed {
+    const listed = shown.map(definitionOf);
     const forwards = this.#sources.features.some((feature) => feature.mayAddTools?.());
     return { prefix: this.#hashOfPrefix(prefix), listed, forwards, told: hashesOf(listed) };
   }

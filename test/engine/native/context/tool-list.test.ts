@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { call, inTurn, lastText } from '../../../support/script.ts';
 import { SAMPLE } from '../../../extensions/mcp/sample.ts';
+import { library } from '../../../extensions/mcp/library.ts';
 import { allText, setUp } from './harness.ts';
 
 const SHOP = `mcp_servers: ${JSON.stringify({ shop: SAMPLE })}`;
@@ -98,4 +99,49 @@ test('a deny rule holds for a call through call_tool', async () => {
   await session.turn('go');
   expect(lastText(steps()[1])).toContain('forbids');
   expect(lastText(steps()[2])).toContain('no tool named "nope"');
+});
+
+test.each([32_000, 200_000])('with a window of %i, a bulky server is reached through a search', async (window) => {
+  const { session, steps } = await setUp({
+    config: `${library(40)}context_window: ${window}\npermissions: {deny: [mcp__lib__shelf_3]}`,
+    answer: inTurn(
+      call('tool_search', { query: 'list an atlas' }),
+      call('call_tool', { name: 'mcp__lib__shelf_7' }),
+      call('call_tool', { name: 'mcp__lib__shelf_3' }),
+      call('tool_search', { query: 'zebra' }),
+      'done',
+    ),
+  });
+  await session.turn('go');
+  expect(steps()[0].tools.filter((name) => name.startsWith('mcp__'))).toEqual([]);
+  expect(steps().slice(1).map(lastText)).toEqual([
+    expect.stringMatching(/^\{"name":"mcp__lib__shelf_7"/),
+    'shelf 7',
+    expect.stringContaining('forbids'),
+    expect.stringMatching(/No tool matches[^]*shelf_39/),
+  ]);
+  expect(session.items().flatMap((item) => (item.type === 'tool' ? item.title : []))[0]).toMatch(/^list an atlas · \d tools/);
+  expect(session.items()).toContainEqual(expect.objectContaining({ type: 'tool', name: 'mcp__lib__shelf_7' }));
+  expectOnePrefix(steps());
+});
+
+test('a server that grows past its share is searched, and the prefix stays', async () => {
+  const { session, steps } = await setUp({
+    config: library(),
+    answer: inTurn(
+      call('mcp__lib__grow'),
+      'grown',
+      call('call_tool', { name: 'tool_search', arguments: { query: 'mcp__lib__shelf_39' } }),
+      'done',
+    ),
+  });
+  await session.turn('grow');
+  await expect
+    .poll(() => (session.slash('mcp'), JSON.stringify(session.events)), { interval: 200 })
+    .toContain('42 tools');
+  await session.turn('use it');
+  expect(allText(steps()[2])).toContain('"name":"tool_search"');
+  expect(allText(steps()[2])).not.toContain('Details.');
+  expect(lastText(steps()[3])).toMatch(/^\{"name":"mcp__lib__shelf_39".*\}$/);
+  expectOnePrefix(steps());
 });
