@@ -5,7 +5,7 @@ import type { Layer } from './layers.ts';
 const ON_PATHS = ['read', 'edit', 'grep', 'glob', 'ls'];
 const ON_TEXT = ['bash', 'web_fetch', 'agent_spawn', 'load_skill', 'team_create'];
 const BARE =
-  `web_search todo_write present_plan ask_user schedule_wakeup goal_done job_list job_output job_kill agent_list agent_message
+  `web_search tool_search todo_write present_plan ask_user schedule_wakeup goal_done job_list job_output job_kill agent_list agent_message
   agent_output agent_wait agent_stop agent_takeover session_recall session_read session_ask session_takeover memory_save memory_read memory_list memory_search
   memory_delete team_list team_delete team_status team_send_message team_read_messages team_shutdown_request
   team_approve_shutdown team_reject_shutdown team_task_create team_task_list team_task_get team_task_update`.split(

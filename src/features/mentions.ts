@@ -17,10 +17,20 @@ interface MentionOptions {
   gate: Gate;
   read: Tool;
   home: string;
+  /** Reads what `@server:uri` names. */
+  resourceCall?(mention: string, signal: AbortSignal): Promise<ReadCall | undefined>;
 }
 
-/** Gives the model the files that a message names as `@path`, just as if it had called `read` on them. */
-export function mentionsFeature(host: SessionHost, { gate, read, home }: MentionOptions): Feature {
+interface ReadCall {
+  tool: Tool;
+  args: Record<string, string>;
+}
+
+/** Gives the model the files that a message names as `@path`, just as if it had called `read` on them. Resources too. */
+export function mentionsFeature(
+  host: SessionHost,
+  { gate, read, home, resourceCall }: MentionOptions,
+): Feature {
   const { workspace } = host.info;
 
   async function filesIn(prompt: string): Promise<string[]> {
@@ -31,10 +41,21 @@ export function mentionsFeature(host: SessionHost, { gate, read, home }: Mention
     return [...new Set(places.filter((_, at) => found[at]?.isFile()).map(({ shown }) => shown))];
   }
 
-  async function readFile(path: string, signal: AbortSignal): Promise<ToolResult> {
-    const args = { path };
-    const prepared = read.prepare(args, workspace);
-    const verdict = await gate.review({ tool: { name: read.name }, prepared, call: { args } }, signal);
+  async function callsFor(prompt: string, signal: AbortSignal): Promise<Map<string, ReadCall>> {
+    const calls = new Map<string, ReadCall>();
+    for (const path of await filesIn(prompt)) calls.set(path, { tool: read, args: { path } });
+    for (const mention of mentionedPaths(prompt).slice(0, MAX_CANDIDATES)) {
+      const call = mention.includes(':') && (await resourceCall?.(mention, signal));
+      if (call) calls.set(mention, call);
+    }
+    return calls;
+  }
+
+  async function readFile(path: string, { tool, args }: ReadCall, signal: AbortSignal): Promise<ToolResult> {
+    const call = tool.prepare(args, workspace);
+    // The user chose what to read, so it is judged as a read whatever the tool.
+    const prepared = { ...call, access: { ...call.access, effect: 'read' as const } };
+    const verdict = await gate.review({ tool: { name: tool.name }, prepared, call: { args } }, signal);
     if (!verdict.allowed) return { status: 'error', title: path, output: verdict.reason };
     return prepared.run({
       ...verdict.constraints,
@@ -53,18 +74,19 @@ export function mentionsFeature(host: SessionHost, { gate, read, home }: Mention
     async beforeTurn(prompt, signal) {
       const attached: string[] = [];
       let text = '';
-      for (const path of await filesIn(prompt)) {
+      for (const [path, call] of await callsFor(prompt, signal)) {
         if (attached.length === MAX_FILES || text.length >= BUDGET) {
           skip(path, 'The message is full, so the model must read it and any later files itself.');
           break;
         }
-        const result = await readFile(path, signal).catch((error: unknown) => {
+        const result = await readFile(path, call, signal).catch((error: unknown) => {
           signal.throwIfAborted();
           skip(path, messageOf(error));
         });
         if (!result) continue;
         if (result.status === 'error') skip(path, result.output);
-        else if (result.images) skip(path, 'It is an image, which the model can open with read.');
+        else if (result.images)
+          skip(path, `It is an image, which the model can open with ${call.tool.name}.`);
         else {
           attached.push(path);
           text += `\n${tagged('file', result.output, { path })}`;

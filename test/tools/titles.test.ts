@@ -88,8 +88,8 @@ test('the walk names every tool that the source defines', () => {
     ])
     .map(([, name]) => name);
   expect(defined).toContain('goal_done');
-  // A call through it has the title of the tool that it names.
-  expect(defined.filter((name) => !walked.has(name))).toEqual(['call_tool']);
+  // A call through it has the title of the tool that it names. The search is tested with the tool list.
+  expect(defined.filter((name) => !walked.has(name))).toEqual(['call_tool', 'tool_search']);
 });
 
 test('every tool has a readable title: running, finished, failed and with invalid arguments', async () => {

@@ -35,6 +35,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     settings,
     wants: (prefix) => permitsServer(child?.role, prefix),
     quiet: context.asksTrust || child !== undefined,
+    isChild: child !== undefined,
   });
   const pruner = new Pruner(host);
   const files = fileFeature(host, paths.home, {
@@ -42,7 +43,12 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     context: async () => pruner.apply(parts.transcript.context()),
     keys: () => settings.keys,
   });
-  const mentions = mentionsFeature(host, { gate, read: files.read, home: paths.home });
+  const mentions = mentionsFeature(host, {
+    gate,
+    read: files.read,
+    home: paths.home,
+    resourceCall: (mention, signal) => mcp.resourceCall(mention, signal),
+  });
   const features = [
     instructionsFeature(paths, host.info.workspace),
     ...extensions,

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { messageOf } from '../../system/errors.ts';
 import type { ModelCall } from '../../protocol/model.ts';
-import { oneLine } from '../../system/text.ts';
+import { clip, oneLine } from '../../system/text.ts';
 import type { PreparedCall, Tool } from '../../protocol/tool.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
 import { unquote } from '../../tools/unquote.ts';
+
+/** Servers may have thousands of tools. */
+const MAX_NAMES = 4000;
 
 const forwardedSchema = z.object({
   name: z.string(),
@@ -26,7 +29,7 @@ export function planCall(asked: ModelCall, listed: readonly Tool[], workspace: s
 
   const tool = tools.find((each) => each.name === made.name);
   if (!tool) {
-    const names = [...new Set(tools.map((each) => each.name))].join(', ');
+    const names = clip([...new Set(tools.map((each) => each.name))].join(', '), MAX_NAMES);
     return refuse('no such tool', `There is no tool named "${name}" here. The tools are: ${names}.`);
   }
   if (made.malformed) return refuse('unreadable arguments', made.malformed);

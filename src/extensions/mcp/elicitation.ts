@@ -34,7 +34,11 @@ export function elicit(server: string, request: ElicitRequestParams, ask: Ask): 
 }
 
 /** baton neither fetches nor opens the address: what is entered there is not for it or the model to see. */
-async function showLink(server: string, { url, message }: ElicitRequestURLParams, ask: Ask): Promise<ElicitResult> {
+async function showLink(
+  server: string,
+  { url, message }: ElicitRequestURLParams,
+  ask: Ask,
+): Promise<ElicitResult> {
   const { protocol, host, href } = new URL(url);
   if (!/^https?:$/.test(protocol)) throw new UserError('baton shows only http and https links.');
   const answer = await ask({
@@ -85,7 +89,10 @@ async function fillForm(server: string, request: ElicitRequestFormParams, ask: A
   }
   for (;;) {
     const rows = fields.map((field, at) => ({ id: `${at}`, label: field.label, detail: shown(field) }));
-    const answer = await put([], [{ id: 'yes', label: fields.length > 0 ? 'Send' : 'Accept' }, DECLINE, ...rows]);
+    const answer = await put(
+      [],
+      [{ id: 'yes', label: fields.length > 0 ? 'Send' : 'Accept' }, DECLINE, ...rows],
+    );
     if (!isGoingOn(answer)) return refusalOf(answer);
     if (answer.id === 'yes') break;
     const field = fields[Number(answer.id)];
@@ -107,7 +114,14 @@ function refusalOf({ type }: Answer): ElicitResult {
 function fieldsOf({ requestedSchema: { properties, required = [] } }: ElicitRequestFormParams): Field[] {
   const fields = Object.entries(properties).map(([name, schema]): Field => {
     const label = oneLine(schema.title || name, 60);
-    const field = { name, label, schema, required: required.includes(name), options: optionsOf(schema), value: undefined };
+    const field = {
+      name,
+      label,
+      schema,
+      required: required.includes(name),
+      options: optionsOf(schema),
+      value: undefined,
+    };
     return problemWith(field, schema.default) ? field : { ...field, value: schema.default };
   });
   if (fields.length > MAX_FIELDS || fields.some(({ options = [] }) => options.length > MAX_OPTIONS))
@@ -116,10 +130,12 @@ function fieldsOf({ requestedSchema: { properties, required = [] } }: ElicitRequ
 }
 
 function optionsOf(schema: PrimitiveSchemaDefinition): Field['options'] {
-  if (schema.type === 'boolean') return [true, false].map((value) => ({ value, label: value ? 'Yes' : 'No' }));
+  if (schema.type === 'boolean')
+    return [true, false].map((value) => ({ value, label: value ? 'Yes' : 'No' }));
   const source = schema.type === 'array' ? schema.items : schema;
-  const labels = 'enumNames' in source ? source.enumNames : undefined;
-  if ('enum' in source) return source.enum.map((value, at) => ({ value, label: oneLine(labels?.[at] ?? value) }));
+  const labels = 'enumNames' in schema ? schema.enumNames : undefined;
+  if ('enum' in source)
+    return source.enum.map((value, at) => ({ value, label: oneLine(labels?.[at] ?? value) }));
   const titled = 'oneOf' in source ? source.oneOf : 'anyOf' in source ? source.anyOf : undefined;
   return titled?.map((each) => ({ value: each.const, label: oneLine(each.title) }));
 }
@@ -128,7 +144,10 @@ function choicesFor({ schema, options, required }: Field, entered: Value | undef
   const decline = required ? [DECLINE] : [];
   if (!options) {
     const placeholder = 'format' in schema ? schema.format : schema.type === 'string' ? 'text' : 'a number';
-    return [{ id: 'text', label: 'Type it', input: { placeholder, initial: entered?.toString() } }, ...decline];
+    return [
+      { id: 'text', label: 'Type it', input: { placeholder, initial: entered?.toString() } },
+      ...decline,
+    ];
   }
   const chosen: unknown[] = [entered].flat();
   const rows = options.map(({ value, label }, at) => ({
@@ -156,6 +175,8 @@ function problemWith({ schema, required }: Field, value: Value | undefined): str
 }
 
 function shown({ value, options }: Field): string {
-  const labels = [value ?? []].flat().map((each) => options?.find((option) => option.value === each)?.label ?? each);
+  const labels = [value ?? []]
+    .flat()
+    .map((each) => options?.find((option) => option.value === each)?.label ?? each);
   return oneLine(labels.join(', '), 200) || '(empty)';
 }

@@ -81,12 +81,16 @@ export class McpFeature implements Feature {
     for (const server of this.#servers) this.#offerings.get(server)?.withdrawQuestions();
   }
 
-  async beforeTurn(text: string, signal: AbortSignal): Promise<TurnContext | { refusal: string } | undefined> {
+  async beforeTurn(
+    text: string,
+    signal: AbortSignal,
+  ): Promise<TurnContext | { refusal: string } | undefined> {
     await this.#awaitServers(signal);
     const [, name, typed = ''] = PROMPT_COMMAND.exec(text.trim()) ?? [];
     if (!name || this.#options.isChild) return undefined;
     const prompt = this.#prompts().find((each) => each.name === name);
-    if (!prompt) return { refusal: `No connected MCP server has the prompt /${name}. /mcp lists the servers.` };
+    if (!prompt)
+      return { refusal: `No connected MCP server has the prompt /${name}. /mcp lists the servers.` };
     return prompt.expand(typed, signal).catch((error: unknown) => ({ refusal: messageOf(error) }));
   }
 
@@ -95,7 +99,10 @@ export class McpFeature implements Feature {
   }
 
   /** The call that reads what `@server:uri` names, if that server has resources. */
-  async resourceCall(mention: string, signal: AbortSignal): Promise<{ tool: Tool; args: { uri: string } } | undefined> {
+  async resourceCall(
+    mention: string,
+    signal: AbortSignal,
+  ): Promise<{ tool: Tool; args: { uri: string } } | undefined> {
     await this.#syncing;
     const server = this.#servers.find(({ entry }) => mention.startsWith(`${entry.name}:`));
     if (!server) return undefined;

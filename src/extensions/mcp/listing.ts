@@ -17,7 +17,8 @@ export async function listOf<Entry>(
     const page = await server.request({ method, params: { cursor } }, pageSchema, { signal });
     const listed = page[key];
     if (!Array.isArray(listed)) throw new UserError('Its answer does not follow the protocol.');
-    for (const { success, data } of listed.map((each) => entry.safeParse(each))) if (success) entries.push(data);
+    for (const { success, data } of listed.map((each) => entry.safeParse(each)))
+      if (success) entries.push(data);
     cursor = page.nextCursor || undefined;
     if (!cursor) break;
   }

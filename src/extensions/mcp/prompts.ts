@@ -41,49 +41,78 @@ export async function remotePrompts(server: McpServer, host: SessionHost): Promi
 function remotePrompt(server: McpServer, host: SessionHost, listed: Listed): RemotePrompt {
   const name = toolName(server.entry.name, listed.name);
   const wanted = listed.arguments ?? [];
-  const argument = oneLine(wanted.map((each) => (each.required ? `<${each.name}>` : `[${each.name}]`)).join(' '));
+  const argument = oneLine(
+    wanted.map((each) => (each.required ? `<${each.name}>` : `[${each.name}]`)).join(' '),
+  );
 
   async function expand(typed: string, signal: AbortSignal): Promise<TurnContext> {
-    const given = argumentsIn(typed, wanted.map((each) => each.name));
+    const given = argumentsIn(
+      typed,
+      wanted.map((each) => each.name),
+    );
     for (const missing of wanted.filter((each) => each.required && !given.has(each.name))) {
       const label = oneLine(missing.name);
       const choices = [{ id: 'text', label, input: {} }];
       const body = oneLine(missing.description ?? '', 500) || undefined;
-      const answer = await host.ask({ kind: 'choice', title: `/${name} needs ${label}`, body, choices }, signal);
-      if (answer.type !== 'choice' || !answer.text) throw new UserError(`It needs ${label}: /${name} ${argument}`);
+      const answer = await host.ask(
+        { kind: 'choice', title: `/${name} needs ${label}`, body, choices },
+        signal,
+      );
+      if (answer.type !== 'choice' || !answer.text)
+        throw new UserError(`It needs ${label}: /${name} ${argument}`);
       given.set(missing.name, answer.text);
     }
-    const request = { method: 'prompts/get', params: { name: listed.name, arguments: Object.fromEntries(given) } };
+    const request = {
+      method: 'prompts/get',
+      params: { name: listed.name, arguments: Object.fromEntries(given) },
+    };
     const { messages } = await server.request(request, GetPromptResultSchema, { signal });
     const text = messages
       .map(({ role, content }) => (role === 'user' ? textOf(content) : tagged('assistant', textOf(content))))
       .join('\n\n');
     if (!text.trim()) throw new UserError('The prompt is empty.');
-    if (text.length > MAX_TEXT) throw new UserError(`The prompt is over the limit of ${MAX_TEXT} characters.`);
+    if (text.length > MAX_TEXT)
+      throw new UserError(`The prompt is over the limit of ${MAX_TEXT} characters.`);
     return {
       title: `Prompt ${oneLine(listed.name)} from the MCP server ${server.entry.name}`,
       text: `The user's /${name} stands for this prompt. Follow it now.\n${tagged('prompt', text)}`,
     };
   }
 
-  return { name, summary: oneLine(listed.description || listed.title || listed.name), argument: argument || undefined, expand };
+  return {
+    name,
+    summary: oneLine(listed.description || listed.title || listed.name),
+    argument: argument || undefined,
+    expand,
+  };
 }
 
 /** `name=value` sets that argument. Other words fill the rest in order, and the last takes all that are left. */
 export function argumentsIn(typed: string, names: string[]): Map<string, string> {
-  const words = Array.from(typed.matchAll(WORD), ({ 0: raw, 1: key, 2: double, 3: single, 4: bare, index }) => {
-    const name = names.find((each) => each === key);
-    const value = key && !name ? raw : (double ?? single ?? bare ?? '');
-    // With the space after it, so that pasted lines keep their shape.
-    return { name, value, spaced: raw + /^\s*/.exec(typed.slice(index + raw.length))?.[0] };
-  });
+  const words = Array.from(
+    typed.matchAll(WORD),
+    ({ 0: raw, 1: key, 2: double, 3: single, 4: bare, index }) => {
+      const name = names.find((each) => each === key);
+      const value = key && !name ? raw : (double ?? single ?? bare ?? '');
+      // With the space after it, so that pasted lines keep their shape.
+      return { name, value, spaced: raw + /^\s*/.exec(typed.slice(index + raw.length))?.[0] };
+    },
+  );
   const given = new Map(words.flatMap(({ name, value }) => (name ? [[name, value] as const] : [])));
   const loose = words.filter(({ name }) => !name);
   const open = names.filter((name) => !given.has(name));
   for (const [at, name] of open.entries()) {
     const [first, ...rest] = loose.slice(at, at === open.length - 1 ? undefined : at + 1);
     if (!first) break;
-    given.set(name, rest.length > 0 ? [first, ...rest].map(({ spaced }) => spaced).join('').trimEnd() : first.value);
+    given.set(
+      name,
+      rest.length > 0
+        ? [first, ...rest]
+            .map(({ spaced }) => spaced)
+            .join('')
+            .trimEnd()
+        : first.value,
+    );
   }
   return given;
 }

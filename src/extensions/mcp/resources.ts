@@ -44,11 +44,13 @@ export function resourceTools(server: McpServer): { list: Tool; read: Tool } {
         line.toLowerCase().includes(containing.toLowerCase()),
       );
       const lines = found.slice(0, MAX_SHOWN);
-      if (found.length > MAX_SHOWN) lines.push(`[${found.length - MAX_SHOWN} more: narrow it with "containing"]`);
+      if (found.length > MAX_SHOWN)
+        lines.push(`[${found.length - MAX_SHOWN} more: narrow it with "containing"]`);
       if (!resources.isWhole) lines.push(`[only the first ${resources.entries.length} were looked at]`);
       return { output: lines.join('\n') || '[none]', count: found.length };
     },
-    title: ({ containing }, result) => titled(containing || 'all', result && plural(result.count, 'resource')),
+    title: ({ containing }, result) =>
+      titled(containing || 'all', result && plural(result.count, 'resource')),
   });
 
   const read = defineTool({

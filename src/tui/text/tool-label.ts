@@ -7,6 +7,7 @@ const LABELS = new Map(
     glob: 'Find files',
     web_fetch: 'Fetch',
     web_search: 'Search the web',
+    tool_search: 'Find tools',
     ask_user: 'Ask',
     todo_write: 'Update checklist',
     schedule_wakeup: 'Wake up',

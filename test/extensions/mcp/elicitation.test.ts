@@ -34,7 +34,11 @@ test.each([
   [{ type: 'boolean' }, ['No'], false],
   [{ type: 'string', enum: ['a', 'b'], enumNames: ['A', 'B'] }, ['B'], 'b'],
   [{ type: 'string', oneOf: [{ const: 'a', title: 'A' }] }, ['A'], 'a'],
-  [{ type: 'array', minItems: 1, items: { type: 'string', enum: ['a', 'b'] } }, ['Done', 'a', 'b', 'a', 'Done'], ['b']],
+  [
+    { type: 'array', minItems: 1, items: { type: 'string', enum: ['a', 'b'] } },
+    ['Done', 'a', 'b', 'a', 'Done'],
+    ['b'],
+  ],
   [{ type: 'array', items: { anyOf: [{ const: 'a', title: 'A' }] } }, ['A', 'Done'], ['a']],
 ])('a required %j is asked until it is valid', async (schema, steps, value) => {
   const { result } = await play(form({ value: schema }, ['value']), ...steps, 'Send');
@@ -43,7 +47,16 @@ test.each([
 
 test('a value can be changed or emptied before sending, and Esc in a field goes back', async () => {
   const properties = { a: { type: 'string', default: 'x' }, b: { type: 'boolean', default: true } };
-  const { result } = await play(form(properties), 'a', '>y', 'a', { type: 'dismissed' }, 'b', 'Leave it empty', 'Send');
+  const { result } = await play(
+    form(properties),
+    'a',
+    '>y',
+    'a',
+    { type: 'dismissed' },
+    'b',
+    'Leave it empty',
+    'Send',
+  );
   expect(result.content).toEqual({ a: 'y' });
 });
 
@@ -52,7 +65,11 @@ test.each([
   [{ type: 'unattended' }, 'decline'],
   [{ type: 'dismissed' }, 'cancel'],
 ])('%j ends a form or a link with %s', async (step, action) => {
-  for (const request of [form({}), form({ a: { type: 'string' } }, ['a']), { mode: 'url', url: 'https://a.test' }])
+  for (const request of [
+    form({}),
+    form({ a: { type: 'string' } }, ['a']),
+    { mode: 'url', url: 'https://a.test' },
+  ])
     expect((await play(request, step)).result).toEqual({ action });
 });
 

@@ -33,7 +33,12 @@ server.registerPrompt('review', { argsSchema: { book: z.string(), tone: z.string
 server.registerResource('rules', 'book://rules', {}, ({ href }) => ({
   contents: [{ uri: href, text: 'Be quiet.' }],
 }));
-server.registerResource('page', new ResourceTemplate('book://page/{n}', { list: undefined }), {}, ({ href }, { n }) => ({
-  contents: [{ uri: href, blob: btoa(`Page ${n}`) }],
-}));
+server.registerResource(
+  'page',
+  new ResourceTemplate('book://page/{n}', { list: undefined }),
+  {},
+  ({ href }, { n }) => ({
+    contents: [{ uri: href, blob: btoa(`Page ${n}`) }],
+  }),
+);
 await server.connect(new StdioServerTransport());

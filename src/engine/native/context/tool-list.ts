@@ -93,7 +93,8 @@ export class ToolList {
     const late = shown.map(definitionOf).filter((each) => fixed.told[each.name] !== hashOf(each));
     if (late.length === 0) return;
     const text = late.map((each) => JSON.stringify(each)).join('\n');
-    if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT) return this.#stored.set(this.#drawUp(prefix, shown));
+    if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT)
+      return this.#stored.set(this.#drawUp(prefix, shown));
     this.#parts.host.atomically(() => {
       this.#stored.set({ ...fixed, told: { ...fixed.told, ...hashesOf(late) } });
       this.#parts.transcript.append({

@@ -25,7 +25,10 @@ export function withinWindow(tools: Tool[], window: number): { shown: Tool[]; se
     if (used > room) for (const tool of own) hidden.add(tool);
   }
   if (hidden.size === 0) return { shown: tools, searches: false };
-  return { shown: [...tools.filter((tool) => !hidden.has(tool)), toolSearch([...hidden], room)], searches: true };
+  return {
+    shown: [...tools.filter((tool) => !hidden.has(tool)), toolSearch([...hidden], room)],
+    searches: true,
+  };
 }
 
 /** `room` is in tokens. An answer keeps to it, and the list of names to a quarter of it. */
@@ -41,13 +44,20 @@ function toolSearch(tools: Tool[], room: number): Tool {
     async run({ query }) {
       const found = matching(tools, query);
       if (found.length === 0)
-        return { output: `No tool matches. Try other words. There are:\n${catalogue(tools, room)}`, count: 0 };
+        return {
+          output: `No tool matches. Try other words. There are:\n${catalogue(tools, room)}`,
+          count: 0,
+        };
       const described = found
         .slice(0, MAX_DEFINITIONS)
         .filter((_, at) => at === 0 || sizeOf(found.slice(0, at + 1)) < Math.min(room, MAX_OUTPUT / 5));
-      const others = found.slice(described.length, described.length + MAX_OTHER_NAMES).map(({ name }) => name);
+      const others = found
+        .slice(described.length, described.length + MAX_OTHER_NAMES)
+        .map(({ name }) => name);
       const lines = [
-        ...described.map(({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema })),
+        ...described.map(({ name, description, inputSchema }) =>
+          JSON.stringify({ name, description, inputSchema }),
+        ),
         ...(others.length > 0 ? [`Others that match: ${others.join(', ')}`] : []),
       ];
       return { output: lines.join('\n'), count: described.length };
@@ -65,14 +75,18 @@ function matching(tools: Tool[], query: string): Tool[] {
   const entries = tools.map((tool) => ({
     tool,
     name: tool.name.toLowerCase(),
-    text: [tool.name, tool.description, ...Object.keys(tool.inputSchema.properties ?? {})].join(' ').toLowerCase(),
+    text: [tool.name, tool.description, ...Object.keys(tool.inputSchema.properties ?? {})]
+      .join(' ')
+      .toLowerCase(),
     score: names.has(tool.name.slice(prefixOf(tool).length)) ? NAME_WEIGHT : 0,
   }));
   for (const word of new Set(query.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu))) {
     const stem = word.replace(/(?<=...)(?:ies|e?s)$/, '');
-    const holders = entries.filter(({ text }) => text.includes(stem));
+    // A very short word, such as "pr", is part of too many others.
+    const pattern = new RegExp(/^[a-z]{1,2}$/.test(stem) ? `(?<![a-z])${stem}s?(?![a-z])` : stem);
+    const holders = entries.filter(({ text }) => pattern.test(text));
     const idf = Math.log(1 + entries.length / holders.length);
-    for (const entry of holders) entry.score += idf * (entry.name.includes(stem) ? NAME_WEIGHT : 1);
+    for (const entry of holders) entry.score += idf * (pattern.test(entry.name) ? NAME_WEIGHT : 1);
   }
   return entries
     .filter(({ score }) => score > 0)

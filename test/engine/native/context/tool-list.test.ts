@@ -101,29 +101,36 @@ test('a deny rule holds for a call through call_tool', async () => {
   expect(lastText(steps()[2])).toContain('no tool named "nope"');
 });
 
-test.each([32_000, 200_000])('with a window of %i, a bulky server is reached through a search', async (window) => {
-  const { session, steps } = await setUp({
-    config: `${library(40)}context_window: ${window}\npermissions: {deny: [mcp__lib__shelf_3]}`,
-    answer: inTurn(
-      call('tool_search', { query: 'list an atlas' }),
-      call('call_tool', { name: 'mcp__lib__shelf_7' }),
-      call('call_tool', { name: 'mcp__lib__shelf_3' }),
-      call('tool_search', { query: 'zebra' }),
-      'done',
-    ),
-  });
-  await session.turn('go');
-  expect(steps()[0].tools.filter((name) => name.startsWith('mcp__'))).toEqual([]);
-  expect(steps().slice(1).map(lastText)).toEqual([
-    expect.stringMatching(/^\{"name":"mcp__lib__shelf_7"/),
-    'shelf 7',
-    expect.stringContaining('forbids'),
-    expect.stringMatching(/No tool matches[^]*shelf_39/),
-  ]);
-  expect(session.items().flatMap((item) => (item.type === 'tool' ? item.title : []))[0]).toMatch(/^list an atlas · \d tools/);
-  expect(session.items()).toContainEqual(expect.objectContaining({ type: 'tool', name: 'mcp__lib__shelf_7' }));
-  expectOnePrefix(steps());
-});
+test.each([32_000, 200_000])(
+  'with a window of %i, a bulky server is reached through a search',
+  async (window) => {
+    const { session, steps } = await setUp({
+      config: `${library(40)}context_window: ${window}\npermissions: {deny: [mcp__lib__shelf_3]}`,
+      answer: inTurn(
+        call('tool_search', { query: 'list an atlas' }),
+        call('call_tool', { name: 'mcp__lib__shelf_7' }),
+        call('call_tool', { name: 'mcp__lib__shelf_3' }),
+        call('tool_search', { query: 'zebra' }),
+        'done',
+      ),
+    });
+    await session.turn('go');
+    expect(steps()[0].tools.filter((name) => name.startsWith('mcp__'))).toEqual([]);
+    expect(steps().slice(1).map(lastText)).toEqual([
+      expect.stringMatching(/^\{"name":"mcp__lib__shelf_7"/),
+      'shelf 7',
+      expect.stringContaining('forbids'),
+      expect.stringMatching(/No tool matches[^]*shelf_39/),
+    ]);
+    expect(session.items().flatMap((item) => (item.type === 'tool' ? item.title : []))[0]).toMatch(
+      /^list an atlas · \d tools/,
+    );
+    expect(session.items()).toContainEqual(
+      expect.objectContaining({ type: 'tool', name: 'mcp__lib__shelf_7' }),
+    );
+    expectOnePrefix(steps());
+  },
+);
 
 test('a server that grows past its share is searched, and the prefix stays', async () => {
   const { session, steps } = await setUp({
