@@ -1,7 +1,7 @@
 import type { ChildSpec } from '../protocol/child.ts';
 import { originOf } from './worktree-records.ts';
 import { secretsOf } from './endpoints.ts';
-import { loadSettings, type Settings, type SettingsSources } from './settings.ts';
+import { loadSettings, readLayers, type Settings, type SettingsSources } from './settings.ts';
 import { projectOf, readTrust, saveTrust } from './trusted-folders.ts';
 
 /** A session's settings, which follow a saved profile or a change of trust with no restart. */
@@ -12,6 +12,8 @@ export interface LiveSettings {
   readonly project: string;
   /** Whether trust had been given or declined when the session opened. */
   readonly trustDecided: boolean;
+  /** All that other agents' files hold now, whatever `claude_setup` says. */
+  findImported(): Promise<Settings['imported']>;
   reload(): Promise<void>;
   setTrust(trusted: boolean): Promise<void>;
 }
@@ -48,6 +50,8 @@ export async function openSettings({
     settings,
     project,
     trustDecided: answer !== undefined,
+    findImported: async () =>
+      (await readLayers({ ...sources, workspace, trusted: settings.trusted }, true)).imported,
     reload: async () => void Object.assign(settings, await load(settings.trusted)),
     async setTrust(trusted) {
       const next = await load(trusted);

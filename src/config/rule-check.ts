@@ -18,7 +18,7 @@ const isAmong = (names: string[], tool: string): boolean =>
 /** Names each rule that can match nothing, since its author believes that it holds. */
 export function deadRules(layers: Layer[]): string[] {
   return layers.flatMap(({ source, config: { permissions } }) =>
-    (['deny', 'allow'] as const).flatMap((kind) =>
+    (['deny', 'ask', 'allow'] as const).flatMap((kind) =>
       (permissions?.[kind] ?? []).flatMap((rule) => {
         const fault = faultOf(rule);
         return fault ? `The ${kind} rule ${rule} in ${source} matches nothing: ${fault}.` : [];

@@ -165,7 +165,10 @@ const configSchema = z
     ),
     approval: oneOf(approvalModeSchema.options),
     permissions: z
-      .strictObject({ allow: ruleList, deny: ruleList }, 'must hold the lists allow and deny')
+      .strictObject(
+        { allow: ruleList, ask: ruleList, deny: ruleList },
+        'must hold the lists allow, ask and deny',
+      )
       .partial(),
     sandbox: z
       .strictObject(
@@ -206,6 +209,7 @@ const configSchema = z
           ? 'must be a name of up to 64 letters, digits, dots and hyphens that no agent has'
           : 'must be a name, then its launcher indented below it',
     }),
+    claude_setup: z.boolean('must be true or false'),
     on_hangup: oneOf(['keep', 'stop']),
     worktree: z.strictObject({ setup: text }, 'must hold setup, a command such as npm ci').partial(),
     notifications: oneOf(['auto', 'bell', 'off']),

@@ -11,10 +11,12 @@ import { type Layer, strongest } from './layers.ts';
 import { VARIABLES } from './environment.ts';
 import type { Paths } from './paths.ts';
 import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
+import { type ImportedSetup, importSetup } from './imported/setup.ts';
+import { loadPlugins, type Plugin, pluginLayers } from './plugins/load.ts';
 import { deadRules } from './rule-check.ts';
 import { type AcpAgent, type Config, parseConfig, type SandboxSettings } from './schema.ts';
-import { NOT_TRUSTED, withoutTrust } from './trust.ts';
 import { type WebSearch, webSearchOf } from './web-search.ts';
+import { guardsOf, NOT_TRUSTED, withoutTrust } from './trust.ts';
 
 interface Withheld {
   path: string;
@@ -51,6 +53,9 @@ export interface Settings {
   /** Each source as it was given, for the extensions that check their own part of it. */
   layers: Layer[];
   webSearch?: WebSearch;
+  /** The enabled plugins, Claude Code's among them. */
+  plugins: Plugin[];
+  imported: ImportedSetup;
   /** Whether each turn brings matching past sessions with it. */
   autoRecall: boolean;
   /** Absent when memory is off. `folder` is where the project's notes were moved to. */
@@ -77,7 +82,7 @@ const DEFAULT_APPROVAL = 'prompt';
 /** Flags beat variables, which beat the project's file, which beats the user's. Rejects with a `UsageError`. */
 export async function loadSettings(sources: SettingsSources): Promise<Settings> {
   const { env, paths } = sources;
-  const { layers, withheld } = await readLayers(sources);
+  const { layers, own, withheld, imported, plugins, warnings } = await readLayers(sources);
   const forEndpoint = expandProfiles(layers, profilesOf(layers));
   const endpoint = endpointOf(forEndpoint, env);
   const profiles = profileEndpoints(layers, env);
@@ -106,19 +111,28 @@ export async function loadSettings(sources: SettingsSources): Promise<Settings> 
     acpAgents: new Map(layers.toReversed().flatMap(({ config }) => Object.entries(config.acp_agents ?? {}))),
     layers,
     webSearch: webSearchOf(layers, env),
+    plugins,
+    imported,
     autoRecall: strongest(layers, 'auto_recall') ?? false,
     memory: strongest(layers, 'memory') === false ? undefined : { folder: strongest(layers, 'memory_dir') },
     trusted: sources.trusted ?? false,
     withheld,
     warnings: [
       ...(withheld ? [`Ignored ${withheld.keys.join(', ')} in ${withheld.path}: ${NOT_TRUSTED}`] : []),
-      ...deadRules(layers),
+      ...deadRules(own),
+      ...warnings,
       ...halfConfigured(forEndpoint, paths.configFile),
     ],
   };
 }
 
+/** The allow rules that an agent would follow if it ran alone. They need no `claude_setup` while it answers. */
+export function allowedBy(agent: string, { imported }: Settings): Rules {
+  return rulesOf(imported.offered.filter(({ runBy }) => runBy === agent));
+}
+
 function rulesOf(layers: Layer[]): Rules {
+  const ask = layers.flatMap(({ config }) => config.permissions?.ask ?? []);
   const projects = layers.flatMap(({ project, config }) =>
     project
       ? Object.values(config.permissions ?? {}).flatMap((rules) => rules.map((rule) => [rule, project]))
@@ -127,6 +141,7 @@ function rulesOf(layers: Layer[]): Rules {
   return {
     allow: layers.flatMap(({ config }) => config.permissions?.allow ?? []),
     deny: layers.flatMap(({ config }) => config.permissions?.deny ?? []),
+    ...(ask.length > 0 && { ask }),
     ...(projects.length > 0 && { projects: Object.fromEntries(projects) }),
   };
 }
@@ -145,9 +160,36 @@ function teamLimitsOf(layers: Layer[]): TeamAllowances | undefined {
   };
 }
 
-export async function readLayers(
-  sources: SettingsSources,
-): Promise<{ layers: Layer[]; withheld?: Withheld }> {
+interface AllLayers extends Pick<Settings, 'layers' | 'withheld' | 'imported' | 'plugins' | 'warnings'> {
+  /** Those from baton's flags, variables and files. */
+  own: Layer[];
+}
+
+/** baton's own settings beat those of other agents, which beat plugins'. `agreed` stands in for `claude_setup`. */
+export async function readLayers(sources: SettingsSources, agreed?: boolean): Promise<AllLayers> {
+  const { env, paths, workspace, trusted = false } = sources;
+  const [{ layers: own, withheld }, { plugins, warnings }] = await Promise.all([
+    readOwnLayers(sources),
+    loadPlugins({ ...sources, trusted }),
+  ]);
+  const fromPlugins = pluginLayers(plugins);
+  const imported = await importSetup(
+    { env, home: paths.home, workspace, trusted },
+    agreed ?? strongest(own, 'claude_setup'),
+    fromPlugins.filter(({ runBy }) => runBy),
+  );
+  return {
+    layers: [...own, ...imported.layers, ...fromPlugins.filter(({ runBy }) => !runBy)],
+    own,
+    withheld,
+    imported,
+    plugins,
+    warnings: [...imported.files.flatMap((file) => file.warnings), ...warnings],
+  };
+}
+
+/** baton's own settings. */
+async function readOwnLayers(sources: SettingsSources): Promise<{ layers: Layer[]; withheld?: Withheld }> {
   const given = [
     { source: 'flags', config: fromFlags(sources.flags) },
     { source: 'environment', config: fromVariables(sources.env) },
@@ -179,7 +221,7 @@ function fromNamed(entries: [key: string, name: string, value: string | undefine
 
 /**
  * The nearest `.baton/config.yaml` that sets anything, from the workspace up to the repository's root. Of those further
- * up only the deny rules count, so that starting in a sub-folder lifts none.
+ * up only the deny and ask rules count, so that starting in a sub-folder lifts none.
  */
 async function fromProject(
   { workspace, trusted }: SettingsSources,
@@ -197,7 +239,7 @@ async function fromProject(
   if (!nearest) return { layers: [] };
   const denials = further.map((layer) => ({
     ...layer,
-    config: { permissions: { deny: layer.config.permissions?.deny ?? [] } },
+    config: { permissions: guardsOf(layer.config) },
   }));
   if (trusted) return { layers: [nearest, ...denials] };
   const { allowed, ignored } = withoutTrust(nearest.config, user.approval ?? DEFAULT_APPROVAL);

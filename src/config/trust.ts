@@ -14,6 +14,11 @@ function isAsStrict(mode: ApprovalMode, than: ApprovalMode): boolean {
   return STRICTEST_FIRST.indexOf(mode) <= STRICTEST_FIRST.indexOf(than);
 }
 
+/** The rules that only tighten. */
+export function guardsOf({ permissions }: Config): Config['permissions'] {
+  return { deny: permissions?.deny ?? [], ask: permissions?.ask ?? [] };
+}
+
 /**
  * The part of a project's settings that holds before the user trusts its folder: only what tightens
  * their own. A setting is ignored unless it is let through here, so a new one is safe by default.
@@ -33,6 +38,6 @@ export function withoutTrust(
   const ignored = keys.filter((key) =>
     key === 'permissions' ? project.permissions?.allow?.length : !(key in allowed),
   );
-  if (project.permissions?.deny) allowed.permissions = { deny: project.permissions.deny };
+  if (project.permissions) allowed.permissions = guardsOf(project);
   return { allowed, ignored };
 }

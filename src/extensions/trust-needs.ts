@@ -4,11 +4,12 @@ import { findMcpFile, readMcpFile } from './mcp/mcp-file.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import { COMMANDS, SKILLS } from './skills/load.ts';
+import { summaryOf } from '../config/imported/setup.ts';
 
 interface ProjectFiles {
   paths: Paths;
   workspace: string;
-  settings: Pick<Settings, 'withheld'>;
+  settings: Pick<Settings, 'withheld' | 'imported'>;
 }
 
 /** Describes, a line each, the project's files of one kind that wait for trust. */
@@ -16,6 +17,9 @@ type TrustCheck = (project: ProjectFiles) => string[] | Promise<string[]>;
 
 const settingsFile: TrustCheck = ({ workspace, settings: { withheld } }) =>
   withheld ? [`Settings in ${relative(workspace, withheld.path)}: ${withheld.keys.join(', ')}`] : [];
+
+const importedSettings: TrustCheck = ({ workspace, settings: { imported } }) =>
+  imported.untrusted.map((layer) => `Settings in ${relative(workspace, layer.source)}: ${summaryOf(layer)}`);
 
 const definitions =
   (label: string, place: DefinitionPlace): TrustCheck =>
@@ -32,6 +36,7 @@ const mcpServers: TrustCheck = async ({ workspace }) => {
 
 const NEEDS: TrustCheck[] = [
   settingsFile,
+  importedSettings,
   mcpServers,
   definitions('Agent types', { folder: 'agents' }),
   definitions('Skills', SKILLS),

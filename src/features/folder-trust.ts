@@ -26,6 +26,11 @@ export class FolderTrust implements Feature {
     this.#listeners.push(listener);
   }
 
+  /** For whoever else has loaded them again. */
+  announceChange(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
   commands(): SlashCommand[] {
     return [{ name: 'trust', summary: 'Trust this folder’s own settings, or stop', run: () => this.ask() }];
   }
@@ -58,7 +63,7 @@ export class FolderTrust implements Feature {
     await live.setTrust(answer.id === 'yes');
     // A mode that the user chose in this session stands.
     if (host.info.approval === before) host.update({ approval: settings.approval });
-    for (const listener of this.#listeners) listener();
+    this.announceChange();
     host.tell(`This folder is ${settings.trusted ? 'trusted' : 'not trusted'}. /trust changes that.`, {
       passing: true,
     });

@@ -9,7 +9,7 @@ const MEANINGS: Record<ApprovalMode, string> = {
   prompt: 'reads the workspace freely, asks for the rest',
   edits: 'also edits the workspace freely',
   sandbox: 'also runs commands freely, inside a sandbox',
-  auto: 'never asks; deny rules still hold',
+  auto: 'runs everything; deny and ask rules still hold',
 };
 /** `auto` is left out: a waiting call would slip through while the user passed over it. */
 const NEXT: Record<ApprovalMode, ApprovalMode> = {
@@ -38,11 +38,12 @@ export function approvalCommands(host: SessionHost, permissions: Permissions): S
     },
     {
       name: 'permissions',
-      summary: 'List the allow and deny rules',
+      summary: 'List the allow, ask and deny rules',
       async run() {
-        const { allow, deny } = (await permissions.terms()).rules;
+        const { allow, ask = [], deny } = (await permissions.terms()).rules;
         const lines = [
           `Allow: ${allow.join(', ') || 'no rules'}`,
+          ...(ask.length > 0 ? [`Ask: ${ask.join(', ')}`] : []),
           `Deny: ${deny.join(', ') || 'no rules'}`,
           `Rules go under "permissions" in config.yaml. Saved answers are in ${permissions.savedIn}`,
         ];

@@ -10,5 +10,5 @@ export async function examine(tool: string, access: Access, setting: ShellSettin
   const facts = { tool, effect, targets, host, subject, leavesSandbox };
   if (command === undefined) return facts;
   const { examineScript } = await import('./shell/script.ts');
-  return { ...facts, script: await examineScript(command, setting) };
+  return { ...facts, command, script: await examineScript(command, setting) };
 }

@@ -50,6 +50,7 @@ export interface CallFacts {
   host?: string;
   subject?: string;
   leavesSandbox?: string;
+  command?: string;
   script?: Script;
 }
 

@@ -15,6 +15,8 @@ export interface PermissionsOptions {
   paths: Pick<Paths, 'home' | 'configDir' | 'dataDir'>;
   /** From the settings. */
   rules(): Rules;
+  /** The allow rules in an agent's own settings, which hold while it answers. */
+  allowedBy?(agent: string): Rules;
   /** A sub-agent's, from its parent. */
   inherited?: Rules;
   /** The skills' folders. */
@@ -54,11 +56,13 @@ export class Permissions {
     const parent = this.#inherited;
     const allow = [...(parent?.allow ?? [...own.allow, ...this.#saved]), ...(this.#session.get() ?? [])];
     const deny = [...new Set([...(parent?.deny ?? []), ...own.deny])];
+    const ask = [...new Set([...(parent?.ask ?? []), ...(own.ask ?? [])])];
     return {
       approval: this.#host.info.approval,
       rules: {
         allow,
         deny,
+        ...(ask.length > 0 && { ask }),
         base: parent?.base ?? this.#workspace,
         projects: { ...own.projects, ...parent?.projects },
       },
@@ -73,6 +77,9 @@ export class Permissions {
     const own = await Promise.all([configDir, dataDir].map(realPath));
     const folders = { workspace: this.#workspace, home: await realPath(home), own, worktree: this.#worktree };
     const { approval: mode, rules } = this.grant;
+    const agents = this.#inherited ? undefined : this.#options.allowedBy?.(this.#host.info.agent);
+    rules.allow = [...new Set([...rules.allow, ...(agents?.allow ?? [])])];
+    rules.projects = { ...agents?.projects, ...rules.projects };
     return { mode, rules, folders, readable: await this.#options.readable?.() };
   }
 

@@ -44,25 +44,29 @@ const PLANNING =
 export class Policy {
   readonly #terms: Terms;
   readonly #allow: RuleList;
+  readonly #ask: RuleList;
   readonly #deny: RuleList;
 
   constructor(terms: Terms) {
-    const { allow, deny } = ruleLists(terms.rules, terms.folders);
+    const { allow, ask, deny } = ruleLists(terms.rules, terms.folders);
     this.#terms = terms;
     this.#allow = allow;
+    this.#ask = ask;
     this.#deny = deny;
   }
 
   decide(facts: CallFacts): PolicyDecision {
     const { mode, readOnly } = this.#terms;
-    const rule = denyingRule(facts, this.#deny);
+    const rule = ruleAgainst(facts, this.#deny);
     if (rule)
       return { type: 'deny', reason: `The user's rule ${rule} forbids this. Do not try another way.` };
     if (mode === 'plan' && mayChange(facts)) return { type: 'deny', reason: PLANNING };
     if (readOnly && facts.script && !onlyReads(facts.script)) return { type: 'deny', reason: READ_ONLY };
-    if (facts.effect === 'internal') return { type: 'allow' };
+    const asking = ruleAgainst(facts, this.#ask);
+    if (facts.effect === 'internal' && !asking) return { type: 'allow' };
     const needs = mode === 'auto' ? [] : this.#needs(facts);
-    const doubt = doubtAbout(facts, this.#deny);
+    if (asking) needs.push({ kind: 'consent', why: `Your rule ${asking} asks first.` });
+    const doubt = doubtAbout(facts, this.#deny, 'deny') ?? doubtAbout(facts, this.#ask, 'ask');
     if (doubt) needs.push({ kind: 'consent', why: doubt });
     return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
   }
@@ -70,7 +74,9 @@ export class Policy {
   /** Whether a search of these targets must leave this file out. */
   hides(path: string, targets: Target[]): boolean {
     const resolved = targets.map(({ named, real }) => join(real, relative(named, path)));
-    return [path, ...resolved].some((each) => this.#deny.forPath('read', each));
+    // A search that names what an ask rule covers has been asked about. One that only comes across it has not.
+    const lists = forFiles(this.#ask, 'read', targets) ? [this.#deny] : [this.#deny, this.#ask];
+    return [path, ...resolved].some((each) => lists.some((list) => list.forPath('read', each)));
   }
 
   #needs({ tool, effect, targets, host, subject, script, leavesSandbox }: CallFacts): ApprovalNeed[] {
@@ -101,6 +107,8 @@ export class Policy {
     if (!step.readOnly || this.#terms.mode === 'strict') return [{ kind: 'command', step }];
     const rule = step.sweeps && this.#deny.forTool('read', () => true);
     if (rule) return [{ kind: 'consent', why: `It may read files that ${rule} denies.` }];
+    const asking = step.sweeps && this.#ask.forTool('read', () => true);
+    if (asking) return [{ kind: 'consent', why: `It may read files that ${asking} asks about.` }];
     return step.operands.flatMap((target) => this.#toRead(target));
   }
 
@@ -143,41 +151,45 @@ function outside(path: string): string {
   return `Outside the workspace: ${path}`;
 }
 
-/** The deny rule that forbids a call. */
-function denyingRule(
-  { tool, effect, targets, host, subject, script }: CallFacts,
-  deny: RuleList,
+/** The deny or ask rule that covers a call. */
+function ruleAgainst(
+  { tool, effect, targets, host, subject, script, command }: CallFacts,
+  rules: RuleList,
 ): string | undefined {
   const steps = script?.steps ?? [];
   const read = [...targets, ...steps.flatMap((step) => step.operands), ...(script?.inputs ?? [])];
   const changed = [...steps.flatMap((step) => step.changes), ...(script?.outputs ?? [])];
   return (
-    (host === undefined ? deny.forSubject(tool, subject) : deny.forHost(tool, host)) ??
-    forFiles(deny, tool, targets) ??
+    (host === undefined ? rules.forSubject(tool, subject) : rules.forHost(tool, host)) ??
+    // An MCP name that had to be changed has a hash here, and none in Claude Code's rules.
+    rules.forTool(tool.replace(/-[\da-f]{8}(?=__|$)/g, '')) ??
+    forFiles(rules, tool, targets) ??
+    rules.forTool(tool, (pattern) => pattern === command?.trim()) ??
     forCommands(
-      deny,
+      rules,
       steps.flatMap(({ words, aliases }) => [words, ...aliases]),
     ) ??
     // The preview and the errors of an edit give a file's contents away.
-    forFiles(deny, 'read', read) ??
-    forFiles(deny, 'edit', effect === 'write' ? targets : changed)
+    forFiles(rules, 'read', read) ??
+    forFiles(rules, 'edit', effect === 'write' ? targets : changed)
   );
 }
 
-/** Why a call that no rule is known to forbid must be asked about all the same, in any mode. */
-function doubtAbout({ script }: CallFacts, deny: RuleList): string | undefined {
-  if (!script || deny.rules.length === 0) return undefined;
-  if (script.garbled) return 'It could not be checked against your deny rules.';
+/** Why a call that no rule is known to cover must be asked about all the same, in any mode. */
+function doubtAbout({ script }: CallFacts, rules: RuleList, kind: 'deny' | 'ask'): string | undefined {
+  if (!script || rules.rules.length === 0) return undefined;
+  if (script.garbled) return `It could not be checked against your ${kind} rules.`;
   const { commands, reads, edits } = script.mentioned;
-  const rule = forCommands(deny, commands) ?? forFiles(deny, 'read', reads) ?? forFiles(deny, 'edit', edits);
-  return rule && `It may touch what your rule ${rule} denies.`;
+  const rule =
+    forCommands(rules, commands) ?? forFiles(rules, 'read', reads) ?? forFiles(rules, 'edit', edits);
+  return rule && `It may touch what your rule ${rule} ${kind === 'deny' ? 'denies' : 'asks about'}.`;
 }
 
-function forCommands(deny: RuleList, commands: string[][]): string | undefined {
-  return commands.map((words) => deny.forCommand(words)).find(Boolean);
+function forCommands(rules: RuleList, commands: string[][]): string | undefined {
+  return commands.map((words) => rules.forCommand(words)).find(Boolean);
 }
 
-function forFiles(deny: RuleList, kind: string, files: Target[]): string | undefined {
+function forFiles(rules: RuleList, kind: string, files: Target[]): string | undefined {
   const paths = new Set(files.flatMap(({ named, real }) => [named, real]));
-  return [...paths].map((path) => deny.forPath(kind, path)).find(Boolean);
+  return [...paths].map((path) => rules.forPath(kind, path)).find(Boolean);
 }

@@ -1,24 +1,27 @@
 import { join, normalize, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { WORKTREES } from '../config/paths.ts';
-import { covers, parseRule, type Rules, toolKey } from '../protocol/rules.ts';
+import { covers, parseRule, type RuleKind, type Rules, toolKey } from '../protocol/rules.ts';
 import { isWithin } from '../system/within.ts';
 import type { Folders } from './facts.ts';
+import { fits } from '../system/wildcard.ts';
 
 /** MCP names are compared exactly: without underscores, `mcp__a__bc` would be `mcp__ab__c`. */
 const names = (listed: string, tool: string): boolean =>
-  tool.startsWith('mcp__') ? covers(listed, tool) : toolKey(listed) === toolKey(tool);
+  tool.startsWith('mcp__') ? covers(listed, tool) || fits(listed, tool) : toolKey(listed) === toolKey(tool);
 
-/** Allow rules or deny rules. Each look-up returns the first rule that matches. */
+/** The rules of one kind. Each look-up returns the first rule that matches. */
 export class RuleList {
   readonly rules: readonly { text: string; tool: string; pattern?: string }[];
   readonly #basesOf: (rule: string) => string[];
   readonly #home: string;
+  readonly #anyCase: boolean;
   /** A long script has thousands of words to be tried as paths. */
   readonly #paths = new Map<string, PathPattern & { matches(path: string): boolean }>();
 
-  /** `basesOf` gives the folders that a rule's relative path starts from. */
-  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string) {
+  /** `basesOf` gives the folders that a rule's relative path starts from. `anyCase` is for paths. */
+  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string, anyCase = false) {
+    this.#anyCase = anyCase;
     this.rules = rules.map((text) => ({ text, ...parseRule(text) }));
     this.#basesOf = basesOf;
     this.#home = home;
@@ -83,7 +86,11 @@ export class RuleList {
     const parsed = parsePath(pattern);
     const compiled = {
       ...parsed,
-      matches: picomatch([parsed.glob, `${parsed.glob}/**`], { dot: true, nonegate: true }),
+      matches: picomatch([parsed.glob, `${parsed.glob}/**`], {
+        dot: true,
+        nonegate: true,
+        nocase: this.#anyCase,
+      }),
     };
     this.#paths.set(pattern, compiled);
     return compiled;
@@ -112,26 +119,11 @@ function parsePath(pattern: string): PathPattern {
   return { start, up, glob: below && below !== '.' ? below : '**' };
 }
 
-/** Whether `text` fits a pattern in which `*` stands for anything. */
-function fits(pattern: string, text: string): boolean {
-  const [first = '', ...pieces] = pattern.split('*');
-  const last = pieces.pop();
-  if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of pieces) {
-    const found = text.indexOf(piece, at);
-    if (found === -1) return false;
-    at = found + piece.length;
-  }
-  return text.slice(at).endsWith(last);
-}
-
-/** The allow and deny rules, each anchored where its author meant. */
+/** The rules of each kind, anchored where its author meant. */
 export function ruleLists(
   rules: Rules,
   { workspace, home, own, worktree }: Folders,
-): { allow: RuleList; deny: RuleList } {
+): Record<RuleKind, RuleList> {
   const base = rules.base ?? workspace;
   // A member's worktree stands for the project, so what is allowed in one is allowed in the other.
   const here = own.some((folder) => isWithin(join(folder, WORKTREES), workspace)) ? [workspace] : [];
@@ -145,6 +137,7 @@ export function ruleLists(
   const anyBase = (rule: string): string[] => [...anchors(rule), base, workspace];
   return {
     allow: new RuleList(rules.allow, anchors, home),
-    deny: new RuleList(rules.deny, anyBase, home),
+    ask: new RuleList(rules.ask ?? [], anyBase, home, true),
+    deny: new RuleList(rules.deny, anyBase, home, true),
   };
 }

@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import { approvalModeSchema } from './event.ts';
 
-const RULE = /^([a-z][\w-]*|mcp__(?:[\w-]+__)?\*)(?:\((\S.*)\))?$/i;
+const RULE = /^([a-z][\w-]*|mcp__[\w*-]+)(?:\((\S.*)\))?$/i;
 const MALFORMED = 'must be a rule such as bash(npm test:*), edit(src/**) or web_fetch(example.com)';
 
 export const ruleSchema = z.string(MALFORMED).trim().max(1000, MALFORMED).regex(RULE, MALFORMED);
 
 const rulesSchema = z.object({
   allow: z.array(ruleSchema),
+  /** What is asked about in every mode, whatever allows it. */
+  ask: z.array(ruleSchema).optional(),
   deny: z.array(ruleSchema),
   /** The folder that relative paths in the rules start from, if that is not the workspace. */
   base: z.string().optional(),
@@ -15,6 +17,8 @@ const rulesSchema = z.object({
   projects: z.record(z.string(), z.string()).optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
+
+export type RuleKind = 'allow' | 'ask' | 'deny';
 
 export function parseRule(rule: string): { tool: string; pattern?: string } {
   const [, tool = '', pattern] = RULE.exec(rule) ?? [];

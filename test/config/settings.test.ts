@@ -23,6 +23,8 @@ test('paths follow XDG, except for a relative one', () => {
 });
 
 const DEFAULTS = {
+  plugins: [],
+  imported: { files: [], layers: [], offered: [], untrusted: [], disabledServers: [] },
   agent: 'baton',
   fallback: [],
   acpAgents: new Map(),

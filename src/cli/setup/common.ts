@@ -42,6 +42,9 @@ import { teamLeadFeatures } from './team.ts';
 import { hooksOf } from '../../extensions/hooks/load.ts';
 import { listAnswerers } from '../../features/failover/answerers.ts';
 import type { AgentSetup, Answerer } from '../../engine/agent-switch.ts';
+import { SetupConsent } from '../../features/setup-consent.ts';
+import { allowedBy } from '../../config/settings.ts';
+import { attachedImageRules } from '../../permissions/attached-images.ts';
 
 /** Who answers now, and how to change that. Not to be asked until the session has been set up. */
 interface Answering extends Pick<AgentChoiceOptions, 'answerer' | 'handOff'> {
@@ -135,6 +138,15 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
       host,
       warnings: () => [...settings.warnings, ...hooksOf(settings.layers).warnings],
       trust: context.asksTrust ? trust : undefined,
+      consent: child
+        ? undefined
+        : new SetupConsent({
+            host,
+            live,
+            paths,
+            interactive: interactive === true,
+            changed: () => trust.announceChange(),
+          }),
       setUp: {
         isDue: () => host.info.agent === 'baton' && !models.endpoint,
         run: (errand) => models.setUp(errand, agentChoice),
@@ -155,6 +167,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     ],
     mainOnly: undo
       ? [
+          attachedImageRules(gate, parts.inbox),
           agentChoice,
           takeover,
           historyFeature(host, { history, autoRecall: () => settings.autoRecall }),
@@ -207,6 +220,7 @@ function setUpApprovals(
   const permissions = new Permissions(host, {
     paths,
     rules: () => settings.permissions,
+    allowedBy: (agent) => allowedBy(agent, settings),
     inherited: child?.rules,
     readable: () => skills.folders(),
   });

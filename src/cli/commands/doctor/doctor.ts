@@ -12,8 +12,17 @@ import { historyCheck } from './history.ts';
 import { mcpCheck } from './mcp.ts';
 import { sandboxCheck } from './sandbox.ts';
 import { settingsCheck } from './settings.ts';
+import { importedCheck } from './imported.ts';
 
-const CHECKS: Check[] = [settingsCheck, endpointCheck, agentsCheck, mcpCheck, sandboxCheck, historyCheck];
+const CHECKS: Check[] = [
+  settingsCheck,
+  importedCheck,
+  endpointCheck,
+  agentsCheck,
+  mcpCheck,
+  sandboxCheck,
+  historyCheck,
+];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
 

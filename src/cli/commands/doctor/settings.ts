@@ -13,8 +13,8 @@ export const settingsCheck: Check = {
   async run(examination) {
     const { settings, project } = await examination.live();
     const sources = { ...examination, trusted: settings.trusted };
-    const { layers } = await readLayers(sources);
-    const given = layers.flatMap(({ source, config }) =>
+    const { own } = await readLayers(sources);
+    const given = own.flatMap(({ source, config }) =>
       Object.entries(config).map(([key, value]) => ok(`${key}: ${shown(key, value)} (${source})`)),
     );
     const instructions = await loadInstructions(sources.paths, sources.workspace);

@@ -1,0 +1,83 @@
+import { realpath } from 'node:fs/promises';
+import { fieldsOf, listOf } from '../../system/fields.ts';
+import { findRepositoryRoot } from '../../system/repository.ts';
+import { plural } from '../../system/text.ts';
+import type { Layer } from '../layers.ts';
+import { readClaudeSetup } from './claude-settings.ts';
+import { readCodexSetup } from './codex-settings.ts';
+import type { ImportedFile, Place } from './file.ts';
+
+/** The user's set-up for Claude Code and Codex, read where it lies. */
+export interface ImportedSetup {
+  /** `claude_setup`, if the user has answered. */
+  agreed?: boolean;
+  files: ImportedFile[];
+  /** The layers that are in force, strongest first. */
+  layers: Layer[];
+  /** What `claude_setup` switches on here, whether it is on or not. */
+  offered: Layer[];
+  /** The project's, while it is not trusted. */
+  untrusted: Layer[];
+  /** The names of MCP servers that Claude Code has switched off here, if the user agreed. */
+  disabledServers: string[];
+}
+
+/** `plugins` are the layers of Claude Code's plugins. */
+export async function importSetup(
+  given: Omit<Place, 'root'>,
+  agreed: boolean | undefined,
+  plugins: Layer[],
+): Promise<ImportedSetup> {
+  const workspace = await realpath(given.workspace).catch(() => given.workspace);
+  const place = { ...given, workspace, root: await findRepositoryRoot(workspace) };
+  const [claude, codex] = await Promise.all([
+    readClaudeSetup(place, agreed !== false),
+    agreed === false ? [] : readCodexSetup(place),
+  ]);
+  const files = [...claude.files, ...codex];
+  const fromPlugins = plugins.map((layer) => {
+    const { hooks, mcp_servers: servers = {} } = layer.config;
+    const enabled = Object.entries(servers).filter(([name]) => !claude.disabledServers.includes(name));
+    const config = { hooks: claude.hooksOff ? undefined : hooks, mcp_servers: Object.fromEntries(enabled) };
+    return { ...layer, config };
+  });
+  const grants = [...files.flatMap((file) => file.grants ?? []), ...fromPlugins].filter(
+    (layer) => summaryOf(layer) !== '',
+  );
+  const offered = grants.filter(({ project }) => !project || place.trusted);
+  return {
+    agreed,
+    files,
+    layers: [...files.flatMap((file) => file.guards ?? []), ...(agreed ? offered : [])],
+    offered,
+    untrusted: grants.filter((layer) => !offered.includes(layer)),
+    disabledServers: agreed ? claude.disabledServers : [],
+  };
+}
+
+/** Each hook as its event and what it runs. Checking them is left to whoever runs them. */
+export function hookLines({ config }: Layer): string[] {
+  return Object.entries(fieldsOf(config.hooks)).flatMap(([event, groups]) =>
+    listOf(groups)
+      .flatMap((group) => listOf(group.hooks))
+      .map(
+        ({ command, url, type, args }) =>
+          `${event}: ${[command ?? url ?? type, args ?? []].flat().join(' ')}`,
+      ),
+  );
+}
+
+/** Such as `2 allow rules, 1 hook`. Empty if the layer has nothing. */
+export function summaryOf(layer: Layer): string {
+  const { permissions, mcp_servers: servers = {} } = layer.config;
+  const counts = {
+    'deny rule': permissions?.deny?.length,
+    'ask rule': permissions?.ask?.length,
+    'allow rule': permissions?.allow?.length,
+    hook: hookLines(layer).length,
+    'MCP server': Object.keys(servers).length,
+  };
+  return Object.entries(counts)
+    .flatMap(([noun, count]) => (count ? plural(count, noun) : []))
+    .join(', ');
+}
