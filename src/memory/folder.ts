@@ -1,15 +1,13 @@
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { writePrivateFile } from '../system/private-file.ts';
 import { codeOf, messageOf, UsageError, UserError } from '../system/errors.ts';
 import { decode, detectEncoding, encode, type Encoding } from '../system/encoding.ts';
 import { INDEX_FILE, withEntry, withoutEntry } from './index-file.ts';
 import { formatNote, type Note, type NoteContent, noteFile, parseNote, type NoteScope } from './note.ts';
-import { lockSession } from '../store/session-lock.ts';
+import { whileLocked } from '../store/session-lock.ts';
 
-const PATIENCE_MS = 20_000;
-const RETRY_MS = 20;
+const BUSY = 'Another baton is still writing memory, so nothing was changed. Try again.';
 
 const MAX_FILE_BYTES = 4_000_000;
 const MAX_DEPTH = 8;
@@ -84,7 +82,7 @@ export class MemoryFolder {
 
   #change(edit: (index: string) => string, write?: () => Promise<void>): Promise<void> {
     const path = join(this.path, INDEX_FILE);
-    return whileLocked(this.#lockFile, async () => {
+    return whileLocked(this.#lockFile, BUSY, async () => {
       await write?.();
       // Read last, to leave the least time for Claude Code, which takes no lock, to write in between.
       const old = await readDecoded(path);
@@ -147,15 +145,4 @@ function fail(action: string, path: string, error: unknown): never {
   throw new UserError(
     `Cannot ${action} ${path} (${codeOf(error) ?? messageOf(error)}). Check the path and its permissions.`,
   );
-}
-
-/** Runs `work` while no other baton writes. It waits on a timer, since SQLite's own wait would block the thread. */
-async function whileLocked<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
-  const deadline = Date.now() + PATIENCE_MS;
-  while (Date.now() < deadline) {
-    const lock = lockSession(file, 0);
-    if (lock) return work().finally(() => lock.release());
-    await sleep(Math.random() * RETRY_MS);
-  }
-  throw new UserError('Another baton is still writing memory, so nothing was changed. Try again.');
 }

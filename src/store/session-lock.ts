@@ -1,11 +1,14 @@
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { codeOf } from '../system/errors.ts';
+import { codeOf, UserError } from '../system/errors.ts';
 import { createPrivately, explainStorageError } from './database.ts';
 
 /** Long enough for a process that was just told to end to let go. */
 const PATIENCE_MS = 500;
+const WAIT_MS = 20_000;
+const RETRY_MS = 20;
 
 export interface SessionLock {
   /** `discard` removes the file too, which is safe only for a session that nobody else can know of. */
@@ -28,6 +31,21 @@ export function lockSession(file: string, patienceMs = PATIENCE_MS): SessionLock
     if (codeOf(error) === 'SQLITE_BUSY') return undefined;
     throw explainStorageError(error, file);
   }
+}
+
+/** Runs `work` under the lock, or fails with `busy`. It waits on a timer, since SQLite's own wait would block the thread. */
+export async function whileLocked<Result>(
+  file: string,
+  busy: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const deadline = Date.now() + WAIT_MS;
+  while (Date.now() < deadline) {
+    const lock = lockSession(file, 0);
+    if (lock) return work().finally(() => lock.release());
+    await sleep(Math.random() * RETRY_MS);
+  }
+  throw new UserError(busy);
 }
 
 function hold(database: Sqlite.Database): SessionLock {

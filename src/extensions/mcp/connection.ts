@@ -1,10 +1,9 @@
-import { Readable } from 'node:stream';
+import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import {
-  StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/sse.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
   type CallToolResult,
   CallToolResultSchema,
@@ -17,19 +16,25 @@ import {
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { conceal } from '../../config/conceal.ts';
-import type { HttpLaunch, McpLaunch } from './load.ts';
-import { codeOf, messageOf, UserError } from '../../system/errors.ts';
-import { inert, oneLine } from '../../system/text.ts';
+import { hasOwnAuthorization, type HttpLaunch, type McpLaunch } from './load.ts';
+import { codeOf, UserError } from '../../system/errors.ts';
+import { inert } from '../../system/text.ts';
 import type { Tool, ToolContext } from '../../protocol/tool.ts';
 import type { Environment } from '../../system/process/group.ts';
+import { describeFailure, statusOf, wasNotDelivered } from './failure.ts';
+import { serverFetch } from './http-fetch.ts';
+import { Authorizer } from './oauth/authorizer.ts';
+import { offerRoots } from './roots.ts';
 import { StdioTransport } from './stdio-transport.ts';
 import { remoteTools } from './tool.ts';
-import { asFetch, send } from '../../system/http.ts';
 
 const CONNECT_MS = 30_000;
 const CALL_MS = 600_000;
 const FAREWELL_MS = 500;
 const MAX_TOOLS = 1000;
+/** How a server that has only the older SSE transport answers the newer one. */
+const OLDER_SERVER = new Set<number | undefined>([400, 404, 405]);
+const MAY_HAVE_RUN = 'The call may have run, so it was not repeated.';
 
 const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
@@ -38,42 +43,81 @@ export interface RequestOptions {
   onProgress?(progress: Progress): void;
 }
 
+/** What became of a request. One that is `undelivered` is known not to have run. */
+export type Delivery<Result> = { result: Result } | { undelivered: string };
+
 export interface ConnectionOptions {
   name: string;
   launch: McpLaunch;
   cwd: string;
   env: Environment;
   prepare(client: Client): void | Promise<void>;
+  /** How the tools reach the server, since they outlive this connection. */
+  request<Result>(request: Request, schema: z.ZodType<Result>, options: RequestOptions): Promise<Result>;
   onTools(tools: Tool[]): void;
   /** It failed to start, or has gone since. */
   onFailure(reason: string): void;
 }
 
-/** One conversation with a server. The SDK is loaded with this file. */
+/** One session with a server, from the handshake until either side ends it. The SDK is loaded with this file. */
 export class McpConnection {
+  client = newClient();
   readonly #options: ConnectionOptions;
-  readonly client = new Client({ name: 'baton', version: manifest.version });
-  readonly #transport: StdioTransport | StreamableHTTPClientTransport;
+  #transport: Transport | undefined;
+  #authorizer: Authorizer | undefined;
   #listing: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
+  #failure: string | undefined;
+  #pending = 0;
 
   constructor(options: ConnectionOptions) {
-    const { launch, cwd, env } = options;
     this.#options = options;
-    this.#transport = 'command' in launch ? new StdioTransport(launch, cwd, env) : httpTransport(launch, env);
+  }
+
+  get needsSignIn(): boolean {
+    return this.#authorizer?.needsSignIn ?? false;
   }
 
   /** Resolves once it has given its tools or failed. */
   async open(): Promise<void> {
-    const client = this.client;
-    client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.#refresh());
-    if (this.#transport instanceof StdioTransport) client.onclose = () => this.#fail('It has stopped.');
-    await this.#options.prepare(client);
-    if (this.#closing) return;
-    await client.connect(this.#transport, { timeout: this.#connectMs }).then(
-      () => this.#refresh(),
-      (error: unknown) => this.#fail(error),
-    );
+    const { launch, cwd, env } = this.#options;
+    try {
+      if ('url' in launch) await this.#openHttp(launch);
+      else await this.#handshake(new StdioTransport(launch, resolve(cwd, launch.cwd ?? ''), env));
+    } catch (error) {
+      return this.#fail(error);
+    }
+    this.client.onerror = (error) => this.#onStreamError(error);
+    await this.#refresh();
+  }
+
+  async request<Result>(
+    request: Request,
+    schema: z.ZodType<Result>,
+    { signal, onProgress }: RequestOptions = {},
+  ): Promise<Delivery<Result>> {
+    const timeout = this.#options.launch.timeout ?? (request.method.endsWith('list') ? CONNECT_MS : CALL_MS);
+    // The SDK never stops listening to a signal, and would cancel finished calls at the next interrupt.
+    const call = new AbortController();
+    const cancel = (): void => call.abort('The user interrupted.');
+    signal?.addEventListener('abort', cancel);
+    this.#pending++;
+    try {
+      const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress: onProgress };
+      return { result: await this.client.request(request, schema, options) };
+    } catch (error) {
+      if (call.signal.aborted) throw new UserError('The call was interrupted.');
+      if (wasNotDelivered(error)) {
+        this.#fail(error);
+        return { undelivered: this.#explain(error, timeout) };
+      }
+      const reason = this.#failure ?? this.#explain(error, timeout);
+      const wasCutOff = this.#closing || codeOf(error) === 'ECONNRESET';
+      throw new UserError(wasCutOff ? `${reason}\n${MAY_HAVE_RUN}` : reason, { cause: error });
+    } finally {
+      this.#pending--;
+      signal?.removeEventListener('abort', cancel);
+    }
   }
 
   close(): Promise<void> {
@@ -84,19 +128,61 @@ export class McpConnection {
     return this.#options.launch.timeout ?? CONNECT_MS;
   }
 
+  async #openHttp(launch: HttpLaunch): Promise<void> {
+    const { name, env } = this.#options;
+    const url = new URL(launch.url);
+    if (!hasOwnAuthorization(launch)) this.#authorizer = new Authorizer(name, launch, env);
+    const fetch = this.#authorizer?.fetch ?? serverFetch(launch, env);
+    const overSse = (): Promise<void> => this.#handshake(new SSEClientTransport(url, { fetch }));
+    if (launch.sse) return overSse();
+    try {
+      await this.#handshake(new StreamableHTTPClientTransport(url, { fetch }));
+    } catch (error) {
+      if (!OLDER_SERVER.has(statusOf(error))) throw error;
+      this.client = newClient();
+      await overSse().catch((second: unknown) => Promise.reject(this.needsSignIn ? second : error));
+    }
+  }
+
+  async #handshake(transport: Transport): Promise<void> {
+    const { client } = this;
+    const { launch, cwd, prepare } = this.#options;
+    client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.#refresh());
+    if (transport instanceof StdioTransport) client.onclose = () => this.#fail('It has stopped.');
+    await offerRoots(client, launch, cwd);
+    await prepare(client);
+    if (this.#closing) return;
+    this.#transport = transport;
+    const timeout = this.#connectMs;
+    // The SDK's timeout does not cover the wait for an event stream to begin.
+    const late = delay(timeout, undefined, { ref: false }).then(() =>
+      Promise.reject(new McpError(ErrorCode.RequestTimeout, 'No handshake')),
+    );
+    await Promise.race([client.connect(transport, { timeout }), late]);
+  }
+
+  #onStreamError(error: Error): void {
+    // An SSE session ends with its stream.
+    if (error instanceof SseError) return this.#fail(error);
+    // The SDK leaves a call waiting when its stream breaks, so see whether the server is still there.
+    if (this.#pending > 0 && error.message.startsWith('SSE stream disconnected'))
+      this.client.ping().catch((lost: unknown) => lost instanceof McpError || this.#fail(lost));
+  }
+
   async #leave(): Promise<void> {
     const transport = this.#transport;
-    if (!(transport instanceof StdioTransport)) {
+    if (transport instanceof StreamableHTTPClientTransport) {
       const ended = transport.terminateSession().catch(() => {});
       await Promise.race([ended, delay(FAREWELL_MS, undefined, { ref: false })]);
     }
-    await transport.close();
+    await transport?.close();
   }
 
   #fail(error: unknown): void {
-    if (this.#closing) return;
-    this.#options.onFailure(this.#explain(error, this.#connectMs));
+    if (this.#closing || this.#failure !== undefined) return;
+    this.#failure = this.#explain(error, this.#connectMs);
     void this.close();
+    this.#options.onFailure(this.#failure);
   }
 
   /** One listing at a time, so that the last to be shown is the newest. */
@@ -126,38 +212,11 @@ export class McpConnection {
   }
 
   readonly #call = (name: string, args: object, context: ToolContext): Promise<CallToolResult> =>
-    this.request({ method: 'tools/call', params: { name, arguments: args } }, CallToolResultSchema, {
+    this.#options.request({ method: 'tools/call', params: { name, arguments: args } }, CallToolResultSchema, {
       signal: context.signal,
       onProgress: ({ message, progress, total }) =>
         context.progress(message ?? (total ? `${progress} of ${total}` : String(progress))),
     });
-
-  async request<Result>(
-    request: Request,
-    schema: z.ZodType<Result>,
-    { signal, onProgress }: RequestOptions = {},
-  ): Promise<Result> {
-    const timeout = this.#options.launch.timeout ?? (request.method.endsWith('list') ? CONNECT_MS : CALL_MS);
-    // The SDK never stops listening to a signal, and would cancel finished calls at the next interrupt.
-    const call = new AbortController();
-    const cancel = (): void => call.abort('The user interrupted.');
-    signal?.throwIfAborted();
-    signal?.addEventListener('abort', cancel);
-    try {
-      return await this.client.request(request, schema, {
-        signal: call.signal,
-        timeout,
-        resetTimeoutOnProgress: true,
-        onprogress: onProgress,
-      });
-    } catch (error) {
-      if (call.signal.aborted) throw new UserError('The call was interrupted.');
-      if (isLost(error)) this.#fail(error);
-      throw new UserError(this.#explain(error, timeout), { cause: error });
-    } finally {
-      signal?.removeEventListener('abort', cancel);
-    }
-  }
 
   #explain(error: unknown, timeout: number): string {
     const stdio = this.#transport instanceof StdioTransport ? this.#transport : undefined;
@@ -167,34 +226,15 @@ export class McpConnection {
   }
 }
 
+function newClient(): Client {
+  return new Client({ name: 'baton', version: manifest.version });
+}
+
 /** A server that fails over its key often prints it. */
 function secretsOf(launch: McpLaunch): string[] {
-  return Object.entries('command' in launch ? launch.env : launch.headers)
+  const values =
+    'command' in launch ? launch.env : { ...launch.headers, secret: launch.oauth?.clientSecret ?? '' };
+  return Object.entries(values)
     .filter(([name]) => /key|token|secret|password|authorization/i.test(name))
     .map(([, value]) => value.replace(/^Bearer /i, ''));
-}
-
-/** An HTTP server has gone, or has forgotten the session. */
-function isLost(error: unknown): boolean {
-  return error instanceof StreamableHTTPError ? error.code === 404 : codeOf(error) === 'ECONNREFUSED';
-}
-
-function describeFailure(error: unknown, timeout: number): string {
-  if (error instanceof McpError && error.code === ErrorCode.RequestTimeout)
-    return `It gave no answer in ${timeout / 1000} s. If it needs longer, raise its timeout.`;
-  if (codeOf(error) === 'ECONNREFUSED') return 'The connection was refused. Start it, or check its url.';
-  if (error instanceof z.core.$ZodError) return 'Its answer does not follow the protocol.';
-  if (!(error instanceof StreamableHTTPError) || (error.code ?? 0) < 300)
-    return oneLine(messageOf(error), 2000);
-  return error.code === 401 || error.code === 403
-    ? `HTTP ${error.code}. Give it a valid Authorization header; baton has no OAuth sign-in.`
-    : `HTTP ${error.code}. Check its url, and that it is running.`;
-}
-
-function httpTransport(launch: HttpLaunch, env: NodeJS.ProcessEnv): StreamableHTTPClientTransport {
-  const fetch = asFetch(async (url, request) => {
-    const response = await send(url, { ...request, headers: { ...launch.headers, ...request.headers } }, env);
-    return { ...response, body: Readable.toWeb(response.body) };
-  });
-  return new StreamableHTTPClientTransport(new URL(launch.url), { fetch });
 }

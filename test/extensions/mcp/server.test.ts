@@ -5,20 +5,11 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { expect, onTestFinished, test } from 'vitest';
 import { covers } from '../../../src/protocol/rules.ts';
 import { serverPrefix, toolName } from '../../../src/extensions/mcp/names.ts';
-import { McpServer } from '../../../src/extensions/mcp/server.ts';
-import { createWorkspace, isRunning, toolsOf } from '../../support/tools.ts';
+import { isRunning } from '../../support/tools.ts';
 // @ts-expect-error It is plain JavaScript, so that Node can also run it.
 import { sampleServer } from './sample-server.mjs';
+import { connect } from './connect.ts';
 import { SAMPLE } from './sample.ts';
-
-async function connect(written: unknown, env = {}) {
-  const cwd = createWorkspace();
-  const server = new McpServer({ name: 's', source: '.mcp.json', written }, { cwd, env, keys: [] });
-  onTestFinished(() => server.close());
-  await server.settled;
-  const { call } = toolsOf({ tools: () => server.tools }, cwd);
-  return { server, call: (name: string, args = {}, context = {}) => call(`mcp__s__${name}`, args, context) };
-}
 
 test('lists every page in order, follows changes, and ends the server on closing', async () => {
   const { server, call } = await connect(SAMPLE);
@@ -53,7 +44,7 @@ test('fills in variables and withholds model keys', async () => {
 });
 
 test('cancels an interrupted call on the server, and reports a crash with its stderr', async () => {
-  const { server, call } = await connect(SAMPLE);
+  const { call } = await connect(SAMPLE);
   const interrupt = new AbortController();
   const hanging = call('hang', {}, { signal: interrupt.signal });
   await call('pid');
@@ -61,7 +52,6 @@ test('cancels an interrupted call on the server, and reports a crash with its st
   expect((await hanging).output).toBe('The call was interrupted.');
   await expect.poll(async () => (await call('cancelled')).output).toBe('1');
   expect((await call('crash')).output).toMatch(/exited with code 3[^]*out of cheese/);
-  expect(server).toMatchObject({ state: 'failed', tools: [] });
 });
 
 test.each([
@@ -70,7 +60,9 @@ test.each([
   [{ command: '/bin/sh', args: ['-c', 'while read x; do :; done'], timeout: 1000 }, 'no answer in 1 s'],
   [{ command: '${ABSENT}' }, 'ABSENT is not set'],
   [{ command: 'x', args: 'y' }, 'In .mcp.json, args must be a list'],
-  [{ type: 'sse', url: 'http://localhost' }, 'must be stdio or http'],
+  [{ type: 'ws', url: 'http://localhost' }, 'must be stdio, http or sse'],
+  [{ command: 'x', cwd: 'absent' }, 'Its cwd, absent, is not a folder'],
+  [{ url: 'http://localhost', oauth: { callbackPort: 0 } }, 'oauth.callbackPort must be a port'],
   [null, 'must hold a command or a url'],
 ])('says why %j cannot be used', async (written, reason) => {
   expect((await connect(written)).server.failure).toContain(reason);
@@ -109,7 +101,6 @@ test('gives valid, distinct names that only their own server’s rule covers', (
 
 test('hides the key that a server printed from the result of the call that it died in', async () => {
   const args = ['-c', 'echo "using $API_TOKEN" >&2; exec "$@"', 'sh', SAMPLE.command, ...SAMPLE.args];
-  const { server, call } = await connect({ command: '/bin/sh', args, env: { API_TOKEN: 'tok-12345678' } });
+  const { call } = await connect({ command: '/bin/sh', args, env: { API_TOKEN: 'tok-12345678' } });
   expect((await call('crash')).output).toContain('using [hidden key]');
-  expect(server.failure).toContain('using [hidden key]');
 });

@@ -13,9 +13,11 @@ export function addMcpCommands(program: Command, finish: (code: number) => void)
     .argument('<name>')
     .argument('<command-or-url...>')
     .option('-s, --scope <scope>', 'user (the default), or project for .mcp.json')
-    .option('-t, --transport <kind>', 'stdio or http (default: http for a URL)')
+    .option('-t, --transport <kind>', 'stdio, http or sse (default: http for a URL)')
     .option('-e, --env <NAME=value>', 'a variable for the command; repeatable', repeated)
     .option('-H, --header <header>', 'such as "Authorization: Bearer …"; repeatable', repeated)
+    .option('--client-id <id>', 'an OAuth client that you registered by hand')
+    .option('--callback-port <port>', 'the port in that client’s redirect address')
     .showHelpAfterError('Put -- before a command with options: baton mcp add <name> -- npx -y <package>')
     .action(async (name, words, flags) =>
       finish(await (await import('./manage.ts')).add(name, words, flags)),
@@ -34,6 +36,21 @@ export function addMcpCommands(program: Command, finish: (code: number) => void)
     .argument('[name]', 'without one, test them all')
     .option('--trust', TRUST)
     .action(async (name, flags) => finish(await (await import('./probe.ts')).test(name, flags)));
+
+  mcp
+    .command('login')
+    .description('sign in to a server with OAuth')
+    .argument('<name>')
+    .option('--no-browser', 'only print the address, to open on another machine')
+    .option('--trust', TRUST)
+    .action(async (name, flags) => finish(await (await import('./login.ts')).login(name, flags)));
+
+  mcp
+    .command('logout')
+    .description('forget a server’s sign-in')
+    .argument('<name>')
+    .option('--trust', TRUST)
+    .action(async (name, flags) => finish(await (await import('./login.ts')).logout(name, flags)));
 
   mcp
     .command('remove')

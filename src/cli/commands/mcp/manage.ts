@@ -11,6 +11,8 @@ interface McpAddFlags {
   transport?: string;
   env?: string[];
   header?: string[];
+  clientId?: string;
+  callbackPort?: string;
 }
 
 /** A file that holds servers. */
@@ -77,17 +79,30 @@ function serverFrom(words: string[], flags: McpAddFlags): object {
   const env = flags.env?.concat(words.slice(0, start));
   const [target = '', ...args] = words.slice(start);
   const isUrl = /^https?:\/\//i.test(target);
-  const { transport: type = isUrl ? 'http' : 'stdio', header } = flags;
+  const { transport: type = isUrl ? 'http' : 'stdio', header, clientId, callbackPort } = flags;
+  const oauth = clientId || callbackPort ? { clientId, callbackPort: portFrom(callbackPort) } : undefined;
   if (!target.trim()) throw new UsageError('Give a command or a URL after the name.');
   if (type === 'stdio') {
+    if (oauth) throw new UsageError('--client-id and --callback-port are for a URL.');
     if (header) throw new UsageError('--header is for a URL. Give a command its keys with --env.');
     return { type, command: target, args, env: pairs(env, /^(\w+)=(.*)$/s, '--env takes NAME=value.') };
   }
-  if (type !== 'http') throw new UsageError('--transport must be stdio or http.');
+  if (type !== 'http' && type !== 'sse') throw new UsageError('--transport must be stdio, http or sse.');
   if (env) throw new UsageError('--env is for a command. Give a URL its keys with --header.');
   if (args.length > 0 || !(isUrl || target.startsWith('${')))
     throw new UsageError('An http server takes one URL, such as https://example.com/mcp.');
-  return { type, url: target, headers: pairs(header, /^([\w-]+):\s*(.+)$/, '--header takes "Name: value".') };
+  return {
+    type,
+    url: target,
+    headers: pairs(header, /^([\w-]+):\s*(.+)$/, '--header takes "Name: value".'),
+    oauth,
+  };
+}
+
+function portFrom(given: string | undefined): number | undefined {
+  if (given === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(given) && Number(given) <= 65_535) return Number(given);
+  throw new UsageError('--callback-port takes a port, from 1 to 65535.');
 }
 
 function pairs(given: string[] | undefined, form: RegExp, usage: string): Record<string, string> | undefined {

@@ -4,7 +4,7 @@ import { locatePaths } from '../../../config/paths.ts';
 import { projectOf } from '../../../config/trusted-folders.ts';
 import { UsageError } from '../../../system/errors.ts';
 import { inert, oneLine } from '../../../system/text.ts';
-import { describeServer, NO_SERVERS } from '../../../extensions/mcp/command.ts';
+import { describeIgnored, describeServer, NO_SERVERS } from '../../../extensions/mcp/command.ts';
 import { McpServer, type ServerOptions } from '../../../extensions/mcp/server.ts';
 import { EXIT } from '../../options.ts';
 
@@ -21,7 +21,7 @@ export async function probe(entry: McpEntry, options: ServerOptions): Promise<Se
   const server = new McpServer(entry, options);
   await server.settled;
   const heading = oneLine(`${entry.name} · ${server.summary} · ${describeLaunch(entry)}`, 76);
-  const brief = [heading, ...(server.failure?.split('\n') ?? [])].join('\n  ');
+  const brief = [heading, ...describeIgnored(entry), ...(server.failure?.split('\n') ?? [])].join('\n  ');
   const found = { ok: server.state === 'connected', brief, full: describeServer(server) };
   await server.close();
   return found;
@@ -36,12 +36,11 @@ export async function test(name: string | undefined, flags: { trust?: boolean })
   return (await report(name, flags, 'full')) ? EXIT.done : EXIT.failed;
 }
 
-/** Resolves to whether every server connected. */
-async function report(
+/** The servers in use in this folder, or the one with that name. Says which files were passed over. */
+export async function findServers(
   name: string | undefined,
   flags: { trust?: boolean },
-  form: 'brief' | 'full',
-): Promise<boolean> {
+): Promise<{ entries: McpEntry[]; options: ServerOptions }> {
   const { env } = process;
   const workspace = process.cwd();
   const sources = { env, workspace, paths: locatePaths(env) };
@@ -54,8 +53,18 @@ async function report(
   if (name !== undefined && chosen.length === 0)
     throw new UsageError(`There is no MCP server named ${oneLine(name)} in use here. See: baton mcp list`);
   if (chosen.length + warnings.length === 0) process.stdout.write(`${NO_SERVERS}\n`);
-  const probes = chosen.map(async (entry) => {
-    const found = await probe(entry, { cwd: workspace, env, keys });
+  return { entries: chosen, options: { cwd: workspace, env, keys } };
+}
+
+/** Resolves to whether every server connected. */
+async function report(
+  name: string | undefined,
+  flags: { trust?: boolean },
+  form: 'brief' | 'full',
+): Promise<boolean> {
+  const { entries, options } = await findServers(name, flags);
+  const probes = entries.map(async (entry) => {
+    const found = await probe(entry, options);
     process.stdout.write(`${found.ok ? '✓' : '✗'} ${inert(found[form])}\n`);
     return found.ok;
   });
