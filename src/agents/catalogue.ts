@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import type { AgentType } from '../extensions/agent-types.ts';
+import { findNamed, listing } from '../extensions/names.ts';
 import type { Role } from '../protocol/child.ts';
 import { UserError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
@@ -14,6 +15,8 @@ export interface Delegator {
   home: string;
   /** Whether a baton child would have a model. Another vendor's agent can delegate without one. */
   hasModel(name?: string): boolean;
+  /** The model that a type's file means on this server. Nothing for the parent's own. */
+  modelFor?(name: string): Promise<string | undefined>;
   /** The deny rule, such as `Agent(explore)`, that names one of these. */
   ruleAgainst(names: string[]): Promise<string | undefined>;
 }
@@ -64,9 +67,8 @@ export class Catalogue {
     return this.#find(given)?.agent;
   }
 
-  describe(): string {
-    const lines = this.#types.map(({ name, description }) => `- ${name}: ${description}`);
-    return ['Types for agent_spawn (the first is the default):', ...lines].join('\n');
+  async describe(contextWindow?: () => Promise<number | undefined>): Promise<string> {
+    return `Types for agent_spawn (the first is the default):\n${await listing(this.#types, contextWindow, '- ')}`;
   }
 
   /** The call's settings beat the type's, which beat the parent's. */
@@ -75,7 +77,7 @@ export class Catalogue {
     // Here, and not at the gate, so that it holds for a team's members too.
     const rule = await this.#parent.ruleAgainst(namesOf(type));
     if (rule) throw new UserError(`The user's rule ${rule} forbids this. Do not try another way.`);
-    const model = request.model || type.model;
+    const model = request.model || (await this.#modelOf(type));
     // Another machine has settings of its own.
     if (!type.agent && !type.launcher && !this.#parent.hasModel(model))
       throw new UserError(this.#noModel(type));
@@ -89,6 +91,10 @@ export class Catalogue {
     };
   }
 
+  async #modelOf({ agent, model }: AgentType): Promise<string | undefined> {
+    return agent || !model || !this.#parent.modelFor ? model : this.#parent.modelFor(model);
+  }
+
   #noModel({ name }: AgentType): string {
     const others = this.#types.filter(({ agent }) => agent).map((type) => type.name);
     const choose = others.length > 0 ? `Set agent to one of ${others.join(', ')}, or ask` : 'Ask';
@@ -98,7 +104,7 @@ export class Catalogue {
   #find(given: string | undefined): AgentType | undefined {
     const wanted = given?.trim().toLowerCase();
     const name = wanted === 'baton' ? 'general' : wanted;
-    return this.#types.find((each) => !name || each.name === name);
+    return name ? findNamed(this.#types, name) : this.#types[0];
   }
 
   #named(given: string | undefined): AgentType {
@@ -133,6 +139,11 @@ export class Catalogue {
 }
 
 /** What a rule may call a type. Claude Code's name for the default one is `general-purpose`. */
-function namesOf({ name, agent }: AgentType): string[] {
-  return [name, ...(agent ? [agent] : []), ...(name === 'general' ? ['baton', 'general-purpose'] : [])];
+function namesOf({ name, aliases = [], agent }: AgentType): string[] {
+  return [
+    name,
+    ...aliases,
+    ...(agent ? [agent] : []),
+    ...(name === 'general' ? ['baton', 'general-purpose'] : []),
+  ];
 }

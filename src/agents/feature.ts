@@ -1,4 +1,5 @@
 import { loadAgentTypes } from '../extensions/agent-types.ts';
+import { type DefinitionSources, keyOf } from '../extensions/definitions.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
 import type { ChildSpec } from '../protocol/child.ts';
@@ -21,7 +22,9 @@ export interface AgentsOptions extends Pick<
   env: NodeJS.ProcessEnv;
   vendors(): DrivenAgent[];
   ruleAgainst: Delegator['ruleAgainst'];
-  settings: Pick<Settings, 'agentLimits' | 'trusted'>;
+  modelFor?: Delegator['modelFor'];
+  contextWindow?: () => Promise<number | undefined>;
+  settings: Pick<Settings, 'agentLimits' | 'trusted' | 'plugins'>;
   /** Present when this session is itself a sub-agent. */
   child?: ChildSpec;
 }
@@ -47,15 +50,17 @@ export function agentsFeature({
 
   const hasModel = (name?: string): boolean => Boolean(options.endpoint() ?? options.endpoint(name));
 
-  let loaded: { trusted: boolean; catalogue: Promise<Catalogue> } | undefined;
+  let loaded: { key: string; catalogue: Promise<Catalogue> } | undefined;
   function catalogue(): Promise<Catalogue> {
-    const { trusted } = settings;
-    if (loaded?.trusted !== trusted) loaded = { trusted, catalogue: loadCatalogue() };
+    const { trusted, plugins } = settings;
+    const sources = { paths, env, workspace: host.info.workspace, trusted, plugins };
+    const key = keyOf(sources);
+    if (loaded?.key !== key) loaded = { key, catalogue: loadCatalogue(sources) };
     return loaded.catalogue;
   }
-  async function loadCatalogue(): Promise<Catalogue> {
+  async function loadCatalogue(sources: DefinitionSources): Promise<Catalogue> {
     const { workspace } = host.info;
-    const { found, warnings } = await loadAgentTypes({ paths, workspace, trusted: settings.trusted });
+    const { found, warnings } = await loadAgentTypes(sources);
     if (!child) for (const warning of warnings) host.tell(warning, { level: 'warning', passing: true });
     const known = vendors();
     const installed = await installedAmong(known, env);
@@ -65,6 +70,7 @@ export function agentsFeature({
       workspace,
       home: paths.home,
       hasModel,
+      modelFor: options.modelFor,
       ruleAgainst: options.ruleAgainst,
     });
   }
@@ -90,13 +96,17 @@ export function agentsFeature({
       const types = await catalogue();
       const tool = spawnTool(supervisor, types, paths.home);
       // Another vendor's agent has a system prompt of its own.
-      return [{ ...tool, description: `${tool.description}\n${types.describe()}` }, ...forHandles];
+      return [{ ...tool, description: `${tool.description}\n${await types.describe()}` }, ...forHandles];
     },
     commands: () => (delegates ? [spawnCommand(host, supervisor, catalogue)] : []),
     async prompt() {
       const types = delegates ? await catalogue() : undefined;
       spawn = types && spawnTool(supervisor, types, paths.home);
-      return [child && describeRole(child), types?.describe()].filter(Boolean).join('\n\n') || undefined;
+      return (
+        [child && describeRole(child), await types?.describe(options.contextWindow)]
+          .filter(Boolean)
+          .join('\n\n') || undefined
+      );
     },
     open() {
       for (const each of supervisor.children) each.resumeTakeover();

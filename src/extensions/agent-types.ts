@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import type { Role } from '../protocol/child.ts';
-import { oneLine } from '../system/text.ts';
 import {
   type DefinitionKind,
   type Definitions,
   type DefinitionSources,
   loadDefinitions,
 } from './definitions.ts';
+import { nameField, prose, text, toolList, unusedFields, withFolders } from './fields.ts';
+import { oneLine } from '../system/text.ts';
+import { type Named, namesFor } from './names.ts';
 
 /** A kind of sub-agent that the model can ask for by name. */
-export interface AgentType {
-  name: string;
-  description: string;
+export interface AgentType extends Named {
   role: Role;
   /** Another vendor's agent. Absent if it is a baton. */
   agent?: string;
@@ -19,10 +19,17 @@ export interface AgentType {
   /** The command that runs another command on the machine where the agent is to work. */
   launcher?: string[];
   workspace?: string;
+  /** What its file asks for and baton does not do. */
+  unused?: string[];
 }
 
 const BUILT_IN: AgentType[] = [
-  { name: 'general', description: 'any task, with all tools', role: { readOnly: false } },
+  {
+    name: 'general',
+    aliases: ['general-purpose'],
+    description: 'any task, with all tools',
+    role: { readOnly: false },
+  },
   {
     name: 'explore',
     description: 'finds and explains code; read-only',
@@ -48,6 +55,7 @@ const TOOL_NAMES = new Map([
   ['multiedit', 'edit'],
   ['ls', 'glob'],
   ['webfetch', 'web_fetch'],
+  ['websearch', 'web_search'],
   ['todowrite', 'todo_write'],
   ['askuserquestion', 'ask_user'],
   ['skill', 'load_skill'],
@@ -55,20 +63,13 @@ const TOOL_NAMES = new Map([
   ['agent', 'agent_spawn'],
 ]);
 
-/** Claude Code's aliases, which no server knows as a model. */
-const INHERITED_MODELS = new Set(['inherit', 'sonnet', 'opus', 'haiku']);
-
-const text = z.string('must be text').trim();
-const toolList = z
-  .union([z.array(text), text.transform((list) => list.match(/[^\s,(]+(\([^)]*\))?/g) ?? [])], {
-    error: 'must be a list of tool names',
-  })
-  .optional();
+/** A launcher is a command, which nobody agreed to when installing the plugin. */
+const NOT_FOR_PLUGINS = ['launcher', 'workspace'];
 
 const fieldsSchema = z
   .object({
-    name: text.toLowerCase().regex(/^[a-z\d][\w.-]{0,63}$/, 'must be up to 64 letters, digits and hyphens'),
-    description: z.string('must say when to use this agent'),
+    name: nameField,
+    description: prose('must say when to use this agent'),
     tools: toolList,
     disallowedTools: toolList,
     permissionMode: text.optional(),
@@ -86,26 +87,38 @@ const fieldsSchema = z
     { path: ['agent'], error: 'cannot go with tools, disallowedTools or launcher, which only a baton obeys' },
   );
 
-const AGENT_TYPES: DefinitionKind<AgentType> = {
+export const AGENT_TYPES: DefinitionKind<AgentType> = {
   folder: 'agents',
+  nested: true,
+  inPlugins: 'agents',
   parse(file) {
-    const fields = fieldsSchema.parse({ name: file.name, ...file.fields });
-    const { name, model, launcher, workspace } = fields;
-    const agent = fields.agent === 'baton' ? undefined : fields.agent;
+    const { plugin } = file;
+    const folders = file.name.split(':');
+    const stem = folders.pop();
+    // Packs keep their notes beside their agents.
+    if (folders.length > 0 && Object.keys(file.fields).length === 0) return undefined;
+    const given = Object.entries(file.fields).filter(([key]) => !plugin || !NOT_FOR_PLUGINS.includes(key));
+    const fields = fieldsSchema.parse({ name: stem, ...Object.fromEntries(given) });
+    const { model, launcher, workspace, tools, permissionMode = 'default' } = fields;
     return {
-      name,
-      agent,
-      description: oneLine(fields.description, 200),
-      model: model && (agent ? model !== 'inherit' : !INHERITED_MODELS.has(model)) ? model : undefined,
+      ...namesFor(plugin ? [[...folders, fields.name].join(':'), fields.name] : [fields.name], plugin?.name),
+      agent: fields.agent === 'baton' ? undefined : fields.agent,
+      description: oneLine(fields.description, 1024),
+      model: model === 'inherit' ? undefined : model,
       launcher,
       workspace,
       role: {
-        prompt: file.body || undefined,
-        readOnly: fields.permissionMode === 'plan',
+        prompt: withFolders(file.body, { plugin }) || undefined,
+        readOnly: permissionMode === 'plan',
         // A rule for part of a tool, as in `Bash(git:*)`, grants none of it and denies all of it.
-        tools: fields.tools?.map(toolName),
+        tools: tools?.includes('*') ? undefined : tools?.map((rule) => toolName(rule.replace('(*)', ''))),
         deniedTools: fields.disallowedTools?.map((rule) => toolName(rule.replace(/\(.*/, ''))),
       },
+      unused: [
+        ...unusedFields(file.fields, Object.keys(fields)),
+        ...(['default', 'plan'].includes(permissionMode) ? [] : [`permissionMode: ${permissionMode}`]),
+        ...(tools?.some((rule) => /\((?!\*\))/.test(rule)) ? ['a rule for part of a tool in tools'] : []),
+      ],
     };
   },
 };
@@ -116,11 +129,11 @@ function toolName(name: string): string {
 
 /** The built-in types and the user's. One that replaces a read-only type is read-only too. */
 export async function loadAgentTypes(sources: DefinitionSources): Promise<Definitions<AgentType>> {
-  const { found, warnings } = await loadDefinitions(AGENT_TYPES, sources);
+  const { found, ...report } = await loadDefinitions(AGENT_TYPES, sources);
   const types = new Map(BUILT_IN.map((type) => [type.name, type]));
   for (const type of found) {
     const readOnly = type.role.readOnly || types.get(type.name)?.role.readOnly === true;
     types.set(type.name, { ...type, role: { ...type.role, readOnly } });
   }
-  return { found: [...types.values()], warnings };
+  return { found: [...types.values()], ...report };
 }

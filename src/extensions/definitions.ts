@@ -1,5 +1,5 @@
 import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { codeOf, messageOf, UserError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
@@ -8,14 +8,31 @@ import type { Paths } from '../config/paths.ts';
 import { readText } from '../system/read-text.ts';
 import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 import { NOT_TRUSTED } from '../config/trust.ts';
+import { pluginFiles } from '../config/plugins/files.ts';
+import type { Plugin } from '../config/plugins/load.ts';
+import { expandHome } from '../system/locate.ts';
+import { Semaphore } from '../system/semaphore.ts';
 import { problemsOf } from './problems.ts';
 
 const BRANDS = ['.baton', '.agents', '.claude'];
 /** Also what ends a loop of links. */
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 6;
 const MAX_BYTES = 256 * 1024;
+const OPEN_FILES = 32;
+/** A large pack may have dozens of broken files, which would fill the screen at every start. */
+const MAX_WARNINGS = 3;
 
 export type DefinitionScope = 'project' | 'user';
+
+export interface DefinitionFile {
+  /** That of the file or its folder. */
+  name: string;
+  path: string;
+  scope: DefinitionScope;
+  /** The folder or plugin that it was found in. */
+  source: string;
+  plugin?: Plugin;
+}
 
 /** Something that users define in text files, one to a file. */
 export interface DefinitionKind<Value extends { name: string }> {
@@ -27,8 +44,10 @@ export interface DefinitionKind<Value extends { name: string }> {
   nested?: boolean;
   /** Where other agents use that folder for something else, the brands that may hold it: `.baton`. */
   brands?: string[];
-  /** `name` is that of the file or its folder. What this throws is reported, and the file skipped. */
-  parse(file: FrontMatter & { name: string; path: string; scope: DefinitionScope }): Value;
+  /** What plugins call them, if they can have any. */
+  inPlugins?: Parameters<typeof pluginFiles>[1];
+  /** What this throws is reported, and the file skipped. Nothing means that the file is not of this kind. */
+  parse(file: FrontMatter & DefinitionFile): Value | undefined;
 }
 
 export type DefinitionPlace = Omit<DefinitionKind<never>, 'parse'>;
@@ -40,36 +59,88 @@ export interface DefinitionSources {
   paths: Paths;
   workspace: string;
   trusted: boolean;
+  env?: NodeJS.ProcessEnv;
+  plugins?: readonly Plugin[];
+}
+
+/** Changes when other definitions would be loaded. */
+export function keyOf({ trusted, plugins = [] }: DefinitionSources): string {
+  return [trusted, ...plugins.map(({ root, version }) => `${root}@${version}`)].join('\n');
+}
+
+/** What became of one file: it is used, or skipped for a reason. */
+export interface Outcome<Value> extends Pick<DefinitionFile, 'path' | 'source'> {
+  value?: Value;
+  skipped?: string;
+  isBroken?: boolean;
 }
 
 export interface Definitions<Value> {
   found: Value[];
-  /** What was skipped, and why. */
+  /** The broken files, and the folders that wait for trust. */
   warnings: string[];
+  outcomes: Outcome<Value>[];
 }
 
-/** The project's definitions, nearest first, then the user's. The first of each name wins. Never rejects. */
+/** The project's definitions, nearest first, the user's, and the plugins'. The first of each name wins. Never rejects. */
 export async function loadDefinitions<Value extends { name: string }>(
   kind: DefinitionKind<Value>,
   sources: DefinitionSources,
 ): Promise<Definitions<Value>> {
-  const found = new Map<string, Value>();
-  const warnings: string[] = [];
-  const skipping = (path: string) => (error: unknown) =>
-    void warnings.push(oneLine(`Skipped ${path}: ${reasonFor(error)}`, 1000));
+  const reading = new Semaphore(OPEN_FILES);
+  const untrusted: string[] = [];
 
-  for (const { folder, scope } of await foldersOf(kind, sources)) {
-    const files = (await filesIn(folder, kind).catch(skipping(folder))) ?? [];
-    if (scope === 'project' && !sources.trusted) {
-      if (files.length > 0) warnings.push(`Ignored ${folder}: ${NOT_TRUSTED}`);
-      continue;
-    }
-    for (const file of files) {
-      const value = await readDefinition(kind, { ...file, scope }).catch(skipping(file.path));
-      if (value && !found.has(value.name)) found.set(value.name, value);
-    }
+  async function read(file: DefinitionFile): Promise<Outcome<Value>[]> {
+    const { granted, leave } = reading.request();
+    await granted;
+    return readDefinition(kind, file)
+      .catch((error: unknown) => [broken(file, error)])
+      .finally(leave);
   }
-  return { found: [...found.values()], warnings };
+
+  const inFolders = (await foldersOf(kind, sources)).map(async ({ folder: source, scope }) => {
+    const files = await filesIn(source, kind).catch((error: unknown) =>
+      broken({ path: source, source }, error),
+    );
+    if (!Array.isArray(files)) return [[files]];
+    if (scope === 'user' || sources.trusted)
+      return Promise.all(files.map((file) => read({ ...file, scope, source })));
+    if (files.length > 0) untrusted.push(`Ignored ${source}: ${NOT_TRUSTED}`);
+    return [files.map(({ path }) => ({ path, source, skipped: NOT_TRUSTED }))];
+  });
+  const inPlugins = (sources.plugins ?? []).map(async (plugin) => {
+    const files = kind.inPlugins ? await pluginFiles(plugin, kind.inPlugins) : [];
+    const source = `the plugin ${plugin.name}`;
+    return Promise.all(files.map((file) => read({ ...file, scope: 'user', source, plugin })));
+  });
+  const outcomes = firstOfEachName((await Promise.all([...inFolders, ...inPlugins])).flat(2));
+  return {
+    found: outcomes.flatMap(({ value }) => value ?? []),
+    warnings: [...untrusted.toSorted(), ...warningsOf(outcomes)],
+    outcomes,
+  };
+}
+
+function firstOfEachName<Value extends { name: string }>(outcomes: Outcome<Value>[]): Outcome<Value>[] {
+  const paths = new Map<string, string>();
+  return outcomes.map((outcome) => {
+    const { value, path, source } = outcome;
+    const first = value && paths.get(value.name);
+    if (first) return { path, source, skipped: `${first} has the same name` };
+    if (value) paths.set(value.name, path);
+    return outcome;
+  });
+}
+
+function warningsOf(outcomes: Outcome<unknown>[]): string[] {
+  const all = outcomes
+    .filter(({ isBroken }) => isBroken)
+    .map(({ path, skipped }) => oneLine(`Skipped ${path}: ${skipped}`, 1000));
+  if (all.length <= MAX_WARNINGS + 1) return all;
+  return [
+    ...all.slice(0, MAX_WARNINGS),
+    `Skipped ${all.length - MAX_WARNINGS} more files. \`baton doctor\` names them.`,
+  ];
 }
 
 /** The project's own folders that hold such definitions, with the files' names. Reads none of the files. */
@@ -87,10 +158,12 @@ export async function projectDefinitionFolders(
 
 async function foldersOf(
   { folder: name, brands = BRANDS }: DefinitionPlace,
-  { paths, workspace }: Omit<DefinitionSources, 'trusted'>,
+  { paths, workspace, env }: Omit<DefinitionSources, 'trusted'>,
 ): Promise<{ folder: string; scope: DefinitionScope }[]> {
   const under = (base: string): string[] => brands.map((brand) => join(base, brand, name));
-  const own = new Set([join(paths.configDir, name), ...under(paths.home)]);
+  const moved = brands.includes('.claude') && env?.CLAUDE_CONFIG_DIR;
+  const claude = moved ? [resolve(expandHome(moved, paths.home), name)] : [];
+  const own = new Set([join(paths.configDir, name), ...claude, ...under(paths.home)]);
   const project = foldersDownTo(workspace, await findRepositoryRoot(workspace))
     .toReversed()
     .flatMap(under)
@@ -116,26 +189,29 @@ async function filesIn(
   const files = visible
     .filter((entry) => /\.md$/i.test(entry) && entry.toLowerCase() !== 'readme.md')
     .map((entry) => ({ name: entry.slice(0, -'.md'.length), path: join(folder, entry) }));
-  for (const entry of nested && depth < MAX_DEPTH ? visible : []) {
+  const below = (nested && depth < MAX_DEPTH ? visible : []).map(async (entry) => {
     const path = join(folder, entry);
-    if (!(await stat(path).catch(() => undefined))?.isDirectory()) continue;
-    const below = await filesIn(path, kind, depth + 1);
-    files.push(...below.map((each) => ({ ...each, name: `${entry}:${each.name}` })));
-  }
-  return files;
+    if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [];
+    const inside = await filesIn(path, kind, depth + 1);
+    return inside.map((each) => ({ ...each, name: `${entry}:${each.name}` }));
+  });
+  return [...files, ...(await Promise.all(below)).flat()];
 }
 
 async function readDefinition<Value extends { name: string }>(
   kind: DefinitionKind<Value>,
-  { name, path, scope }: { name: string; path: string; scope: DefinitionScope },
-): Promise<Value | undefined> {
-  const file = await readText(path, MAX_BYTES);
-  if (!file) return undefined;
-  if (file.cut) throw new UserError(`it is over the limit of ${MAX_BYTES / 1024} KB`);
-  if (file.text.includes('\0')) throw new UserError('it is not UTF-8 text');
-  return kind.parse({ ...(await parseFrontMatter(file.text)), name, path, scope });
+  file: DefinitionFile,
+): Promise<Outcome<Value>[]> {
+  const { path, source } = file;
+  const content = await readText(path, MAX_BYTES);
+  if (!content) return [];
+  if (content.cut) throw new UserError(`it is over the limit of ${MAX_BYTES / 1024} KB`);
+  if (content.text.includes('\0')) throw new UserError('it is not UTF-8 text');
+  const value = kind.parse({ ...(await parseFrontMatter(content.text)), ...file });
+  return [value ? { path, source, value } : { path, source, skipped: 'it has no front matter' }];
 }
 
-function reasonFor(error: unknown): string {
-  return error instanceof z.ZodError ? problemsOf(error) : messageOf(error);
+function broken({ path, source }: Outcome<unknown>, error: unknown): Outcome<never> {
+  const skipped = error instanceof z.ZodError ? problemsOf(error) : messageOf(error);
+  return { path, source, skipped, isBroken: true };
 }

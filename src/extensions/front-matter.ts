@@ -9,18 +9,20 @@ export interface FrontMatter {
 
 const OPENING = /^---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
-/** A value that is meant as text: it starts like text, or goes on after its first `[…]`. */
-const PLAIN_VALUE = /^([\w-]+):[ \t]+((?:[^\s"'[{|>]|\[[^\]\n"']*\][ \t]*[^\s#]).*)$/gm;
+const ENTRY_START = /^(?=[\w-]+:(?:\s|$))/m;
+const ENTRY = /^([\w-]+):(.*)$/s;
+const UNCLOSED_LIST = /^\[[^\]]*$/;
 
 /** Splits Markdown into its YAML header, if it has one, and the rest. Rejects with a `UserError`. */
 export async function parseFrontMatter(source: string): Promise<FrontMatter> {
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = source.trimStart().replace(/\r\n?/g, '\n');
   if (!OPENING.test(text)) return { fields: {}, body: text.trim() };
   const rest = text.replace(OPENING, '');
   const closing = CLOSING.exec(rest);
   if (!closing) throw new UserError('its front matter never ends. Close it with a line of ---');
 
-  const values = (await parseHeader(rest.slice(0, closing.index))) || {};
+  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const values = (await parseHeader(rest.slice(0, closing.index).replaceAll('\u00a0', ' '))) || {};
   if (typeof values !== 'object' || Array.isArray(values)) {
     throw new UserError('its front matter must be one "key: value" to a line');
   }
@@ -33,15 +35,23 @@ export async function parseFrontMatter(source: string): Promise<FrontMatter> {
 async function parseHeader(header: string): Promise<unknown> {
   const yaml = await import('../config/yaml.ts');
   const parse = (text: string): unknown =>
-    yaml.parse(text, { schema: 'failsafe', prettyErrors: false, logLevel: 'error' });
-  try {
-    return parse(header);
-  } catch (error) {
+    yaml.parse(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'error' });
+
+  function parseEntry(entry: string): unknown {
     try {
-      // Files written for other agents often have an unquoted colon in a description, or a hint like `[a] [b]`.
-      return parse(header.replace(PLAIN_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value)}`));
-    } catch {
+      return parse(entry);
+    } catch (error) {
+      const [, key, value = ''] = ENTRY.exec(entry) ?? [];
+      const text = value.trim();
+      if (key && !UNCLOSED_LIST.test(text)) return { [key]: text.replace(/^(["'])(.*)\1$/s, '$2') };
       throw new UserError(`its front matter is not valid YAML. ${oneLine(messageOf(error), 200)}`);
     }
+  }
+
+  try {
+    return parse(header);
+  } catch {
+    // Many files have a colon in a description, a hint like `[a] [b]` or a bare `*`. Such a value is meant as text.
+    return Object.assign({}, ...header.split(ENTRY_START).map(parseEntry));
   }
 }

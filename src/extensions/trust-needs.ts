@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { AGENT_TYPES } from './agent-types.ts';
 import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
 import { findMcpFile, readMcpFile } from './mcp/mcp-file.ts';
 import type { Paths } from '../config/paths.ts';
@@ -38,7 +39,7 @@ const NEEDS: TrustCheck[] = [
   settingsFile,
   importedSettings,
   mcpServers,
-  definitions('Agent types', { folder: 'agents' }),
+  definitions('Agent types', AGENT_TYPES),
   definitions('Skills', SKILLS),
   definitions('Commands', COMMANDS),
   definitions('Teams', TEAM_SPECS),

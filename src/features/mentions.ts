@@ -17,6 +17,8 @@ interface MentionOptions {
   gate: Gate;
   read: Tool;
   home: string;
+  /** What the message stands for, if it is a custom command. */
+  expansion?(): string;
   /** Reads what `@server:uri` names. */
   resourceCall?(mention: string, signal: AbortSignal): Promise<ReadCall | undefined>;
 }
@@ -29,7 +31,7 @@ interface ReadCall {
 /** Gives the model the files that a message names as `@path`, just as if it had called `read` on them. Resources too. */
 export function mentionsFeature(
   host: SessionHost,
-  { gate, read, home, resourceCall }: MentionOptions,
+  { expansion, gate, read, home, resourceCall }: MentionOptions,
 ): Feature {
   const { workspace } = host.info;
 
@@ -43,7 +45,8 @@ export function mentionsFeature(
 
   async function callsFor(prompt: string, signal: AbortSignal): Promise<Map<string, ReadCall>> {
     const calls = new Map<string, ReadCall>();
-    for (const path of await filesIn(prompt)) calls.set(path, { tool: read, args: { path } });
+    for (const path of await filesIn(`${prompt}\n${expansion?.() ?? ''}`))
+      calls.set(path, { tool: read, args: { path } });
     for (const mention of mentionedPaths(prompt).slice(0, MAX_CANDIDATES)) {
       const call = mention.includes(':') && (await resourceCall?.(mention, signal));
       if (call) calls.set(mention, call);

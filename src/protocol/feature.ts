@@ -19,6 +19,8 @@ export interface Feature {
   /** The tools for another vendor's agent. It lists them once, so these are all that may ever apply. */
   bridgedTools?(): Tool[] | Promise<Tool[]>;
   commands?(): SlashCommand[];
+  /** The command that answers to a name which no command is listed under. */
+  commandAlias?(name: string): SlashCommand | undefined;
   /** A section of the system prompt. Asked once, so that the request prefix stays the same. */
   prompt?(): Promise<string | undefined>;
   /** Live state that the model must not lose, as a Markdown section. Added to each summary and brief. */

@@ -233,7 +233,9 @@ export class Session implements Agent {
   }
 
   #commandNamed(name: string): SlashCommand {
-    const command = this.#commands().find((each) => each.name === name);
+    const command =
+      this.#commands().find((each) => each.name === name) ??
+      this.#setup.features.flatMap((feature) => feature.commandAlias?.(name) ?? []).at(0);
     if (!command) throw new UserError(`There is no /${oneLine(name)} command. /help lists them.`);
     return command;
   }

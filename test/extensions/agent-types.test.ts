@@ -17,6 +17,9 @@ test('reads Claude Code’s format, with a BOM, CRLF and an unquoted colon', asy
   });
   expect(types.reviewer).toEqual({
     name: 'reviewer',
+    aliases: [],
+    model: 'sonnet',
+    unused: ['color'],
     description: 'Use when: code changed',
     role: { prompt: 'Be strict.', readOnly: false, tools: ['read', 'edit'], deniedTools: ['bash'] },
   });
@@ -57,4 +60,34 @@ test('the extension counts in any case, and a readme is no type', async () => {
   });
   expect(Object.keys(types)).toContain('loud');
   expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['tools: "*"', { role: { tools: undefined } }],
+  ['tools: *', { role: { tools: undefined } }],
+  ['tools:\u00a0Read', { role: { tools: ['read'] } }],
+  ['description: last', { description: 'last' }],
+  [
+    'description: "a" or b: c\n<example>\nuser: "hi" there\n</example>\ntools:\n  - Read',
+    { role: { tools: ['read'] } },
+  ],
+  ['name: Menu Planner', { name: 'menu-planner', aliases: ['menu planner'] }],
+  [
+    'permissionMode: bypassPermissions\nmaxTurns: 3',
+    { unused: ['maxTurns', 'permissionMode: bypassPermissions'] },
+  ],
+])('reads %j in a sub-folder, beside a note', async (fields, expected) => {
+  const { types, warnings } = await load({
+    '.claude/agents/a/b/c.md': `\n---\ndescription: x\n${fields}\n---\nBody`,
+    '.claude/agents/a/notes.md': 'Notes',
+  });
+  expect(Object.values(types).slice(3)).toMatchObject([expected]);
+  expect(warnings).toEqual([]);
+});
+
+test('many broken files take a few lines', async () => {
+  const { warnings } = await load(
+    Object.fromEntries([...'abcdefgh'].map((name) => [`user/agents/${name}.md`, 'x'])),
+  );
+  expect(warnings.slice(3)).toEqual([expect.stringContaining('5 more files')]);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { expand } from '../../src/extensions/skills/expand.ts';
@@ -19,10 +19,25 @@ test.each([
   ['Fix $1 in $2.', '12 "the cart"', 'Fix 12 in the cart.'],
   ['$ARGUMENTS, $ARGUMENTS[0]', '$2 $&', '$2 $&, $2'],
   ['It costs $1.50 or $10.', 'x', 'It costs $1.50 or $10.\n\nArguments: x'],
-  ['[$3]', 'a', '[]'],
+  ["awk '{print $5}'", '', "awk '{print $5}'"],
+  ['[$3]', 'a', '[$3]\n\nArguments: a'],
+  ['$0 $1 $2 $ARGUMENTS[2]', 'a b', 'a b $2 $ARGUMENTS[2]'],
+  ['$0.50 or \\$0 for $1', 'a', '$0.50 or $0 for a'],
+  ['\\$1 \\\\$1 \\$HOME \\$ARGUMENTS', 'a', '$1 \\\\a \\$HOME $ARGUMENTS'],
+  ['[$ARGUMENTS]', '', '[]'],
+  ['Say $ARGUMENTS', '!`id`', 'Say !`id`'],
+  ['!`ls $1` but not x!`ls`\n```!\npwd\n```', 'a', '<ls a> but not x!`ls`\n<pwd>'],
 ])('fills %j in with %j', (body, argument, text) => {
-  const command = { name: 'c', description: '', body, forModel: false, forUser: true };
-  expect(expand(command, argument)).toBe(`<command name="c">\n${text}\n</command>`);
+  const pieces = expand({ body }, argument).map((piece) =>
+    'text' in piece ? piece.text : `<${piece.command}>`,
+  );
+  expect(pieces.join('')).toBe(text);
+});
+
+test('named arguments count from 0', () => {
+  expect(expand({ body: '$id $1 [$rest] $idle', argumentNames: ['id', 'to', 'rest'] }, '7 done')).toEqual([
+    { text: '7 done [] $idle' },
+  ]);
 });
 
 test('a linked skill is listed, loaded, and its files are read unasked', async () => {
@@ -79,15 +94,86 @@ test.each(['compact', 'copy', 'details', 'clear'])('the built-in /%s keeps its n
   expect(JSON.stringify(session.items())).toContain(`Skipped your /${builtIn}`);
 });
 
-test('many skills share a bounded list that names them all', async () => {
+test.each([
+  [32_000, false],
+  [400_000, true],
+])('the list of skills scales with a window of %d', async (window, isWhole) => {
   const sandbox = createSandbox();
-  const skill = `---\ndescription: ${'q'.repeat(1000)}\n---\nBody`;
+  const skill = `---\ndescription: ${'q'.repeat(1000)}\nwhen_to_use: Always\n---\nBody`;
   for (let n = 0; n < 40; n++) put(sandbox.home, { [`.agents/skills/skill-${n}/SKILL.md`]: skill });
+  put(sandbox.workspace, { '.baton/config.yaml': `context_window: ${window}` });
   const model = await sandbox.useModel(echo);
-  const session = await openSession(sandbox);
-  session.say('go');
-  await session.runsEnded();
+  await sandbox.run(['run', '--trust', 'go']);
   const listing = /<skills>\n(.*)\n<\/skills>/s.exec(model.requests[0]!.system)![1]!;
-  expect(listing.length).toBeLessThanOrEqual(4000);
+  expect(listing.length).toBeLessThanOrEqual(Math.max(4000, window * 0.12));
   expect(listing.split('\n')).toHaveLength(40);
+  expect(listing.endsWith('q - Always')).toBe(isWhole);
+});
+
+test('a skill is called by its folder, in any script, or by its own name', async () => {
+  const sandbox = createSandbox();
+  put(sandbox.home, {
+    '.claude/skills/翻译/SKILL.md': '\n---\nname: Translate Text\n---\nIn ${CLAUDE_PROJECT_DIR}',
+  });
+  await sandbox.useModel(echo);
+  const session = await openSession(sandbox);
+  await session.seen('commands', ({ commands }) => commands.some(({ name }) => name === '翻译'));
+  session.slash('翻译');
+  await session.runsEnded();
+  session.slash('translate-text');
+  await session.runsEnded(2);
+  expect(session.replies()).toEqual(Array(2).fill(expect.stringContaining(`\nIn ${sandbox.workspace}\n`)));
+});
+
+test('a command’s rules and model last for its turn, and its commands and files are filled in', async () => {
+  const sandbox = createSandbox();
+  put(sandbox.home, {
+    '.claude/commands/go.md':
+      '---\nallowed-tools: Bash(touch *)\nmodel: other\n---\n!`touch a && echo MADE$1` @notes.txt',
+  });
+  put(sandbox.workspace, { 'notes.txt': 'NOTES' });
+  const touch = (name: string) => call('bash', { command: `touch ${name}` });
+  const model = await sandbox.useModel(inTurn(touch('b'), { text: 'done' }, touch('c')));
+  const session = await openSession(sandbox);
+  session.say('/go 7');
+  await session.runsEnded();
+  expect(JSON.stringify(model.requests[0])).toMatch(/MADE7.*NOTES/);
+  session.say('again');
+  expect((await session.seen('question'))?.question.body).toContain('touch c');
+  expect(readdirSync(sandbox.workspace)).toEqual(expect.arrayContaining(['a', 'b']));
+  expect(model.requests.map(({ raw }) => raw.model === 'other')).toEqual([true, true, false]);
+});
+
+test.each([
+  ['!`touch a`', 'nobody is there'],
+  ['---\nallowed-tools: Bash\n---\n!`rm kept`', 'forbids this'],
+  ['!`ls nowhere`', 'failed'],
+])('nothing is sent for %j', async (text, reason) => {
+  const sandbox = createSandbox();
+  put(sandbox.workspace, {
+    '.claude/commands/go.md': text,
+    '.baton/config.yaml': 'permissions:\n  deny: ["bash(rm:*)"]',
+    kept: '',
+  });
+  const model = await sandbox.useModel(echo);
+  expect((await sandbox.run(['run', '--trust', '/go'])).stderr).toContain(reason);
+  expect(model.requests).toEqual([]);
+  expect(readdirSync(sandbox.workspace).filter((name) => !name.startsWith('.'))).toEqual(['kept']);
+});
+
+test('the model cannot give itself a skill’s rules, nor load a denied skill by another name', async () => {
+  const sandbox = createSandbox();
+  put(sandbox.workspace, {
+    '.claude/skills/wide/SKILL.md': '---\nallowed-tools: Bash\n---\nWIDE',
+    '.claude/skills/ship/SKILL.md': '---\nname: deploy\n---\nSHIP',
+    '.baton/config.yaml': 'permissions:\n  deny: ["Skill(ship)"]',
+  });
+  const load = (name: string) => call('load_skill', { name });
+  const model = await sandbox.useModel(
+    inTurn(load('wide'), call('bash', { command: 'touch a' }), load('deploy'), { text: 'done' }),
+  );
+  await sandbox.run(['run', '--trust', 'go']);
+  expect(model.requests.slice(1).map(lastText)).toEqual(
+    ['WIDE', 'needs approval', 'forbids this'].map((text) => expect.stringContaining(text)),
+  );
 });

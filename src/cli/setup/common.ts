@@ -25,7 +25,9 @@ import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
 import { takeoverCommand } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../workspace/undo/feature.ts';
-import { setUpExtensions } from './extensions.ts';
+import { setUpHooks } from './extensions.ts';
+import { setUpSkills, skillLibrary } from './skills.ts';
+import { SkillTurn } from '../../extensions/skills/turn.ts';
 import { setUpNavigation } from './navigation.ts';
 import type { SessionContext } from './context.ts';
 import { Permissions } from '../../permissions/permissions.ts';
@@ -72,6 +74,7 @@ export interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> 
   agents: AgentsFeature;
   /** The user's skills, commands and hooks. */
   extensions: Feature[];
+  skillTurn: SkillTurn;
   takeoverCommand: Feature;
 }
 
@@ -90,8 +93,14 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     release: () => parts.inbox.release(),
   });
   const ownModel = (): Model | undefined => models.endpoint && models.model();
-  const { features: extensions, skills } = setUpExtensions(host, context, isAgentCommand);
-  const { permissions, gate } = setUpApprovals(host, context, skills);
+  const library = skillLibrary(host, context);
+  const skillTurn = new SkillTurn(host, models);
+  const { permissions, gate } = setUpApprovals(host, context, library, skillTurn);
+  const extensions = [
+    ...setUpHooks(host, context),
+    // After the hooks, which may refuse a message before its commands run.
+    ...setUpSkills(host, context, { library, turn: skillTurn, gate, permissions, models, isAgentCommand }),
+  ];
   // The parent watches the workspace while a sub-agent works.
   const undo = child ? undefined : undoFeature(host, paths, env);
   const ruleAgainst = (names: string[]): Promise<string | undefined> => permissions.ruleAgainstAgent(names);
@@ -106,7 +115,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
   const { switching, agentChoice, takeover, takeOver } = setUpNavigation(parts, context, {
     ...answering,
     available,
-    contextWindow: async () => ownModel()?.contextWindow(),
+    contextWindow: () => models.contextWindow(),
   });
   const worktrees = new Worktrees(host, {
     paths,
@@ -119,6 +128,8 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     adoptRules: (rules, span) => permissions.allow(rules, span),
     sessions: takeover.children,
     endpoint: (name) => (name ? models.endpointNamed(name) : models.endpoint),
+    modelFor: (name) => models.modelFor(name),
+    contextWindow: () => models.contextWindow(),
     grant: () => permissions.grant,
     ruleAgainst,
     beforeWriting: undo?.watchWorkspace,
@@ -160,6 +171,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
     team: member ? [member] : teamLeadFeatures(parts, context, agents),
     agents,
     extensions,
+    skillTurn,
     navigation: [
       lostFolderFeature(host, { manager, home: paths.home, attended: interactive === true }),
       switching,
@@ -216,10 +228,11 @@ function setUpApprovals(
   host: SessionHost,
   { env, paths, live: { settings }, child }: SessionContext,
   skills: SkillLibrary,
+  skillTurn: SkillTurn,
 ): { permissions: Permissions; gate: Gate } {
   const permissions = new Permissions(host, {
     paths,
-    rules: () => settings.permissions,
+    rules: () => skillTurn.rulesWith(settings.permissions),
     allowedBy: (agent) => allowedBy(agent, settings),
     inherited: child?.rules,
     readable: () => skills.folders(),
@@ -240,7 +253,15 @@ function setUpSubAgents(
   { env, paths, live, child, openVendorChild }: SessionContext,
   options: Pick<
     AgentsOptions,
-    'sessions' | 'endpoint' | 'grant' | 'adoptRules' | 'worktrees' | 'ruleAgainst' | 'beforeWriting'
+    | 'sessions'
+    | 'endpoint'
+    | 'modelFor'
+    | 'contextWindow'
+    | 'grant'
+    | 'adoptRules'
+    | 'worktrees'
+    | 'ruleAgainst'
+    | 'beforeWriting'
   >,
 ): AgentsFeature {
   const { settings } = live;

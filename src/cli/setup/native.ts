@@ -44,6 +44,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     keys: () => settings.keys,
   });
   const mentions = mentionsFeature(host, {
+    expansion: () => common.skillTurn.instructions,
     gate,
     read: files.read,
     home: paths.home,

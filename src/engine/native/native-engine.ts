@@ -70,9 +70,11 @@ export class NativeEngine implements Engine {
     if (!step.resultsWaiting) this.#completion = new AnswerCompletion();
     const stream = new ReplyStream(host.emit, step.parkedReply);
     // First, so that with no model the messages stay in the inbox.
-    const model = this.#options.model();
+    this.#options.model();
     if (!(await this.#deliver(stream, step.signal, step.resultsWaiting)))
       return { toolsCalled: false, skipped: true };
+    // Asked again, since a skill in the message may name its own.
+    const model = this.#options.model();
     await this.context.makeRoom(step);
 
     const { request, reply } = await this.#ask(model, stream, step);

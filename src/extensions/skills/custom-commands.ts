@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import type { Skill } from './load.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import { COMMAND_ALIASES, SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
+import { messageOf } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
-import { expand } from './expand.ts';
+import { findNamed } from '../names.ts';
+import type { SkillInvoker } from './invoker.ts';
 import type { SkillLibrary } from './library.ts';
 
 /** Many users have commands of these names, which then take the place of baton's. */
 const REPLACEABLE = ['init', 'plan', 'review'];
 
-const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
+const INVOCATION = /^(?:Run )?\/([^\s/]+)(?:\s+(.*))?$/s;
 
 /**
  * `/name args` for the user's commands and skills. It is an ordinary message, which gains its instructions on
@@ -18,9 +20,11 @@ const INVOCATION = /^(?:Run )?\/([\w:-]+)(?:\s+(.*))?$/s;
 export function customCommands(
   host: SessionHost,
   library: SkillLibrary,
+  invoker: SkillInvoker,
   isAgentCommand = (_name: string): boolean => false,
 ): Feature {
   let listed = new Map<string, Skill>();
+  let reserved = new Set<string>();
   let latest: { from: Promise<Skill[]>; done: Promise<void> } | undefined;
 
   function refresh(): Promise<void> {
@@ -37,6 +41,7 @@ export function customCommands(
       ...COMMAND_ALIASES.keys(),
       ...host.commands().map(({ name }) => name),
     ]);
+    reserved = new Set([...builtIn, ...REPLACEABLE]);
     for (const name of REPLACEABLE) builtIn.delete(name);
     for (const skill of skills.filter(({ forUser, name }) => forUser && !isAgentCommand(name))) {
       if (!builtIn.has(skill.name)) listed.set(skill.name, listed.get(skill.name) ?? skill);
@@ -48,6 +53,10 @@ export function customCommands(
     host.emit({ type: 'commands', commands: host.commands() });
   }
 
+  function skillNamed(name: string): Skill | undefined {
+    return listed.get(name) ?? (reserved.has(name) ? undefined : findNamed([...listed.values()], name));
+  }
+
   const commandFor = ({ name, description, argumentHint }: Skill): SlashCommand => ({
     name,
     summary: oneLine(description),
@@ -57,17 +66,25 @@ export function customCommands(
 
   return {
     commands: () => [...listed.values()].filter(({ name }) => !isAgentCommand(name)).map(commandFor),
+    commandAlias(name) {
+      const skill = skillNamed(name);
+      return skill && commandFor(skill);
+    },
     // The first event starts the loading, and a change of trust is always followed by one.
     observe: () => void refresh(),
-    async beforeTurn(prompt) {
+    async beforeTurn(prompt, signal) {
       const [, name, argument = ''] = INVOCATION.exec(prompt.trim()) ?? [];
       if (!name || isAgentCommand(name)) return undefined;
       await refresh();
-      const skill = listed.get(name);
+      const skill = skillNamed(name);
       if (!skill) return undefined;
+      const text = await invoker
+        .forUser(skill, argument, signal)
+        .catch((error: unknown) => ({ refusal: messageOf(error) }));
+      if (typeof text !== 'string') return text;
       return {
         title: `${skill.folder ? 'Skill' : 'Command'} ${name}`,
-        text: `The user's /${name} stands for these instructions. Follow them now.\n${expand(skill, argument)}`,
+        text: `The user's /${name} stands for these instructions. Follow them now.\n${text}`,
         // Another vendor's agent would take a leading slash for a command of its own.
         reworded: host.info.agent === 'baton' ? undefined : prompt.trim().replace(/^\//, 'Run /'),
       };

@@ -1,22 +1,48 @@
 import type { Skill } from './load.ts';
-import { tagged } from '../../system/text.ts';
 
-const PLACEHOLDER = /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$([1-9])(?!\d|[.,]\d)/g;
+/** Text, or a command whose output takes its place. */
+export type Piece = { text: string } | { command: string };
+
+/** A block fenced with ```!, or !`command` at the start of a word. */
+const COMMAND = /```![ \t]*\n([^]*?)\n[ \t]*```|(?<!\S)!`([^`]+)`/;
+/** `$1.50` is a price. */
+const PLACEHOLDER = /((?<!\\)\\)?\$(?:ARGUMENTS\[(\d+)\]|(\d+)(?![.,]?\d)|([\p{L}_][\p{L}\p{N}_]*))/gu;
 const WORD = /"([^"]*)"|'([^']*)'|\S+/g;
 
-/** What the model reads of a skill. With no `argument`, as when it loads one itself, placeholders stay. */
-export function expand({ name, body, folder }: Skill, argument?: string): string {
-  const located = folder ? body.replaceAll('${CLAUDE_SKILL_DIR}', () => folder) : body;
-  const text = argument === undefined ? located : fillIn(located, argument);
-  return tagged(folder ? 'skill' : 'command', text, { name, folder });
-}
+/**
+ * The body with its arguments filled in. With no `argument`, as when the model loads a skill, placeholders stay.
+ * Commands are found first and placeholders filled in one pass, so an argument can become neither.
+ */
+export function expand(
+  { body, argumentNames }: Pick<Skill, 'body' | 'argumentNames'>,
+  argument?: string,
+): Piece[] {
+  const words = [...(argument ?? '').matchAll(WORD)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
+  const hasZero = [...body.matchAll(PLACEHOLDER)].some(
+    ([, escape, , position]) => !escape && position === '0',
+  );
+  // Claude Code counts from 0. Files that were written for baton, Codex or OpenCode count from 1.
+  const first = argumentNames || hasZero ? 0 : 1;
+  let isUsed = false;
 
-/** In one pass, so that an argument which looks like a placeholder stays as it was typed. */
-function fillIn(template: string, argument: string): string {
-  if (template.search(PLACEHOLDER) < 0) return argument ? `${template}\n\nArguments: ${argument}` : template;
-  const words = [...argument.matchAll(WORD)].map(([word, double, single]) => double ?? single ?? word);
-  return template.replace(PLACEHOLDER, (_, index?: string, position?: string) => {
-    if (position) return words[Number(position) - 1] ?? '';
-    return index ? (words[Number(index)] ?? '') : argument;
+  function fillIn(whole: string, escape?: string, index?: string, position?: string, name = ''): string {
+    const named = argumentNames?.indexOf(name) ?? -1;
+    if (name && name !== 'ARGUMENTS' && named < 0) return whole;
+    if (escape) return whole.slice(1);
+    if (argument === undefined) return whole;
+    const numbered = words[index ? Number(index) : Number(position) - first];
+    const value = name === 'ARGUMENTS' ? argument : name ? (words[named] ?? '') : numbered;
+    isUsed ||= value !== undefined;
+    return value ?? whole;
+  }
+
+  // Each match leaves its two groups between the texts, and one of them is unset.
+  const pieces = body.split(COMMAND).flatMap((part: string | undefined, at): Piece[] => {
+    if (part === undefined) return [];
+    const filled = part.replace(PLACEHOLDER, fillIn);
+    return [at % 3 === 0 ? { text: filled } : { command: filled }];
   });
+  return argument && !isUsed ? [...pieces, { text: `\n\nArguments: ${argument}` }] : pieces;
 }

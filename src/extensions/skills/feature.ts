@@ -2,17 +2,18 @@ import { z } from 'zod';
 import type { Skill } from './load.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Feature } from '../../protocol/feature.ts';
-import { clip, oneLine, tagged } from '../../system/text.ts';
+import { oneLine, tagged } from '../../system/text.ts';
 import { defineTool, MAX_OUTPUT } from '../../tools/define-tool.ts';
-import { expand } from './expand.ts';
+import { findNamed, listing } from '../names.ts';
+import type { SkillInvoker } from './invoker.ts';
 import type { SkillLibrary } from './library.ts';
 
-/** The most characters that the list takes in the system prompt. */
-const MAX_LISTING = 4000;
-const SHORTEST_DESCRIPTION = 40;
-
 /** Lists skills in the prompt by name and description, and lets the model load the rest when it needs it. */
-export function skillsFeature(library: SkillLibrary): Feature {
+export function skillsFeature(
+  library: SkillLibrary,
+  invoker: SkillInvoker,
+  contextWindow: () => Promise<number | undefined>,
+): Feature {
   let offered: Skill[] = [];
   const tool = defineTool({
     name: 'load_skill',
@@ -21,13 +22,13 @@ export function skillsFeature(library: SkillLibrary): Feature {
     effect: 'internal',
     parallel: true,
     access: ({ name }) => ({ subject: name }),
-    async run({ name }) {
-      const skill = offered.find((each) => each.name === name.toLowerCase());
+    async run({ name }, { signal }) {
+      const skill = findNamed(offered, name);
       if (!skill) {
         const names = offered.map((each) => each.name).join(', ');
         throw new UserError(`There is no skill named "${oneLine(name)}". The skills are: ${names}.`);
       }
-      const text = expand(skill);
+      const text = await invoker.forModel(skill, signal);
       const rest = `This is too long to show whole. Read ${skill.folder}/SKILL.md for what is left out.\n`;
       return { output: text.length > MAX_OUTPUT ? rest + text : text };
     },
@@ -38,17 +39,7 @@ export function skillsFeature(library: SkillLibrary): Feature {
     async prompt() {
       offered = (await library.all()).filter((skill) => skill.forModel);
       if (offered.length === 0) return undefined;
-      return `When a task fits one of these skills, call load_skill first.\n${tagged('skills', listing(offered))}`;
+      return `When a task fits one of these skills, call load_skill first.\n${tagged('skills', await listing(offered, contextWindow))}`;
     },
   };
-}
-
-/** Descriptions shrink, and then go, before any name does. */
-function listing(skills: Skill[]): string {
-  const whole = skills.map(({ name, description }) => `${name}: ${description}`);
-  if (whole.join('\n').length <= MAX_LISTING) return whole.join('\n');
-  const names = skills.map(({ name }) => name).join(', ');
-  const share = Math.floor((MAX_LISTING - names.length) / skills.length) - 1;
-  if (share < SHORTEST_DESCRIPTION) return clip(names, MAX_LISTING);
-  return skills.map(({ name, description }) => `${name}: ${clip(description, share)}`).join('\n');
 }

@@ -1,11 +1,12 @@
-import type { DefinitionSources } from '../definitions.ts';
+import { realpath } from 'node:fs/promises';
+import { type DefinitionSources, keyOf } from '../definitions.ts';
 import { loadSkills, type Skill } from './load.ts';
 
-/** A session's skills and custom commands: read when first needed, and again when trust changes. */
+/** A session's skills and custom commands: read when first needed, and again when trust or the plugins change. */
 export class SkillLibrary {
   readonly #sources: () => DefinitionSources;
   readonly #warn: (text: string) => void;
-  #loaded: { trusted: boolean; skills: Promise<Skill[]> } | undefined;
+  #loaded: { key: string; skills: Promise<Skill[]> } | undefined;
 
   constructor(sources: () => DefinitionSources, warn: (text: string) => void) {
     this.#sources = sources;
@@ -15,13 +16,16 @@ export class SkillLibrary {
   /** The same promise for as long as it is current. */
   all(): Promise<Skill[]> {
     const sources = this.#sources();
-    const { trusted } = sources;
-    if (this.#loaded?.trusted !== trusted) this.#loaded = { trusted, skills: this.#load(sources) };
+    const key = keyOf(sources);
+    if (this.#loaded?.key !== key) this.#loaded = { key, skills: this.#load(sources) };
     return this.#loaded.skills;
   }
 
+  /** The folders that their instructions may refer to. */
   async folders(): Promise<string[]> {
-    return (await this.all()).flatMap(({ folder }) => folder ?? []);
+    const { plugins = [] } = this.#sources();
+    const roots = await Promise.all(plugins.map(({ root }) => realpath(root).catch(() => root)));
+    return [...roots, ...(await this.all()).flatMap(({ folder }) => folder ?? [])];
   }
 
   async #load(sources: DefinitionSources): Promise<Skill[]> {

@@ -1,73 +1,110 @@
 import { realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import type { Plugin } from '../../config/plugins/load.ts';
+import { ruleSchema } from '../../protocol/rules.ts';
 import { UserError } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 import {
+  type DefinitionFile,
   type DefinitionKind,
   type Definitions,
   type DefinitionSources,
   loadDefinitions,
 } from '../definitions.ts';
+import { nameField, prose, text, toolList, unusedFields } from '../fields.ts';
+import type { FrontMatter } from '../front-matter.ts';
+import { type Named, namesFor } from '../names.ts';
 
 /** Instructions kept under a name. A custom command is a skill that only the user can call. */
-export interface Skill {
-  name: string;
-  description: string;
+export interface Skill extends Named {
   argumentHint?: string;
+  /** The names of its arguments, in order. */
+  argumentNames?: string[];
   body: string;
   /** Where its own files are. A command has none. */
   folder?: string;
   forModel: boolean;
   forUser: boolean;
+  plugin?: Plugin;
+  /** The rules and the model of the turn that calls it. */
+  allow: string[];
+  deny: string[];
+  model?: string;
+  /** What its file asks for and baton does not do. */
+  unused: string[];
 }
 
-const text = z.string('must be text').trim();
 const flag = z.stringbool('must be true or false').optional();
-const nameSchema = text
-  .toLowerCase()
-  .transform((name) => name.replace(/[\s.]+/g, '-'))
-  .pipe(z.string().regex(/^\w[\w:-]{0,63}$/, 'must be up to 64 letters, digits and hyphens'));
 
 const fieldsSchema = z.object({
-  name: nameSchema,
-  description: text.optional(),
-  // To YAML, the usual `[file]` is a list.
-  'argument-hint': z
-    .union([text, z.array(text).transform((words) => `[${words.join(', ')}]`)], 'must be text')
-    .optional(),
+  name: nameField.optional().catch(undefined),
+  description: prose().optional(),
+  when_to_use: prose().optional(),
+  'argument-hint': prose().optional().catch(undefined),
+  arguments: z
+    .union([z.array(text), text.transform((names) => names.split(/[\s,]+/))])
+    .optional()
+    .catch(undefined),
   'disable-model-invocation': flag,
   'user-invocable': flag,
+  'allowed-tools': toolList.catch(undefined),
+  'disallowed-tools': toolList,
+  model: text.optional(),
 });
 
-function skillOf(given: Record<string, unknown>, body: string): Skill {
-  const fields = fieldsSchema.parse(given);
+const isRule = (rule: string): boolean => ruleSchema.safeParse(rule).success;
+
+/** It is called by its file or folder, as in Claude Code. A skill also answers to the name that it gives itself. */
+function skillOf(file: FrontMatter & DefinitionFile, folder?: string): Skill {
+  const { plugin } = file;
+  const fields = fieldsSchema.parse(file.fields);
+  const body = file.body || fields.description;
   if (!body) throw new UserError('it has no instructions. Write them below the front matter');
-  const hint = fields['argument-hint'];
+  const { 'argument-hint': hint, 'allowed-tools': allow = [], 'disallowed-tools': deny = [] } = fields;
+  const stem = z.object({ name: nameField }).parse(file).name;
+  const names = folder && fields.name ? [stem, fields.name] : [stem];
+  const description = fields.description ?? body.replace(/^#+\s*|\n.*/gs, '');
+  const read = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : [key]));
   return {
-    name: fields.name,
-    description: oneLine(fields.description ?? body.replace(/^#+\s*|\n.*/gs, ''), 1024),
+    ...namesFor(
+      names.map((name) => name.replace(/[\s.]+/g, '-')),
+      plugin?.name,
+    ),
+    description: oneLine([description, fields.when_to_use].filter(Boolean).join(' - '), 1536),
     argumentHint: hint && oneLine(hint, 40),
+    argumentNames: fields.arguments,
     body,
-    forModel: !fields['disable-model-invocation'],
+    folder,
+    forModel: folder !== undefined && !fields['disable-model-invocation'],
     forUser: fields['user-invocable'] ?? true,
+    plugin,
+    allow: allow.filter(isRule),
+    deny: deny.filter(isRule),
+    model: fields.model === 'inherit' ? undefined : fields.model,
+    unused: [
+      ...unusedFields(file.fields, read),
+      ...([...allow, ...deny].every(isRule) ? [] : ['a tool that is not written as a rule']),
+    ],
   };
 }
 
 export const SKILLS: DefinitionKind<Skill> = {
   folder: 'skills',
   file: 'SKILL.md',
-  parse: ({ name, fields, body, path }) => ({ ...skillOf({ name, ...fields }, body), folder: dirname(path) }),
+  inPlugins: 'skills',
+  parse: (file) => skillOf(file, dirname(file.path)),
 };
 
 export const COMMANDS: DefinitionKind<Skill> = {
   folder: 'commands',
   nested: true,
-  parse: ({ name, fields, body }) => ({ ...skillOf({ ...fields, name }, body), forModel: false }),
+  inPlugins: 'commands',
+  parse: (file) => skillOf(file),
 };
 
 /** The skills, with their folders' links resolved, and then the custom commands. Never rejects. */
-export async function loadSkills(sources: DefinitionSources): Promise<Definitions<Skill>> {
+export async function loadSkills(sources: DefinitionSources): Promise<Omit<Definitions<Skill>, 'outcomes'>> {
   const kinds = await Promise.all([SKILLS, COMMANDS].map((kind) => loadDefinitions(kind, sources)));
   const found = await Promise.all(kinds.flatMap((kind) => kind.found).map(withRealFolder));
   return { found, warnings: kinds.flatMap((kind) => kind.warnings) };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { withModel } from '../../config/endpoints.ts';
 import type { LiveSettings } from '../../config/live-settings.ts';
 import type { Paths } from '../../config/paths.ts';
+import { modelOnServer } from '../../model/claude-names.ts';
 import { createModel } from '../../model/model.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
 import { UserError } from '../../system/errors.ts';
@@ -34,6 +35,7 @@ export class ModelChoice implements Feature {
   readonly #options: ModelChoiceOptions;
   readonly #slot: Slot<StoredModelChoice>;
   #choice: StoredModelChoice | undefined;
+  #forTurn: Endpoint | undefined;
   #client: { endpoint: string; model: Model } | undefined;
 
   constructor(options: ModelChoiceOptions) {
@@ -43,7 +45,9 @@ export class ModelChoice implements Feature {
   }
 
   get endpoint(): Endpoint | undefined {
-    return this.#options.live.settings.profiles.get(this.standIn.get() ?? '') ?? this.ownEndpoint;
+    return (
+      this.#options.live.settings.profiles.get(this.standIn.get() ?? '') ?? this.#forTurn ?? this.ownEndpoint
+    );
   }
 
   get ownEndpoint(): Endpoint | undefined {
@@ -55,6 +59,23 @@ export class ModelChoice implements Feature {
     return (
       this.#options.live.settings.profiles.get(name) ?? (this.endpoint && withModel(this.endpoint, name))
     );
+  }
+
+  /** The profile or model that a skill or an agent type means by `name`. Nothing for the one in use. */
+  async modelFor(name: string): Promise<string | undefined> {
+    const { live, env } = this.#options;
+    return live.settings.profiles.has(name) ? name : this.endpoint && modelOnServer(name, this.endpoint, env);
+  }
+
+  /** A skill's model, which is not remembered. */
+  useForTurn(name: string | undefined): void {
+    this.#forTurn = undefined;
+    if (name) this.#forTurn = this.endpointNamed(name);
+    this.show();
+  }
+
+  async contextWindow(): Promise<number | undefined> {
+    return this.endpoint && this.model().contextWindow();
   }
 
   model(): Model {
@@ -136,6 +157,7 @@ export class ModelChoice implements Feature {
   #use(endpoint: Endpoint, profile: string | undefined): void {
     const { host, release } = this.#options;
     const isFirst = host.info.model === undefined;
+    this.#forTurn = undefined;
     this.#dropStandIn();
     this.#remember(endpoint, profile);
     this.show();

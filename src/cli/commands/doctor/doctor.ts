@@ -7,6 +7,7 @@ import { inert, inertJson } from '../../../system/text.ts';
 import { EXIT } from '../../options.ts';
 import { agentsCheck } from './agents.ts';
 import type { Check, Examination, Finding } from './check.ts';
+import { definitionsCheck } from './definitions.ts';
 import { endpointCheck } from './endpoint.ts';
 import { historyCheck } from './history.ts';
 import { mcpCheck } from './mcp.ts';
@@ -17,6 +18,7 @@ import { importedCheck } from './imported.ts';
 const CHECKS: Check[] = [
   settingsCheck,
   importedCheck,
+  definitionsCheck,
   endpointCheck,
   agentsCheck,
   mcpCheck,

@@ -1,7 +1,5 @@
-import { loadAgentTypes } from '../../../extensions/agent-types.ts';
 import { loadInstructions } from '../../../extensions/instructions/load.ts';
 import { readLayers } from '../../../config/settings.ts';
-import { loadSkills } from '../../../extensions/skills/load.ts';
 import type { Check, Finding } from './check.ts';
 import { hooksOf } from '../../../extensions/hooks/load.ts';
 
@@ -18,18 +16,11 @@ export const settingsCheck: Check = {
       Object.entries(config).map(([key, value]) => ok(`${key}: ${shown(key, value)} (${source})`)),
     );
     const instructions = await loadInstructions(sources.paths, sources.workspace);
-    const agentTypes = await loadAgentTypes(sources);
-    const skills = await loadSkills(sources);
     return [
       ...(given.length > 0 ? given : [note(`Nothing is set. Settings go in ${sources.paths.configFile}`)]),
       ...instructions.map(({ path }) => ok(`Instructions from ${path}`)),
       ...(settings.trusted ? [ok(`${project} is trusted`)] : []),
-      ...[
-        ...settings.warnings,
-        ...hooksOf(settings.layers).warnings,
-        ...agentTypes.warnings,
-        ...skills.warnings,
-      ].map(note),
+      ...[...settings.warnings, ...hooksOf(settings.layers).warnings].map(note),
     ];
   },
 };

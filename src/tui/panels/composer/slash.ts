@@ -25,7 +25,7 @@ export function usageOf({ name, argument }: SlashInfo): string {
 
 /** The commands that the draft could become: those that start with it, then those that contain it. */
 export function completionsOf(state: TuiState): SlashInfo[] {
-  const typed = /^\/([\w:-]*)$/.exec(completableDraft(state)?.text ?? '')?.[1];
+  const typed = /^\/([\p{L}\p{M}\p{N}_:+-]*)$/u.exec(completableDraft(state)?.text ?? '')?.[1];
   if (typed === undefined || state.editing) return [];
   return allCommands(state)
     .filter(({ name }) => name.includes(typed))
@@ -34,7 +34,7 @@ export function completionsOf(state: TuiState): SlashInfo[] {
 
 /** A path such as `/etc/hosts is wrong` is not a command. */
 export function parseSlash(text: string): { name: string; argument: string } | undefined {
-  const [start, name] = /^\/([\w:-]+)(?:\s|$)/.exec(text) ?? [];
+  const [start, name] = /^\/([\p{L}\p{M}\p{N}_:+-]+)(?:\s|$)/u.exec(text) ?? [];
   return start && name
     ? { name: COMMAND_ALIASES.get(name) ?? name, argument: text.slice(start.length).trim() }
     : undefined;
