@@ -29,6 +29,8 @@ export interface Installation {
   data: string;
   /** What its marketplace declares for it. */
   entry?: Fields;
+  /** Installed by `baton skill`, which takes nothing else. */
+  skillsOnly?: boolean;
   /** Why baton's record of it cannot be read. */
   problem?: string;
 }
@@ -38,8 +40,9 @@ const recordSchema = z.object({
   source: z.string(),
   ref: z.string().optional(),
   commit: z.string().optional(),
-  /** Installed by `baton skill`, which takes nothing else. */
   skillsOnly: z.boolean().optional(),
+  /** Of the files that a hook or server might run. */
+  codeDigest: z.string().optional(),
   entry: z.record(z.string(), z.unknown()).optional(),
 });
 export type PluginRecord = z.infer<typeof recordSchema>;

@@ -25,16 +25,11 @@ export async function findInstallations(
 }
 
 /** Rejects with a `UserError`. */
-export async function readPlugin({
-  name,
-  folder,
-  entry,
-  origin,
-  data,
-  problem,
-}: Installation): Promise<Plugin> {
+export async function readPlugin(installation: Installation): Promise<Plugin> {
+  const { name, folder, entry, origin, data, skillsOnly, problem } = installation;
   if (problem) throw new UserError(problem);
-  return { ...(await readManifest(name, folder, entry)), origin, data };
+  const rest = skillsOnly && { commands: [], agents: [], prompts: [], hooks: {}, mcpServers: {} };
+  return { ...(await readManifest(name, folder, entry)), ...rest, origin, data };
 }
 
 /** The enabled plugins. It reads their manifests and none of their definitions. Never rejects. */
