@@ -5,6 +5,7 @@ import { parseMaxCost, parseMaxTurns } from '../system/budget-values.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
+import { addPluginCommands } from './commands/plugin/group.ts';
 import { addSessionCommands } from './commands/session-usage.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
@@ -127,6 +128,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     });
 
   addMcpCommands(program, (exit) => (code = exit));
+  addPluginCommands(program, (exit) => (code = exit));
 
   withSessionFlags(program.command('rpc').description('take commands and give events as JSON lines on stdio'))
     .addOption(new Option('--child', 'read a parent’s terms from the first line').hideHelp())

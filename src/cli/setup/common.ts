@@ -17,6 +17,8 @@ import type { Model } from '../../protocol/model.ts';
 import { goalFeature } from '../../features/goal.ts';
 import { initFeature } from '../../features/init.ts';
 import { keepPlanMode, planCommand } from '../../features/plan/mode.ts';
+import { originOf } from '../../config/worktree-records.ts';
+import { pluginsCommand } from '../../extensions/plugins/command.ts';
 import { replaceable } from '../../extensions/skills/custom-commands.ts';
 import { loopsFeature } from '../../features/loops.ts';
 import { Budget } from '../../features/usage/budget.ts';
@@ -138,6 +140,15 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
   const budget = new Budget(host, { flags, supervisor, baseUrl: () => models.endpoint?.baseUrl });
   const page = interactive ? host.emit : undefined;
   const trust = new FolderTrust({ host, live, paths });
+  const plugins = pluginsCommand(host, {
+    sources: () => ({
+      paths,
+      env,
+      workspace: originOf(paths, host.info.workspace),
+      trusted: settings.trusted,
+    }),
+    reload: () => live.reload().then(() => trust.announceChange()),
+  });
   const member = child?.member && membership(host, () => parts.inbox.deliverable());
   const takeoverOptions = { host, history, takeover, takeOverChild: agents.takeOver };
   return {
@@ -192,6 +203,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
           undo,
           rewindFeature(parts, { store: context.store, manager, switching, agentChoice, undo }),
           { commands: () => [diffCommand(host, { undo, worktrees, supervisor, page })] },
+          { commands: () => [plugins] },
           worktreeFeature(host, worktrees, supervisor),
           branchFeature(host, env),
           keepPlanMode(host, { modeGiven: Boolean(context.flags.approval ?? context.flags.yolo) }),

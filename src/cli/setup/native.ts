@@ -5,6 +5,7 @@ import { Pruner } from '../../engine/native/context/pruner.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import { instructionsFeature } from '../../extensions/instructions/feature.ts';
+import { fragmentsFeature } from '../../extensions/plugins/fragments.ts';
 import { mentionsFeature } from '../../features/mentions.ts';
 import { planEditor } from '../../features/plan/editor.ts';
 import { planningFeature } from '../../features/plan/planning.ts';
@@ -51,6 +52,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     resourceCall: (mention, signal) => mcp.resourceCall(mention, signal),
   });
   const features = [
+    fragmentsFeature(host, () => settings.plugins),
     instructionsFeature(paths, host.info.workspace),
     ...extensions,
     common.memory,

@@ -39,7 +39,7 @@ const GROUPS: Record<string, string[]> = {
     'usage',
   ],
   'Agents and long work': ['plan', 'review', 'spawn', 'team', 'goal', 'loop'],
-  Setup: ['init', 'model', 'approval', 'permissions', 'trust', 'claude-setup', 'mcp', 'memory'],
+  Setup: ['init', 'model', 'approval', 'permissions', 'trust', 'claude-setup', 'mcp', 'plugins', 'memory'],
   baton: ['help', 'detach', 'quit'],
 };
 const OTHERS = 'Other commands';

@@ -11,6 +11,7 @@ import { definitionsCheck } from './definitions.ts';
 import { endpointCheck } from './endpoint.ts';
 import { historyCheck } from './history.ts';
 import { mcpCheck } from './mcp.ts';
+import { pluginsCheck } from './plugins.ts';
 import { sandboxCheck } from './sandbox.ts';
 import { settingsCheck } from './settings.ts';
 import { importedCheck } from './imported.ts';
@@ -21,6 +22,7 @@ const CHECKS: Check[] = [
   definitionsCheck,
   endpointCheck,
   agentsCheck,
+  pluginsCheck,
   mcpCheck,
   sandboxCheck,
   historyCheck,
