@@ -124,13 +124,17 @@ test('an allow rule that baton would read more widely is left out', async () => 
 
 test('only a trusted project turns hooks off', async () => {
   const files = { ...YES, [USER]: { hooks: hook('a') }, [PROJECT]: { disableAllHooks: true } };
-  const hasHooks = async (trusted) => (await load(files, trusted)).settings.layers.some((each) => each.config.hooks);
+  const hasHooks = async (trusted) =>
+    (await load(files, trusted)).settings.layers.some((each) => each.config.hooks);
   expect([await hasHooks(false), await hasHooks(true)]).toEqual([true, false]);
 });
 
 test('managed settings add guards and can set aside other allow rules', async () => {
   const { root, workspace } = await load({
-    'etc/managed-settings.json': { allowManagedPermissionRulesOnly: true, permissions: { deny: ['WebFetch'] } },
+    'etc/managed-settings.json': {
+      allowManagedPermissionRulesOnly: true,
+      permissions: { deny: ['WebFetch'] },
+    },
     'etc/managed-settings.d/10.json': { permissions: { deny: ['WebSearch'] } },
     [USER]: { permissions: { allow: ['Bash'] } },
   });
@@ -143,7 +147,8 @@ test('managed settings add guards and can set aside other allow rules', async ()
 test("servers come from both agents, less the disabled ones, and baton's own names win", async () => {
   const { root, sources } = await load(
     {
-      'user/config.yaml': 'claude_setup: true\nmcp_servers: {mine: {command: baton}, shared: {command: user}}',
+      'user/config.yaml':
+        'claude_setup: true\nmcp_servers: {mine: {command: baton}, shared: {command: user}}',
       'repo/.mcp.json': { mcpServers: { shared: { command: 'project' }, refused: { command: 'x' } } },
       '.codex/config.toml': `
         [mcp_servers.docs]
@@ -157,7 +162,11 @@ test("servers come from both agents, less the disabled ones, and baton's own nam
     true,
   );
   const server = { command: 'claude' };
-  const here = { mcpServers: { local: server }, disabledMcpServers: ['off'], disabledMcpjsonServers: ['refused'] };
+  const here = {
+    mcpServers: { local: server },
+    disabledMcpServers: ['off'],
+    disabledMcpjsonServers: ['refused'],
+  };
   const projects = { [join(root, 'repo')]: here, '/elsewhere': { mcpServers: { other: server } } };
   const state = { primaryApiKey: 'SECRET', mcpServers: { mine: server, off: server, all: server }, projects };
   writeFileSync(join(root, '.claude.json'), JSON.stringify(state));

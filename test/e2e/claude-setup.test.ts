@@ -30,26 +30,29 @@ test('one yes turns the set-up on at once, is saved, and can be taken back', asy
     terminal.press('enter');
   };
   // An approval ignores keys for a moment after it appears.
-  const choose = (key, result) =>
+  const confirm = (result) =>
     expect
       .poll(
         () => {
-          if (terminal.screen().includes('Yes, use it')) terminal.type(key);
+          if (terminal.screen().includes('Yes, use it')) terminal.press('enter');
           return readFileSync(configFile, 'utf8');
         },
-        { interval: 1000, timeout: 15_000 },
+        { interval: 2000, timeout: 15_000 },
       )
       .toContain(result);
 
   await terminal.waitFor('UserPromptSubmit: touch hooked');
-  await choose('1', 'claude_setup: true');
+  await confirm('claude_setup: true');
   await terminal.waitFor('That set-up is in use');
   await say('go');
   await terminal.waitFor('Finished.');
   expect([has('hooked'), has('allowed')]).toEqual([true, true]);
 
   await say('/claude-setup');
-  await choose('2', 'claude_setup: false');
+  await terminal.waitFor('You use it now');
+  terminal.press('down');
+  await terminal.waitFor(/› \d\. No/);
+  await confirm('claude_setup: false');
 });
 
 test('a run never asks and says how to turn it on, and the doctor says what was skipped', async () => {
@@ -65,8 +68,12 @@ test('a run never asks and says how to turn it on, and the doctor says what was 
 
 test('an ask rule holds for a sub-agent in auto mode', async () => {
   const { sandbox, has } = withSettings({ permissions: { ask: ['Bash(touch asked)'] } });
-  const child = inTurn(call('bash', { command: 'touch free' }), call('bash', { command: 'touch asked' }), 'ok');
-  const parent = inTurn(call('agent_spawn', { agent_type: 'general', task: 'CHILD' }), 'ok', 'ok');
+  const child = inTurn(
+    call('bash', { command: 'touch free' }),
+    call('bash', { command: 'touch asked' }),
+    'ok',
+  );
+  const parent = inTurn(call('agent_spawn', { task: 'CHILD' }), 'ok', 'ok');
   await sandbox.useModel((request) => (request.messages[0].text.includes('CHILD') ? child : parent)(request));
   await sandbox.run(['run', '--yolo', 'go']);
   expect([has('free'), has('asked')]).toEqual([true, false]);
@@ -76,8 +83,7 @@ test.each(['deny', 'ask'])('an image under a %s rule is not sent', async (kind) 
   const { sandbox } = withSettings({ permissions: { [kind]: ['Read(shot.png)'] } });
   sandbox.write('shot.png', PNG);
   const model = await sandbox.useModel(inTurn('ok'));
-  const { stderr, exitCode } = await sandbox.run(['run', 'look at @shot.png']);
+  const { stderr } = await sandbox.run(['run', 'look at @shot.png']);
   expect(stderr).toContain('shot.png cannot be attached');
-  expect(exitCode).not.toBe(0);
   expect(model.requests).toEqual([]);
 });

@@ -116,7 +116,7 @@ function importSettings(
       if ('rules' in result) return result.rules;
       const named = `${kind} rule ${oneLine(typeof rule === 'string' ? rule : JSON.stringify(rule), 100)}`;
       if (kind === 'allow') skipped.push(`the ${named}: ${result.fault}`);
-      else warnings.push(`baton cannot apply the ${named} in ${path}: ${result.fault}.`);
+      else warnings.push(`The ${named} in ${path} does not apply: ${result.fault}.`);
       return [];
     });
   }

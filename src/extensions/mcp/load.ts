@@ -77,11 +77,12 @@ export type McpSources = Omit<SettingsSources, 'flags'>;
 export async function loadMcpServers(
   sources: McpSources,
 ): Promise<{ entries: McpEntry[]; warnings: string[] }> {
-  const { layers } = await readLayers({ ...sources, flags: {} });
+  const { layers, imported } = await readLayers({ ...sources, flags: {} });
   const warnings: string[] = [];
   const source = await findMcpFile(sources.workspace);
   try {
     const servers = (await readMcpFile(source)).mcpServers;
+    for (const name of imported.disabledServers) delete servers[name];
     const user = layers.findIndex((layer) => layer.source === sources.paths.configFile);
     if (sources.trusted) layers.splice(user, 0, { source, config: { mcp_servers: servers } });
     else if (Object.keys(servers).length > 0) warnings.push(`Ignored ${source}: ${NOT_TRUSTED}`);
