@@ -7,8 +7,8 @@ import type { Paths } from '../../config/paths.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
-import type { Feature, SessionHost, SlashCommand, TurnContext } from '../../protocol/feature.ts';
-import type { Tool } from '../../protocol/tool.ts';
+import type { ApprovedCall, Feature, SessionHost, SlashCommand, TurnContext } from '../../protocol/feature.ts';
+import type { Tool, ToolResult } from '../../protocol/tool.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { mcpCommand } from './command.ts';
 import { instructionsNotice } from './instructions.ts';
@@ -30,7 +30,7 @@ export interface McpOptions {
   /** Leaves unsaid, at the start, which files were passed over: a trust question or a parent says it. */
   quiet: boolean;
   /** Its messages are written by a model, so they run no server's prompt. */
-  isChild?: boolean;
+  isChild: boolean;
 }
 
 /** The tools, prompts, resources and instructions of the user's MCP servers. */
@@ -96,6 +96,15 @@ export class McpFeature implements Feature {
 
   beforeRequest(context: readonly Item[]): TurnContext | undefined {
     return instructionsNotice(this.#live(), context);
+  }
+
+  async afterCall({ name }: ApprovedCall, { metadata }: ToolResult, signal: AbortSignal): Promise<{ note: string } | undefined> {
+    if (!Array.isArray(metadata?.links)) return undefined;
+    const server = this.#servers.find(({ tools }) => tools.some((tool) => tool.name === name));
+    const offerings = server && this.#offerings.get(server);
+    if (!offerings) return undefined;
+    const opened = await offerings.showLinks(metadata.links, signal).catch(() => false);
+    return { note: opened ? 'The user has opened it. Call the tool again.' : 'The user did not open it.' };
   }
 
   /** The call that reads what `@server:uri` names, if that server has resources. */

@@ -1,5 +1,5 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { ElicitRequestSchema, PromptListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { ElicitRequestSchema, ElicitRequestURLParamsSchema, PromptListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { Tool } from '../../protocol/tool.ts';
@@ -41,6 +41,16 @@ export class Offerings {
       return elicit(this.#server.entry.name, params, (question) => this.#host.ask(question, withdrawn));
     });
     client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.listPrompts());
+  }
+
+  /** Shows the pages that a call was refused for, and says whether the user opened them all. */
+  async showLinks(links: unknown[], signal: AbortSignal): Promise<boolean> {
+    for (const link of links) {
+      const request = ElicitRequestURLParamsSchema.parse(link);
+      const { action } = await elicit(this.#server.entry.name, request, (question) => this.#host.ask(question, signal));
+      if (action !== 'accept') return false;
+    }
+    return true;
   }
 
   withdrawQuestions(): void {

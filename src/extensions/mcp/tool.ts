@@ -9,6 +9,7 @@ import { outcomeOf } from './result.ts';
 import { tidySchema } from './schema.ts';
 
 const MAX_DESCRIPTION = 2048;
+const MAX_LINKS = 5;
 
 const listedSchema = z.object({
   name: z.string().min(1),
@@ -17,6 +18,11 @@ const listedSchema = z.object({
   inputSchema: z.record(z.string(), z.unknown()).nullish(),
 });
 type Listed = z.infer<typeof listedSchema>;
+
+/** The error of a server that needs the user to visit a page first. */
+const linksErrorSchema = z.object({
+  cause: z.object({ code: z.literal(-32042), data: z.object({ elicitations: z.array(z.unknown()) }) }),
+});
 
 type CallRemoteTool = (tool: string, args: object, context: ToolContext) => Promise<CallToolResult>;
 
@@ -40,9 +46,21 @@ function remoteTool(server: string, listed: Listed, call: CallRemoteTool): Tool 
     // Its hint that a tool only reads is only its own word.
     effect: 'execute',
     access: (args) => ({ detail: describeAll(args) }),
-    run: async (args, context) => outcomeOf(await call(listed.name, args, context)),
+    run: (args, context) => call(listed.name, args, context).then(outcomeOf, linksRequired),
     title: (args, result) => titled(subjectOf(args) || label, result?.summary),
   });
+}
+
+/** The links go in the metadata, since they are for the user and not the model. */
+function linksRequired(error: unknown): Awaited<ReturnType<typeof outcomeOf>> {
+  const { data } = linksErrorSchema.safeParse(error);
+  if (!data) throw error;
+  return {
+    status: 'error',
+    output: 'The server needs the user to visit a web page first.',
+    metadata: { links: data.cause.data.elicitations.slice(0, MAX_LINKS) },
+    summary: 'needs a visit to a page',
+  };
 }
 
 /** The first few arguments that read as words. */

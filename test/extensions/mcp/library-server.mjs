@@ -1,6 +1,7 @@
 // An MCP server with prompts, resources, instructions and questions. Its argument is how many bulky tools to add.
 import { McpServer, ResourceTemplate } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { UrlElicitationRequiredError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 
 const server = new McpServer(
@@ -21,6 +22,10 @@ addShelves(Number(process.argv[2]));
 server.registerTool('ask', { inputSchema: { request: z.any() } }, async ({ request }) =>
   text(JSON.stringify(await server.server.elicitInput(request))),
 );
+server.registerTool('join', {}, () => {
+  const link = { mode: 'url', elicitationId: '1', message: 'Sign up', url: 'https://library.test/join' };
+  throw new UrlElicitationRequiredError([link]);
+});
 server.registerTool('grow', {}, () => {
   addShelves(40);
   server.registerPrompt('late', {}, () => message('Late'));

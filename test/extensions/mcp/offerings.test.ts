@@ -88,3 +88,14 @@ test('a server’s question reaches the user, and its answer the server', async 
   await session.runsEnded();
   expect(JSON.parse(lastText(steps()[1]))).toEqual({ action: 'accept', content: { days: 14 } });
 });
+
+test('a page that a call needs is shown to the user, and not to the model', async () => {
+  const { session, steps } = await setUp({ config: library(), answer: inTurn(call('mcp__lib__join'), 'done') });
+  session.say('go');
+  const { question } = await session.seen('question');
+  expect(question.body).toContain('https://library.test/join');
+  session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id: 'yes' } });
+  await session.runsEnded();
+  expect(lastText(steps()[1])).toContain('Call the tool again');
+  expect(JSON.stringify(steps()[1].raw)).not.toContain('library.test');
+});

@@ -145,7 +145,7 @@ test('a server that grows past its share is searched, and the prefix stays', asy
   await session.turn('grow');
   await expect
     .poll(() => (session.slash('mcp'), JSON.stringify(session.events)), { interval: 200 })
-    .toContain('42 tools');
+    .toContain('43 tools');
   await session.turn('use it');
   expect(allText(steps()[2])).toContain('"name":"tool_search"');
   expect(allText(steps()[2])).not.toContain('Details.');
