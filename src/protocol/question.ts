@@ -22,6 +22,8 @@ export const questionSchema = z.object({
   kind: z.enum(['approval', 'choice']),
   /** The sub-agent that asks, when it is not the session itself. */
   from: z.string().optional(),
+  /** The next step of a form that the user has just answered, so it is expected even while a call runs. */
+  followsUp: z.boolean().optional(),
   title: z.string(),
   body: z.string().optional(),
   diff: z.string().optional(),

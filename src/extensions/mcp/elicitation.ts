@@ -53,9 +53,11 @@ async function showLink(
 /** Asks for each value that is required and has no default, then shows the whole form to change or send. */
 async function fillForm(server: string, request: ElicitRequestFormParams, ask: Ask): Promise<ElicitResult> {
   const fields = fieldsOf(request);
+  let asked = 0;
   const put = (lines: (string | undefined)[], choices: Choice[]): Promise<Answer> =>
     ask({
       kind: 'choice',
+      followsUp: asked++ > 0,
       title: `The MCP server ${server} asks for input`,
       body: [clip(request.message, MAX_MESSAGE), ...lines].filter(Boolean).join('\n'),
       choices,
@@ -83,7 +85,13 @@ async function fillForm(server: string, request: ElicitRequestFormParams, ask: A
     }
   }
 
-  for (const field of fields.filter(({ value, required }) => required && value === undefined)) {
+  const missing = fields.filter(({ value, required }) => required && value === undefined);
+  if (missing.length > 0) {
+    const detail = missing.map(({ label }) => label).join(', ');
+    const answer = await put([], [{ id: 'yes', label: 'Fill it in', detail }, DECLINE]);
+    if (!isGoingOn(answer)) return refusalOf(answer);
+  }
+  for (const field of missing) {
     const answer = await edit(field);
     if (!isGoingOn(answer)) return refusalOf(answer);
   }
@@ -96,8 +104,7 @@ async function fillForm(server: string, request: ElicitRequestFormParams, ask: A
     if (!isGoingOn(answer)) return refusalOf(answer);
     if (answer.id === 'yes') break;
     const field = fields[Number(answer.id)];
-    const edited = field && (await edit(field));
-    if (edited?.type === 'choice' && edited.id === DECLINE.id) return refusalOf(edited);
+    if (field) await edit(field);
   }
   const content = fields.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value] as const]));
   return { action: 'accept', content: Object.fromEntries(content) };
@@ -141,13 +148,9 @@ function optionsOf(schema: PrimitiveSchemaDefinition): Field['options'] {
 }
 
 function choicesFor({ schema, options, required }: Field, entered: Value | undefined): Choice[] {
-  const decline = required ? [DECLINE] : [];
   if (!options) {
     const placeholder = 'format' in schema ? schema.format : schema.type === 'string' ? 'text' : 'a number';
-    return [
-      { id: 'text', label: 'Type it', input: { placeholder, initial: entered?.toString() } },
-      ...decline,
-    ];
+    return [{ id: 'text', label: 'Type it', input: { placeholder, initial: entered?.toString() } }];
   }
   const chosen: unknown[] = [entered].flat();
   const rows = options.map(({ value, label }, at) => ({
@@ -155,8 +158,8 @@ function choicesFor({ schema, options, required }: Field, entered: Value | undef
     label,
     detail: chosen.includes(value) ? 'chosen' : undefined,
   }));
-  if (schema.type === 'array') return [{ id: 'done', label: 'Done' }, ...rows, ...decline];
-  return [...rows, required ? DECLINE : { id: 'none', label: 'Leave it empty' }];
+  if (schema.type === 'array') return [{ id: 'done', label: 'Done' }, ...rows];
+  return required ? rows : [...rows, { id: 'none', label: 'Leave it empty' }];
 }
 
 function toggled(values: string[], value: string): string[] {

@@ -7,7 +7,13 @@ import type { Paths } from '../../config/paths.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../system/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
-import type { ApprovedCall, Feature, SessionHost, SlashCommand, TurnContext } from '../../protocol/feature.ts';
+import type {
+  ApprovedCall,
+  Feature,
+  SessionHost,
+  SlashCommand,
+  TurnContext,
+} from '../../protocol/feature.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { mcpCommand } from './command.ts';
@@ -98,7 +104,11 @@ export class McpFeature implements Feature {
     return instructionsNotice(this.#live(), context);
   }
 
-  async afterCall({ name }: ApprovedCall, { metadata }: ToolResult, signal: AbortSignal): Promise<{ note: string } | undefined> {
+  async afterCall(
+    { name }: ApprovedCall,
+    { metadata }: ToolResult,
+    signal: AbortSignal,
+  ): Promise<{ note: string } | undefined> {
     if (!Array.isArray(metadata?.links)) return undefined;
     const server = this.#servers.find(({ tools }) => tools.some((tool) => tool.name === name));
     const offerings = server && this.#offerings.get(server);

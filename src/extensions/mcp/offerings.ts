@@ -1,5 +1,9 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { ElicitRequestSchema, ElicitRequestURLParamsSchema, PromptListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  ElicitRequestSchema,
+  ElicitRequestURLParamsSchema,
+  PromptListChangedNotificationSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { Tool } from '../../protocol/tool.ts';
@@ -47,7 +51,9 @@ export class Offerings {
   async showLinks(links: unknown[], signal: AbortSignal): Promise<boolean> {
     for (const link of links) {
       const request = ElicitRequestURLParamsSchema.parse(link);
-      const { action } = await elicit(this.#server.entry.name, request, (question) => this.#host.ask(question, signal));
+      const { action } = await elicit(this.#server.entry.name, request, (question) =>
+        this.#host.ask(question, signal),
+      );
       if (action !== 'accept') return false;
     }
     return true;

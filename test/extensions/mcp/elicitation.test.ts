@@ -41,7 +41,7 @@ test.each([
   ],
   [{ type: 'array', items: { anyOf: [{ const: 'a', title: 'A' }] } }, ['A', 'Done'], ['a']],
 ])('a required %j is asked until it is valid', async (schema, steps, value) => {
-  const { result } = await play(form({ value: schema }, ['value']), ...steps, 'Send');
+  const { result } = await play(form({ value: schema }, ['value']), 'Fill it in', ...steps, 'Send');
   expect(result.content).toEqual({ value });
 });
 

@@ -90,7 +90,10 @@ test('a server’s question reaches the user, and its answer the server', async 
 });
 
 test('a page that a call needs is shown to the user, and not to the model', async () => {
-  const { session, steps } = await setUp({ config: library(), answer: inTurn(call('mcp__lib__join'), 'done') });
+  const { session, steps } = await setUp({
+    config: library(),
+    answer: inTurn(call('mcp__lib__join'), 'done'),
+  });
   session.say('go');
   const { question } = await session.seen('question');
   expect(question.body).toContain('https://library.test/join');

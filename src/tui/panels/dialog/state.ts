@@ -76,9 +76,10 @@ export function withoutDialog(state: TuiState, id: string): Dialog[] {
   return state.dialogs.filter(({ question }) => question.id !== id);
 }
 
-/** Whether the user's next keys may be meant for something else. Only a picker that they called up is expected. */
-function isUnasked(state: TuiState, { kind, from }: Question): boolean {
-  if (kind === 'approval' || from || state.view.calls.length > 0 || state.dialogs.length > 0) return true;
+/** Whether the user's next keys may be meant for something else. Only a picker that they called up, or a form's next step, is expected. */
+function isUnasked(state: TuiState, { kind, from, followsUp }: Question): boolean {
+  if (kind === 'approval' || state.dialogs.length > 0) return true;
+  if (!followsUp && (from || state.view.calls.length > 0)) return true;
   if (state.picked || state.setAside || state.overlay) return true;
   return hasDraft(state) && state.draft !== state.draftAtAnswer;
 }
