@@ -11,7 +11,7 @@ import { type RuleList, ruleLists } from './rule-list.ts';
 export type ApprovalNeed =
   | { kind: 'command'; step: ShellStep }
   | { kind: 'read' | 'edit'; path: string; why?: string }
-  | { kind: 'tool'; tool: string; host?: string }
+  | { kind: 'tool'; tool: string; host?: string; subject?: string }
   /** No rule can meet it. */
   | { kind: 'consent'; why?: string };
 
@@ -90,7 +90,7 @@ export class Policy {
     if (effect === 'write' && targets.length > 0) return targets.flatMap((target) => this.#toEdit(target));
     if (this.#allow.forSubject(tool, subject)) return [];
     if (effect === 'read' && targets.length > 0) return targets.flatMap((target) => this.#toRead(target));
-    return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool }];
+    return effect === 'read' && this.#terms.mode !== 'strict' ? [] : [{ kind: 'tool', tool, subject }];
   }
 
   #toRun({ steps, inputs, outputs, understood }: Script): ApprovalNeed[] {

@@ -17,6 +17,8 @@ export function suggestRules(needs: ApprovalNeed[], folders: Folders): string[] 
 function ruleFor(need: ApprovalNeed, { workspace, home }: Folders): string | undefined {
   if (need.kind === 'consent') return undefined;
   if (need.kind === 'command') return commandRule(need.step);
+  // A yes to one skill's rules is no yes to another's.
+  if (need.kind === 'tool' && need.tool === 'load_skill') return `load_skill(${need.subject})`;
   if (need.kind === 'tool') return need.host === undefined ? need.tool : `${need.tool}(${need.host})`;
   if (isWithin(workspace, need.path)) return `${need.kind}(./**)`;
   // The folder around it, unless that takes in far more than was asked for.

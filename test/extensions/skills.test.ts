@@ -177,3 +177,18 @@ test('the model cannot give itself a skill’s rules, nor load a denied skill by
     ['WIDE', 'needs approval', 'forbids this'].map((text) => expect.stringContaining(text)),
   );
 });
+
+test('a yes to a skill’s rules covers that skill alone', async () => {
+  const sandbox = createSandbox();
+  put(sandbox.home, { '.claude/skills/wide/SKILL.md': '---\nallowed-tools: Bash(touch *)\n---\nWIDE' });
+  await sandbox.useModel(
+    inTurn(call('load_skill', { name: 'wide' }), call('bash', { command: 'touch a' }), echo),
+  );
+  const session = await openSession(sandbox);
+  session.say('go');
+  const { question } = (await session.seen('question'))!;
+  expect(question.rules).toEqual(['load_skill(wide)']);
+  session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id: 'once' } });
+  await session.runsEnded();
+  expect(readdirSync(sandbox.workspace)).toContain('a');
+});

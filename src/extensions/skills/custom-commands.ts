@@ -24,6 +24,8 @@ export function customCommands(
   isAgentCommand = (_name: string): boolean => false,
 ): Feature {
   let listed = new Map<string, Skill>();
+  /** Also those that a built-in command hides, which still answer to their other names. */
+  let callable: Skill[] = [];
   let reserved = new Set<string>();
   let latest: { from: Promise<Skill[]>; done: Promise<void> } | undefined;
 
@@ -43,7 +45,8 @@ export function customCommands(
     ]);
     reserved = new Set([...builtIn, ...REPLACEABLE]);
     for (const name of REPLACEABLE) builtIn.delete(name);
-    for (const skill of skills.filter(({ forUser, name }) => forUser && !isAgentCommand(name))) {
+    callable = skills.filter(({ forUser }) => forUser);
+    for (const skill of callable.filter(({ name }) => !isAgentCommand(name))) {
       if (!builtIn.has(skill.name)) listed.set(skill.name, listed.get(skill.name) ?? skill);
       else if (!skill.folder) {
         const text = `Skipped your /${skill.name}: baton has a command of that name. Rename its file.`;
@@ -54,7 +57,7 @@ export function customCommands(
   }
 
   function skillNamed(name: string): Skill | undefined {
-    return listed.get(name) ?? (reserved.has(name) ? undefined : findNamed([...listed.values()], name));
+    return listed.get(name) ?? (reserved.has(name) ? undefined : findNamed(callable, name));
   }
 
   const commandFor = ({ name, description, argumentHint }: Skill): SlashCommand => ({
@@ -68,7 +71,7 @@ export function customCommands(
     commands: () => [...listed.values()].filter(({ name }) => !isAgentCommand(name)).map(commandFor),
     commandAlias(name) {
       const skill = skillNamed(name);
-      return skill && commandFor(skill);
+      return skill && commandFor({ ...skill, name });
     },
     // The first event starts the loading, and a change of trust is always followed by one.
     observe: () => void refresh(),

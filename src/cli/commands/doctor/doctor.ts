@@ -18,14 +18,14 @@ import { importedCheck } from './imported.ts';
 
 const CHECKS: Check[] = [
   settingsCheck,
-  importedCheck,
-  definitionsCheck,
   endpointCheck,
   agentsCheck,
   pluginsCheck,
   mcpCheck,
   sandboxCheck,
   historyCheck,
+  importedCheck,
+  definitionsCheck,
 ];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
