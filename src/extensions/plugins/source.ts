@@ -43,7 +43,7 @@ export function githubUrl(repository: string): string {
 }
 
 export function isLocal(source: string): boolean {
-  return /^(\/|file:)/i.test(source);
+  return !GIT_URL.test(source) || /^file:/i.test(source);
 }
 
 /** Without the parts of a URL that tend to hold a key. */
@@ -93,7 +93,9 @@ export class Fetcher {
     if (isPath && (await isFolder(source))) {
       const isBare = existsSync(join(source, 'HEAD')) && existsSync(join(source, 'objects'));
       if (ref || isBare) return this.#clone(source, ref);
-      return { folder: await realpath(source), commit: await commitOf(gitIn(source, this.#env), 'HEAD') };
+      // To find a missing commit, a partial clone would run the transport that its own settings name.
+      const git = gitIn(source, { ...this.#env, GIT_ALLOW_PROTOCOL: 'none' });
+      return { folder: await realpath(source), commit: await commitOf(git, 'HEAD') };
     }
     if (isPath && !existsSync(source)) throw new UserError('it no longer exists.');
     const kind = (isPath || /^https?:/i.test(source)) && ARCHIVE.exec(source)?.[1]?.toLowerCase();
