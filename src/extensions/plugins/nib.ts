@@ -144,11 +144,9 @@ async function readOwn(root: string, path = ''): Promise<string> {
 function hooksOf(nib: NibManifest): Record<string, object[]> {
   const hooks = new Map<string, object[]>();
   for (const { event, matcher, command } of nib.hooks) {
-    const args = [`\${CLAUDE_PLUGIN_ROOT}/${MADE}/hook.sh`, event, command];
-    hooks.set(event, [
-      ...(hooks.get(event) ?? []),
-      { matcher, hooks: [{ type: 'command', command: 'sh', args }] },
-    ]);
+    const words = [event, command].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+    const hook = { type: 'command', command: `sh "$CLAUDE_PLUGIN_ROOT/${MADE}/hook.sh" ${words.join(' ')}` };
+    hooks.set(event, [...(hooks.get(event) ?? []), { matcher, hooks: [hook] }]);
   }
   return Object.fromEntries(hooks);
 }
