@@ -11,7 +11,15 @@ const MANIFEST = '.claude-plugin/plugin.json';
 const CATALOG = '.claude-plugin/marketplace.json';
 const BASIC = { [MANIFEST]: { name: 'kit' }, 'skills/one/SKILL.md': skill('one') };
 
-function tarOf(entries: { path: string; text?: string; type?: 'SymbolicLink' | 'Link'; linkpath?: string; size?: number }[]) {
+function tarOf(
+  entries: {
+    path: string;
+    text?: string;
+    type?: 'SymbolicLink' | 'Link';
+    linkpath?: string;
+    size?: number;
+  }[],
+) {
   const blocks = entries.flatMap(({ text = '', ...entry }) => {
     const head = Buffer.alloc(512);
     new Header({ type: 'File', mode: 0o644, size: text.length, ...entry }).encode(head);
@@ -24,10 +32,23 @@ function tarOf(entries: { path: string; text?: string; type?: 'SymbolicLink' | '
 function zipOf(path: string, text: string) {
   const words = (...values: number[]) => Buffer.from(new Uint32Array(values).buffer);
   const shared = words(20, 0, 0x210000, 0, 0, 0, 0).subarray(0, 26).fill(0, 2);
-  [crc32(text), text.length, text.length, path.length].forEach((value, index) => shared.writeUInt32LE(value, 10 + 4 * index));
+  [crc32(text), text.length, text.length, path.length].forEach((value, index) =>
+    shared.writeUInt32LE(value, 10 + 4 * index),
+  );
   const local = Buffer.concat([words(0x04034b50), shared, Buffer.from(path + text)]);
-  const central = Buffer.concat([words(0x02014b50), Buffer.alloc(2), shared, Buffer.alloc(14), Buffer.from(path)]);
-  return Buffer.concat([local, central, words(0x06054b50, 0, 0x10001, central.length, local.length), Buffer.alloc(2)]);
+  const central = Buffer.concat([
+    words(0x02014b50),
+    Buffer.alloc(2),
+    shared,
+    Buffer.alloc(14),
+    Buffer.from(path),
+  ]);
+  return Buffer.concat([
+    local,
+    central,
+    words(0x06054b50, 0, 0x10001, central.length, local.length),
+    Buffer.alloc(2),
+  ]);
 }
 
 describe('baton plugin', () => {
@@ -40,7 +61,12 @@ describe('baton plugin', () => {
       '.mcp.json': { mcpServers: { db: { command: 'db', args: ['--all'], env: { MODE: 'x' } } } },
     });
     const { stdout } = await box.plugin('install', source);
-    for (const line of ['1 skill: one', '1 command: git:sync', 'SessionStart: echo ⟨ESC⟩[2Khidden', 'db: MODE=x db --all'])
+    for (const line of [
+      '1 skill: one',
+      '1 command: git:sync',
+      'SessionStart: echo ⟨ESC⟩[2Khidden',
+      'db: MODE=x db --all',
+    ])
       expect(stdout).toContain(line);
     expect((await box.load()).plugins).toEqual([]);
 
@@ -59,7 +85,10 @@ describe('baton plugin', () => {
     box.commit(source);
     const ran = join(box.root, 'ran');
     box.write(join(box.root, 'hooks/post-checkout'), `#!/bin/sh\ntouch ${ran}`, 0o755);
-    box.write(join(box.home, '.gitconfig'), `[filter "mine"]\nsmudge = touch ${ran}\n[core]\nhooksPath = ${box.root}/hooks\n`);
+    box.write(
+      join(box.home, '.gitconfig'),
+      `[filter "mine"]\nsmudge = touch ${ran}\n[core]\nhooksPath = ${box.root}/hooks\n`,
+    );
 
     await box.plugin('install', `file://${source}#${first}`, '--yes');
     await box.plugin('update');
@@ -75,7 +104,10 @@ describe('baton plugin', () => {
     await box.plugin('install', source, '--yes');
 
     box.folder('src', { 'hooks/hooks.json': hooks('sh run.sh') });
-    expect(await box.plugin('update', 'kit')).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('sh run.sh') });
+    expect(await box.plugin('update', 'kit')).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('sh run.sh'),
+    });
     expect((await box.load()).plugins[0]?.hooks).toEqual({});
     await box.plugin('update', 'kit', '--yes');
     expect((await box.load()).plugins[0]?.hooks).toHaveProperty('SessionStart');
@@ -99,9 +131,17 @@ describe('baton plugin', () => {
       { name: 'ext', source: { source: 'url', url: `ext::touch ${box.root}/ran` } },
     ];
     const files = { 'skills/one/SKILL.md': skill('one'), 'skills/two/SKILL.md': skill('two') };
-    await box.plugin('marketplace', 'add', box.folder('shop', { ...files, [CATALOG]: { name: 'shop', plugins } }));
+    await box.plugin(
+      'marketplace',
+      'add',
+      box.folder('shop', { ...files, [CATALOG]: { name: 'shop', plugins } }),
+    );
 
-    const { stdout, stderr, exitCode } = await box.plugin('install', ...plugins.map(({ name }) => `${name}@shop`), '-y');
+    const { stdout, stderr, exitCode } = await box.plugin(
+      'install',
+      ...plugins.map(({ name }) => `${name}@shop`),
+      '-y',
+    );
     expect(stdout).toMatch(/1 skill: one\n[^]*1 command: go\n/);
     expect(stderr).toMatch(/not a folder in its source[^]*'ext' not allowed/);
     expect(exitCode).toBe(1);
@@ -114,7 +154,10 @@ describe('baton plugin', () => {
   it('keeps links within the plugin, and leaves out links and paths that lead outside', async () => {
     const box = createPluginSandbox();
     const secret = box.write(join(box.root, 'secret.md'), 'secret');
-    const source = box.folder('src', { ...BASIC, [MANIFEST]: { name: 'kit', agents: [secret, '../record.json'] } });
+    const source = box.folder('src', {
+      ...BASIC,
+      [MANIFEST]: { name: 'kit', agents: [secret, '../record.json'] },
+    });
     symlinkSync(secret, join(source, 'out.md'));
     symlinkSync(join(source, 'skills'), join(source, 'in'));
     const { stdout } = await box.plugin('install', source, '--yes');
@@ -128,11 +171,22 @@ describe('baton plugin', () => {
     ['a name that is a path', { ...BASIC, [MANIFEST]: { name: '../../x' } }, 'cannot be a name'],
     ['a broken manifest', { [MANIFEST]: '{' }, 'Its .claude-plugin/plugin.json is not valid JSON'],
     ['a folder with nothing to add', { 'a.txt': '' }, 'has no skills'],
-    ['a nib file outside', { 'nib-plugin.yaml': 'name: a\nprompt_fragments: [{file: /etc/passwd}]' }, 'not a file in'],
-    ['a nib name that is a path', { 'nib-plugin.yaml': 'name: a\nagents: [{name: ../../b}]' }, 'cannot be a name'],
+    [
+      'a nib file outside',
+      { 'nib-plugin.yaml': 'name: a\nprompt_fragments: [{file: /etc/passwd}]' },
+      'not a file in',
+    ],
+    [
+      'a nib name that is a path',
+      { 'nib-plugin.yaml': 'name: a\nagents: [{name: ../../b}]' },
+      'cannot be a name',
+    ],
   ])('refuses %s', async (_, files, message) => {
     const box = createPluginSandbox();
-    expect(await box.plugin('install', box.folder('src', files))).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(message) });
+    expect(await box.plugin('install', box.folder('src', files))).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(message),
+    });
     expect(readdirSync(join(box.paths.dataDir, 'plugins'), { recursive: true })).toEqual(['staging']);
   });
 
@@ -152,7 +206,11 @@ describe('baton plugin', () => {
     onTestFinished(() => void server.close());
     await new Promise((resolve) => server.once('listening', resolve));
     const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/tarred.tar.gz?key=hush`;
-    const { stdout } = await box.plugin('install', box.write('zipped.zip', zipOf('one/SKILL.md', skill('one'))), url);
+    const { stdout } = await box.plugin(
+      'install',
+      box.write('zipped.zip', zipOf('one/SKILL.md', skill('one'))),
+      url,
+    );
     expect(stdout).toMatch(/1 skill: zipped[^]*1 command: go\nInstalled tarred/);
     expect(stdout).not.toContain('hush');
   });
@@ -166,13 +224,18 @@ describe('baton plugin', () => {
       'b.zip': 'not a zip',
       'c.tgz': tarOf([{ path: `${climb}victim`, text: 'lost' }]),
       'd.tgz': tarOf([{ path: victim, text: 'lost' }]),
-      'e.tgz': tarOf([{ path: 'link', type: 'SymbolicLink', linkpath: box.root }, { path: 'link/victim', text: 'lost' }]),
+      'e.tgz': tarOf([
+        { path: 'link', type: 'SymbolicLink', linkpath: box.root },
+        { path: 'link/victim', text: 'lost' },
+      ]),
       'f.tgz': tarOf([{ path: 'link', type: 'Link', linkpath: `${climb}victim` }]),
       'g.tgz': tarOf([{ path: 'big', size: 600 * 1024 * 1024 }]),
       'h.tgz': 'not a tar',
     }).map(([name, content]) => box.write(name, content));
     const { stderr } = await box.plugin('install', ...archives);
-    expect(String(stderr).split('\n')).toEqual(archives.map((path) => expect.stringContaining(`${path}: The archive was refused`)));
+    expect(String(stderr).split('\n')).toEqual(
+      archives.map((path) => expect.stringContaining(`${path}: The archive was refused`)),
+    );
     expect(readFileSync(victim, 'utf8')).toBe('safe');
   });
 });
@@ -180,7 +243,10 @@ describe('baton plugin', () => {
 describe('baton skill', () => {
   it('finds skills in any layout, and takes nothing else', async () => {
     const box = createPluginSandbox();
-    const source = box.folder('pack', { 'office/pdf/SKILL.md': skill('pdf'), 'hooks/hooks.json': hooks('true') });
+    const source = box.folder('pack', {
+      'office/pdf/SKILL.md': skill('pdf'),
+      'hooks/hooks.json': hooks('true'),
+    });
     await box.run(['skill', 'install', source, '--yes']);
     expect((await box.run(['skill', 'list'])).stdout).toMatch(/^pack · on · 1 skill\n.*\n {2}pdf$/);
     expect((await box.load()).plugins[0]?.hooks).toEqual({});

@@ -12,17 +12,26 @@ const MANIFEST = '.claude-plugin/plugin.json';
 describe('a manifest', () => {
   it('adds to the usual skills and servers, and replaces the usual commands and agents, as in Claude Code', async () => {
     const box = createPluginSandbox();
-    const declared = { skills: './extra', commands: ['./cmds'], agents: ['./more/a2.md'], hooks: './hooks/hooks.json' };
+    const declared = {
+      skills: './extra',
+      commands: ['./cmds'],
+      agents: ['./more/a2.md'],
+      hooks: './hooks/hooks.json',
+    };
     const root = box.folder('a', {
       [MANIFEST]: `\uFEFF${JSON.stringify({ ...declared, mcpServers: { m2: {} }, lspServers: {} })}`,
       '.mcp.json': { m1: {} },
       'hooks/hooks.json': hooks('true'),
       ...Object.fromEntries(
-        ['skills/s1/SKILL', 'extra/s2/SKILL', 'commands/c1', 'cmds/c2', 'agents/a1', 'more/a2'].map((path) => [`${path}.md`, '']),
+        ['skills/s1/SKILL', 'extra/s2/SKILL', 'commands/c1', 'cmds/c2', 'agents/a1', 'more/a2'].map(
+          (path) => [`${path}.md`, ''],
+        ),
       ),
     });
     const plugin = await readManifest('a', root);
-    const files = await Promise.all((['skills', 'commands', 'agents'] as const).map((kind) => pluginFiles(plugin, kind)));
+    const files = await Promise.all(
+      (['skills', 'commands', 'agents'] as const).map((kind) => pluginFiles(plugin, kind)),
+    );
     expect(files.flat().map(({ name }) => name)).toEqual(['s1', 's2', 'c2', 'a2']);
     expect(Object.keys(plugin.mcpServers)).toEqual(['m1', 'm2']);
     expect(plugin.hooks.SessionStart).toHaveLength(1);
@@ -39,8 +48,13 @@ describe('Claude Code’s plugins', () => {
       box.folder('broken', { [MANIFEST]: '{' }),
       join(box.root, 'gone'),
     ];
-    const plugins = Object.fromEntries(folders.map((installPath) => [`${basename(installPath)}@shop`, [{ scope: 'user', installPath }]]));
-    box.folder('home/.claude', { 'plugins/installed_plugins.json': { version: 2, plugins }, 'settings.json': { enabledPlugins } });
+    const plugins = Object.fromEntries(
+      folders.map((installPath) => [`${basename(installPath)}@shop`, [{ scope: 'user', installPath }]]),
+    );
+    box.folder('home/.claude', {
+      'plugins/installed_plugins.json': { version: 2, plugins },
+      'settings.json': { enabledPlugins },
+    });
     return box;
   }
 
@@ -48,9 +62,16 @@ describe('Claude Code’s plugins', () => {
     const box = withClaude({ 'good@shop': true, 'off@shop': false, 'broken@shop': true, 'gone@shop': true });
     const { plugins, warnings } = await box.load();
     expect(pluginLayers(plugins)).toMatchObject([
-      { runBy: 'claude', plugin: { root: join(box.root, 'good') }, config: { mcp_servers: { 'plugin:good:db': {} } } },
+      {
+        runBy: 'claude',
+        plugin: { root: join(box.root, 'good') },
+        config: { mcp_servers: { 'plugin:good:db': {} } },
+      },
     ]);
-    expect(warnings.toSorted()).toEqual([expect.stringContaining('plugin broken'), expect.stringContaining('plugin gone')]);
+    expect(warnings.toSorted()).toEqual([
+      expect.stringContaining('plugin broken'),
+      expect.stringContaining('plugin gone'),
+    ]);
   });
 
   it('are switched by a project only once it is trusted', async () => {

@@ -22,7 +22,11 @@ export function createPluginSandbox() {
   }
 
   const git = (cwd: string, ...args: string[]) =>
-    execaSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], { cwd, env, extendEnv: false }).stdout;
+    execaSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
+      cwd,
+      env,
+      extendEnv: false,
+    }).stdout;
 
   return {
     ...sandbox,
