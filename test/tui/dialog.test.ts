@@ -170,3 +170,12 @@ test('the keys say when a digit is part of the message', async () => {
   tui.type('wait');
   await tui.shows('digits go to your message');
 });
+
+test('the next step of a form takes typed text, where an unasked question would not', async () => {
+  const tui = await openTui();
+  const prompt = [{ id: 'text', label: 'Type it', input: {} }];
+  tui.emit(ask({ kind: 'choice', from: 'baton#1', followsUp: true, title: 'Name?', choices: prompt }));
+  await tui.shows('Name?');
+  tui.type(`Ada${KEYS.enter}`);
+  await expect.poll(() => answers(tui)).toEqual([{ type: 'choice', id: 'text', text: 'Ada' }]);
+});

@@ -199,7 +199,7 @@ export class McpFeature implements Feature {
       this.#offerings.set(server, offerings);
       offerings.prepare(client);
     },
-    onConnected: (server) => this.#offerings.get(server)?.listPrompts(),
+    onConnected: (server) => this.#offerings.get(server)?.onConnected(),
     onFailure: (server) => {
       this.#warn(`MCP server ${server.entry.name} failed; /mcp can reconnect it.\n${server.failure}`);
       if (this.#offerings.get(server)?.prompts.length) this.#showCommands();

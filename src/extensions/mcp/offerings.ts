@@ -17,25 +17,24 @@ export class Offerings {
   prompts: RemotePrompt[] = [];
   readonly #server: McpServer;
   readonly #host: SessionHost;
-  readonly #resources: ReturnType<typeof resourceTools>;
+  /** Kept through a restart, as the server's own tools are. */
+  #resources: ReturnType<typeof resourceTools> | undefined;
   #listing: Promise<void> = Promise.resolve();
   #questions = new AbortController();
 
   constructor(server: McpServer, host: SessionHost) {
     this.#server = server;
     this.#host = host;
-    this.#resources = resourceTools(server);
   }
 
   /** Resources are listed afresh at each call, so a change to them needs no news. */
   get tools(): Tool[] {
-    const { capabilities, tools } = this.#server;
-    if (!capabilities?.resources) return [];
-    return Object.values(this.#resources).filter(({ name }) => !tools.some((own) => own.name === name));
+    const { tools } = this.#server;
+    return Object.values(this.#resources ?? {}).filter(({ name }) => !tools.some((own) => own.name === name));
   }
 
   get resourceReader(): Tool | undefined {
-    return this.#server.capabilities?.resources && this.#resources.read;
+    return this.#resources?.read;
   }
 
   prepare(client: Client): void {
@@ -44,7 +43,12 @@ export class Offerings {
       const withdrawn = AbortSignal.any([signal, this.#questions.signal]);
       return elicit(this.#server.entry.name, params, (question) => this.#host.ask(question, withdrawn));
     });
-    client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.listPrompts());
+    client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.#listPrompts());
+  }
+
+  onConnected(): Promise<void> {
+    this.#resources = this.#server.capabilities?.resources && resourceTools(this.#server);
+    return this.#listPrompts();
   }
 
   /** Shows the pages that a call was refused for, and says whether the user opened them all. */
@@ -65,7 +69,7 @@ export class Offerings {
   }
 
   /** One listing at a time, so that the last to be shown is the newest. Never rejects. */
-  listPrompts(): Promise<void> {
+  #listPrompts(): Promise<void> {
     const [server, host] = [this.#server, this.#host];
     return (this.#listing = this.#listing
       .then(async () => {

@@ -83,7 +83,7 @@ test('a server that crashes leaves the list as it was', async () => {
     answer: inTurn(call('mcp__shop__crash'), call('mcp__shop__pid'), 'done'),
   });
   await session.turn('go');
-  expect(lastText(steps()[2])).toContain('/mcp');
+  expect(lastText(steps()[2])).toMatch(/^\d+$/);
   expectOnePrefix(steps());
 });
 
