@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import { hookLines, summaryOf } from '../config/imported/setup.ts';
 import type { Layer } from '../config/layers.ts';
 import type { LiveSettings } from '../config/live-settings.ts';
@@ -7,6 +8,7 @@ import { NOT_TRUSTED } from '../config/trust.ts';
 import { describeLaunch } from '../extensions/mcp/load.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import { visibleLine } from '../system/text.ts';
+import { isWithin } from '../system/within.ts';
 
 export interface SetupConsentOptions {
   host: SessionHost;
@@ -61,10 +63,7 @@ export class SetupConsent implements Feature {
     const { agreed } = live.settings.imported;
     // After a no, the files with servers are not even read.
     const { offered } = await live.findImported();
-    const listed = conceal(
-      offered.flatMap((layer) => this.#describe(layer)),
-      live.settings.keys,
-    );
+    const listed = conceal(this.#describe(offered), live.settings.keys).map((line) => visibleLine(line));
     const answer = await host.ask(
       {
         kind: 'approval',
@@ -73,7 +72,7 @@ export class SetupConsent implements Feature {
           agreed
             ? 'You use it now.'
             : 'Its hooks and servers would run, and what it allows would not be asked about.',
-          ...(listed.length > 0 ? listed : ['No allow rules, hooks or MCP servers were found.']),
+          ...(offered.length > 0 ? listed : ['No allow rules, hooks or MCP servers were found.']),
         ].join('\n'),
         choices: [
           { id: 'yes', label: 'Yes, use it', detail: 'and what is added to it later' },
@@ -92,24 +91,27 @@ export class SetupConsent implements Feature {
     host.tell(`That set-up is ${state}. /claude-setup changes that.`, { passing: true });
   }
 
-  /** What runs comes first, since the allow rules can be hundreds. */
-  #describe(layer: Layer): string[] {
-    const { source, config } = layer;
-    const allow = config.permissions?.allow ?? [];
-    const details = [
-      ...hookLines(layer),
-      ...Object.entries(config.mcp_servers ?? {}).map(
-        ([name, written]) => `${name}: ${describeLaunch({ name, source, written })}`,
+  /** The first screen must give the whole picture, and the allow rules can be hundreds, so they come last. */
+  #describe(layers: Layer[]): string[] {
+    const servers = layers.flatMap(({ source, config }) =>
+      Object.entries(config.mcp_servers ?? {}).map(
+        ([name, written]) => `Server ${name}: ${describeLaunch({ name, source, written })}`,
       ),
-      ...(allow.length > 0 ? [`Allows ${allow.join(', ')}`] : []),
-    ];
+    );
+    const allow = new Set(layers.flatMap(({ config }) => config.permissions?.allow ?? []));
     return [
-      visibleLine(`${this.#short(source)}: ${summaryOf(layer)}`),
-      ...details.map((line) => `- ${visibleLine(line)}`),
+      ...layers.map((layer) => `- ${this.#short(layer.source)}: ${summaryOf(layer)}`),
+      '',
+      ...layers.flatMap(hookLines).map((line) => `Hook on ${line}`),
+      ...servers,
+      ...[...allow].map((rule) => `Allow ${rule}`),
     ];
   }
 
   #short(path: string): string {
-    return path.replace(`${this.#options.paths.home}/`, '~/');
+    const { paths, live } = this.#options;
+    if (path.startsWith(`${live.project}/`) && !isWithin(live.project, paths.home))
+      return relative(live.project, path);
+    return path.replace(`${paths.home}/`, '~/');
   }
 }

@@ -22,9 +22,10 @@ export function welcomeFeature({ host, warnings, trust, consent, setUp }: Welcom
     for (const warning of [...warnings(), ...(consent?.notices() ?? [])])
       host.tell(warning, { level: 'warning', passing: true });
   };
+  const report = (error: unknown): void => host.tell(messageOf(error), { level: 'error', passing: true });
   async function settle(signal: AbortSignal, explain: Errand['explain']): Promise<void> {
     await trust?.ask(signal);
-    if (consent?.isDue && !signal.aborted) await consent.ask(signal);
+    if (consent?.isDue && !signal.aborted) await consent.ask(signal).catch(report);
     warn();
     if (setUp?.isDue()) await setUp.run({ signal, explain });
   }
@@ -32,9 +33,7 @@ export function welcomeFeature({ host, warnings, trust, consent, setUp }: Welcom
     commands: () => consent?.commands() ?? [],
     open() {
       if (!trust && !consent?.isDue && !setUp?.isDue()) return warn();
-      host
-        .exclusively(SETTING_UP, settle)
-        .catch((error: unknown) => host.tell(messageOf(error), { level: 'error', passing: true }));
+      host.exclusively(SETTING_UP, settle).catch(report);
     },
   };
 }

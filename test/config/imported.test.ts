@@ -168,7 +168,16 @@ test("servers come from both agents, less the disabled ones, and baton's own nam
     disabledMcpjsonServers: ['refused'],
   };
   const projects = { [join(root, 'repo')]: here, '/elsewhere': { mcpServers: { other: server } } };
-  const state = { primaryApiKey: 'SECRET', mcpServers: { mine: server, off: server, all: server }, projects };
+  const state = {
+    primaryApiKey: 'SECRET',
+    mcpServers: {
+      mine: server,
+      off: server,
+      all: server,
+      self: { command: 'baton', args: ['mcp', 'serve'] },
+    },
+    projects,
+  };
   writeFileSync(join(root, '.claude.json'), JSON.stringify(state));
 
   const { entries } = await loadMcpServers(sources);

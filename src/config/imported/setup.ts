@@ -35,6 +35,7 @@ export async function importSetup(
     agreed === false ? [] : readCodexSetup(place),
   ]);
   const files = [...claude.files, ...codex];
+  files.forEach(leaveOutBaton);
   const fromPlugins = plugins.map((layer) => {
     const { hooks, mcp_servers: servers = {} } = layer.config;
     const enabled = Object.entries(servers).filter(([name]) => !claude.disabledServers.includes(name));
@@ -55,16 +56,31 @@ export async function importSetup(
   };
 }
 
+/** Other agents are given `baton mcp serve` for tools that baton has already, and has rules for. */
+function leaveOutBaton({ grants, skipped }: ImportedFile): void {
+  const servers = grants?.config.mcp_servers ?? {};
+  for (const [name, server] of Object.entries(servers)) {
+    const { command, args } = fieldsOf(server);
+    if (!/\bbaton\S* mcp serve\b/.test(wordsOf(command, args))) continue;
+    delete servers[name];
+    skipped.push(`the MCP server ${name}: it is baton itself`);
+  }
+}
+
 /** Each hook as its event and what it runs. Checking them is left to whoever runs them. */
 export function hookLines({ config }: Layer): string[] {
   return Object.entries(fieldsOf(config.hooks)).flatMap(([event, groups]) =>
     listOf(groups)
       .flatMap((group) => listOf(group.hooks))
-      .map(
-        ({ command, url, type, args }) =>
-          `${event}: ${[command ?? url ?? type, args ?? []].flat().join(' ')}`,
-      ),
+      .map(({ command, url, type, args }) => `${event}: ${wordsOf(command ?? url ?? type, args)}`),
   );
+}
+
+function wordsOf(command: unknown, args: unknown): string {
+  return [command, args]
+    .flat()
+    .filter((word) => typeof word === 'string' || typeof word === 'number')
+    .join(' ');
 }
 
 /** Such as `2 allow rules, 1 hook`. Empty if the layer has nothing. */
