@@ -36,6 +36,8 @@ export function faultOf(rule: string): string | undefined {
   }
   if (pattern === undefined || pattern === '*') return undefined;
   if (!takesPattern) return `${tool} takes nothing in brackets`;
+  if (/[\u00a0\u200b]/.test(pattern) && !takesPath)
+    return 'it holds a no-break or invisible space. Type it again';
   if (/^(["']).*\1$/.test(pattern)) return 'quotes count as part of it. Leave them out';
   if (/\)[\s,;]+[\w-]+\(/.test(pattern)) return 'it is a list. Write one rule for each';
   if (toolKey(tool) === 'bash') {
