@@ -1,10 +1,25 @@
-import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import type { Feature, ProposedCall, SessionHost } from '../../protocol/feature.ts';
 import { tagged } from '../../system/text.ts';
 import { argumentsOf, describeCall, namesOf } from './dialect.ts';
+import type { Hook, HookEvent } from './load.ts';
 import { type HookRunner, joined } from './runner.ts';
 
 /** PreToolUse and PostToolUse. */
-export function callHooks(host: SessionHost, runner: HookRunner): Feature {
+export function callHooks(
+  host: SessionHost,
+  runner: HookRunner,
+  coverage: (rule: string, call: ProposedCall) => Promise<'all' | 'part' | 'none'>,
+): Feature {
+  async function hooksFor(event: HookEvent, call: ProposedCall): Promise<Hook[]> {
+    const hooks: Hook[] = [];
+    for (const hook of runner.matching(event, namesOf(call.name))) {
+      const covered = hook.condition ? await coverage(hook.condition, call) : 'all';
+      // A hook for `git *` has no say in what follows the `&&`.
+      if (covered !== 'none') hooks.push({ ...hook, cannotAllow: covered === 'part' });
+    }
+    return hooks;
+  }
+
   function halt(reason: string): void {
     host.tell(`A hook ended the run: ${reason}`, { level: 'warning' });
     host.interrupt();
@@ -12,7 +27,7 @@ export function callHooks(host: SessionHost, runner: HookRunner): Feature {
 
   return {
     async beforeApproval(call, signal) {
-      const hooks = runner.matching('PreToolUse', namesOf(call.name));
+      const hooks = await hooksFor('PreToolUse', call);
       if (hooks.length === 0) return undefined;
       const reply = await runner.run(hooks, describeCall(call), signal);
       if (reply.halt) halt(reply.halt);
@@ -30,8 +45,8 @@ export function callHooks(host: SessionHost, runner: HookRunner): Feature {
     },
 
     async afterCall(call, { status, output }, signal) {
-      const hooks = runner.matching('PostToolUse', namesOf(call.name));
-      if (hooks.length === 0 || status !== 'ok') return undefined;
+      const hooks = status === 'ok' ? await hooksFor('PostToolUse', call) : [];
+      if (hooks.length === 0) return undefined;
       const response = {
         success: true,
         output,

@@ -1,5 +1,6 @@
 import type { ApprovalMode } from '../../protocol/event.ts';
 import type { ProposedCall } from '../../protocol/feature.ts';
+import type { ToolCall } from '../../protocol/transcript.ts';
 
 /** Claude Code's names for baton's tools, which hooks are written against. */
 const TOOL_NAMES = new Map([
@@ -10,6 +11,7 @@ const TOOL_NAMES = new Map([
   ['glob', 'Glob'],
   ['grep', 'Grep'],
   ['web_fetch', 'WebFetch'],
+  ['web_search', 'WebSearch'],
   ['todo_write', 'TodoWrite'],
   ['ask_user', 'AskUserQuestion'],
   ['present_plan', 'ExitPlanMode'],
@@ -41,11 +43,17 @@ export function namesOf(tool: string): string[] {
   return [tool, TOOL_NAMES.get(tool) ?? tool, ...(tool === 'agent_spawn' ? ['Task'] : [])];
 }
 
-export function describeCall({ id, name, args, access }: ProposedCall): Record<string, unknown> {
+/** A call as Claude Code's transcript has it. */
+export function toolUseOf({ id, name, args }: ToolCall): { type: 'tool_use'; id: string; name: string; input: ToolCall['args'] } {
   const input = renamed(args, Object.entries(ARGUMENT_NAMES.get(name) ?? {}));
+  return { type: 'tool_use', id, name: TOOL_NAMES.get(name) ?? name, input };
+}
+
+export function describeCall(call: ProposedCall): Record<string, unknown> {
+  const { id, name, input } = toolUseOf(call);
   // Hooks count on an absolute path, however the model wrote it.
-  if (ARGUMENT_NAMES.get(name)?.path) input.file_path = access.paths?.[0];
-  return { tool_name: TOOL_NAMES.get(name) ?? name, tool_input: input, tool_use_id: id };
+  if (ARGUMENT_NAMES.get(call.name)?.path) input.file_path = call.access.paths?.[0];
+  return { tool_name: name, tool_input: input, tool_use_id: id };
 }
 
 /** A hook's `updatedInput`, as baton's tool takes it. */

@@ -22,23 +22,26 @@ export interface HookReply {
   message?: string;
   /** Why the whole run must end. */
   halt?: string;
+  /** The fields that it printed to no effect. */
+  ignored?: string[];
 }
 
-const outputSchema = z.object({
+const specificSchema = z.looseObject({
+  hookEventName: z.unknown().optional(),
+  permissionDecision: z.enum(['allow', 'ask', 'deny']).nullish(),
+  permissionDecisionReason: z.string().nullish(),
+  updatedInput: z.record(z.string(), z.unknown()).nullish(),
+  additionalContext: z.string().nullish(),
+});
+const outputSchema = z.looseObject({
+  // Always so: baton shows no hook's output.
+  suppressOutput: z.unknown().optional(),
   continue: z.boolean().nullish(),
   stopReason: z.string().nullish(),
   systemMessage: z.string().nullish(),
   decision: z.enum(['approve', 'allow', 'block', 'deny']).nullish(),
   reason: z.string().nullish(),
-  hookSpecificOutput: z
-    .object({
-      permissionDecision: z.enum(['allow', 'ask', 'deny']),
-      permissionDecisionReason: z.string(),
-      updatedInput: z.record(z.string(), z.unknown()),
-      additionalContext: z.string(),
-    })
-    .partial()
-    .nullish(),
+  hookSpecificOutput: specificSchema.nullish(),
 });
 const DECISIONS = { approve: 'allow', allow: 'allow', block: 'deny', deny: 'deny' } as const;
 
@@ -46,15 +49,12 @@ const DECISIONS = { approve: 'allow', allow: 'allow', block: 'deny', deny: 'deny
 export async function runHook(
   hook: Hook,
   input: unknown,
-  options: Pick<GroupOptions, 'cwd' | 'env'>,
+  { cwd, env, variables }: Pick<GroupOptions, 'cwd' | 'env'> & { variables: Record<string, string> },
   signal: AbortSignal,
 ): Promise<HookReply> {
   signal.throwIfAborted();
-  const group = spawnGroup('bash', ['-c', hook.command], {
-    ...options,
-    env: { ...options.env, ...KEEP },
-    stdin: 'pipe',
-  });
+  const [program, args] = commandLine(hook, variables);
+  const group = spawnGroup(program, args, { cwd, env: { ...env, ...variables, ...KEEP }, stdin: 'pipe' });
   let cutShort: string | undefined;
   const stop = (why: string) => (): void => {
     cutShort ??= why;
@@ -78,6 +78,17 @@ export async function runHook(
   throw new UserError(stderr() ? `${ending}: ${oneLine(stderr(), 300)}` : ending);
 }
 
+/** Claude Code fills in `${CLAUDE_PLUGIN_ROOT}` and its like, even in single quotes and where there is no shell. */
+function commandLine({ command, args }: Hook, variables: Record<string, string>): [string, string[]] {
+  const fill = (text: string): string =>
+    text.replace(/\$\{([A-Z_]+)\}/g, (written, name: string) => {
+      const value = variables[name];
+      // A path that a shell could take for code is left for it to expand.
+      return value !== undefined && (args || /^[\w@+./-]+$/.test(value)) ? value : written;
+    });
+  return args ? [fill(command), args.map(fill)] : ['bash', ['-c', fill(command)]];
+}
+
 function collect(stream: Readable, onOverflow: () => void): () => string {
   let text = '';
   stream.setEncoding('utf8').on('data', (chunk: string) => {
@@ -87,8 +98,12 @@ function collect(stream: Readable, onOverflow: () => void): () => string {
   return () => text.trim();
 }
 
+function unknownFields(value: object, { shape }: z.ZodObject): string[] {
+  return Object.keys(value).flatMap((field) => (Object.hasOwn(shape, field) ? [] : oneLine(field, 40)));
+}
+
 function replyOf({ event }: Hook, stdout: string): HookReply {
-  const takesText = event === 'SessionStart' || event === 'UserPromptSubmit';
+  const takesText = ['SessionStart', 'UserPromptSubmit', 'PreCompact'].includes(event);
   const json = stdout.startsWith('{') ? parseJson(stdout) : undefined;
   if (json === undefined) {
     if (!takesText && stdout.startsWith('{')) throw new UserError('printed JSON that cannot be parsed');
@@ -100,8 +115,13 @@ function replyOf({ event }: Hook, stdout: string): HookReply {
   return {
     decision: specific?.permissionDecision ?? (data.decision ? DECISIONS[data.decision] : undefined),
     reason: specific?.permissionDecisionReason ?? data.reason ?? undefined,
-    updatedInput: specific?.updatedInput,
-    context: specific?.additionalContext,
+    updatedInput: specific?.updatedInput ?? undefined,
+    context: specific?.additionalContext ?? undefined,
+    ignored: [
+...unknownFields(data, outputSchema),
+...unknownFields(specific ?? {}, specificSchema),
+...(specific?.updatedInput && event !== 'PreToolUse' ? ['updatedInput'] : []),
+...(specific?.additionalContext && ['Notification', 'SessionEnd'].includes(event) ? ['additionalContext'] : [])],
     message: data.systemMessage ?? undefined,
     halt: data.continue === false ? data.stopReason || 'It gave no reason.' : undefined,
   };

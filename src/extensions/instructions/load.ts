@@ -1,32 +1,159 @@
-import { realpath } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { createReadStream } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { dirname, relative, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import type { Paths } from '../../config/paths.ts';
-import { readText } from '../../system/read-text.ts';
+import { decode, detectEncoding } from '../../system/encoding.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
+import { isFolder } from '../../system/folder.ts';
+import { expandHome } from '../../system/locate.ts';
 import { findRepositoryRoot, foldersDownTo } from '../../system/repository.ts';
+import { isWithin } from '../../system/within.ts';
+import { importsIn, parseRuleFile } from './markdown.ts';
+import { folderPlaces, outerPlaces, type Place, userPlaces } from './places.ts';
+
+export interface InstructionSources {
+  paths: Paths;
+  env: NodeJS.ProcessEnv;
+  workspace: string;
+  trusted: boolean;
+  /** The user's rule against reading a file, if there is one. */
+  ruleAgainst?(path: string): Promise<string | undefined>;
+}
 
 export interface Instructions {
   path: string;
   text: string;
 }
 
-const NAMES = ['AGENTS.md', 'CLAUDE.md'];
+export interface SkippedFile {
+  path: string;
+  /** A `repeat` loses nothing, so only `baton doctor` names it. */
+  kind: 'repeat' | 'untrusted' | 'refused';
+  why: string;
+}
+
+/** A rule that waits for work on a file that it names. */
+export interface ScopedRule extends Instructions {
+  owner: Place['owner'];
+  base: string;
+  globs: string[];
+}
+
 const MAX_FILE_BYTES = 32 * 1024;
 const MAX_TOTAL_BYTES = 96 * 1024;
-const CUT = '[The rest of this file was left out for length. Read the file if you need it.]';
+/** Claude Code's limit. */
+const MAX_IMPORT_DEPTH = 4;
+const MAX_FILES = 500;
+export const CUT = '[The rest of this file was left out for length. Read the file if you need it.]';
 
-/** The user's own instructions, then each folder's from the repository's root down to the workspace. */
-export async function loadInstructions(paths: Paths, workspace: string): Promise<Instructions[]> {
-  const root = await findRepositoryRoot(workspace);
-  const found = await Promise.all([
-    readFolder(paths.configDir, paths.configDir),
-    ...foldersDownTo(workspace, root).map((folder) => readFolder(folder, root ?? workspace)),
-  ]);
-  const files = found.filter((file) => file !== undefined);
-  const distinct = files.filter((file, at) => files.findIndex(({ text }) => text === file.text) === at);
+/** Finds one session's instructions, and gives out each text once. Its calls must not overlap. */
+export class InstructionLoader {
+  readonly skipped: SkippedFile[] = [];
+  readonly waiting = new Set<ScopedRule>();
+  readonly #sources: InstructionSources;
+  readonly #folders = new Set<string>();
+  /** The first path by which each file was reached, by where it really is. */
+  readonly #files = new Map<string, string>();
+  readonly #texts = new Map<string, string>();
+  #root: string;
 
-  // The nearest files are the most specific, so they get the room first.
+  constructor(sources: InstructionSources) {
+    this.#sources = sources;
+    this.#root = sources.workspace;
+  }
+
+  /** The user's own, then each folder's down to the workspace. */
+  async atStart(): Promise<Instructions[]> {
+    const { paths, env, workspace } = this.#sources;
+    this.#root = (await findRepositoryRoot(workspace)) ?? workspace;
+    const outer = foldersDownTo(this.#root, '/').slice(0, -1).flatMap(outerPlaces);
+    const own = await userPlaces(paths, env, workspace);
+    return fitted(await this.#readAll([...own, ...outer, ...(await this.#placesDownTo(workspace))]));
+  }
+
+  /** What has yet to be given for work on this path: its folders' files, and the rules that name it. */
+  async forPath(path: string): Promise<Instructions[]> {
+    if (!isWithin(this.#root, path)) return [];
+    const below = relative(this.#root, (await isFolder(path)) ? path : dirname(path));
+    // A dependency's files are not the project's word.
+    const folder = resolve(this.#root, below.replace(/(^|\/)node_modules(\/.*)?$/, ''));
+    const found = await this.#readAll(await this.#placesDownTo(folder));
+    for (const rule of this.waiting) {
+      if (!(await names(rule, path))) continue;
+      this.waiting.delete(rule);
+      found.push(...(await this.#withImports(rule, rule.owner, 0)));
+    }
+    return found;
+  }
+
+  async #placesDownTo(folder: string): Promise<Place[]> {
+    const fresh = foldersDownTo(folder, this.#root).filter((each) => !this.#folders.has(each));
+    for (const each of fresh) this.#folders.add(each);
+    return (await Promise.all(fresh.map(folderPlaces))).flat();
+  }
+
+  async #readAll(places: Place[], depth = 0): Promise<Instructions[]> {
+    const found: Instructions[] = [];
+    for (const place of places) {
+      const { path, owner, ruleBase: base } = place;
+      const source = await this.#read(place, depth);
+      if (!source) continue;
+      const { text, globs } = base ? await parseRuleFile(source) : { text: source, globs: [] };
+      if (base && globs.length > 0) this.waiting.add({ path, text, owner, base, globs });
+      else if (text) found.push(...(await this.#withImports({ path, text }, owner, depth)));
+    }
+    return found;
+  }
+
+  async #withImports({ path, text }: Instructions, owner: Place['owner'], depth: number): Promise<Instructions[]> {
+    const twin = this.#texts.get(text);
+    if (twin) this.#skip(path, 'repeat', `it has the same text as ${twin}`);
+    else this.#texts.set(text, path);
+    // A copy's imports start from another folder, so they may be other files.
+    const imports = importsIn(text).map((written) => ({
+      owner,
+      path: resolve(dirname(path), expandHome(written, this.#sources.paths.home)),
+    }));
+    return [...(twin ? [] : [{ path, text }]), ...(await this.#readAll(imports, depth + 1))];
+  }
+
+  async #read({ path, owner }: Place, depth: number): Promise<string | undefined> {
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isFile()) return undefined;
+    try {
+      const real = await realpath(path);
+      const first = this.#files.get(real);
+      if (first) return first === path ? undefined : this.#skip(path, 'repeat', `it is the same file as ${first}`);
+      if (owner === 'project' && !isWithin(await realpath(this.#root), real)) {
+        if (depth > 0 && !this.#sources.trusted)
+          return this.#skip(path, 'untrusted', 'it is imported from outside the project, which is not trusted');
+        // People link to Markdown that they keep elsewhere, but a cloned project must not link to a key file.
+        if (depth === 0 && !real.endsWith('.md'))
+          return this.#skip(path, 'refused', 'it links out of the project, to a file that is not Markdown');
+      }
+      const rule = (await this.#sources.ruleAgainst?.(path)) ?? (await this.#sources.ruleAgainst?.(real));
+      if (rule) return this.#skip(path, 'refused', `your rule ${rule} covers it`);
+      if (depth > MAX_IMPORT_DEPTH)
+        return this.#skip(path, 'refused', `imports go only ${MAX_IMPORT_DEPTH} deep`);
+      if (this.#files.size >= MAX_FILES) return this.#skip(path, 'refused', `${MAX_FILES} files are the limit`);
+      this.#files.set(real, path);
+      return (await textOf(path)) ?? this.#skip(path, 'refused', 'it is not text');
+    } catch (error) {
+      return this.#skip(path, 'refused', `it cannot be read (${codeOf(error) ?? messageOf(error)})`);
+    }
+  }
+
+  #skip(path: string, kind: SkippedFile['kind'], why: string): undefined {
+    if (!this.skipped.some((file) => file.path === path)) this.skipped.push({ path, kind, why });
+    return undefined;
+  }
+}
+
+/** The last files are the most specific, so they get the room first. */
+export function fitted(files: Instructions[]): Instructions[] {
   let room = MAX_TOTAL_BYTES;
-  return distinct
+  return files
     .toReversed()
     .map((file) => {
       const size = Buffer.byteLength(file.text);
@@ -37,23 +164,28 @@ export async function loadInstructions(paths: Paths, workspace: string): Promise
     .toReversed();
 }
 
-async function readFolder(folder: string, root: string): Promise<Instructions | undefined> {
-  for (const name of NAMES) {
-    const path = join(folder, name);
-    if (!(await isSafeToSend(path, root))) continue;
-    const file = await readText(path, MAX_FILE_BYTES);
-    const text = file?.text.replaceAll('\r\n', '\n').trim();
-    if (file && text) return { path, text: file.cut ? `${text}\n${CUT}` : text };
-  }
-  return undefined;
+async function textOf(path: string): Promise<string | undefined> {
+  // Past the limit, so that a character which the read splits does not decide the encoding.
+  const start = await buffer(createReadStream(path, { end: MAX_FILE_BYTES + 3 }));
+  let end = Math.min(start.length, MAX_FILE_BYTES);
+  while (!start.includes(0) && end > MAX_FILE_BYTES - 3 && ((start[end] ?? 0) & 0xc0) === 0x80) end--;
+  const bytes = start.subarray(0, end);
+  const encoding = detectEncoding(bytes);
+  const text = encoding && decode(bytes, encoding).replace(/\r\n?/g, '\n').trim();
+  return text && start.length > end ? `${text}\n${CUT}` : text;
 }
 
-/** People link to Markdown that they keep elsewhere, but a cloned project must not link to a key file. */
-async function isSafeToSend(path: string, root: string): Promise<boolean> {
-  try {
-    const target = await realpath(path);
-    return target.endsWith('.md') || target.startsWith((await realpath(root)) + sep);
-  } catch {
-    return false;
-  }
+/** As in `.gitignore`: a name with no slash matches at any depth, and a folder covers what is in it. */
+async function names({ base, globs }: ScopedRule, path: string): Promise<boolean> {
+  const { default: picomatch } = await import('picomatch');
+  const inside = relative(base, path);
+  const covers = (written: string): boolean => {
+    const bare = written.replace(/\/$/, '');
+    const glob = bare.includes('/') ? bare.replace(/^\.?\//, '') : `**/${bare}`;
+    // Real folders have names such as `(auth)`, which as a pattern is a group.
+    const literal = glob.replace(/[()]/g, '\\$&');
+    return literal !== '' && picomatch([literal, `${literal}/**`], { dot: true })(inside);
+  };
+  const last = globs.findLast((glob) => covers(glob.replace(/^!/, '')));
+  return isWithin(base, path) && last !== undefined && !last.startsWith('!');
 }
