@@ -84,7 +84,7 @@ export class Catalogue {
     return {
       name: type.name === 'general' ? 'baton' : type.name,
       agent: type.agent,
-      role: within(this.#parent.role, type.role),
+      role: { ...within(this.#parent.role, type.role), type: type.name },
       model,
       launcher: type.launcher,
       workspace: await this.#workspaceOf(type, request.workspace),

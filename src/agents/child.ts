@@ -279,6 +279,9 @@ export class Child {
     const messages = [...this.#store.undelivered().map(asMessage), ...notices];
     const hear = (event: ChildEvent): void => {
       if (this.#agent !== agent) return;
+      // A guard that failed must not go unseen in a transcript that nobody opens.
+      if (event.type === 'item' && event.item.type === 'info' && /^The \w+ hook "/.test(event.item.text))
+        this.#warnOnce(`· ${event.item.text}`);
       if (event.type === 'warning') this.#warnOnce(event.text);
       else this.#apply(event, agent);
     };

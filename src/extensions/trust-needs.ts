@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { AGENT_TYPES } from './agent-types.ts';
 import { type DefinitionPlace, projectDefinitionFolders, TEAM_SPECS } from './definitions.ts';
+import { outsideImports } from './instructions/load.ts';
 import { findMcpFile, readMcpFile } from './mcp/mcp-file.ts';
 import type { Paths } from '../config/paths.ts';
 import type { Settings } from '../config/settings.ts';
@@ -35,10 +36,16 @@ const mcpServers: TrustCheck = async ({ workspace }) => {
   return names.length > 0 ? [`MCP servers in ${relative(workspace, path)}: ${names.join(', ')}`] : [];
 };
 
+const imports: TrustCheck = async ({ paths, workspace }) => {
+  const files = await outsideImports(paths, workspace);
+  return files.length > 0 ? [`Instructions that import from outside it: ${files.join(', ')}`] : [];
+};
+
 const NEEDS: TrustCheck[] = [
   settingsFile,
   importedSettings,
   mcpServers,
+  imports,
   definitions('Agent types', AGENT_TYPES),
   definitions('Skills', SKILLS),
   definitions('Commands', COMMANDS),

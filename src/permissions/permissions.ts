@@ -88,6 +88,13 @@ export class Permissions {
     return ruleLists(rules, folders).deny;
   }
 
+  /** The deny or ask rule for a file that would be read with no call to ask about. */
+  async ruleAgainstReading(path: string): Promise<string | undefined> {
+    const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
+    const { deny, ask } = ruleLists(rules, folders);
+    return deny.forPath('read', path) ?? ask.forPath('read', path);
+  }
+
   async ruleAgainstAgent(names: string[]): Promise<string | undefined> {
     const deny = await this.denyRules();
     return names.map((name) => deny.forSubject('agent_spawn', name)).find(Boolean);

@@ -6,6 +6,8 @@ import { grantSchema } from './rules.ts';
 
 /** What a sub-agent is for, and which tools it has. */
 export const roleSchema = z.object({
+  /** The name of its agent type, for hooks to match. */
+  type: z.string().optional(),
   prompt: z.string().optional(),
   readOnly: z.boolean(),
   /** Files under a deny rule, for a read-only agent that reads without asking. Absolute. */

@@ -54,6 +54,14 @@ export interface Feature {
    * failure. Its own failure is only a warning.
    */
   beforeStop?(answer: string | undefined, signal: AbortSignal): Promise<TurnContext | 'stop' | undefined>;
+  /** baton's own conversation is about to be summarised. Text is added to the focus, and a rejection prevents it. */
+  beforeCompact?(
+    trigger: 'manual' | 'auto',
+    focus: string | undefined,
+    signal: AbortSignal,
+  ): Promise<string | undefined>;
+  /** The summary is stored. What is posted now goes with the next request. */
+  afterCompact?(signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;
 }
 

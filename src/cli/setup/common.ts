@@ -57,6 +57,7 @@ interface Answering extends Pick<AgentChoiceOptions, 'answerer' | 'handOff'> {
 
 export interface CommonSetup extends Pick<SessionSetup, 'takeOver' | 'inherit'> {
   gate: Gate;
+  permissions: Permissions;
   undo?: UndoFeature;
   /** baton's own model, which its children and imported sessions use whichever agent is the main one. */
   models: ModelChoice;
@@ -99,7 +100,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
   const skillTurn = new SkillTurn(host, models);
   const { permissions, gate } = setUpApprovals(host, context, library, skillTurn);
   const extensions = [
-    ...setUpHooks(host, context),
+    ...setUpHooks(parts, context, permissions),
     // After the hooks, which may refuse a message before its commands run.
     ...setUpSkills(host, context, { library, turn: skillTurn, gate, permissions, models, isAgentCommand }),
   ];
@@ -153,6 +154,7 @@ export function setUpCommon(parts: SessionParts, context: SessionContext, answer
   const takeoverOptions = { host, history, takeover, takeOverChild: agents.takeOver };
   return {
     gate,
+    permissions,
     undo,
     models,
     trust,

@@ -53,7 +53,13 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
   });
   const features = [
     fragmentsFeature(host, () => settings.plugins),
-    instructionsFeature(paths, host.info.workspace),
+    instructionsFeature(host, () => ({
+      paths,
+      env,
+      workspace: host.info.workspace,
+      trusted: settings.trusted,
+      ruleAgainst: (path) => common.permissions.ruleAgainstReading(path),
+    })),
     ...extensions,
     common.memory,
     ...navigation,

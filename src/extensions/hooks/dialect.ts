@@ -44,7 +44,12 @@ export function namesOf(tool: string): string[] {
 }
 
 /** A call as Claude Code's transcript has it. */
-export function toolUseOf({ id, name, args }: ToolCall): { type: 'tool_use'; id: string; name: string; input: ToolCall['args'] } {
+export function toolUseOf({ id, name, args }: ToolCall): {
+  type: 'tool_use';
+  id: string;
+  name: string;
+  input: ToolCall['args'];
+} {
   const input = renamed(args, Object.entries(ARGUMENT_NAMES.get(name) ?? {}));
   return { type: 'tool_use', id, name: TOOL_NAMES.get(name) ?? name, input };
 }

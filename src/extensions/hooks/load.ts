@@ -53,7 +53,9 @@ const handlerSchema = z.looseObject(
   {
     type: z.literal('command', 'must be command, the only type that baton runs').optional(),
     command: z.string('must be a shell command, as text').regex(/\S/, 'must not be empty'),
-    args: z.array(z.union([z.string(), z.number().transform(String)], 'must be text'), 'must be a list').optional(),
+    args: z
+      .array(z.union([z.string(), z.number().transform(String)], 'must be text'), 'must be a list')
+      .optional(),
     shell: z.literal('bash', 'must be bash, the only shell that baton runs hooks in').optional(),
     timeout: z.coerce.number(SECONDS).positive(SECONDS).max(3600, SECONDS).optional(),
     async: z.boolean('must be true or false').optional(),
@@ -80,7 +82,8 @@ export function hooksOf(layers: Layer[]): { hooks: Hook[]; warnings: string[] } 
   const hooks: Hook[] = [];
   const warnings: string[] = [];
   for (const { source, config, plugin, runBy } of layers) {
-    const warn = (what: string, why: string): void => void warnings.push(oneLine(`${what} in ${source}: ${why}.`, 1000));
+    const warn = (what: string, why: string): void =>
+      void warnings.push(oneLine(`${what} in ${source}: ${why}.`, 1000));
     const check = <Value>(schema: z.ZodType<Value>, value: unknown, place: string): Value | undefined => {
       const { data, error } = schema.safeParse(value);
       if (error) warn(`Skipped ${place}`, problemsOf(error));
@@ -101,7 +104,8 @@ export function hooksOf(layers: Layer[]): { hooks: Hook[]; warnings: string[] } 
             continue;
           }
           const unknown = Object.keys(handler).filter((field) => !Object.hasOwn(handlerSchema.shape, field));
-          if (unknown.length > 0) warn(`Ignored ${unknown.join(', ')} in ${place}`, 'the hook runs without it');
+          if (unknown.length > 0)
+            warn(`Ignored ${unknown.join(', ')} in ${place}`, 'the hook runs without it');
           const { command, args, timeout } = handler;
           hooks.push({
             id: JSON.stringify([command, args, plugin?.root]),

@@ -26,7 +26,11 @@ export function notificationHooks(host: SessionHost, runner: HookRunner, clients
       message: oneLine(message, MESSAGE_LENGTH),
     };
     // Never aborted: the host ends right after the run whose end this reports.
-    const done = runner.announce(runner.matching('Notification', [type]), input, new AbortController().signal);
+    const done = runner.announce(
+      runner.matching('Notification', [type]),
+      input,
+      new AbortController().signal,
+    );
     running.add(done);
     void done.finally(() => running.delete(done));
   }
@@ -57,7 +61,8 @@ export function notificationHooks(host: SessionHost, runner: HookRunner, clients
       if (event.type !== 'run-end') return;
       if (event.outcome !== 'interrupted') {
         const message = event.outcome === 'done' ? `Finished. ${answer}` : `Failed. ${event.error}`;
-        if (clients.isAttended()) idleTimer = setTimeout(notify, IDLE_WAIT_MS, 'idle_prompt', message).unref();
+        if (clients.isAttended())
+          idleTimer = setTimeout(notify, IDLE_WAIT_MS, 'idle_prompt', message).unref();
         else notify('idle_prompt', message);
       }
       answer = '';

@@ -118,10 +118,13 @@ function replyOf({ event }: Hook, stdout: string): HookReply {
     updatedInput: specific?.updatedInput ?? undefined,
     context: specific?.additionalContext ?? undefined,
     ignored: [
-...unknownFields(data, outputSchema),
-...unknownFields(specific ?? {}, specificSchema),
-...(specific?.updatedInput && event !== 'PreToolUse' ? ['updatedInput'] : []),
-...(specific?.additionalContext && ['Notification', 'SessionEnd'].includes(event) ? ['additionalContext'] : [])],
+      ...unknownFields(data, outputSchema),
+      ...unknownFields(specific ?? {}, specificSchema),
+      ...(specific?.updatedInput && event !== 'PreToolUse' ? ['updatedInput'] : []),
+      ...(specific?.additionalContext && ['Notification', 'SessionEnd'].includes(event)
+        ? ['additionalContext']
+        : []),
+    ],
     message: data.systemMessage ?? undefined,
     halt: data.continue === false ? data.stopReason || 'It gave no reason.' : undefined,
   };

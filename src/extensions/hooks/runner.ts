@@ -98,7 +98,10 @@ export class HookRunner implements Feature {
       .then(({ decision, reason, halt, updatedInput, context }) => {
         if (signal.aborted) return;
         if (decision === 'deny' || decision === 'ask' || halt || updatedInput)
-          this.#warn(hook, `is async, so it cannot stop or change anything. ${oneLine(reason ?? halt ?? '', 300)}`);
+          this.#warn(
+            hook,
+            `is async, so it cannot stop or change anything. ${oneLine(reason ?? halt ?? '', 300)}`,
+          );
         this.pass(context);
       })
       .catch((error: unknown) => this.#warn(hook, messageOf(error)))
@@ -123,13 +126,15 @@ export class HookRunner implements Feature {
       ...(plugin && { CLAUDE_PLUGIN_ROOT: plugin.root, CLAUDE_PLUGIN_DATA: plugin.data }),
     };
     // A guard must run even on a full disk.
-    await Promise.all([transcript.update(), plugin && mkdir(plugin.data, { recursive: true, mode: 0o700 })]).catch(
-      (error: unknown) => this.#warnOnce(hook, `may lack its files. ${messageOf(error)}`),
-    );
+    await Promise.all([
+      transcript.update(),
+      plugin && mkdir(plugin.data, { recursive: true, mode: 0o700 }),
+    ]).catch((error: unknown) => this.#warnOnce(hook, `may lack its files. ${messageOf(error)}`));
     try {
       const reply = await runHook(hook, { ...common, ...input }, { cwd, env, variables }, signal);
       if (reply.message) host.tell(clipMiddle(reply.message, MAX_TEXT));
-      if (reply.ignored?.length) this.#warnOnce(hook, `printed ${reply.ignored.join(', ')}, which baton ignores.`);
+      if (reply.ignored?.length)
+        this.#warnOnce(hook, `printed ${reply.ignored.join(', ')}, which baton ignores.`);
       return hook.cannotAllow && reply.decision === 'allow' ? { ...reply, decision: undefined } : reply;
     } catch (error) {
       if (!signal.aborted) this.#warn(hook, messageOf(error));

@@ -25,7 +25,11 @@ export function stopHooks(host: SessionHost, runner: HookRunner, subAgent?: SubA
 
     async beforeStop(answer = '', signal) {
       const input = { ...subAgent, stop_hook_active: continuations > 0, last_assistant_message: answer };
-      const reply = await runner.run(runner.matching(event, subAgent && [subAgent.agent_type]), input, signal);
+      const reply = await runner.run(
+        runner.matching(event, subAgent && [subAgent.agent_type]),
+        input,
+        signal,
+      );
       if (reply.halt) {
         host.tell(`A hook ended the run: ${reply.halt}`, { level: 'warning' });
         return 'stop';

@@ -68,10 +68,18 @@ function entryOf(item: Item): object | undefined {
       return { ...user(item.text), isCompactSummary: true };
     case 'tool':
       return user([
-        { type: 'tool_result', tool_use_id: item.callId, content: item.output, is_error: item.status !== 'ok' },
+        {
+          type: 'tool_result',
+          tool_use_id: item.callId,
+          content: item.output,
+          is_error: item.status !== 'ok',
+        },
       ]);
     case 'assistant': {
-      const content = [...(item.text ? [{ type: 'text', text: item.text }] : []), ...item.calls.map(toolUseOf)];
+      const content = [
+        ...(item.text ? [{ type: 'text', text: item.text }] : []),
+        ...item.calls.map(toolUseOf),
+      ];
       return { type: 'assistant', message: { id: item.id, type: 'message', role: 'assistant', content } };
     }
     case 'info':

@@ -1,5 +1,6 @@
 import type { Feature } from '../../protocol/feature.ts';
 import { UserError } from '../../system/errors.ts';
+import { clipMiddle } from '../../system/text.ts';
 import type { HookReply } from './run-hook.ts';
 import { contextOf, type HookRunner, joined } from './runner.ts';
 
@@ -42,9 +43,15 @@ export function turnHooks(runner: HookRunner): Feature {
 
     async beforeCompact(trigger, focus, signal) {
       const input = { trigger, custom_instructions: focus ?? null };
-      const { decision, reason, halt, context } = await runner.run(runner.matching('PreCompact', [trigger]), input, signal);
-      if (halt || decision === 'deny') throw new UserError(`A hook blocked it: ${halt ?? reason ?? 'it gave no reason.'}`);
-      return context;
+      const { decision, reason, halt, context } = await runner.run(
+        runner.matching('PreCompact', [trigger]),
+        input,
+        signal,
+      );
+      if (halt || decision === 'deny')
+        throw new UserError(`A hook blocked it: ${halt ?? reason ?? 'it gave no reason.'}`);
+      // It is repeated in every summarising request.
+      return context && clipMiddle(context, 2000);
     },
 
     async afterCompact(signal) {
@@ -55,7 +62,10 @@ export function turnHooks(runner: HookRunner): Feature {
     async close() {
       closing.abort();
       const ending = runner.matching('SessionEnd', ['other']);
-      await Promise.all([...greetings, runner.announce(ending, { reason: 'other' }, new AbortController().signal)]);
+      await Promise.all([
+        ...greetings,
+        runner.announce(ending, { reason: 'other' }, new AbortController().signal),
+      ]);
     },
   };
 }

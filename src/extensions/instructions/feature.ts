@@ -17,7 +17,10 @@ export function instructionsFeature(host: SessionHost, sources: () => Instructio
     for (const { path, kind, why } of loader?.skipped ?? []) {
       if (kind === 'repeat' || warned.has(path)) continue;
       warned.add(path);
-      host.tell(oneLine(`Skipped the instructions in ${path}: ${why}.`, 1000), { level: 'warning', passing: true });
+      host.tell(oneLine(`Skipped the instructions in ${path}: ${why}.`, 1000), {
+        level: 'warning',
+        passing: true,
+      });
     }
   }
 
@@ -28,14 +31,19 @@ export function instructionsFeature(host: SessionHost, sources: () => Instructio
       const files = await loader.atStart();
       warn();
       if (files.length === 0) return undefined;
-      return ['Follow these instructions. Where they differ, the later file wins.', ...files.map(blockOf)].join('\n');
+      return [
+        'Follow these instructions. Where they differ, the later file wins.',
+        ...files.map(blockOf),
+      ].join('\n');
     },
 
     async afterCall({ access: { paths = [] } }) {
       // Calls run side by side, and a folder's file must come before its sub-folder's.
-      loading = loading.catch(() => {}).then(async () => {
-        for (const path of paths) later.push(...((await loader?.forPath(path)) ?? []));
-      });
+      loading = loading
+        .catch(() => {})
+        .then(async () => {
+          for (const path of paths) later.push(...((await loader?.forPath(path)) ?? []));
+        });
       await loading;
       warn();
       return undefined;
@@ -51,7 +59,9 @@ export function instructionsFeature(host: SessionHost, sources: () => Instructio
       const due = fitted(later).filter((file) => !isSeen(file));
       if (due.length === 0) return undefined;
       return {
-        title: oneLine(`Instructions: ${due.map(({ path }) => relative(host.info.workspace, path)).join(', ')}`),
+        title: oneLine(
+          `Instructions: ${due.map(({ path }) => relative(host.info.workspace, path)).join(', ')}`,
+        ),
         text: [
           'These instructions of the user’s are for the files that you are working on. Follow them there.',
           ...due.map(blockOf),

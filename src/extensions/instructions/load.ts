@@ -106,7 +106,11 @@ export class InstructionLoader {
     return found;
   }
 
-  async #withImports({ path, text }: Instructions, owner: Place['owner'], depth: number): Promise<Instructions[]> {
+  async #withImports(
+    { path, text }: Instructions,
+    owner: Place['owner'],
+    depth: number,
+  ): Promise<Instructions[]> {
     const twin = this.#texts.get(text);
     if (twin) this.#skip(path, 'repeat', `it has the same text as ${twin}`);
     else this.#texts.set(text, path);
@@ -124,19 +128,27 @@ export class InstructionLoader {
     try {
       const real = await realpath(path);
       const first = this.#files.get(real);
-      if (first) return first === path ? undefined : this.#skip(path, 'repeat', `it is the same file as ${first}`);
+      if (first)
+        return first === path ? undefined : this.#skip(path, 'repeat', `it is the same file as ${first}`);
       if (owner === 'project' && !isWithin(await realpath(this.#root), real)) {
         if (depth > 0 && !this.#sources.trusted)
-          return this.#skip(path, 'untrusted', 'it is imported from outside the project, which is not trusted');
+          return this.#skip(
+            path,
+            'untrusted',
+            'it is imported from outside the project, which is not trusted',
+          );
         // People link to Markdown that they keep elsewhere, but a cloned project must not link to a key file.
         if (depth === 0 && !real.endsWith('.md'))
           return this.#skip(path, 'refused', 'it links out of the project, to a file that is not Markdown');
       }
-      const rule = (await this.#sources.ruleAgainst?.(path)) ?? (await this.#sources.ruleAgainst?.(real));
+      // A rule that keeps the model out of ~/.claude is not meant for the user's own instructions.
+      const ruleAgainst = owner === 'project' || depth > 0 ? this.#sources.ruleAgainst : undefined;
+      const rule = (await ruleAgainst?.(path)) ?? (await ruleAgainst?.(real));
       if (rule) return this.#skip(path, 'refused', `your rule ${rule} covers it`);
       if (depth > MAX_IMPORT_DEPTH)
         return this.#skip(path, 'refused', `imports go only ${MAX_IMPORT_DEPTH} deep`);
-      if (this.#files.size >= MAX_FILES) return this.#skip(path, 'refused', `${MAX_FILES} files are the limit`);
+      if (this.#files.size >= MAX_FILES)
+        return this.#skip(path, 'refused', `${MAX_FILES} files are the limit`);
       this.#files.set(real, path);
       return (await textOf(path)) ?? this.#skip(path, 'refused', 'it is not text');
     } catch (error) {
@@ -148,6 +160,13 @@ export class InstructionLoader {
     if (!this.skipped.some((file) => file.path === path)) this.skipped.push({ path, kind, why });
     return undefined;
   }
+}
+
+/** The files outside the project that its instructions import, which wait for trust. */
+export async function outsideImports(paths: Paths, workspace: string): Promise<string[]> {
+  const loader = new InstructionLoader({ paths, env: {}, workspace, trusted: false });
+  await loader.atStart();
+  return loader.skipped.filter(({ kind }) => kind === 'untrusted').map(({ path }) => path);
 }
 
 /** The last files are the most specific, so they get the room first. */

@@ -21,7 +21,12 @@ export async function parseRuleFile(source: string): Promise<{ text: string; glo
   const globs = [fields?.paths]
     .flat()
     .flatMap((entry) => (typeof entry === 'string' ? entry.split(/\n|,(?![^{]*\})/) : []))
-    .map((glob) => glob.trim().replace(/^- +|^\[(?=["'*])|(?<=["'])\]$/g, '').replace(/^["']|["']$/g, ''))
+    .map((glob) =>
+      glob
+        .trim()
+        .replace(/^- +|^\[(?=["'*])|(?<=["'])\]$/g, '')
+        .replace(/^["']|["']$/g, ''),
+    )
     .filter(Boolean);
   return { text: body, globs: globs.includes('**') ? [] : globs };
 }

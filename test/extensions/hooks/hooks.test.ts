@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
@@ -135,4 +135,56 @@ test('an untrusted project’s hooks do not run', async () => {
   await session.runsEnded();
   expect(existsSync(path('ran'))).toBe(false);
   expect(shown()).toContain('Ignored hooks');
+});
+
+test('args reach the program with no shell, and an unknown field is named', async () => {
+  const args = ['-c', 'echo "$0 $1" >&2; exit 2', '${CLAUDE_PROJECT_DIR}', '$HOME'];
+  const hooks = { PreToolUse: [{ hooks: [{ command: 'sh', args, once: true }] }] };
+  const { session, path, shown } = await start({ hooks }, inTurn(call('bash', { command: 'ls' }), echo));
+  await session.runsEnded();
+  expect(session.replies()).toEqual([`A hook blocked this call: ${path('')} $HOME`]);
+  expect(shown()).toContain('Ignored once');
+});
+
+test.each([
+  ['ls', false],
+  ['ls && A=1 touch a', true],
+  ['echo $(touch a)', true],
+])('if: Bash(touch *) on %s', async (command, blocks) => {
+  const hooks = { PreToolUse: [{ hooks: [{ command: 'exit 2', if: 'Bash(touch *)' }] }] };
+  const { session } = await start({ hooks, approval: 'auto' }, inTurn(call('bash', { command }), echo));
+  await session.runsEnded();
+  expect(session.replies().join().includes('A hook blocked')).toBe(blocks);
+});
+
+test('an allow does not reach past its if', async () => {
+  const hooks = { PreToolUse: [{ hooks: [{ command: decides('allow'), if: 'Bash(git *)' }] }] };
+  const { session } = await start({ hooks }, inTurn(call('bash', { command: 'git init && touch a' }), 'ok'));
+  expect((await session.seen('question'))?.question.kind).toBe('approval');
+});
+
+test('an async hook holds nothing up, and says that it cannot block', async () => {
+  const command = 'until [ -e done ]; do sleep 0.05; done; exit 2';
+  const { session, path, shown } = await start(
+    { hooks: { UserPromptSubmit: [{ hooks: [{ command, async: true }] }] } },
+    echo,
+  );
+  await session.runsEnded();
+  writeFileSync(path('done'), '');
+  await expect.poll(shown, { timeout: 10_000 }).toContain('is async');
+});
+
+test('the transcript is private, current and in Claude Code’s form', async () => {
+  const hooks = { PreToolUse: on('true'), Stop: on('cat > seen') };
+  const { session, read } = await start({ hooks }, inTurn(call('bash', { command: 'ls' }), 'ok'));
+  await session.runsEnded();
+  const file = JSON.parse(read('seen')).transcript_path;
+  const lines = readFileSync(file, 'utf8').trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line).message.content)).toMatchObject([
+    'go',
+    [{ type: 'tool_use', name: 'Bash' }],
+    [{ type: 'tool_result' }],
+    [{ type: 'text', text: 'ok' }],
+  ]);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
 });

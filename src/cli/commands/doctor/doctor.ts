@@ -10,6 +10,7 @@ import type { Check, Examination, Finding } from './check.ts';
 import { definitionsCheck } from './definitions.ts';
 import { endpointCheck } from './endpoint.ts';
 import { historyCheck } from './history.ts';
+import { instructionsCheck } from './instructions.ts';
 import { mcpCheck } from './mcp.ts';
 import { pluginsCheck } from './plugins.ts';
 import { sandboxCheck } from './sandbox.ts';
@@ -25,6 +26,7 @@ const CHECKS: Check[] = [
   sandboxCheck,
   historyCheck,
   importedCheck,
+  instructionsCheck,
   definitionsCheck,
 ];
 

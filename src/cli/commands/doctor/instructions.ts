@@ -15,13 +15,18 @@ export const instructionsCheck: Check = {
     const used = await loader.atStart();
     const findings = [
       ...used.map(({ path, text }): Finding =>
-        text.endsWith(CUT) ? { status: 'note', text: `${path} is cut for length` } : { status: 'ok', text: path },
+        text.endsWith(CUT)
+          ? { status: 'note', text: `${path} is cut for length` }
+          : { status: 'ok', text: path },
       ),
       ...[...loader.waiting].map(({ path, globs }): Finding => ({
         status: 'ok',
         text: `${path}, for work on ${globs.join(', ')}`,
       })),
-      ...loader.skipped.map(({ path, why }): Finding => ({ status: 'note', text: `Skipped ${path}: ${why}` })),
+      ...loader.skipped.map(({ path, why }): Finding => ({
+        status: 'note',
+        text: `Skipped ${path}: ${why}`,
+      })),
     ];
     return findings.length > 0 ? findings : [{ status: 'note', text: 'None. /init drafts an AGENTS.md.' }];
   },

@@ -1,4 +1,3 @@
-import { loadInstructions } from '../../../extensions/instructions/load.ts';
 import { readLayers } from '../../../config/settings.ts';
 import type { Check, Finding } from './check.ts';
 import { hooksOf } from '../../../extensions/hooks/load.ts';
@@ -15,10 +14,8 @@ export const settingsCheck: Check = {
     const given = own.flatMap(({ source, config }) =>
       Object.entries(config).map(([key, value]) => ok(`${key}: ${shown(key, value)} (${source})`)),
     );
-    const instructions = await loadInstructions(sources.paths, sources.workspace);
     return [
       ...(given.length > 0 ? given : [note(`Nothing is set. Settings go in ${sources.paths.configFile}`)]),
-      ...instructions.map(({ path }) => ok(`Instructions from ${path}`)),
       ...(settings.trusted ? [ok(`${project} is trusted`)] : []),
       ...[...settings.warnings, ...hooksOf(settings.layers).warnings].map(note),
     ];

@@ -109,7 +109,7 @@ export class ContextKeeper {
     const request = await this.outgoing();
     const budget = this.#budget(request, await this.window());
     const parts = split(request.items, budget.recent);
-    if (parts) await this.#compact(parts, budget, occasion, focus);
+    if (parts) await this.#compact(parts, budget, occasion, { focus });
     return parts !== undefined;
   }
 
@@ -133,10 +133,17 @@ export class ContextKeeper {
     { older, recent }: HistorySplit,
     budget: Budget,
     occasion: Occasion,
-    focus?: string,
+    manual?: { focus?: string },
   ): Promise<void> {
+    const { features } = this.#sources;
     const lastId = (recent.at(-1) ?? older.at(-1))?.id;
     try {
+      const wishes = [manual?.focus];
+      for (const feature of features)
+        wishes.push(
+          await feature.beforeCompact?.(manual ? 'manual' : 'auto', manual?.focus, occasion.signal),
+        );
+      const focus = wishes.filter(Boolean).join('\n') || undefined;
       const summary = await this.#summarise(older, budget, occasion, focus);
       occasion.signal.throwIfAborted();
       const text = [summary, ...this.#restated(recent, budget)].join('\n\n');
@@ -152,6 +159,7 @@ export class ContextKeeper {
     }
     this.#tools.fix(await this.#prefix());
     this.meter.resize(await this.outgoing(), await this.window());
+    for (const feature of features) await feature.afterCompact?.(occasion.signal);
   }
 
   async #summarise(
