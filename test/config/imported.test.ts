@@ -192,3 +192,24 @@ test("servers come from both agents, less the disabled ones, and baton's own nam
   expect(settings.permissions.deny).toEqual(['mcp__docs__drop']);
   expect(JSON.stringify(settings)).not.toContain('SECRET');
 });
+
+test("the hooks of Claude Code's plugins wait for the yes, and those of baton's own do not", async () => {
+  const { root, sources } = await load({
+    [USER]: { enabledPlugins: { 'theirs@market': true } },
+    'theirs/hooks/hooks.json': { hooks: hook('a') },
+    '.claude/plugins/installed_plugins.json': {},
+    'user/config.yaml': '',
+    'user/plugins/installed/ours/record.json': { enabled: true, source: 'x' },
+    'user/plugins/installed/ours/files/hooks/hooks.json': { hooks: hook('b') },
+  });
+  const plugins = { 'theirs@market': [{ scope: 'user', installPath: join(root, 'theirs') }] };
+  writeFileSync(
+    join(root, '.claude/plugins/installed_plugins.json'),
+    JSON.stringify({ version: 2, plugins }),
+  );
+  const inForce = async () =>
+    (await loadSettings(sources)).layers.flatMap(({ plugin }) => plugin?.name ?? []);
+  expect(await inForce()).toEqual(['ours']);
+  writeFileSync(sources.paths.configFile, 'claude_setup: true');
+  expect(await inForce()).toEqual(['theirs', 'ours']);
+});

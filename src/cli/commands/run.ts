@@ -52,7 +52,10 @@ export async function run(
     return ending.exitCode;
   });
   if (code !== EXIT.done || !refused) return code;
-  say('a call needed approval. To allow it, add --approval edits or --yolo.');
+  const remedy = flags.yolo
+    ? 'Your ask and deny rules hold even with --yolo.'
+    : 'To allow it, add --approval edits or --yolo.';
+  say(`a call needed approval. ${remedy}`);
   return EXIT.refused;
 }
 
