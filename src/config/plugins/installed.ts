@@ -6,7 +6,7 @@ import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts'
 import { expandHome } from '../../system/locate.ts';
 import { findRepositoryRoot } from '../../system/repository.ts';
 import type { Paths } from '../paths.ts';
-import { readJson } from './manifest.ts';
+import { CATALOG_FILE, readJson } from './manifest.ts';
 
 export interface PluginSources {
   paths: Paths;
@@ -101,7 +101,8 @@ export async function claudeInstallations(sources: PluginSources): Promise<Insta
     ),
   );
   const disabled = await namesIn(pluginsFolder(paths, 'claude-disabled'));
-  return Object.entries(installed).flatMap(([id, listed]) => {
+  const entryOf = catalogEntries(home);
+  const found = Object.entries(installed).map(async ([id, listed]) => {
     // Version 1 of the file has one installation to a plugin, and version 2 one to each scope.
     const installs = listOf([listed].flat());
     const forProject = installs.find(({ projectPath }) => projects.includes(String(projectPath)));
@@ -119,9 +120,24 @@ export async function claudeInstallations(sources: PluginSources): Promise<Insta
       commit: stringOf(install.gitCommitSha),
       folder,
       data: join(home, 'plugins/data', id.replace(/[^\w-]/g, '-')),
-      entry: fieldsOf(install.entryDeclarations),
+      entry: fieldsOf(install.entryDeclarations ?? (await entryOf(name, id.slice(name.length + 1)))),
     };
   });
+  return (await Promise.all(found)).flat();
+}
+
+/** For an installation that does not record what its marketplace declared. Each file is read once, if at all. */
+function catalogEntries(home: string): (name: string, marketplace: string) => Promise<Fields | undefined> {
+  const catalogs = new Map<string, Promise<Fields | undefined>>();
+  async function read(marketplace: string): Promise<Fields | undefined> {
+    const known = await readJson(join(home, 'plugins/known_marketplaces.json'));
+    const folder = stringOf(fieldsOf(known?.[marketplace]).installLocation);
+    return folder ? readJson(join(folder, CATALOG_FILE)) : undefined;
+  }
+  return async (name, marketplace) => {
+    if (!catalogs.has(marketplace)) catalogs.set(marketplace, read(marketplace).catch(() => undefined));
+    return listOf((await catalogs.get(marketplace))?.plugins).find((entry) => entry.name === name);
+  };
 }
 
 /** Later files win. A broken one is named by whoever reads its other settings. */

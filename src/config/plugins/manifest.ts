@@ -10,6 +10,7 @@ const MAX_JSON_BYTES = 8 * 1024 * 1024;
 const UNSUPPORTED = ['lspServers', 'outputStyles', 'userConfig', 'channels', 'monitors', 'dependencies'];
 
 export const MANIFEST_FILE = '.claude-plugin/plugin.json';
+export const CATALOG_FILE = '.claude-plugin/marketplace.json';
 
 /** What a plugin adds. Its paths are absolute and within `root`; `pluginFiles` lists the files under them. */
 export interface Manifest {

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Paths } from '../../config/paths.ts';
 import { namesIn, pluginsFolder } from '../../config/plugins/installed.ts';
-import { readJson } from '../../config/plugins/manifest.ts';
+import { CATALOG_FILE, readJson } from '../../config/plugins/manifest.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
 import { writePrivateFile } from '../../system/private-file.ts';
@@ -11,8 +11,6 @@ import { oneLine } from '../../system/text.ts';
 import { isWithin } from '../../system/within.ts';
 import { checkedName } from './limits.ts';
 import { type Fetched, type Fetcher, githubUrl, isLocal, showSource, type Source } from './source.ts';
-
-const CATALOG_FILE = '.claude-plugin/marketplace.json';
 
 /** baton keeps only the list. Installing fetches the source again, so it never takes a stale plugin. */
 const marketplaceSchema = z.object({

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Paths } from '../../config/paths.ts';
-import { pluginsFolder } from '../../config/plugins/installed.ts';
+import { namesIn, pluginsFolder } from '../../config/plugins/installed.ts';
 import { messageOf, UsageError, UserError } from '../../system/errors.ts';
 import { isFolder } from '../../system/folder.ts';
 import { expandHome } from '../../system/locate.ts';
@@ -10,6 +10,7 @@ import { oneLine } from '../../system/text.ts';
 import { commitOf, gitIn } from '../../workspace/worktrees/git.ts';
 import { sizeGuard } from './limits.ts';
 
+const ABANDONED_MS = 24 * 60 * 60_000;
 const ARCHIVE = /\.(zip|tar|tgz|tar\.gz)(\?.*)?$/i;
 const GIT_URL = /^((https?|ssh|git|file):\/\/(?!-)|\w[\w.-]*@\w[\w.-]*:(?!:))/i;
 const GITHUB_REPOSITORY = /^\w[\w-]*\/[\w.-]+$/;
@@ -84,7 +85,13 @@ export class Fetcher {
     return folder;
   }
 
+  /** Also clears what an interrupted command left long ago. */
   async close(): Promise<void> {
+    const staging = pluginsFolder(this.paths, 'staging');
+    for (const name of await namesIn(staging)) {
+      const changed = (await stat(join(staging, name)).catch(() => undefined))?.ctimeMs;
+      if (changed && Date.now() - changed > ABANDONED_MS) this.#scratch.push(join(staging, name));
+    }
     await Promise.all(this.#scratch.map((folder) => rm(folder, { recursive: true, force: true })));
   }
 

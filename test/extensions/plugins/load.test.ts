@@ -74,6 +74,17 @@ describe('Claude Code’s plugins', () => {
     ]);
   });
 
+  it('take what the marketplace declares, if the installation does not record it', async () => {
+    const box = withClaude({ 'off@shop': true });
+    const plugins = [{ name: 'off', source: './', skills: ['./skills/two'] }];
+    const installLocation = box.folder('off', {
+      'skills/two/SKILL.md': skill('two'),
+      '.claude-plugin/marketplace.json': { name: 'shop', plugins },
+    });
+    box.folder('home/.claude', { 'plugins/known_marketplaces.json': { shop: { installLocation } } });
+    expect((await box.load()).plugins).toMatchObject([{ skills: [join(installLocation, 'skills/two')] }]);
+  });
+
   it('are switched by a project only once it is trusted', async () => {
     const box = withClaude({});
     box.write('.claude/settings.json', JSON.stringify({ enabledPlugins: { 'off@shop': true } }));
