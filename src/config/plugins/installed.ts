@@ -135,7 +135,11 @@ function catalogEntries(home: string): (name: string, marketplace: string) => Pr
     return folder ? readJson(join(folder, CATALOG_FILE)) : undefined;
   }
   return async (name, marketplace) => {
-    if (!catalogs.has(marketplace)) catalogs.set(marketplace, read(marketplace).catch(() => undefined));
+    if (!catalogs.has(marketplace))
+      catalogs.set(
+        marketplace,
+        read(marketplace).catch(() => undefined),
+      );
     return listOf((await catalogs.get(marketplace))?.plugins).find((entry) => entry.name === name);
   };
 }
