@@ -31,7 +31,9 @@ export function mcpCommand(host: SessionHost, servers: Servers): SlashCommand {
     const server = await named(name);
     await server.signIn({
       browser: true,
-      show: (url) => tell(`If no browser opens, sign in to ${name} at:\n${url}`),
+      // As a link it can be opened, although the screen breaks it into lines.
+      show: (url) =>
+        host.tell(`If no browser opens, sign in at <${url}>`, { format: 'markdown', passing: true }),
       async paste(again, signal) {
         const answer = await host.ask(
           {

@@ -30,6 +30,7 @@ const oauthSchema = z
     {
       clientId: text,
       clientSecret: text,
+      issuer: text,
       callbackPort: z.coerce.number(PORT).int(PORT).min(1, PORT).max(65_535, PORT),
       scopes: z.union([text, z.array(text).transform((each) => each.join(' '))], 'must be text'),
       authServerMetadataUrl: text,

@@ -16,6 +16,9 @@ import { expect, test } from 'vitest';
 import { conceal } from '../../../src/config/conceal.ts';
 import { checkAddress } from '../../../src/extensions/mcp/http-fetch.ts';
 import type { SignInPrompt } from '../../../src/extensions/mcp/oauth/sign-in.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { inTurn } from '../../support/script.ts';
+import { openSession } from '../../support/session.ts';
 import { createWorkspace } from '../../support/tools.ts';
 import { connect, listen } from './connect.ts';
 // @ts-expect-error It is plain JavaScript, so that Node can also run it.
@@ -176,6 +179,27 @@ test('uses a client that was registered by hand, with the entry’s scopes', asy
   remote.clients.set('mine', { client_id: 'mine', redirect_uris: ['http://127.0.0.1/callback'] });
   await (await remote.open({ oauth: { clientId: 'mine', scopes: 'read extra' } })).server.signIn(browser);
   expect([[...remote.clients.keys()], remote.granted]).toEqual([['mine'], ['read', 'extra']]);
+});
+
+test('baton mcp login opens the browser, and /mcp signs out and in again', async () => {
+  const remote = await protectedServer();
+  const sandbox = createSandbox();
+  const program = join(sandbox.workspace, 'browser');
+  writeFileSync(program, `#!/bin/sh\nexec '${process.execPath}' -e 'fetch(process.argv[1])' "$1"`, {
+    mode: 0o755,
+  });
+  sandbox.env.BROWSER = program;
+  await sandbox.useModel(inTurn('unused'));
+  await sandbox.run(['mcp', 'add', 'shop', remote.url]);
+  expect((await sandbox.run(['mcp', 'login', 'shop'])).stdout).toMatch(/Signed in.\n✓ shop · \d+ tools/);
+
+  const session = await openSession(sandbox);
+  const said = () => JSON.stringify(session.events);
+  session.slash('mcp', 'logout shop');
+  await expect.poll(said).toMatch(/Signed out of shop.*needs a sign-in/);
+  session.slash('mcp', 'login shop');
+  await expect.poll(said).toMatch(/Waiting for you to sign in.*shop · \d+ tools/);
+  expect(said()).not.toContain(remote.access);
 });
 
 test('follows an https server’s sign-in only to https addresses', () => {

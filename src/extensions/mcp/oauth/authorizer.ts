@@ -1,5 +1,6 @@
 import {
   auth,
+  discoverOAuthServerInfo,
   extractWWWAuthenticateParams,
   refreshAuthorization,
 } from '@modelcontextprotocol/sdk/client/auth.js';
@@ -25,7 +26,7 @@ export function joinScopes(...scopes: (string | undefined)[]): string | undefine
  * also register a client and start a sign-in that nobody asked for, and renew without a lock.
  */
 export class Authorizer {
-  /** Whether the last request failed for want of a sign-in. */
+  /** Whether a request has failed for want of a sign-in, and none has been served since. */
   needsSignIn = false;
   readonly #name: string;
   readonly #launch: HttpLaunch;
@@ -57,8 +58,9 @@ export class Authorizer {
     }
     const { error, scope } = extractWWWAuthenticateParams(response);
     const lacksScope = response.status === 403 && error === 'insufficient_scope';
-    this.needsSignIn = (response.status === 401 || lacksScope) && !this.#isMachine;
-    if (!this.needsSignIn) return response;
+    if (response.ok && init?.method === 'POST') this.needsSignIn = false;
+    if (this.#isMachine || (response.status !== 401 && !lacksScope)) return response;
+    this.needsSignIn = true;
     await response.body?.cancel();
     if (!lacksScope) throw this.#refusal('HTTP 401. It needs a sign-in, or an Authorization header.');
     await this.#file.update(
@@ -130,10 +132,11 @@ export class Authorizer {
     } = oauth ?? {};
     const { ClientCredentialsProvider, PrivateKeyJwtProvider } =
       await import('@modelcontextprotocol/sdk/client/auth-extensions.js');
-    const provider = privateKey
-      ? new PrivateKeyJwtProvider({ clientId, privateKey, algorithm, scope })
-      : new ClientCredentialsProvider({ clientId, clientSecret, scope });
     const fetchFn = oauthFetch(this.#launch, this.#env);
+    const expectedIssuer = oauth?.issuer || (await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })).authorizationServerUrl;
+    const provider = privateKey
+      ? new PrivateKeyJwtProvider({ clientId, privateKey, algorithm, scope, expectedIssuer })
+      : new ClientCredentialsProvider({ clientId, clientSecret, scope, expectedIssuer });
     await auth(provider, { serverUrl: url, resourceMetadataUrl, fetchFn }).catch((error: unknown) => {
       throw new UserError(`It gave no token: ${oneLine(messageOf(error), 200)}\nCheck its oauth settings.`);
     });

@@ -59,7 +59,7 @@ async function authorize(
   { redirect, wanted, prompt }: { redirect: Redirect; wanted: string | undefined; prompt: SignInPrompt },
 ): Promise<Credentials> {
   const fetchFn = oauthFetch(launch, env);
-  const { clientId, clientSecret, clientMetadataUrl, scopes } = launch.oauth ?? {};
+  const { clientId, clientSecret, issuer, clientMetadataUrl, scopes } = launch.oauth ?? {};
   const { discovery, asked } = await discover(launch, fetchFn);
   const { authorizationServerUrl, authorizationServerMetadata: metadata, resourceMetadata } = discovery;
   const needed = joinScopes(asked ?? resourceMetadata?.scopes_supported?.join(' '), wanted);
@@ -68,7 +68,7 @@ async function authorize(
   const scope = scopes ?? joinScopes(needed, offline);
 
   let client: Credentials['client'] | undefined = clientId
-    ? { client_id: clientId, client_secret: clientSecret }
+    ? { client_id: clientId, client_secret: clientSecret, issuer }
     : undefined;
   let verifier = '';
   let tokens: OAuthTokens | undefined;
