@@ -133,7 +133,9 @@ export class Authorizer {
     const { ClientCredentialsProvider, PrivateKeyJwtProvider } =
       await import('@modelcontextprotocol/sdk/client/auth-extensions.js');
     const fetchFn = oauthFetch(this.#launch, this.#env);
-    const expectedIssuer = oauth?.issuer || (await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })).authorizationServerUrl;
+    const expectedIssuer =
+      oauth?.issuer ||
+      (await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })).authorizationServerUrl;
     const provider = privateKey
       ? new PrivateKeyJwtProvider({ clientId, privateKey, algorithm, scope, expectedIssuer })
       : new ClientCredentialsProvider({ clientId, clientSecret, scope, expectedIssuer });
