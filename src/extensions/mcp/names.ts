@@ -7,7 +7,9 @@ const MAX_SERVER = 32;
 /** `mcp__server`, which as a rule stands for all of its tools. It never holds a second `__`. */
 export function serverPrefix(server: string): string {
   const plain = server.replace(/[^A-Za-z\d-]+/g, '_').replace(/^_|_$/g, '');
-  return `mcp__${fitted(server, plain, MAX_SERVER)}`;
+  // Claude Code spells `plugin:name:server` with underscores, and rules written for it must match.
+  const spelt = server.startsWith('plugin:') ? server.replaceAll(':', '_') : server;
+  return `mcp__${fitted(spelt, plain, MAX_SERVER)}`;
 }
 
 /** It depends on no other tool, so a saved rule keeps its meaning as tools come and go. */
