@@ -188,3 +188,13 @@ test('the transcript is private, current and in Claude Code’s form', async () 
   ]);
   expect(statSync(file).mode & 0o777).toBe(0o600);
 });
+
+test('PreCompact can refuse a compaction, and SessionEnd runs at the close', async () => {
+  const hooks = { PreCompact: on('echo busy >&2; exit 2', 'manual'), SessionEnd: on('cat > ended') };
+  const { session, read, shown } = await start({ hooks }, inTurn(call('bash', { command: 'ls' }), 'ok'));
+  await session.runsEnded();
+  session.slash('compact');
+  await expect.poll(shown, { timeout: 10_000 }).toContain('A hook blocked it: busy');
+  await session.close();
+  expect(JSON.parse(read('ended'))).toMatchObject({ hook_event_name: 'SessionEnd', reason: 'other' });
+});
