@@ -15,10 +15,11 @@ test('identical hooks run once, and not at all while their own agent runs them',
     { source: 'claude', runBy: 'claude', config: stop('echo ran >> log') },
     { source: 'plugin', plugin, config: stop('echo "${CLAUDE_PLUGIN_ROOT}" >> "$CLAUDE_PLUGIN_DATA/log"') },
   ]);
-  const host = { info: { id: 's', workspace, approval: "prompt", agent: "" } };
+  const host = { info: { id: 's', workspace, approval: 'prompt', agent: '' } };
   const transcript = new TranscriptFile(workspace, host.info, () => []);
   const runner = new HookRunner({ host, env, project: workspace, transcript, hooks: () => hooks });
-  for (host.info.agent of ['claude', 'baton']) await runner.run(runner.matching('Stop'), {}, new AbortController().signal);
+  for (host.info.agent of ['claude', 'baton'])
+    await runner.run(runner.matching('Stop'), {}, new AbortController().signal);
   expect(readFileSync(join(workspace, 'log'), 'utf8')).toBe('ran\n');
   expect(readFileSync(join(plugin.data, 'log'), 'utf8')).toBe(`${plugin.root}\n`.repeat(2));
 });
