@@ -25,7 +25,7 @@ test('doctor reports settings that do not load, and still runs the other checks'
   expect(checks[0].findings).toEqual([
     { status: 'problem', text: expect.stringContaining('BATON_BASE_URL') },
   ]);
-  expect(checks.at(-1).findings[0].status).toBe('ok');
+  expect(checks.find(({ name }) => name === 'Index').findings[0].status).toBe('ok');
 });
 
 test.each([
