@@ -6,6 +6,7 @@ import { locatePaths } from '../../../src/config/paths.ts';
 import { trustNeeds } from '../../../src/extensions/trust-needs.ts';
 import { describeArguments, parseArguments } from '../../../src/tools/arguments.ts';
 import { createWorkspace } from '../../support/tools.ts';
+import { loadSettings } from '../../../src/config/settings.ts';
 
 const members = [{ name: 'api', prompt: 'Review the API.' }];
 const audit = { name: 'audit', members };
@@ -79,7 +80,8 @@ test("a project's saved team beats the user's, but only once it is trusted", asy
   ]);
   const { spec } = await resolve({ teamName: 'audit' }, { ...sources, trusted: false });
   expect(spec.members).toMatchObject([{ name: 'mine' }]);
-  expect(await trustNeeds({ ...sources, settings: {} })).toEqual(['Teams in .baton/teams: audit']);
+  const settings = await loadSettings({ ...sources, flags: {}, env: {}, trusted: false });
+  expect(await trustNeeds({ ...sources, settings })).toEqual(['Teams in .baton/teams: audit']);
 });
 
 test('asking for a broken saved team names the file and the fault', async () => {

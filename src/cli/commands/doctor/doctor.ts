@@ -19,13 +19,13 @@ import { importedCheck } from './imported.ts';
 
 const CHECKS: Check[] = [
   settingsCheck,
+  importedCheck,
   endpointCheck,
   agentsCheck,
   pluginsCheck,
   mcpCheck,
   sandboxCheck,
   historyCheck,
-  importedCheck,
   instructionsCheck,
   definitionsCheck,
 ];
