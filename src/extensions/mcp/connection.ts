@@ -30,6 +30,8 @@ import { remoteTools } from './tool.ts';
 
 const CONNECT_MS = 30_000;
 const CALL_MS = 600_000;
+/** The longest that a timer can wait. */
+const NEVER_MS = 2 ** 31 - 1;
 const FAREWELL_MS = 500;
 const MAX_TOOLS = 1000;
 /** How a server that has only the older SSE transport answers the newer one. */
@@ -68,7 +70,9 @@ export class McpConnection {
   #listing: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
   #failure: string | undefined;
-  #pending = 0;
+  /** One for each request under way. */
+  readonly #timers = new Set<NodeJS.Timeout>();
+  #questions = 0;
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
@@ -101,12 +105,23 @@ export class McpConnection {
     const call = new AbortController();
     const cancel = (): void => call.abort('The user interrupted.');
     signal?.addEventListener('abort', cancel);
-    this.#pending++;
+    // The SDK's own timer cannot wait for the user. It rejects with this reason.
+    const timer = setTimeout(
+      () => {
+        if (this.#questions === 0) call.abort(new McpError(ErrorCode.RequestTimeout, 'Request timed out'));
+      },
+      Math.min(timeout, NEVER_MS),
+    );
+    this.#timers.add(timer);
+    const onprogress = (progress: Progress): void => {
+      timer.refresh();
+      onProgress?.(progress);
+    };
     try {
-      const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress: onProgress };
+      const options = { signal: call.signal, timeout: NEVER_MS, onprogress: onProgress && onprogress };
       return { result: await this.client.request(request, schema, options) };
     } catch (error) {
-      if (call.signal.aborted) throw new UserError('The call was interrupted.');
+      if (signal?.aborted) throw new UserError('The call was interrupted.');
       if (wasNotDelivered(error)) {
         this.#fail(error);
         return { undelivered: this.#explain(error, timeout) };
@@ -115,9 +130,19 @@ export class McpConnection {
       const wasCutOff = this.#closing || codeOf(error) === 'ECONNRESET';
       throw new UserError(wasCutOff ? `${reason}\n${MAY_HAVE_RUN}` : reason, { cause: error });
     } finally {
-      this.#pending--;
+      clearTimeout(timer);
+      this.#timers.delete(timer);
       signal?.removeEventListener('abort', cancel);
     }
+  }
+
+  /** No request times out while the server waits for the user, and each has its full time again afterwards. */
+  whileAsking<Result>(asking: Promise<Result>): Promise<Result> {
+    this.#questions++;
+    return asking.finally(() => {
+      this.#questions--;
+      for (const timer of this.#timers) timer.refresh();
+    });
   }
 
   close(): Promise<void> {
@@ -165,7 +190,7 @@ export class McpConnection {
     // An SSE session ends with its stream.
     if (error instanceof SseError) return this.#fail(error);
     // The SDK leaves a call waiting when its stream breaks, so see whether the server is still there.
-    if (this.#pending > 0 && error.message.startsWith('SSE stream disconnected'))
+    if (this.#timers.size > 0 && error.message.startsWith('SSE stream disconnected'))
       this.client.ping().catch((lost: unknown) => lost instanceof McpError || this.#fail(lost));
   }
 

@@ -41,7 +41,9 @@ export class Offerings {
     client.registerCapabilities({ elicitation: { form: {}, url: {} } });
     client.setRequestHandler(ElicitRequestSchema, ({ params }, { signal }) => {
       const withdrawn = AbortSignal.any([signal, this.#questions.signal]);
-      return elicit(this.#server.entry.name, params, (question) => this.#host.ask(question, withdrawn));
+      return this.#server.whileAsking(
+        elicit(this.#server.entry.name, params, (question) => this.#host.ask(question, withdrawn)),
+      );
     });
     client.setNotificationHandler(PromptListChangedNotificationSchema, () => this.#listPrompts());
   }

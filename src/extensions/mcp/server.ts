@@ -87,6 +87,10 @@ export class McpServer {
     }
   }
 
+  whileAsking<Result>(asking: Promise<Result>): Promise<Result> {
+    return this.#connection?.whileAsking(asking) ?? asking;
+  }
+
   async signIn(prompt: SignInPrompt): Promise<void> {
     const { cwd, env } = this.#options;
     await (await import('./oauth/sign-in.ts')).signIn(launchOf(this.entry, cwd, env), env, prompt);

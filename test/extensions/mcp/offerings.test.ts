@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { argumentsIn } from '../../../src/extensions/mcp/prompts.ts';
 import { allText, setUp } from '../../engine/native/context/harness.ts';
 import { call, inTurn, lastText } from '../../support/script.ts';
@@ -76,14 +76,18 @@ test('instructions are a bounded notice, sent once, and again after a compaction
   }
 });
 
-test('a server’s question reaches the user, and its answer the server', async () => {
+test('a server’s question reaches the user, and the call waits past its timeout for the answer', async () => {
   const requestedSchema = { type: 'object', properties: { days: { type: 'integer', default: 14 } } };
   const { session, steps } = await setUp({
     config: library(),
     answer: inTurn(call('mcp__lib__ask', { request: { message: 'How long?', requestedSchema } }), 'done'),
   });
+  await commandNamed(session, 'mcp__lib__review');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
   session.say('go');
   const { question } = await session.seen('question');
+  vi.advanceTimersByTime(3_600_000);
   session.send({ type: 'answer', id: question.id, answer: { type: 'choice', id: 'yes' } });
   await session.runsEnded();
   expect(JSON.parse(lastText(steps()[1]))).toEqual({ action: 'accept', content: { days: 14 } });
