@@ -10,18 +10,29 @@ import { fits } from '../system/wildcard.ts';
 const names = (listed: string, tool: string): boolean =>
   tool.startsWith('mcp__') ? covers(listed, tool) || fits(listed, tool) : toolKey(listed) === toolKey(tool);
 
+/** baton cuts a long or odd MCP name and adds a hash, where a rule written for Claude Code has it whole. */
+function mayBeShortened(listed: string, tool: string): boolean {
+  const parts = tool.split('__');
+  const fitsPart = (name: string, at: number): boolean => {
+    const part = parts[at] ?? '';
+    const stem = /^(.+)-[\da-f]{8}$/.exec(part)?.[1];
+    return fits(name, part) || (stem !== undefined && name.startsWith(stem));
+  };
+  return listed.startsWith('mcp__') && listed.split('__').every(fitsPart);
+}
+
 /** The rules of one kind. Each look-up returns the first rule that matches. */
 export class RuleList {
   readonly rules: readonly { text: string; tool: string; pattern?: string }[];
   readonly #basesOf: (rule: string) => string[];
   readonly #home: string;
-  readonly #anyCase: boolean;
+  readonly #guards: boolean;
   /** A long script has thousands of words to be tried as paths. */
   readonly #paths = new Map<string, PathPattern & { matches(path: string): boolean }>();
 
-  /** `basesOf` gives the folders that a rule's relative path starts from. `anyCase` is for paths. */
-  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string, anyCase = false) {
-    this.#anyCase = anyCase;
+  /** `basesOf` gives the folders that a rule's relative path starts from. Rules that are `guards` take a path in any letter case, and a name that may be theirs. */
+  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string, guards = false) {
+    this.#guards = guards;
     this.rules = rules.map((text) => ({ text, ...parseRule(text) }));
     this.#basesOf = basesOf;
     this.#home = home;
@@ -33,7 +44,9 @@ export class RuleList {
     matches: (pattern: string, rule: string) => boolean = (pattern) => pattern === '*',
   ): string | undefined {
     return this.rules.find(
-      ({ tool, pattern, text }) => names(tool, name) && (!pattern || matches(pattern, text)),
+      ({ tool, pattern, text }) =>
+        (names(tool, name) || (this.#guards && mayBeShortened(tool, name))) &&
+        (!pattern || matches(pattern, text)),
     )?.text;
   }
 
@@ -89,7 +102,7 @@ export class RuleList {
       matches: picomatch([parsed.glob, `${parsed.glob}/**`], {
         dot: true,
         nonegate: true,
-        nocase: this.#anyCase,
+        nocase: this.#guards,
       }),
     };
     this.#paths.set(pattern, compiled);

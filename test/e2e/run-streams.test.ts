@@ -8,6 +8,7 @@ import { selfCommand } from '../../src/system/program.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { call, firstText, inTurn, lastText } from '../support/script.ts';
 import { isRunning } from '../support/tools.ts';
+import { locatePaths } from '../../src/config/paths.ts';
 
 test.each([
   ['too much', 'a'.repeat(2_000_001), 'over 2,000,000 characters'],
@@ -86,4 +87,14 @@ test('a question that nobody can answer is no refusal', async () => {
   const model = await sandbox.useModel(inTurn(call('ask_user', { question: 'Which?' }), 'ok'));
   expect((await sandbox.run(['run', 'hi'])).exitCode).toBe(0);
   expect(lastText(model.requests[1])).toContain('Nobody is there');
+});
+
+test('a prompt that a hook refuses is no success', async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(inTurn());
+  const hooks = { UserPromptSubmit: [{ hooks: [{ command: 'echo Not today. >&2; exit 2' }] }] };
+  sandbox.write(locatePaths(sandbox.env).configFile, JSON.stringify({ hooks }));
+  const { exitCode, stderr } = await sandbox.run(['run', 'go']);
+  expect(stderr).toContain('Not today.');
+  expect([exitCode, model.requests.length]).toEqual([1, 0]);
 });

@@ -8,6 +8,7 @@ import { RuleList, ruleLists } from '../../src/permissions/rule-list.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { call, inTurn } from '../support/script.ts';
 import { judge } from './harness.ts';
+import { toolName } from '../../src/extensions/mcp/names.ts';
 
 const listOf = (rule) => new RuleList([rule], () => ['/home/me/shop'], '/home/me');
 const covers = (pattern, path) => listOf(`read(${pattern})`).forPath('read', path) !== undefined;
@@ -165,3 +166,19 @@ test('Agent(…) denies that type, as a sub-agent and in a team', async () => {
     'Agent(Explore)',
   ]);
 });
+
+test.each([
+  ['plugin:a-plugin-with-a-long-name:and-its-server', 'mcp__plugin_a-plugin-with-a-long-name_and-its-server'],
+  ['my.server', 'mcp__my_server'],
+])(
+  "a deny rule in Claude Code's spelling holds for the server %s, and an allow rule is not stretched",
+  (server, rule) => {
+    const lookUp = (text: string, guards: boolean) =>
+      new RuleList([text], () => [], '/', guards).forTool(toolName(server, 'drop'));
+    expect(lookUp(rule, true)).toBe(rule);
+    expect(lookUp(`${rule}__drop`, true)).toBe(`${rule}__drop`);
+    expect(lookUp(`${rule}__list`, true)).toBeUndefined();
+    expect(lookUp('mcp__other', true)).toBeUndefined();
+    expect(lookUp(rule, false)).toBeUndefined();
+  },
+);

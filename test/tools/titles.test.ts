@@ -9,7 +9,7 @@ import { call, firstText, inTurn } from '../support/script.ts';
 import { openSession } from '../support/session.ts';
 import { openTerminal } from '../support/terminal.ts';
 
-/** A call to each tool, in an order in which each can work. Those marked `error` need a user's terminal. */
+/** A call to each tool, in an order in which each can work. Those marked `error` need a user's terminal or a real service. */
 const walk = ({ url = '', past = { agent: '', id: '' } } = {}): [string, object, string?][] => [
   ['write', { path: 'a.txt', content: 'one\n' }],
   ['edit', { path: 'a.txt', old_text: 'one', new_text: 'two' }],
@@ -17,6 +17,7 @@ const walk = ({ url = '', past = { agent: '', id: '' } } = {}): [string, object,
   ['glob', { pattern: '*.txt' }],
   ['grep', { pattern: 'two' }],
   ['web_fetch', { url }],
+  ['web_search', { query: 'ink' }, 'error'],
   ['todo_write', { todos: [{ text: 'walk', status: 'in_progress' }] }],
   ['ask_user', { question: 'Which?' }],
   ['schedule_wakeup', { delay_seconds: 9000, reason: 'check CI' }],
@@ -98,6 +99,7 @@ test('every tool has a readable title: running, finished, failed and with invali
     join(sandbox.home, '.claude/skills/release/SKILL.md'),
     '---\ndescription: Ship\n---\nTag it.',
   );
+  sandbox.write(locatePaths(sandbox.env).configFile, 'web_search: brave');
   const past = copySampleHistories(sandbox.home)[0];
   const history = await openHistory(locatePaths(sandbox.env), sandbox.env);
   onTestFinished(() => history.close());

@@ -35,23 +35,30 @@ export async function run(
 
   const print = flags.json ? printJsonLine : progressPrinter();
   const opened = Promise.withResolvers<Agent>();
+  const id = randomUUID();
   let refused = false;
+  let wasSent = false;
 
   function emit(event: AgentEvent): void {
     print(event);
     ending.apply(event);
+    wasSent ||= event.type === 'item' && event.item.id === id;
     if (event.type !== 'question') return;
-    const { id, kind } = event.question;
+    const { id: asked, kind } = event.question;
     refused ||= kind === 'approval';
-    void opened.promise.then((agent) => agent.send({ type: 'answer', id, answer: { type: 'unattended' } }));
+    void opened.promise.then((agent) =>
+      agent.send({ type: 'answer', id: asked, answer: { type: 'unattended' } }),
+    );
   }
 
   const code = await serve({ flags, emit }, (agent) => {
     opened.resolve(agent);
-    agent.send({ type: 'send', message: { id: randomUUID(), ...message } });
+    agent.send({ type: 'send', message: { id, ...message } });
     return ending.exitCode;
   });
-  if (code !== EXIT.done || !refused) return code;
+  if (code !== EXIT.done) return code;
+  // A hook or a command has refused the prompt, and said why.
+  if (!refused) return wasSent ? EXIT.done : EXIT.failed;
   const remedy = flags.yolo
     ? 'Your ask and deny rules hold even with --yolo.'
     : 'To allow it, add --approval edits or --yolo.';

@@ -27,7 +27,7 @@ import { userShellFeature } from '../../features/user-shell.ts';
 import type { SessionSetup } from '../../session/session.ts';
 import { takeoverCommand } from '../../session/takeover/feature.ts';
 import { type UndoFeature, undoFeature } from '../../workspace/undo/feature.ts';
-import { setUpHooks } from './extensions.ts';
+import { setUpHooks } from './hooks.ts';
 import { setUpSkills, skillLibrary } from './skills.ts';
 import { SkillTurn } from '../../extensions/skills/turn.ts';
 import { setUpNavigation } from './navigation.ts';
