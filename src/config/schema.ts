@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentNamed } from '../registry/agents.ts';
+import { agentNamed, RESERVED_AGENTS } from '../registry/agents.ts';
 import { providerNameSchema, reasoningEffortSchema } from '../protocol/endpoint.ts';
 import { UsageError } from '../system/errors.ts';
 import { approvalModeSchema } from '../protocol/event.ts';
@@ -105,7 +105,7 @@ export type AcpAgent = z.infer<typeof acpAgentSchema>;
 const acpAgentName = z
   .string()
   .regex(/^[a-z][a-z\d-]{0,31}$/)
-  .refine((name) => !agentNamed(name));
+  .refine((name) => !RESERVED_AGENTS.some((agent) => agent.name === name));
 
 const LAUNCHER = 'must be a command as a list, such as [ssh, buildbox]';
 const machineSchema = z.strictObject(
@@ -196,7 +196,7 @@ const configSchema = z
     acp_agents: z.record(acpAgentName, acpAgentSchema, {
       error: ({ code }) =>
         code === 'invalid_key'
-          ? 'must be a name of up to 32 small letters, digits and hyphens that no built-in agent has'
+          ? `must be a name of up to 32 small letters, digits and hyphens, other than ${RESERVED_AGENTS.map(({ name }) => name).join(', ')}`
           : 'must be a name, then its command indented below it',
     }),
     // Each is checked when it is used, so that a broken one does not stop baton.

@@ -1,6 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { DRIVEN_AGENTS, drivenAgents } from '../../src/agents/drivers/list.ts';
+import { locatePaths } from '../../src/config/paths.ts';
+import { loadSettings } from '../../src/config/settings.ts';
 import { AGENTS, parseAgentName } from '../../src/registry/agents.ts';
 import { planSessionTakeover } from '../../src/session/takeover/plan.ts';
+import { createSandbox } from '../support/sandbox.ts';
 
 const session = { agent: 'demo', id: 'a1', workspace: '/shop', title: 'Fix', updatedAt: 0, resumable: true };
 
@@ -24,3 +28,23 @@ test('an agent with only a launcher has no history, but can be handed a session'
   const plan = planSessionTakeover(request, [{ ...session, agent: 'pi' }], '/');
   expect(plan).toMatchObject({ agent: 'demo', mode: 'hand-off' });
 });
+
+test.each(['copilot', 'qwen', 'kilo', 'cline', 'crush', 'vibe', 'aider', 'cursor', 'goose', 'demo'])(
+  'an acp_agents entry called %s is accepted, and is the only driver of that name',
+  async (name) => {
+    listDemo({});
+    DRIVEN_AGENTS.push({ ...DRIVEN_AGENTS[0], name: 'demo' });
+    onTestFinished(() => void DRIVEN_AGENTS.pop());
+    const { env, workspace, write } = createSandbox();
+    write(`${workspace}/.baton/config.yaml`, `acp_agents:\n  ${name}:\n    command: mine\n`);
+    const settings = await loadSettings({
+      flags: {},
+      env,
+      paths: locatePaths(env),
+      workspace,
+      trusted: true,
+    });
+    const drivers = drivenAgents(settings.acpAgents).filter((agent) => agent.name === name);
+    expect(drivers).toMatchObject([{ command: 'mine', asks: false }]);
+  },
+);

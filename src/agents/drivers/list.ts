@@ -18,14 +18,14 @@ export interface DrivenAgent extends DriverEntry {
 
 export const DRIVEN_AGENTS: DrivenAgent[] = [...DRIVABLE_AGENTS];
 
-/** The built-in agents, then those that the user added. */
+/** The built-in agents, then those that the user added, which replace any of the same name. */
 export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
   const own = [...added].map(([name, { command, args }]): DrivenAgent => {
     const login = `Run \`${command}\` by itself and log in.`;
     const load = async (): Promise<Driver> => (await import('./acp/plain.ts')).plainAcpDriver(name, login);
     return { name, label: name, command, args, asks: false, takesMcpServers: true, load };
   });
-  return [...DRIVEN_AGENTS, ...own];
+  return [...DRIVEN_AGENTS.filter(({ name }) => !added.has(name)), ...own];
 }
 
 /** Looks along `PATH` and starts nothing. */

@@ -184,6 +184,6 @@ describe('acp_agents', () => {
   });
 
   it.each(['gemini', 'My#Agent'])('refuses the name %s', async (name) => {
-    await expect(project(name, true)).rejects.toThrow('that no built-in agent has');
+    await expect(project(name, true)).rejects.toThrow('other than baton, claude');
   });
 });

@@ -1,0 +1,23 @@
+import { dirname } from 'node:path';
+import type { AgentDescriptor } from '../descriptor.ts';
+
+export const hermes: AgentDescriptor = {
+  name: 'hermes',
+  label: 'Hermes',
+  command: 'hermes',
+  install: 'the installer at https://github.com/NousResearch/hermes-agent',
+  reader: async () => (await import('../../index/sources/hermes/reader.ts')).hermesReader,
+  launcher: {
+    resumeArgs: (id) => ['--resume', id],
+    handOff: async () => (await import('../../session/takeover/first-prompts.ts')).hermesHandOff,
+    storeEnv: (database) => ({ HERMES_HOME: dirname(database) }),
+  },
+  driver: {
+    args: ['acp'],
+    // It asks only about the commands that it takes to be dangerous.
+    asks: false,
+    takesMcpServers: true,
+    load: async () =>
+      (await import('../../agents/drivers/acp/plain.ts')).plainAcpDriver('Hermes', 'Run `hermes model`.'),
+  },
+};
