@@ -15,6 +15,11 @@ export interface AgentDescriptor {
   window?: number;
   /** Its past sessions can be found, shown and handed to another agent. */
   reader?(): Promise<Reader>;
+  /**
+   * Signs that it may have sessions: a path that exists (`~/.x`, `$XDG_DATA_HOME/x`) or a variable that is set (`$X_HOME`).
+   * With none of them the reader is not loaded. Leave it out if sessions can be anywhere.
+   */
+  stores?: string[];
   /** Its own interface can be opened, to take a session over. */
   launcher?: Launcher;
   /** It can answer in baton's interface, and work as a sub-agent. */
