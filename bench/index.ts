@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { locatePaths } from '../src/config/paths.ts';
+import { locatePaths, type Paths } from '../src/config/paths.ts';
 import { openIndex } from '../src/index/schema.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
 import { FIRST_HITS } from '../src/tui/panels/finder/state.ts';
@@ -53,9 +53,9 @@ function measureCommands(home: string, indexFile: string): void {
     report(`usage ${flags}`, median(BATON, 'usage', ...flags.split(' ')), node);
 }
 
-function measureFinder(indexFile: string, prose: Prose): void {
-  const db = openIndex(indexFile);
-  const searcher = new Searcher(db);
+function measureFinder(paths: Paths, prose: Prose): void {
+  const db = openIndex(paths.indexDb);
+  const searcher = new Searcher(db, paths);
   const search = (text: string): unknown[] => searcher.search({ text, asYouType: true, limit: FIRST_HITS });
   if (search('needle7x').length !== 1) throw new Error('The index does not hold the history.');
   const all = Object.entries(finderQueries(prose)).flatMap(([kind, texts]) => {
@@ -73,10 +73,10 @@ for (const size of sizes) {
   try {
     console.log(`${size} sessions`);
     const prose = new Prose();
-    const { indexDb } = locatePaths({ HOME: home });
+    const paths = locatePaths({ HOME: home });
     writeHistory(home, size, prose);
-    measureCommands(home, indexDb);
-    measureFinder(indexDb, prose);
+    measureCommands(home, paths.indexDb);
+    measureFinder(paths, prose);
   } finally {
     rmSync(home, { recursive: true, force: true });
   }

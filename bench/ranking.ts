@@ -8,6 +8,7 @@ import { z } from 'zod';
 import { openIndex } from '../src/index/schema.ts';
 import { PassageStore } from '../src/index/search/passage-store.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
+import { locatePaths } from '../src/config/paths.ts';
 
 const sessionSchema = z.object({ id: z.string(), at: z.coerce.date(), turns: z.array(z.string()) });
 const questionSchema = z.object({ text: z.string(), sessions: z.array(z.string()) });
@@ -31,7 +32,7 @@ function baton(db: Database, sessions: Session[]): FindFirst {
     sink.end();
   }
   db.transaction(() => store.flush())();
-  const searcher = new Searcher(db);
+  const searcher = new Searcher(db, locatePaths({}));
   return (text) => searcher.search({ text, limit: 1 })[0]?.id;
 }
 

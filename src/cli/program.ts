@@ -53,6 +53,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('--agent <name>', 'only this agent’s sessions')
     .option('--workspace <folder>', 'only sessions in this folder')
     .option('--since <when>', 'only since a date or an age, such as 2026-03-01 or 7d')
+    .option('--file <path>', 'only sessions that changed or read this file or folder')
     .option('--limit <count>', 'at most this many')
     .option('--no-refresh', 'search the index as it is')
     .option('--json', 'print a JSON array')

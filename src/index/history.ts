@@ -26,6 +26,7 @@ export interface WorkerSetup {
 export interface IndexMethods {
   refresh(): IndexReport;
   search(query: HistoryQuery): SessionHit[];
+  agents(): string[];
   lookUp(ref: PartialRef): IndexedSession[];
   read(ref: SessionRef, range: ReadRange): SessionPage;
   preview(ref: SessionRef, text: string): Item[];
@@ -73,6 +74,7 @@ export function openHistory(paths: Paths, env: NodeJS.ProcessEnv): History {
       }
     },
     search: (query) => reading.call('search', query),
+    agents: () => reading.call('agents'),
     lookUp: (ref) => reading.call('lookUp', ref),
     read: (ref, range) => paging.call('read', ref, range),
     preview: (ref, text) => reading.call('preview', ref, text),

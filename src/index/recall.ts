@@ -1,4 +1,5 @@
 import type { History, IndexedSession, SessionHit, SessionRef } from '../protocol/history.ts';
+import { describeFileMatch } from '../protocol/file-match.ts';
 import { formatSessionRef } from './session-ref.ts';
 import { clipMiddle, oneLine, tagged } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
@@ -10,6 +11,7 @@ const LATEST =
 export interface RecallQuery {
   text: string;
   agent?: string;
+  file?: string;
   limit: number;
   /** The workspace that wins a tie. */
   here: string;
@@ -33,13 +35,17 @@ export function asBackground(text: string): string {
 }
 
 export function describeSession(session: IndexedSession): string {
-  const date = new Date(session.updatedAt).toJSON()?.slice(0, 16).concat('Z');
-  const facts = [formatSessionRef(session), date, session.workspace, session.title];
+  const facts = [formatSessionRef(session), dateOf(session.updatedAt), session.workspace, session.title];
   return facts.flatMap((fact) => (fact ? oneLine(fact, 200) : [])).join(' · ');
 }
 
 export function describeHit(hit: SessionHit): string {
-  return `${describeSession(hit)}\n  ${oneLine(hit.snippet, MAX_SNIPPET)}`;
+  const file = hit.file ? [`${oneLine(describeFileMatch(hit), 300)} · ${dateOf(hit.file.at)}`] : [];
+  return [describeSession(hit), ...file, oneLine(hit.snippet, MAX_SNIPPET)].join('\n  ');
+}
+
+function dateOf(time: number): string | undefined {
+  return new Date(time).toJSON()?.slice(0, 16).concat('Z');
 }
 
 /** Later lines are indented, so that no text can pass for another speaker's. Empty for what only the user saw. */

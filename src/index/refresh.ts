@@ -2,6 +2,7 @@ import type { Database } from 'better-sqlite3';
 import type { Paths } from '../config/paths.ts';
 import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
+import { FileStore } from './files/file-store.ts';
 import { SessionWriter, type SourceToRead } from './session-writer.ts';
 import { listSources, type Readers } from './sources/readers.ts';
 import type { Reader, ReaderContext } from './sources/reader.ts';
@@ -9,7 +10,7 @@ import type { Reader, ReaderContext } from './sources/reader.ts';
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
 /** Raise it when more is kept of every agent's sessions. For one agent's, raise its reader's `revision`. */
-const INDEX_REVISION = 1;
+const INDEX_REVISION = 2;
 
 export interface RefreshOptions {
   readers: Readers;
@@ -36,7 +37,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
     ownTurnsOnly: true,
     warn: (source, reason) => problems.push({ source, reason }),
   };
-  const writer = new SessionWriter(db, signal);
+  const writer = new SessionWriter(db, paths, signal);
 
   /** Another baton may hold the write lock for as long as its own refresh takes. */
   function commit(change: () => void): void {
@@ -76,6 +77,9 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
     });
     onProgress?.({ done, total: jobs.length });
   }
+
+  const files = new FileStore(db, paths);
+  while (files.hasMissing) commit(() => files.recoverSome());
 
   const sessions = db.prepare<[], number>('SELECT count(*) FROM sessions WHERE listed').pluck().get() ?? 0;
   return { sessions, updated, problems };

@@ -95,6 +95,23 @@ const MIGRATIONS = [
   CREATE TABLE price_list (version TEXT NOT NULL) STRICT;
   INSERT INTO price_list VALUES ('');
   `,
+  `
+  -- For each file that a session used, its last change, or else its last read. The name is the path's last part.
+  CREATE TABLE file_uses (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL,
+    changed INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    UNIQUE (path, session)
+  ) STRICT;
+  CREATE INDEX file_uses_by_session ON file_uses (session);
+  CREATE INDEX file_uses_by_name ON file_uses (name);
+
+  -- The sessions that were indexed before files were.
+  CREATE TABLE missing_file_uses (session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE) STRICT;
+  INSERT INTO missing_file_uses SELECT key FROM sessions;
+  `,
 ];
 
 /**

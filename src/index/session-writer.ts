@@ -1,6 +1,8 @@
 import type { Database } from 'better-sqlite3';
+import type { Paths } from '../config/paths.ts';
 import { oneLine } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
+import { FileStore, FileUses } from './files/file-store.ts';
 import { type ItemSink, PassageStore } from './search/passage-store.ts';
 import { maskSecrets } from '../system/secrets.ts';
 import type { SessionFacts, Source } from './sources/reader.ts';
@@ -32,6 +34,7 @@ interface StoredRow extends Summary {
 interface IndexedSoFar extends Summary {
   facts: SessionFacts;
   hasItems: boolean;
+  files: FileUses;
 }
 
 /** Stores sessions one at a time, holding no more of one in memory than a passage. */
@@ -39,12 +42,14 @@ export class SessionWriter {
   readonly #sql;
   readonly #passages: PassageStore;
   readonly #requests: RequestStore;
+  readonly #files: FileStore;
   readonly #signal: Pick<AbortSignal, 'throwIfAborted'>;
 
-  constructor(db: Database, signal: Pick<AbortSignal, 'throwIfAborted'>) {
+  constructor(db: Database, paths: Paths, signal: Pick<AbortSignal, 'throwIfAborted'>) {
     this.#signal = signal;
     this.#passages = new PassageStore(db);
     this.#requests = new RequestStore(db);
+    this.#files = new FileStore(db, paths);
     this.#sql = {
       session: db.prepare<[string, string], StoredRow>(
         `SELECT key, stamp, title, updated_at AS updatedAt, cursor, first_prompt AS firstPrompt
@@ -70,6 +75,7 @@ export class SessionWriter {
     const {
       facts,
       hasItems,
+      files,
       updatedAt: lastItemAt,
       firstPrompt,
     } = (known && this.#readRest(job, known)) ?? this.#readWhole(job, key);
@@ -82,7 +88,8 @@ export class SessionWriter {
     const updatedAt = Math.max(lastItemAt, facts.usedAt ?? 0);
     const workspace = facts.workspace ?? '';
     this.#sql.describe.run({ key, stamp, id: facts.id, workspace, title, updatedAt, listed });
-    this.#sql.bookmark.run(key, facts.cursor ?? null, firstPrompt);
+    // A reader that goes on from its cursor drops the result of a call before it, which may be a refusal.
+    this.#sql.bookmark.run(key, files.awaitsEdit ? null : (facts.cursor ?? null), firstPrompt);
     return true;
   }
 
@@ -95,8 +102,13 @@ export class SessionWriter {
     const summary: Summary = { updatedAt: 0, firstPrompt: null };
     const sink = this.#passages.replace(key);
     this.#requests.remove(key);
-    const facts = source.read((item) => this.#store(item, sink, summary), this.#requests.append(key, agent));
-    return { ...summary, facts, hasItems: sink.end() };
+    const files = new FileUses();
+    const facts = source.read(
+      (item) => this.#store(item, sink, summary, files),
+      this.#requests.append(key, agent),
+    );
+    this.#files.replace(key, facts.workspace, files.list());
+    return { ...summary, facts, files, hasItems: sink.end() };
   }
 
   #readRest({ agent, source, revision }: SourceToRead, known: StoredRow): IndexedSoFar | undefined {
@@ -105,12 +117,15 @@ export class SessionWriter {
     const summary = { updatedAt, firstPrompt };
     const sink = this.#passages.append(key);
     const count = this.#requests.append(key, agent);
-    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary), count);
-    return facts && { ...summary, facts, hasItems: sink.end() };
+    const files = new FileUses();
+    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary, files), count);
+    if (facts) this.#files.append(key, facts.workspace, files.list());
+    return facts && { ...summary, facts, files, hasItems: sink.end() };
   }
 
-  #store(item: Item, sink: ItemSink, summary: Summary): void {
+  #store(item: Item, sink: ItemSink, summary: Summary, files: FileUses): void {
     this.#signal.throwIfAborted();
+    files.add(item);
     const stored = toStored(item);
     if (!stored) return;
     if (stored.type === 'user') summary.firstPrompt ??= oneLine(stored.text, TITLE_LENGTH);

@@ -1,8 +1,12 @@
 import type { Item, ItemOf } from '../protocol/transcript.ts';
 import { callSubjects } from './call-subjects.ts';
+import { editNames } from './edit-names.ts';
 import { safeText } from './item-text.ts';
 
-export type StoredItem = ItemOf<'user' | 'assistant'>;
+export type StoredItem = ItemOf<'user' | 'assistant'> & {
+  /** The names in the text of its edits. They end the text by which it is found. */
+  editNames?: string;
+};
 
 /** What the index keeps of an item: what was said and what was acted on, but no output and no secrets. */
 export function toStored(item: Item): StoredItem | undefined {
@@ -14,6 +18,7 @@ export function toStored(item: Item): StoredItem | undefined {
   return {
     type: 'assistant',
     ...said,
+    editNames: editNames(item.calls) || undefined,
     calls: item.calls.map((call) => ({
       ...call,
       title: safeText(call.title),
@@ -28,5 +33,5 @@ export function textOf(item: StoredItem): string {
   let { text } = item;
   for (const call of item.calls)
     for (const subject of Object.values(call.args)) text += `\n${String(subject)}`;
-  return text;
+  return item.editNames ? `${text}\n${item.editNames}` : text;
 }

@@ -28,13 +28,27 @@ type Summarised = Outcome & { summary: string };
 export function historyTools(access: HistoryAccess): Tool[] {
   const recallTool = defineTool({
     name: 'session_recall',
-    description: 'Search past sessions of every coding agent here. The query "latest" lists the newest.',
-    schema: z.object({ query: z.string().max(2000), agent: z.string().optional() }),
+    description:
+      'Search past sessions of every coding agent here. The query "latest" lists the newest. file: who changed or read it.',
+    schema: z.object({
+      query: z.string().max(2000).optional(),
+      agent: z.string().optional(),
+      file: z.string().optional(),
+    }),
     effect: 'read',
-    run: async ({ query, agent }, context) =>
-      unlessAborted(context.signal, findSessions(access, query.trim(), agent?.trim(), context)),
-    title: ({ query, agent }, result) =>
-      titled(`"${oneLine(query)}"${agent ? ` in ${agent}` : ''}`, result?.summary),
+    run: async ({ query = '', agent, file }, context) =>
+      unlessAborted(
+        context.signal,
+        findSessions(
+          access,
+          { query: query.trim(), agentName: agent?.trim(), file: file?.trim() || undefined },
+          context,
+        ),
+      ),
+    title: ({ query, agent, file }, result) => {
+      const parts = [query && `"${oneLine(query)}"`, file && oneLine(file), agent && `in ${agent}`];
+      return titled(parts.filter(Boolean).join(' '), result?.summary);
+    },
   });
   const readTool = defineTool({
     name: 'session_read',
@@ -51,13 +65,13 @@ export function historyTools(access: HistoryAccess): Tool[] {
 
 async function findSessions(
   access: HistoryAccess,
-  query: string,
-  agentName: string | undefined,
+  { query, agentName, file }: { query: string; agentName?: string; file?: string },
   { progress, workspace }: ToolContext,
 ): Promise<Summarised> {
   const agent = agentName ? parseAgentName(agentName) : undefined;
   if (agentName && !agent) throw new UserError(unknownAgentMessage(oneLine(agentName)));
-  if (query === '') throw new UserError('The query is empty. Give words to look for, or "latest".');
+  if (query === '' && !file)
+    throw new UserError('The query is empty. Give words to look for, a file, or "latest".');
 
   const history = await access.history();
   const { problems } = await history
@@ -66,20 +80,22 @@ async function findSessions(
       throw new UserError(`The history index could not be read: ${messageOf(error)}`);
     });
   const skipped = problems.length > 0 ? `\n${plural(problems.length, 'source')} could not be read.` : '';
-  const search = (text: string): Promise<SessionHit[]> =>
-    recall(history, { text, agent, limit: MAX_HITS, here: workspace, current: access.current });
+  const search = (asked: { text: string; file?: string }): Promise<SessionHit[]> =>
+    recall(history, { ...asked, agent, limit: MAX_HITS, here: workspace, current: access.current });
 
   const latest = asksForLatest(query);
-  const hits = await search(latest ? '' : query);
+  const hits = await search({ text: latest ? '' : query, file });
   const [best] = hits;
   if (!best) {
     const past = agent ? `past ${agent}` : 'past';
-    return (await search('')).length > 0
-      ? { output: `No ${past} session matches. Try fewer or other words.${skipped}`, summary: 'no match' }
+    const advice =
+      query && !latest ? 'Try fewer or other words.' : 'Try the name of the file alone, or its folder.';
+    return (await search({ text: '' })).length > 0
+      ? { output: `No ${past} session matches. ${advice}${skipped}`, summary: 'no match' }
       : { output: `There are no ${past} sessions on this machine.${skipped}`, summary: 'no past sessions' };
   }
   const entries = hits.map(describeHit);
-  if (latest) entries[0] = await glimpse(history, best);
+  if (latest && !file) entries[0] = await glimpse(history, best);
   return {
     output: `${asBackground(entries.join('\n\n'))}\nsession_read shows more of one.${skipped}`,
     summary: plural(hits.length, 'session'),

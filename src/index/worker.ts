@@ -28,6 +28,7 @@ function methodsWith(readers: Readers): IndexMethods {
   return {
     refresh: () => refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress }),
     search: (query) => searcher().search(query),
+    agents: () => searcher().agents(),
     lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
     read: (ref, range) => readSession(index(), ref, range, { readers, paths, env }),
     preview: (ref, text) => searcher().preview(ref, text),
@@ -44,7 +45,7 @@ function index(): Database {
 
 /** One for the thread's life, since it keeps its statements and its list of sessions between keystrokes. */
 function searcher(): Searcher {
-  return (keptSearcher ??= new Searcher(index()));
+  return (keptSearcher ??= new Searcher(index(), paths));
 }
 
 // Calls that come in the meantime wait in the thread's port.

@@ -47,12 +47,24 @@ export interface IndexedSession extends SessionRef {
   resumable: boolean;
 }
 
+export type FileAction = 'changed' | 'read';
+
+/** What a session did to the file that was asked about: its last change, or else its last read. */
+export interface FileMatch {
+  path: string;
+  action: FileAction;
+  at: number;
+  /** How many more files that match, as in a folder, the session changed or read. */
+  others: number;
+}
+
 export interface SessionHit extends IndexedSession {
   snippet: string;
   /** The matching parts of the snippet, as `[start, end)` offsets. */
   highlights: [number, number][];
   /** Set when the session lacks some of the words searched for. */
   partial?: boolean;
+  file?: FileMatch;
 }
 
 export interface HistoryQuery {
@@ -63,6 +75,8 @@ export interface HistoryQuery {
   agent?: string;
   workspace?: string;
   since?: number;
+  /** Only sessions that changed or read this file, or one in this folder. It may be relative to `here`, or a bare name. */
+  file?: string;
   /** The current workspace, whose sessions win near ties. */
   here?: string;
   limit: number;
@@ -115,6 +129,8 @@ export interface SessionPage {
 export interface History {
   refresh(onProgress?: (progress: IndexProgress) => void): Promise<IndexReport>;
   search(query: HistoryQuery): Promise<SessionHit[]>;
+  /** The agents that have sessions. */
+  agents(): Promise<string[]>;
   /** The sessions whose id starts with `ref.id`. */
   lookUp(ref: PartialRef): Promise<IndexedSession[]>;
   /** Takes a whole id, such as `resolveSession` gives. */

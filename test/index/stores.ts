@@ -35,7 +35,7 @@ export function createStores() {
   const paths = locatePaths(env);
   const db = openIndex(paths.indexDb);
   onTestFinished(() => void db.close());
-  const searcher = new Searcher(db);
+  const searcher = new Searcher(db, paths);
   const search = (text, more = {}) => searcher.search({ text, limit: 50, ...more });
 
   return {

@@ -18,6 +18,7 @@ const SESSIONS = [
 function historyOf(sessions, refresh = () => new Promise(() => {})) {
   return {
     refresh,
+    agents: async () => [...new Set(sessions.map(({ agent }) => agent))],
     search: async ({ text, agent, workspace }) =>
       sessions.filter(
         (hit) =>
@@ -124,10 +125,23 @@ test('the preview opens at the match, and scrolls no further than its ends', asy
 test('filters narrow the list, and an empty one says how to widen it', async () => {
   const tui = await find('');
   await tui.shows('1/2');
-  tui.type(KEYS.tab.repeat(3));
+  tui.type(KEYS.tab.repeat(2));
   await expect.poll(tui.text).toMatch(/codex · all folders.*1\/1/);
   tui.type(KEYS.shiftTab);
   await expect.poll(tui.text).toMatch(/No codex session in this folder\.\n.*Shift\+Tab searches all/);
+});
+
+test('file: filters by a file, and says what each session did to it', async () => {
+  const file = { path: '/home/me/shop/my tax.ts', action: 'changed', at: Date.now(), others: 0 };
+  const search = async (query) =>
+    query.file === 'my tax.ts' && query.text === '' ? [{ ...SESSIONS[0], file }] : [];
+  const tui = await find('file:"my tax.ts', {
+    ...historyOf(SESSIONS, async () => ({ problems: [] })),
+    search,
+  });
+  await tui.shows('changed my tax.ts');
+  tui.type('x');
+  await tui.shows('No session changed or read my tax.tsx.');
 });
 
 test('with no match, taking over is not offered, yet Enter waits for the next search', async () => {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { describeFileMatch } from '../../protocol/file-match.ts';
 import { Searcher } from '../../index/search/searcher.ts';
 import { parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
 import { UsageError } from '../../system/errors.ts';
@@ -18,6 +19,7 @@ export interface FindOptions {
   agent?: string;
   workspace?: string;
   since?: string;
+  file?: string;
   limit?: string;
   refresh: boolean;
   json?: boolean;
@@ -27,7 +29,7 @@ export async function find(text: string, options: FindOptions): Promise<number> 
   const query = toQuery(text, options);
   return withIndex(async ({ db, paths }) => {
     if (options.refresh) await refreshWithProgress({ db, paths });
-    const hits = new Searcher(db).search(query);
+    const hits = new Searcher(db, paths).search(query);
     if (hits.length > 0 && hits.every((hit) => hit.partial))
       process.stderr.write('No session has all of these words. The closest:\n\n');
     if (options.json) process.stdout.write(hitsAsJson(hits));
@@ -40,9 +42,10 @@ export async function find(text: string, options: FindOptions): Promise<number> 
   });
 }
 
-function toQuery(text: string, { agent, workspace, since, limit }: FindOptions): HistoryQuery {
+function toQuery(text: string, { agent, workspace, since, file, limit }: FindOptions): HistoryQuery {
   return {
     text,
+    file,
     here: process.cwd(),
     agent: agent === undefined ? undefined : parseAgent(agent),
     workspace: workspace === undefined ? undefined : resolve(workspace),
@@ -64,7 +67,7 @@ function parseLimit(text: string): number {
 }
 
 function hitsAsJson(hits: SessionHit[]): string {
-  const listed = hits.map(({ agent, id, workspace, title, updatedAt, snippet, resumable }) => ({
+  const listed = hits.map(({ agent, id, workspace, title, updatedAt, snippet, resumable, file }) => ({
     agent,
     id,
     workspace,
@@ -72,6 +75,7 @@ function hitsAsJson(hits: SessionHit[]): string {
     updatedAt: new Date(updatedAt).toISOString(),
     snippet,
     resumable,
+    ...(file && { file: { ...file, at: new Date(file.at).toISOString() } }),
   }));
   return `${inertJson(listed, 2)}\n`;
 }
@@ -95,7 +99,8 @@ function hitsAsText(hits: SessionHit[], home: string, output: NodeJS.WriteStream
       hit.snippet,
     );
     const lines = [style(BOLD, hit.title), style(DIM, oneLine(facts.filter(Boolean).join(' · '), 500))];
-    if (hit.snippet !== hit.title) lines.push(snippet);
+    if (hit.file) lines.push(`${oneLine(describeFileMatch(hit), 300)} · ${age(Date.now() - hit.file.at)}`);
+    if (hit.file ? hit.highlights.length > 0 : hit.snippet !== hit.title) lines.push(snippet);
     return `${lines.join('\n  ')}\n`;
   });
   return blocks.join('\n');

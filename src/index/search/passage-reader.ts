@@ -12,6 +12,8 @@ const NEAR = 20;
 const LITERAL = 1.2;
 /** How much a turn counts that searches for sessions or reports on them. */
 const LOOK_UP = 0.3;
+/** How much a turn counts that has the words only in the text of its edits. */
+const EDITED = 0.4;
 
 /** A message that has some of the terms. */
 export interface Match {
@@ -55,12 +57,14 @@ export class PassageReader {
 
       const reply = item.type === 'user' ? items[index + 1] : undefined;
       const looksUp = isLookUp(item) || (reply !== undefined && isLookUp(reply));
+      const saidLength = text.length - (item.editNames?.length ?? 0);
+      const onlyEdited = spans.every(([first]) => !first || first[0] >= saidLength);
       matches.push({
         index,
-        length: text.length,
+        length: onlyEdited ? text.length : saidLength,
         counts: this.matchers.map((matcher, term) => countOf(matcher, text, spans[term] ?? [])),
         pairs: pairsOf(spans),
-        weight: (looksUp ? LOOK_UP : 1) * (text.includes(this.#literal) ? LITERAL : 1),
+        weight: (looksUp ? LOOK_UP : onlyEdited ? EDITED : 1) * (text.includes(this.#literal) ? LITERAL : 1),
       });
     }
     return { items, length, matches };

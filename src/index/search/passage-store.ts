@@ -110,7 +110,7 @@ export class PassageStore {
     };
     const add = (item: StoredItem): void => {
       passage.push(item);
-      length += item.text.length;
+      length += item.text.length + (item.editNames?.length ?? 0);
       if (length >= PASSAGE_LENGTH || passage.length >= PASSAGE_ITEMS) endPassage();
     };
     const end = (): boolean => {

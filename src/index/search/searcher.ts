@@ -1,6 +1,14 @@
 import type { Database } from 'better-sqlite3';
-import type { HistoryQuery, IndexedSession, SessionHit, SessionRef } from '../../protocol/history.ts';
+import type { Paths } from '../../config/paths.ts';
+import type {
+  FileMatch,
+  HistoryQuery,
+  IndexedSession,
+  SessionHit,
+  SessionRef,
+} from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
+import { FileSearch } from '../files/file-search.ts';
 import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
 import type { CandidateTable } from './candidate-table.ts';
@@ -27,7 +35,11 @@ const DATE_BONUS = 1;
 const RECENCY_BONUS = 0.02;
 const WORKSPACE_BONUS = 0.03;
 
+/** By session key. */
+type FileMatches = Map<number, FileMatch>;
+
 interface Ranked {
+  file: FileMatch | undefined;
   session: IndexedSession;
   score: number;
   complete: boolean;
@@ -40,8 +52,10 @@ export class Searcher {
   readonly #sessions: SessionList;
   readonly #candidates: CandidateFinder;
   readonly #readings: Readings;
+  readonly #files: FileSearch;
 
-  constructor(db: Database) {
+  constructor(db: Database, paths: Paths) {
+    this.#files = new FileSearch(db, paths);
     this.#db = db;
     this.#sessions = new SessionList(db);
     this.#candidates = new CandidateFinder(db);
@@ -50,9 +64,16 @@ export class Searcher {
 
   search(request: HistoryQuery): SessionHit[] {
     // One transaction, so that every step sees the same state of an index that is being written.
-    return this.#db.transaction(() =>
-      request.text.trim() === '' ? this.#latest(request) : this.#best(request),
-    )();
+    return this.#db.transaction(() => {
+      const { text, file, limit } = request;
+      const hasWords = text.trim() !== '';
+      const files = file === undefined ? undefined : this.#files.find(file, request, hasWords ? -1 : limit);
+      return hasWords ? this.#best(request, files) : this.#latest(request, files);
+    })();
+  }
+
+  agents(): string[] {
+    return this.#sessions.agents();
   }
 
   preview(ref: SessionRef, text: string): Item[] {
@@ -70,15 +91,18 @@ export class Searcher {
     return items.slice(start, start + PREVIEW_ITEMS);
   }
 
-  #latest(request: HistoryQuery): SessionHit[] {
-    return this.#sessions.latest(request, request.limit).flatMap((key) => {
+  #latest(request: HistoryQuery, files?: FileMatches): SessionHit[] {
+    const keys = files ? [...files.keys()] : this.#sessions.latest(request, request.limit);
+    return keys.flatMap((key) => {
       const session = this.#sessions.get(key);
       const last = this.#readings.items(key).at(-1);
-      return session ? [{ ...session, ...excerpt(last ? textOf(last) : '', []) }] : [];
+      return session
+        ? [{ ...session, ...excerpt(last ? textOf(last) : '', []), ...(files && { file: files.get(key) }) }]
+        : [];
     });
   }
 
-  #best(request: HistoryQuery): SessionHit[] {
+  #best(request: HistoryQuery, files?: FileMatches): SessionHit[] {
     const query = parseQuery(request.text, request.asYouType);
     const effort = query.question && !request.asYouType ? THOROUGH : QUICK;
     const candidates = this.#candidates.find(query.terms, effort.scoredRows);
@@ -87,7 +111,7 @@ export class Searcher {
     // Copies take no place in the results, so more may be read, though not without end.
     const count = Math.max(sessions * 4, effort.sessions);
     const readings = this.#readings.read(candidates, reader, {
-      keys: this.#shortlist(candidates.sessions, query, request, count),
+      keys: this.#shortlist(candidates.sessions, query, request, count, files),
       sessions,
       length: effort.length,
     });
@@ -102,6 +126,7 @@ export class Searcher {
       const quoted = passage?.items.at(best);
       const ranked: Ranked = {
         session,
+        file: files?.get(reading.key),
         score:
           (score + (candidates.sessions.titled[reading.key] ?? 0)) *
           bonus(session, quoted, query, request.here),
@@ -113,20 +138,28 @@ export class Searcher {
     }
 
     return [...originals.values()]
-      .toSorted((a, b) => b.score - a.score || b.session.updatedAt - a.session.updatedAt)
+      .toSorted(
+        (a, b) => changed(b) - changed(a) || b.score - a.score || b.session.updatedAt - a.session.updatedAt,
+      )
       .slice(0, request.limit)
-      .map(({ session, quoted, complete }) =>
-        Object.assign(
-          session,
-          excerpt(quoted ? textOf(quoted) : '', reader.matchers),
-          !complete && { partial: true },
-        ),
+      .map(({ session, quoted, complete, file }) =>
+        Object.assign(session, excerpt(quoted ? textOf(quoted) : '', reader.matchers), {
+          ...(!complete && { partial: true }),
+          ...(file && { file }),
+        }),
       );
   }
 
   /** The keys of the candidates worth reading, best first, and latest first among equals. */
-  #shortlist(candidates: CandidateTable, query: Query, filters: Filters, count: number): number[] {
-    const allowed = this.#sessions.among(candidates, filters);
+  #shortlist(
+    candidates: CandidateTable,
+    query: Query,
+    filters: Filters,
+    count: number,
+    files?: FileMatches,
+  ): number[] {
+    const among = this.#sessions.among(candidates, filters);
+    const allowed = files ? among.filter((key) => files.has(key)) : among;
     const complete = query.question ? [] : allowed.filter((key) => candidates.complete[key]);
     const keys = complete.length > 0 ? complete : allowed;
     const dated = query.period && new Set(this.#sessions.endedIn(widened(query.period)));
@@ -138,6 +171,10 @@ export class Searcher {
     const above = keys.filter((_, at) => (scores[at] ?? 0) > cut).toSorted((a, b) => scoreOf(b) - scoreOf(a));
     return above.concat(keys.filter((_, at) => scores[at] === cut)).slice(0, count);
   }
+}
+
+function changed({ file }: Ranked): number {
+  return Number(file?.action === 'changed');
 }
 
 function bonus(

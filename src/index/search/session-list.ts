@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
+import { HISTORY_AGENTS } from '../../registry/agents.ts';
 import { fromRow, SESSION_COLUMNS, type SessionRow } from '../sessions.ts';
 import type { CandidateTable } from './candidate-table.ts';
 import type { Period } from './dates.ts';
@@ -35,6 +36,11 @@ export class SessionList {
       .prepare<[string, string], number>('SELECT key FROM sessions WHERE agent = ? AND id = ?')
       .pluck()
       .get(agent, id);
+  }
+
+  agents(): string[] {
+    const any = this.#db.prepare('SELECT 1 FROM sessions WHERE agent = ? AND listed');
+    return HISTORY_AGENTS.filter((agent) => any.get(agent));
   }
 
   latest(filters: Filters, limit: number): number[] {

@@ -1,22 +1,19 @@
+import { fileCallOf } from '../../index/file-calls.ts';
 import { estimateTokens } from '../../model/tokens.ts';
 import { oneLine } from '../../system/text.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
 
-const PATH_ARGUMENTS = ['file_path', 'filePath', 'notebook_path', 'path', 'paths'];
-const CHANGES = /edit|write|patch|replace/i;
-const READS = /read|view/i;
 const MAX_REMEMBERED = 200;
 
-/** The files that any agent's file tools named. What a shell command touched cannot be known. */
+/** The files that any agent's calls changed or read. */
 export class TouchedFiles {
   readonly #changed = new Set<string>();
   readonly #read = new Set<string>();
 
-  note({ name, args }: ToolCall): void {
-    const files = CHANGES.test(name) ? this.#changed : READS.test(name) ? this.#read : undefined;
-    if (!files) return;
-    for (const value of PATH_ARGUMENTS.flatMap((key) => args[key])) {
-      if (typeof value !== 'string' || value === '') continue;
+  note(call: ToolCall): void {
+    const { action, paths = [] } = fileCallOf(call) ?? {};
+    const files = action === 'changed' ? this.#changed : this.#read;
+    for (const value of paths) {
       const path = oneLine(value, 300);
       // Moved to the end, so that the one forgotten is the one longest untouched.
       files.delete(path);

@@ -1,3 +1,4 @@
+import { describeFileMatch } from '../../../protocol/file-match.ts';
 import type { SessionInfo } from '../../../protocol/event.ts';
 import type { SessionHit } from '../../../protocol/history.ts';
 import { inert, oneLine } from '../../../system/text.ts';
@@ -29,11 +30,12 @@ export function hitRows(
       !entry.resumable && 'deleted',
       entry.partial && 'partial',
     );
-    const when = theme.dim(dotted(!isNarrow && place, age(now - entry.updatedAt)));
+    const when = theme.dim(dotted(!isNarrow && place, age(now - (entry.file?.at ?? entry.updatedAt))));
     const facts = dotted(!isNarrow && theme.warning(mark), when);
     const room = Math.max(1, columns - agentWidth - widthOf(facts) - 3 * INDENT.length);
     const title = pad(fit(oneLine(entry.title, room) || 'Untitled', room), room);
-    const snippet = snippetOf(entry, Math.floor(columns / (isNarrow ? 8 : 3)));
+    const lead = Math.floor(columns / (isNarrow || entry.file ? 8 : 3));
+    const snippet = dotted(oneLine(describeFileMatch(entry), 300), snippetOf(entry, lead));
     return [
       listRow(pad(oneLine(entry.agent), agentWidth) + INDENT + title, isSelected) + INDENT + facts,
       isNarrow

@@ -1,7 +1,6 @@
 import type { SessionInfo } from '../../../protocol/event.ts';
 import type { IndexProgress } from '../../../protocol/history.ts';
 import { oneLine } from '../../../system/text.ts';
-import { textOf } from '../../input/draft.ts';
 import { fieldView } from '../../input/field.ts';
 import { definePanel } from '../../live-region.tsx';
 import type { Space } from '../../panel.ts';
@@ -13,7 +12,7 @@ import { hitRows } from './hits.ts';
 import { editQuery, FINDER_BINDINGS, finderHints } from './keys.ts';
 import { finderLayout, GUTTER } from './layout.ts';
 import { previewRows } from './preview.ts';
-import { type FinderState, openFinder } from './state.ts';
+import { type FinderState, openFinder, searchOf } from './state.ts';
 
 const BAR_CELLS = 10;
 
@@ -52,7 +51,12 @@ function finderView({ panel, size, session, hints, hasQuestion }: Props, { width
   const { query, hits = [], selected, indexing, handOff } = panel;
   const layout = finderLayout(size, panel, hints);
   const label = `${INDENT}Find sessions: `;
-  const field = fieldView(query, { width, maxRows: 1, label, placeholder: 'words from any conversation' });
+  const field = fieldView(query, {
+    width,
+    maxRows: 1,
+    label,
+    placeholder: 'words from any conversation, or file:path',
+  });
 
   const list = filled(listRows(session, panel, layout.list, now), layout.list);
   const shown = hits.length > 0 && panel.preview ? previewRows(panel.preview, layout.preview) : [];
@@ -94,9 +98,12 @@ function handOffRows({ hit, agents, selected }: NonNullable<FinderState['handOff
   ];
 }
 
-function filtersOf({ agent, workspace }: FinderState): string {
+function filtersOf(panel: FinderState): string {
+  const { agent, workspace } = panel;
   const agents = agent ? theme.accent(agent) : theme.dim('all agents');
-  return agents + theme.dim(' · ') + (workspace ? theme.accent('this folder') : theme.dim('all folders'));
+  const folders = workspace ? theme.accent('this folder') : theme.dim('all folders');
+  const file = searchOf(panel).file ? [theme.accent('by file')] : [];
+  return [agents, folders, ...file].join(theme.dim(' · '));
 }
 
 function filled(rows: string[], area: Size): string[] {
@@ -115,17 +122,21 @@ function emptyRows(panel: FinderState, width: number): string[] {
   return indent(wrap(whyEmpty(panel), width - INDENT.length));
 }
 
-function whyEmpty({ hits, indexing, query, agent, workspace, searchFailure }: FinderState): string {
+function whyEmpty(panel: FinderState): string {
+  const { hits, indexing, agent, workspace, searchFailure } = panel;
+  const { text, file } = searchOf(panel);
   if (searchFailure) return 'The search failed.';
   if (!hits || indexing) return theme.dim('Searching…');
-  const hasQuery = textOf(query).trim() !== '';
-  if (!hasQuery && !agent && !workspace)
+  const hasQuery = text.trim() !== '';
+  if (!hasQuery && !file && !agent && !workspace)
     return `No past sessions were found.\n${theme.dim('Sessions appear here once you have talked to baton or another agent.')}`;
   const subject = ['No', agent, 'session', workspace && 'in this folder'].filter(Boolean).join(' ');
   const advice = [
     hasQuery && 'Try fewer or other words.',
+    file && 'Try the name of the file alone, or its folder.',
     agent && 'Tab goes to the next agent.',
     workspace && 'Shift+Tab searches all folders.',
   ];
-  return `${subject}${hasQuery ? ' matches' : ''}.\n${theme.dim(advice.filter(Boolean).join(' '))}`;
+  const lack = hasQuery ? ' matches' : file ? ` changed or read ${oneLine(file)}` : '';
+  return `${subject}${lack}.\n${theme.dim(advice.filter(Boolean).join(' '))}`;
 }

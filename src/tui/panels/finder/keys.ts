@@ -1,5 +1,4 @@
 import type { SessionHit, TakeoverRequest } from '../../../protocol/history.ts';
-import { HISTORY_AGENTS } from '../../../registry/agents.ts';
 import { type Binding, keyHints, listBindings, moveSelection, type TuiContext } from '../../bindings.ts';
 import { editField } from '../../input/field.ts';
 import type { Key } from '../../input/keys.ts';
@@ -123,9 +122,7 @@ function handOff(context: TuiContext, placement: Placement): void {
 
 /** Each agent in turn, and after the last one all of them. */
 function nextAgent({ finder }: TuiContext): void {
-  finder.change(({ agent }) => ({
-    agent: HISTORY_AGENTS[HISTORY_AGENTS.findIndex((name) => name === agent) + 1],
-  }));
+  finder.change(({ agent, agents }) => ({ agent: agents[agents.findIndex((name) => name === agent) + 1] }));
 }
 
 function toggleWorkspace({ finder, store }: TuiContext): void {

@@ -1,6 +1,6 @@
 import type { History, SessionHit } from '../../../protocol/history.ts';
 import { messageOf } from '../../../system/errors.ts';
-import { draftOf, textOf } from '../../input/draft.ts';
+import { draftOf } from '../../input/draft.ts';
 import { singleFlight } from '../../single-flight.ts';
 import type { TuiStore } from '../../state.ts';
 import {
@@ -10,6 +10,7 @@ import {
   needsMoreHits,
   openFinder,
   searchKey,
+  searchOf,
   selectedHit,
   withHits,
 } from './state.ts';
@@ -29,6 +30,10 @@ export class FinderSearch {
   readonly #search = singleFlight(
     () => this.#searchOnce(),
     (error) => this.#set({ hits: [], searchFailure: messageOf(error) }),
+  );
+  readonly #listAgents = singleFlight(
+    async () => this.#set({ agents: await (await this.#connect()).agents() }),
+    (error) => this.#set({ searchFailure: messageOf(error) }),
   );
   readonly #preview = singleFlight(
     () => this.#previewOnce(),
@@ -56,6 +61,7 @@ export class FinderSearch {
         type: 'finder',
         query: draftOf(query.replaceAll('\n', ' ')),
         agent: undefined,
+        agents: [],
         workspace: undefined,
         hits: undefined,
         answered: undefined,
@@ -70,7 +76,7 @@ export class FinderSearch {
         searchFailure: undefined,
       },
     });
-    this.#search();
+    this.#reload();
     this.#refresh();
   }
 
@@ -100,6 +106,12 @@ export class FinderSearch {
     await history?.close();
   }
 
+  /** Fetches all that depends on what the index holds. */
+  #reload(): void {
+    this.#listAgents();
+    this.#search();
+  }
+
   #panel(): FinderState | undefined {
     return openFinder(this.#store.getState());
   }
@@ -122,9 +134,9 @@ export class FinderSearch {
     if (!this.#panel()?.installed) this.#set({ installed: await this.#installedAgents() });
     const asked = this.#panel();
     if (!asked) return;
-    const { query, agent, workspace } = asked;
+    const { agent, workspace } = asked;
     const hits = await history.search({
-      text: textOf(query),
+      ...searchOf(asked),
       asYouType: true,
       limit: hitsWanted(asked),
       here: this.#store.getState().view.info?.workspace,
@@ -143,7 +155,7 @@ export class FinderSearch {
     const panel = this.#panel();
     const hit = selectedHit(panel);
     if (!panel || !hit) return;
-    const items = await history.preview({ agent: hit.agent, id: hit.id }, textOf(panel.query));
+    const items = await history.preview({ agent: hit.agent, id: hit.id }, searchOf(panel).text);
     const shown = this.#panel()?.preview;
     const keepsPlace = shown && isSameSession(shown.hit, hit) && shown.hit.snippet === hit.snippet;
     this.#set({ preview: { hit, items, scroll: keepsPlace ? shown.scroll : 0 } });
@@ -157,11 +169,11 @@ export class FinderSearch {
       if (Date.now() - shownAt < PROGRESS_MS) return;
       shownAt = Date.now();
       this.#set({ indexing });
-      this.#search();
+      this.#reload();
     });
     // Until the last search answers, an empty list must not read as "no match".
     const isEmpty = this.#panel()?.hits?.length === 0;
     this.#set({ indexing: undefined, brokenSources: problems, ...(isEmpty && { hits: undefined }) });
-    this.#search();
+    this.#reload();
   }
 }

@@ -8,6 +8,9 @@ import type { TuiState } from '../../state.ts';
 export const FIRST_HITS = 24;
 const MAX_HITS = 50;
 
+/** `file:src/tax.ts` or `file:"my notes.md"`, but not a `file://` address. */
+const FILE_FILTER = /(?<!\S)file:(?!\/\/)(?:"([^"]*)"?|(\S*))/;
+
 export interface Preview {
   hit: SessionHit;
   items: Item[];
@@ -19,6 +22,8 @@ export interface FinderState {
   type: 'finder';
   query: Draft;
   agent: string | undefined;
+  /** Those that have sessions, which are all that the filter offers. */
+  agents: string[];
   workspace: string | undefined;
   /** Absent until the first search has answered. */
   hits: SessionHit[] | undefined;
@@ -52,6 +57,14 @@ export function openFinder({ overlay }: TuiState): FinderState | undefined {
 export function isCurrentSession(session: SessionInfo | undefined, hit: SessionRef): boolean {
   if (hit.agent === 'baton') return hit.id === session?.id;
   return hit.agent === session?.agent && hit.id === session.vendorSession;
+}
+
+/** What was typed, as the words to look for and the file to filter by. */
+export function searchOf({ query }: FinderState): { text: string; file?: string } {
+  const typed = textOf(query);
+  const [filter, quoted, bare] = FILE_FILTER.exec(typed) ?? [];
+  if (!filter) return { text: typed };
+  return { text: typed.replace(FILE_FILTER, '').trimStart(), file: (quoted ?? bare)?.trim() || undefined };
 }
 
 export function searchKey({ query, agent, workspace }: FinderState): string {
