@@ -40,6 +40,7 @@ export function safeItem(item: Item, limit = MAX_TEXT_LENGTH): Item {
         text: safe(item.text),
         calls,
         ...(item.repeat && { repeat: true }),
+        ...(item.imported && { imported: true }),
       };
     }
     case 'tool': {

@@ -3,6 +3,7 @@ import type { Paths } from '../config/paths.ts';
 import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
 import { FileStore } from './files/file-store.ts';
+import { reviseGoneSessions } from './gone-sessions.ts';
 import { SessionWriter, type SourceToRead } from './session-writer.ts';
 import { listSources, type Readers } from './sources/readers.ts';
 import type { Reader, ReaderContext } from './sources/reader.ts';
@@ -10,7 +11,7 @@ import type { Reader, ReaderContext } from './sources/reader.ts';
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
 /** Raise it when more is kept of every agent's sessions. For one agent's, raise its reader's `revision`. */
-const INDEX_REVISION = 2;
+const INDEX_REVISION = 3;
 
 export interface RefreshOptions {
   readers: Readers;
@@ -78,6 +79,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
     onProgress?.({ done, total: jobs.length });
   }
 
+  reviseGoneSessions(db, INDEX_REVISION, commit);
   const files = new FileStore(db, paths);
   while (files.hasMissing) commit(() => files.recoverSome());
 

@@ -1,15 +1,12 @@
 import type { Database } from 'better-sqlite3';
 import type { Paths } from '../config/paths.ts';
-import { oneLine } from '../system/text.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { FileStore, FileUses } from './files/file-store.ts';
 import { type ItemSink, PassageStore } from './search/passage-store.ts';
-import { maskSecrets } from '../system/secrets.ts';
+import { noteForTitle, sessionTitle, type TitleSources } from './session-title.ts';
 import type { SessionFacts, Source } from './sources/reader.ts';
 import { toStored } from './stored-item.ts';
 import { RequestStore } from './usage/request-store.ts';
-
-const TITLE_LENGTH = 120;
 
 export interface SourceToRead {
   agent: string;
@@ -18,10 +15,8 @@ export interface SourceToRead {
   revision: string;
 }
 
-interface Summary {
+interface Summary extends TitleSources {
   updatedAt: number;
-  /** The title of a session that has no other. */
-  firstPrompt: string | null;
 }
 
 interface StoredRow extends Summary {
@@ -78,9 +73,10 @@ export class SessionWriter {
       files,
       updatedAt: lastItemAt,
       firstPrompt,
+      purpose,
     } = (known && this.#readRest(job, known)) ?? this.#readWhole(job, key);
 
-    const title = oneLine(maskSecrets(facts.title ?? firstPrompt ?? 'Untitled'), TITLE_LENGTH);
+    const title = sessionTitle(facts.title, { firstPrompt, purpose });
     // A sub-agent's session keeps only its row, so that it opens by id.
     if (facts.child) this.#passages.remove(key);
     else if (title !== known?.title) this.#passages.titleChanged(key);
@@ -114,7 +110,7 @@ export class SessionWriter {
   #readRest({ agent, source, revision }: SourceToRead, known: StoredRow): IndexedSoFar | undefined {
     const { key, stamp, cursor, updatedAt, firstPrompt } = known;
     if (cursor === null || !stamp.startsWith(revision)) return undefined;
-    const summary = { updatedAt, firstPrompt };
+    const summary = { updatedAt, firstPrompt, purpose: known.title };
     const sink = this.#passages.append(key);
     const count = this.#requests.append(key, agent);
     const files = new FileUses();
@@ -126,9 +122,9 @@ export class SessionWriter {
   #store(item: Item, sink: ItemSink, summary: Summary, files: FileUses): void {
     this.#signal.throwIfAborted();
     files.add(item);
+    noteForTitle(item, summary);
     const stored = toStored(item);
     if (!stored) return;
-    if (stored.type === 'user') summary.firstPrompt ??= oneLine(stored.text, TITLE_LENGTH);
     summary.updatedAt = Math.max(summary.updatedAt, Math.round(stored.at));
     sink.add(stored);
   }

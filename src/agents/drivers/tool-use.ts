@@ -34,7 +34,6 @@ interface Replacement {
 
 const READERS = ['read', 'grep', 'glob', 'ls'];
 const WRITERS = ['write', 'edit'];
-const DESCRIPTIONS = ['description', 'query', 'subject', 'skill'];
 
 export function callOf(use: ToolUse, site: Site): ToolCall {
   const { id, name, args } = use;
@@ -91,11 +90,7 @@ function subjectOf(use: ToolUse, site: Site): string {
   if (name === 'ask_user') return stringOf(listOf(args.questions)[0]?.question) ?? 'a question';
   if (name === 'present_plan' && typeof args.plan === 'string') return planTitle(args.plan);
   if (Array.isArray(args.todos)) return 'checklist';
-  const candidates = [
-    ...Object.values(callSubjects(args)),
-    ...DESCRIPTIONS.map((key) => args[key]),
-    ...Object.values(args),
-  ];
+  const candidates = [...Object.values(callSubjects(args)), ...Object.values(args)];
   return (
     candidates.map(stringOf).find((text) => text && /^\s*[^\s[{]/.test(text)) ?? name.replace(/_+/g, ' ')
   );

@@ -11,6 +11,7 @@ import { trustNeeds } from '../../extensions/trust-needs.ts';
 import type { DrivenAgent } from '../../agents/drivers/list.ts';
 import { usageFeature } from '../../features/usage/usage.ts';
 import { workRecap } from '../../engine/native/context/recap.ts';
+import { TASK_FOLLOWS } from '../../index/baton-prompts.ts';
 
 /** The engine and features of a session in which another vendor's agent answers, with its own tools and context. */
 export function setUpVendor(
@@ -67,7 +68,7 @@ export function setUpVendor(
       context.interactive === true &&
       (settings.trusted ||
         (await trustNeeds({ paths, settings, workspace: host.info.workspace })).length === 0),
-    instructions: child && describeRole(child),
+    instructions: child && describeRole(child) + TASK_FOLLOWS,
   });
   return {
     label: agent.label,

@@ -4,6 +4,7 @@ import { SPENDING_SLOT, storedSpending } from '../../store/spending.ts';
 import { plural } from '../../system/text.ts';
 import { type Item, itemSchema } from '../../protocol/transcript.ts';
 import { type Fields, parseFields, stringOf } from '../../system/fields.ts';
+import { attributing } from '../attribution.ts';
 import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { databaseSources, type StoreDatabase } from './store-database.ts';
 
@@ -56,11 +57,12 @@ function toSource(database: StoreDatabase, session: Fields, context: ReaderConte
       const at = Math.min(Date.parse(`${day}T23:59`) || Infinity, Number(session.updated_at));
       count?.({ ...spend, id: `${id}:${row}`, at, model });
     }
+    const addAttributed = attributing(add);
     let damaged = 0;
     for (const { body } of database.rows(ITEMS, id, seq, lastSeq)) {
       const item = itemSchema.safeParse(parseFields(String(body))).data;
       if (!item) damaged++;
-      else if (item.type === 'assistant' ? !item.repeat : item.type !== 'info') add(item);
+      else if (item.type === 'assistant' ? !item.repeat : item.type !== 'info') addAttributed(item);
     }
     if (damaged > 0) context.warn(`baton:${id}`, `skipped ${plural(damaged, 'unreadable message')}`);
     return {

@@ -1,7 +1,9 @@
-import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
+import { type Fields, fieldsOf, listOf, stringOf, textsOf } from '../../system/fields.ts';
 
 /** New records hang from the last few: the end of a reply, or one of several parallel calls. */
 const MAX_TIPS = 16;
+/** The command itself, or the plan that the user approved with a fresh context. */
+const AFTER_CLEAR = /^(?:<command-name>\/?clear<|Implement the following plan:)/;
 
 export interface Branch {
   has(uuid: string): boolean;
@@ -54,11 +56,11 @@ export function extendedBranch(tips: readonly string[], records: Iterable<Fields
   return { has: () => true, tips: [...turn].slice(-MAX_TIPS) };
 }
 
-/** Compaction also cuts the link to the parent, but what came before it is still this conversation. */
+/** Whether the first prompt was rewound. A compaction or a clear also cuts the link, but takes nothing back. */
 function startsAfresh(record: Fields): boolean {
-  return (
-    record.parentUuid === null && record.subtype !== 'compact_boundary' && record.isCompactSummary !== true
-  );
+  if (record.parentUuid !== null || !opensTurn(record) || record.isCompactSummary === true) return false;
+  const [text = ''] = textsOf(fieldsOf(record.message).content);
+  return !AFTER_CLEAR.test(text);
 }
 
 function opensTurn(record: Fields): boolean {

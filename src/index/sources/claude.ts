@@ -3,6 +3,13 @@ import type { Item } from '../../protocol/transcript.ts';
 import { claudeHome } from './agent-homes.ts';
 import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
+import {
+  applyQueueOperation,
+  markRecorded,
+  type PromptQueue,
+  typedCommand,
+  typedText,
+} from './claude-prompts.ts';
 import { countRequest, noteRates, type Rates, sameRates } from './claude-usage.ts';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../system/fields.ts';
 import { findFiles, type StoreFile } from './files.ts';
@@ -14,12 +21,6 @@ import { type Position, TranscriptBuilder } from './transcript-builder.ts';
 const FOLDER_DEPTH = 5;
 /** Sub-agents' files once lay beside the sessions. */
 const EARLY_SUB_AGENT = 'agent-';
-
-const NOT_TYPED =
-  /^(?:<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|system-reminder>|task-notification>|teammate-message|user-prompt-submit-hook>|user-memory-input>)|\[Request interrupted|Caveat: The messages below were generated)/;
-
-/** Context that Claude Code adds before or after what was typed. */
-const ADDED_TAGS = ['system-reminder', 'ide_opened_file', 'ide_selection', 'ide_diagnostics'];
 
 export const claudeReader: Reader = {
   list(context) {
@@ -44,6 +45,7 @@ interface ClaudeState extends Position {
   workspace?: string;
   titles: { custom?: string; generated?: string; summary?: string };
   rates: Rates;
+  queue?: PromptQueue;
   /** The stamps of the sub-agents' files that have been counted. */
   subAgents: string[];
 }
@@ -110,6 +112,7 @@ function readBranch(
   const transcript = new TranscriptBuilder(add, before.at, before.count);
   const seen = new Set<string>();
   const titles = { ...before.titles };
+  const queue = before.queue ?? { waiting: [], taken: [] };
   let { workspace } = before;
 
   for (const record of records) {
@@ -126,15 +129,20 @@ function readBranch(
     if (uuid && (!branch.has(uuid) || seen.has(uuid))) continue;
     if (uuid) seen.add(uuid);
     transcript.setTime(timeOf(record.timestamp));
-    if (record.type === 'user') addUser(record, transcript);
-    if (record.type === 'assistant') addAssistant(record, transcript);
-    if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript);
+    if (record.type === 'queue-operation') applyQueueOperation(record, queue);
+    if (record.type === 'user') addUser(record, transcript, queue);
+    if (record.subtype === 'local_command') transcript.say('user', typedCommand(record.content));
+    if (record.type === 'assistant') {
+      for (const text of queue.taken.splice(0)) transcript.say('user', text);
+      addAssistant(record, transcript);
+    }
+    if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript, queue);
   }
   transcript.flush();
-  return { ...before, ...transcript.position, tips: branch.tips, workspace, titles };
+  return { ...before, ...transcript.position, tips: branch.tips, workspace, titles, queue };
 }
 
-function addUser(record: Fields, transcript: TranscriptBuilder): void {
+function addUser(record: Fields, transcript: TranscriptBuilder, queue: PromptQueue): void {
   const { content } = fieldsOf(record.message);
   for (const block of listOf(content)) {
     if (block.type !== 'tool_result') continue;
@@ -145,13 +153,19 @@ function addUser(record: Fields, transcript: TranscriptBuilder): void {
     );
   }
   if (record.isCompactSummary === true) transcript.say('summary', textsOf(content).join('\n'));
-  else if (record.isMeta !== true) transcript.say('user', typedText(content));
+  else if (record.isMeta !== true) addPrompt(content, transcript, queue);
 }
 
-/** A prompt typed in the middle of a turn is stored only as an attachment. */
-function addQueuedPrompt(attachment: Fields, transcript: TranscriptBuilder): void {
+/** A prompt typed in the middle of a turn is stored as an attachment. */
+function addQueuedPrompt(attachment: Fields, transcript: TranscriptBuilder, queue: PromptQueue): void {
   if (attachment.type !== 'queued_command' || attachment.isMeta === true) return;
-  if ((attachment.commandMode ?? 'prompt') === 'prompt') transcript.say('user', typedText(attachment.prompt));
+  if ((attachment.commandMode ?? 'prompt') === 'prompt') addPrompt(attachment.prompt, transcript, queue);
+}
+
+function addPrompt(content: unknown, transcript: TranscriptBuilder, queue: PromptQueue): void {
+  const text = typedText(content);
+  if (text) markRecorded(text, queue);
+  transcript.say('user', text);
 }
 
 function addAssistant(record: Fields, transcript: TranscriptBuilder): void {
@@ -161,24 +175,5 @@ function addAssistant(record: Fields, transcript: TranscriptBuilder): void {
   for (const block of listOf(content)) {
     if (block.type !== 'tool_use') continue;
     transcript.call(stringOf(block.id) ?? '', stringOf(block.name) ?? 'tool', fieldsOf(block.input));
-  }
-}
-
-function typedText(content: unknown): string {
-  return textsOf(content)
-    .map((text) => ADDED_TAGS.reduce(withoutTag, text).trim())
-    .filter((text) => text !== '' && !NOT_TYPED.test(text))
-    .join('\n');
-}
-
-function withoutTag(text: string, tag: string): string {
-  const closing = `</${tag}>`;
-  let kept = '';
-  for (let from = 0; ;) {
-    const start = text.indexOf(`<${tag}>`, from);
-    const end = start < 0 ? -1 : text.indexOf(closing, start);
-    if (end < 0) return kept + text.slice(from);
-    kept += text.slice(from, start);
-    from = end + closing.length;
   }
 }

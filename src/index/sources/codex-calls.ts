@@ -34,6 +34,10 @@ export class CodexCalls {
       case 'local_shell_call':
         this.#call(id, name, fieldsOf(item.action));
         break;
+      case 'web_search_call':
+        this.#call(id, 'web_search', fieldsOf(item.action));
+        this.#transcript.result(id, '', item.status === 'failed');
+        break;
       case 'function_call_output':
       case 'custom_tool_call_output':
       case 'local_shell_call_output':

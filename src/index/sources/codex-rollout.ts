@@ -1,4 +1,5 @@
 import { UserError } from '../../system/errors.ts';
+import { maskSecrets } from '../../system/secrets.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { CodexCalls } from './codex-calls.ts';
 import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from '../../system/fields.ts';
@@ -32,6 +33,8 @@ export interface RolloutState extends Position {
   child: boolean;
   hasScreenCopy: boolean;
   recentCalls: string[];
+  /** The objective, masked. Every change to a goal's progress repeats it. */
+  goal?: string;
 }
 
 /** Reads every generation of Codex's rollout format. A resumed session can hold several of them. */
@@ -71,6 +74,7 @@ function readRecords(
   add: (item: Item) => void,
 ): RolloutState {
   const { hasScreenCopy } = before;
+  let { goal } = before;
   const transcript = new TranscriptBuilder(add, before.at, before.count);
   const calls = new CodexCalls(transcript, before.recentCalls);
   let number = -1;
@@ -82,14 +86,26 @@ function readRecords(
     transcript.setTime(timeOf(record.timestamp));
     const message = messageIn(record);
     const payload = fieldsOf(record.payload);
-    if (message) {
+    const review = reviewRequest(payload);
+    if (review) transcript.say('user', review);
+    else if (payload.type === 'thread_goal_updated') {
+      const objective = maskSecrets(stringOf(fieldsOf(payload.goal).objective) ?? '');
+      if (objective && objective !== goal) transcript.say('user', `/goal ${objective}`);
+      goal = objective;
+    } else if (message) {
       if (message.copy !== 'model' || !hasScreenCopy) transcript.say(message.role, message.text);
     } else if (record.type === 'compacted') transcript.say('summary', stringOf(payload.message) ?? '');
     else if (payload.type === 'item_completed') calls.addCompleted(fieldsOf(payload.item));
     else calls.addResponseItem(record.type === 'response_item' ? payload : record);
   }
   transcript.flush();
-  return { ...before, ...transcript.position, recentCalls: calls.recent };
+  return { ...before, ...transcript.position, recentCalls: calls.recent, goal };
+}
+
+function reviewRequest(payload: Fields): string | undefined {
+  const item = payload.type === 'item_completed' ? fieldsOf(payload.item) : payload;
+  if (item.type !== 'entered_review_mode' && item.type !== 'EnteredReviewMode') return undefined;
+  return `/review ${stringOf(fieldsOf(item.target).instructions) ?? stringOf(item.user_facing_hint) ?? ''}`.trim();
 }
 
 function survey(records: Iterable<Fields>): RolloutOutline {

@@ -1,5 +1,7 @@
 import { oneLine } from '../../system/text.ts';
 import type { Item, ItemOf, ToolCall } from '../../protocol/transcript.ts';
+import { attributing } from '../attribution.ts';
+import { wordsInResult } from '../user-words.ts';
 import { callSubjects } from '../call-subjects.ts';
 import type { Fields } from '../../system/fields.ts';
 
@@ -9,7 +11,10 @@ export interface Position {
   count: number;
 }
 
-/** Numbers and dates a reader's items, joins a reply with its calls, and pairs calls with their results. */
+/**
+ * Numbers and dates a reader's items, joins a reply with its calls, pairs calls with their results, and tells the
+ * user's words from baton's.
+ */
 export class TranscriptBuilder {
   readonly #add: (item: Item) => void;
   readonly #openCalls = new Map<string, ToolCall>();
@@ -19,7 +24,7 @@ export class TranscriptBuilder {
 
   /** `at` dates the items until a record gives a time. */
   constructor(add: (item: Item) => void, at: number, count = 0) {
-    this.#add = add;
+    this.#add = attributing(add);
     this.#at = at;
     this.#count = count;
   }
@@ -46,10 +51,10 @@ export class TranscriptBuilder {
     this.#openCalls.set(id, call);
   }
 
-  /** A result whose call is unknown is dropped. */
+  /** A result whose call is unknown is dropped, but for what the user said in it. */
   result(callId: string, output: string, failed: boolean): void {
     const call = this.#openCalls.get(callId);
-    if (!call) return;
+    if (!call) return this.say('user', wordsInResult(undefined, output, failed));
     this.#openCalls.delete(callId);
     this.flush();
     const status = failed ? 'error' : 'ok';

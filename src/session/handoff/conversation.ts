@@ -1,4 +1,4 @@
-import { isFromUser } from '../../index/user-words.ts';
+import { isFromUser, planIn } from '../../index/user-words.ts';
 import { validName } from '../../model/calls.ts';
 import type { Item, ItemOf, ToolCall } from '../../protocol/transcript.ts';
 import { oneLine } from '../../system/text.ts';
@@ -42,7 +42,9 @@ export class Conversation {
 
   /** Reasoning stays behind: it is signed for the vendor that wrote it. */
   #addReply({ id, at, text, calls, repeat }: ItemOf<'assistant'>): void {
-    if (!repeat) this.#addMessage({ type: 'assistant', id, at, text, calls: [] });
+    // A plan goes with its call, next to the user's verdict on it.
+    const said = calls.reduce((rest, call) => rest.replace(planIn(call) ?? '', ''), text);
+    if (!repeat) this.#addMessage({ type: 'assistant', id, at, text: said, calls: [] });
     for (const call of calls) this.#addCall(call, at);
   }
 

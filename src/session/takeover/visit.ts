@@ -50,7 +50,7 @@ export async function readAdded(
   if (found === undefined) return { added: [] };
   const session = { agent, id: found };
   const { latest } = await history.read(session, { first: 0, last: MAX_ITEMS, textLimit: MAX_TURN });
-  return { session, added: latest.filter(({ at }) => at >= since) };
+  return { session, added: latest.filter(({ at, imported }) => at >= since && !imported) };
 }
 
 /** For the user: how many turns were added, and whatever went wrong. */

@@ -87,3 +87,40 @@ test('takes the folder that it started in, and the title that the user gave', ()
 test('reads a file too large to keep between passes', () => {
   expect(read(claudeChat(Array(10).fill('x'.repeat(1e6)))).items).toHaveLength(10);
 });
+
+test('keeps a command that asks for work, with its arguments, but not one that changes a setting', () => {
+  const prompt = (name, args) =>
+    `<command-message>${name}</command-message>\n<command-name>/${name}</command-name>\n<command-args>${args}</command-args>`;
+  const local = (name, args) => `<command-name>/${name}</command-name>\n<command-args>${args}</command-args>`;
+  const texts = [
+    local('model', 'opus'),
+    prompt('fix', 'the <b> tag\nnow'),
+    prompt('init', ''),
+    local('compact', 'keep the API'),
+  ];
+  const { lines } = read(texts.map((text, n) => record('user', `r${n}`, n ? `r${n - 1}` : null, text)));
+  expect(lines).toEqual(['user: /fix the <b> tag\nnow', 'user: /init', 'user: /compact keep the API']);
+});
+
+test('keeps the turns before a clear, but not a first prompt that was rewound', () => {
+  const cleared = [{ type: 'progress', uuid: 'p', parentUuid: null }, record('user', 'x', 'p', 'c')];
+  expect(read([...claudeChat(['a', 'b']), ...cleared]).lines).toEqual(['user: a', 'assistant: b', 'user: c']);
+  expect(read([...claudeChat(['a', 'b']), record('user', 'x', null, 'c')]).lines).toEqual(['user: c']);
+});
+
+test('keeps a message typed mid-turn once, whether or not it has an attachment', () => {
+  const queue = (operation, content) => ({ type: 'queue-operation', operation, content });
+  const { lines } = read([
+    ...claudeChat(['a', 'b']),
+    queue('enqueue', 'taken back'),
+    queue('popAll'),
+    queue('enqueue', 'old'),
+    queue('remove'),
+    record('assistant', 'c', 'r1', 'c'),
+    queue('enqueue', 'new'),
+    queue('remove'),
+    { type: 'attachment', uuid: 'd', parentUuid: 'c', attachment: { type: 'queued_command', prompt: 'new' } },
+    record('assistant', 'e', 'd', 'e'),
+  ]);
+  expect(lines.slice(2)).toEqual(['user: old', 'assistant: c', 'user: new', 'assistant: e']);
+});

@@ -5,6 +5,12 @@ const NOT_TYPED =
   /^(?:<(?:session|hook)_context>|I ran the following shell command:|This is the Gemini CLI\. We are setting up|System: (?:Please continue|Potential loop detected))/;
 /** What follows either of these was added to the prompt: the files named with `@`, or a hook's output. */
 const ADDED = /--- Content from referenced files ---|<hook_context>/;
+/** What was typed during a turn travels with the next results. */
+const STEERING = /^User (?:steering update|hints):\n<user_input>\n(.*?)\n<\/user_input>/ms;
+const BRIEF_POINTER = 'Carry on as this brief says: @';
+const ATTACHMENT_MARKS = /\n?(?:Content from @[^\n]*:\n|--- End of content ---)/g;
+/** A hand-off breaks its long lines at this length. */
+const BROKEN_LINE = /^(.{950})\n/gmu;
 
 /** The text of a string, a part or a list of parts, without the model's thoughts. */
 export function textOf(content: unknown): string {
@@ -26,8 +32,13 @@ export function addMessage(message: Fields, transcript: TranscriptBuilder): void
 }
 
 function typedText({ content, displayContent }: Fields): string {
-  if (listOf(content).some((part) => part.functionResponse)) return '';
-  const [typed = ''] = (textOf(displayContent) || textOf(content)).split(ADDED, 1);
+  const sent = textOf(content);
+  const [prompt = '', attached] = sent.split(ADDED, 2);
+  const steering = STEERING.exec(prompt)?.[1];
+  if (steering !== undefined || listOf(content).some((part) => part.functionResponse)) return steering ?? '';
+  if (attached && prompt.startsWith(BRIEF_POINTER))
+    return attached.replace(ATTACHMENT_MARKS, '').replace(BROKEN_LINE, '$1').trim() || prompt;
+  const [typed = ''] = (textOf(displayContent) || sent).split(ADDED, 1);
   return NOT_TYPED.test(typed.trim()) ? '' : typed.trim();
 }
 

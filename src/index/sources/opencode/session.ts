@@ -31,7 +31,8 @@ export function readSession(
     workspace ??= stringOf(fieldsOf(info.path ?? fieldsOf(earliest.assistant).path).cwd);
     transcript.setTime(numberOf(fieldsOf(info.time ?? earliest.time).created));
     const text = textsOf(parts.filter((part) => part.type === 'text' && !part.synthetic && !part.ignored));
-    if (info.role === 'user') transcript.say('user', unquoted(text.join('\n')));
+    if (info.role === 'user')
+      transcript.say('user', unquoted([...text, ...parts.flatMap(subtaskLine)].join('\n')));
     const isUserCommand = afterUserCommand;
     afterUserCommand = parts.some((part) => part.synthetic && part.text === USER_COMMAND);
     if (info.role !== 'assistant' || isUserCommand) continue;
@@ -83,6 +84,12 @@ function addCalls(parts: Fields[], transcript: TranscriptBuilder): void {
       transcript.result(id, stringOf(state.output) ?? '', Boolean(fieldsOf(state.metadata).exit));
     }
   }
+}
+
+/** A command that runs in a sub-agent leaves no text, only its prompt with the user's arguments filled in. */
+function subtaskLine({ type, command, prompt }: Fields): string[] {
+  if (type !== 'subtask' || !stringOf(prompt)) return [];
+  return [stringOf(command) ? `/${String(command)} ${String(prompt)}` : String(prompt)];
 }
 
 /** `opencode run` puts quotes around an argument that has a space, and escapes the quotes inside it. */
