@@ -1,5 +1,14 @@
 import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
 
+const RESETS = new Set<unknown>([
+  'session_reset',
+  'session_switch',
+  'idle',
+  'daily',
+  'suspended',
+  'resume_pending_expired',
+]);
+
 export interface HermesConversation {
   /** Its rows of `sessions`, oldest first: compression can end one and go on in the next. */
   links: Fields[];
@@ -33,8 +42,12 @@ export function conversationsOf(sessions: Fields[]): HermesConversation[] {
     });
 }
 
+export function configOf(session: Fields): Fields {
+  return parseFields(stringOf(session.model_config) ?? '{}') ?? {};
+}
+
 function relationOf(session: Fields, parent: Fields | undefined): 'own' | 'continuation' | 'sub-agent' {
-  const config = parseFields(stringOf(session.model_config) ?? '{}') ?? {};
+  const config = configOf(session);
   const origins = [config._branched_from, config._reset_from, config._delegate_from];
   // A continuation inherits its parent's settings, so only a marker that names the parent is its own.
   if (parent?.end_reason === 'compression' && session.source !== 'tool' && !origins.includes(parent.id)) {
@@ -44,5 +57,8 @@ function relationOf(session: Fields, parent: Fields | undefined): 'own' | 'conti
   if (!parent || config._branched_from || config._reset_from) return 'own';
   const branchedBeforeMarkers =
     parent.end_reason === 'branched' && Number(session.started_at) >= Number(parent.ended_at);
-  return branchedBeforeMarkers ? 'own' : 'sub-agent';
+  // The key names a chat of the messaging gateway, which a sub-agent does not share.
+  const resetBeforeMarkers =
+    RESETS.has(parent.end_reason) && session.session_key && session.session_key === parent.session_key;
+  return branchedBeforeMarkers || resetBeforeMarkers ? 'own' : 'sub-agent';
 }

@@ -8,60 +8,34 @@ import {
   parseJson,
   parseFields,
   stringOf,
-  textsOf,
 } from '../../../system/fields.ts';
 import { withPatchedPaths } from '../patched-paths.ts';
 import { TranscriptBuilder } from '../transcript-builder.ts';
-
-export const MESSAGE_COLUMNS = [
-  'role',
-  'content',
-  'tool_calls',
-  'tool_call_id',
-  'tool_name',
-  'timestamp',
-  'active',
-  'compacted',
-  '_compressed_summary',
-  'display_kind',
-];
-
-const PARTS_PREFIX = '\0json:';
-const SUMMARY = /^\[CONTEXT (?:COMPACTION|SUMMARY)/;
-/** The values of `display_kind` for what Hermes says to itself. */
-const MACHINERY = new Set<unknown>([
-  'hidden',
-  'internal_notification',
-  'process_complete',
-  'async_delegation_complete',
-  'auto_continue',
-  'model_switch',
-  'personality_switch',
-  'failed_turn',
-]);
+import { type Message, messagesIn } from './rows.ts';
 
 export function readMessages(
   sessionIds: string[],
-  messagesOf: (sessionId: string) => Iterable<Fields>,
+  rowsOf: (sessionId: string) => Iterable<Fields>,
   at: number,
   add: (item: Item) => void,
 ): void {
   const transcript = new TranscriptBuilder(add, at);
   const unanswered: string[] = [];
 
-  for (const row of withoutCopies(sessionIds, messagesOf)) {
+  for (const { role, text, row } of withoutCopies(sessionIds, rowsOf)) {
     const seconds = numberOf(row.timestamp);
     transcript.setTime(seconds && Math.round(seconds * 1000));
-    const text = textOf(row);
-    if (isSummary(row)) transcript.say('summary', text);
-    else if (MACHINERY.has(row.display_kind)) continue;
-    else if (row.role === 'user' || row.role === 'assistant') transcript.say(row.role, text);
-    else if (row.role === 'tool') {
+    if (role === 'user' || role === 'assistant' || role === 'summary') transcript.say(role, text);
+    else if (role === 'tool') {
       const next = unanswered.shift();
-      transcript.result(stringOf(row.tool_call_id) ?? next ?? '', text, reportsFailure(text));
+      // Hermes's tools answer in JSON.
+      const result = (text.startsWith('{') && parseFields(text)) || {};
+      transcript.result(stringOf(row.tool_call_id) ?? next ?? '', text, reportsFailure(result));
+      if (row.tool_name === 'clarify') transcript.say('user', answersIn(result).join('\n'));
     }
+    if (role !== 'assistant') continue;
 
-    if (row.role === 'assistant') unanswered.length = 0;
+    unanswered.length = 0;
     for (const call of listOf(parseJson(stringOf(row.tool_calls) ?? '[]'))) {
       const { name, arguments: args } = fieldsOf(call.function ?? call);
       const id = stringOf(call.id) ?? `call-${row.timestamp}-${unanswered.length}`;
@@ -79,55 +53,58 @@ export function readMessages(
  */
 function* withoutCopies(
   sessionIds: string[],
-  messagesOf: (sessionId: string) => Iterable<Fields>,
-): Generator<Fields> {
+  rowsOf: (sessionId: string) => Iterable<Fields>,
+): Generator<Message> {
   const seen = new Set<string>();
-  const repeats: Fields[] = [];
+  const repeats: Message[] = [];
   let latest: string | undefined;
   /** While copies are being skipped, the last of them. */
   let copiesEnd: string | undefined;
 
   for (const sessionId of sessionIds) {
     copiesEnd = latest;
-    for (const row of messagesOf(sessionId)) {
-      if (row.active === 0 && !row.compacted) continue;
-      const key = identityOf(row);
-      if (isSummary(row)) {
-        repeats.length = 0;
-        copiesEnd = latest;
-        yield row;
-      } else if (!seen.has(key)) {
-        yield* [...repeats.splice(0), row];
-        seen.add(key);
-        latest = key;
-        copiesEnd = undefined;
-      } else if (copiesEnd === undefined) repeats.push(row);
-      else if (copiesEnd === key) copiesEnd = undefined;
+    for (const row of rowsOf(sessionId)) {
+      for (const message of messagesIn(row)) {
+        const key = identityOf(message);
+        if (message.role === 'summary') {
+          repeats.length = 0;
+          copiesEnd = latest;
+          yield message;
+        } else if (message.restated) {
+          if (!seen.has(key)) yield message;
+          seen.add(key);
+        } else if (!seen.has(key)) {
+          yield* [...repeats.splice(0), message];
+          seen.add(key);
+          latest = key;
+          copiesEnd = undefined;
+        } else if (copiesEnd === undefined) repeats.push(message);
+        else if (copiesEnd === key) copiesEnd = undefined;
+      }
     }
     yield* repeats.splice(0);
   }
 }
 
 /** A copy of a tool's result may have been shortened. */
-function identityOf(row: Fields): string {
-  const parts = [row.role, row.tool_call_id ?? row.content, row.tool_calls];
+function identityOf({ role, text, row }: Message): string {
+  const parts = [
+    role,
+    row.tool_call_id,
+    role === 'tool' && row.tool_call_id ? '' : text.trim(),
+    row.tool_calls,
+  ];
   return createHash('sha1').update(parts.join('\0')).digest('base64');
 }
 
-function isSummary(row: Fields): boolean {
-  return (
-    Boolean(row._compressed_summary) || (row.role !== 'tool' && SUMMARY.test(stringOf(row.content) ?? ''))
-  );
+function reportsFailure({ error, exit_code, success }: Fields): boolean {
+  return Boolean(error || exit_code) || success === false;
 }
 
-function textOf(row: Fields): string {
-  const content = stringOf(row.content) ?? '';
-  if (!content.startsWith(PARTS_PREFIX)) return content;
-  return textsOf(parseJson(content.slice(PARTS_PREFIX.length))).join('\n');
-}
-
-/** Hermes's tools answer in JSON. */
-function reportsFailure(output: string): boolean {
-  const result = output.startsWith('{') ? parseFields(output) : undefined;
-  return Boolean(result?.error || result?.exit_code) || result?.success === false;
+/** When nobody answers in time, Hermes says so in the user's place. */
+function answersIn(result: Fields): string[] {
+  return [result, ...listOf(result.responses)]
+    .flatMap(({ user_response }) => [user_response].flat())
+    .flatMap((answer) => stringOf(answer) ?? [])
+    .filter((answer) => !/^(?:The user did not provide a response|\[user did not respond)/.test(answer));
 }

@@ -3,14 +3,16 @@ import { type Fields, numberOf, stringOf } from '../../../system/fields.ts';
 import { findFolders } from '../files.ts';
 import type { Reader, ReaderContext, RequestUsage, Source } from '../reader.ts';
 import { databaseSources, type StoreDatabase } from '../store-database.ts';
-import { type HermesConversation, conversationsOf } from './lineage.ts';
-import { MESSAGE_COLUMNS, readMessages } from './messages.ts';
+import { configOf, conversationsOf, type HermesConversation } from './lineage.ts';
+import { readMessages } from './messages.ts';
+import { MESSAGE_COLUMNS } from './rows.ts';
 import { USAGE_COLUMNS, usageReader } from './usage.ts';
 import { expandHome } from '../../../system/locate.ts';
 
 const SESSION_COLUMNS = [
   'id',
   'source',
+  'session_key',
   'title',
   'cwd',
   'parent_session_id',
@@ -24,6 +26,7 @@ const SESSION_COLUMNS = [
 ];
 
 export const hermesReader: Reader = {
+  revision: 1,
   list: (context) =>
     homes(context).flatMap((home) => databaseSources(join(home, 'state.db'), context, listDatabase)),
 };
@@ -66,7 +69,7 @@ function toSource(
   const modifiedAt = Math.round(Math.max(...times.map((time) => numberOf(time) ?? 0)) * 1000);
   const facts = {
     id: String(ids.at(-1)),
-    workspace: stringOf(links.find((link) => link.cwd)?.cwd),
+    workspace: links.map(folderOf).find(Boolean),
     title: stringOf(links.findLast((link) => link.title)?.title),
     child,
   };
@@ -83,4 +86,9 @@ function toSource(
       return facts;
     },
   };
+}
+
+/** A session that began over ACP has it only among its settings. */
+function folderOf(session: Fields): string | undefined {
+  return stringOf(session.cwd ?? configOf(session).cwd);
 }
