@@ -84,6 +84,29 @@ ${trusted.map((path) => `${JSON.stringify(path)} = { trust_level = "trusted" }`)
     enableInstallTelemetry: false,
   });
 
+  // JSON is also YAML.
+  writeJson('.hermes/config.yaml', {
+    model: {
+      default: 'scripted',
+      provider: 'custom',
+      base_url: `${modelUrl}/v1`,
+      api_key: KEY,
+      context_length: 200_000,
+    },
+    security: { tirith_enabled: false, allow_lazy_installs: false },
+  });
+
+  write(
+    join(home, '.vibe/config.toml'),
+    `active_model = "scripted"
+enable_telemetry = false
+enable_update_checks = false
+enable_connectors = false
+providers = [{ name = "loopback", api_base = "${modelUrl}/v1", api_key_env_var = "LOOPBACK_API_KEY" }]
+models = [{ name = "scripted", provider = "loopback", alias = "scripted" }]
+`,
+  );
+
   Object.assign(env, {
     ANTHROPIC_BASE_URL: modelUrl,
     ANTHROPIC_API_KEY: KEY,

@@ -14,10 +14,10 @@ export const hermes: AgentDescriptor = {
   },
   driver: {
     args: ['acp'],
-    // It asks only about the commands that it takes to be dangerous.
+    // It asks only about edits, and the commands that it takes to be dangerous.
     asks: false,
     takesMcpServers: true,
     load: async () =>
-      (await import('../../agents/drivers/acp/plain.ts')).plainAcpDriver('Hermes', 'Run `hermes model`.'),
+      (await import('../../agents/drivers/acp/hermes.ts')).hermesDriver('Run `hermes model`.'),
   },
 };

@@ -100,16 +100,27 @@ test.each([
 });
 
 test('reads what the real Hermes recorded', () => {
-  const { sessions, env, paths } = createHermes(readFileSync(join(import.meta.dirname, '../../fixtures/sessions/hermes.sql'), 'utf8'));
+  const { sessions, env, paths } = createHermes(
+    readFileSync(join(import.meta.dirname, '../../fixtures/sessions/hermes.sql'), 'utf8'),
+  );
   const [typed, driven] = sessions();
   expect(typed.lines.filter((line) => line.startsWith('user'))).toEqual(
-    ['/tidy the cart module', 'Wait a while', 'Ask me', 'Swiss francs', 'Leave a note', 'And the tax?'].map((text) => `user: ${text}`),
+    ['/tidy the cart module', 'Wait a while', 'Ask me', 'Swiss francs', 'Leave a note', 'And the tax?'].map(
+      (text) => `user: ${text}`,
+    ),
   );
-  expect(typed.items.filter(({ type }) => type === 'tool').map(({ name }) => name)).toEqual(['terminal', 'clarify', 'write_file']);
+  expect(typed.items.filter(({ type }) => type === 'tool').map(({ name }) => name)).toEqual([
+    'terminal',
+    'clarify',
+    'write_file',
+  ]);
   expect([typed.workspace, driven.workspace]).toEqual(['/home/dev/shop', '/home/dev/shop']);
 
   const used = [];
-  hermesReader.list({ env, paths, warn() {} })[0].read(() => {}, (usage) => used.push(usage));
+  hermesReader.list({ env, paths, warn() {} })[0].read(
+    () => {},
+    (usage) => used.push(usage),
+  );
   // The second is for its title.
   expect(used).toMatchObject([
     { model: 'scripted', calls: 8, inputTokens: 118_722, outputTokens: 160 },
@@ -120,12 +131,19 @@ test('reads what the real Hermes recorded', () => {
 const steer = (words) => `[OUT-OF-BAND USER MESSAGE — from the user]\n${words}\n[/OUT-OF-BAND USER MESSAGE]`;
 const SUMMARY = '[CONTEXT COMPACTION] so far';
 const END = '\n\n--- END OF CONTEXT SUMMARY — respond to the message below ---';
-const before = (text) => `[PRIOR CONTEXT — old]\n${text}\n\n[END OF PRIOR CONTEXT — SUMMARY BELOW]\n\n${SUMMARY}${END}`;
+const before = (text) =>
+  `[PRIOR CONTEXT — old]\n${text}\n\n[END OF PRIOR CONTEXT — SUMMARY BELOW]\n\n${SUMMARY}${END}`;
 
 test.each([
   ['[IMPORTANT: The user has invoked the "tidy" skill, so follow it.]\n\nSort imports.', ['/tidy']],
-  ['[IMPORTANT: The user has invoked the "/a /b" stacked skill bundle, so.]\n\nUser instruction: do it\n\n[Loaded as part of the stack]\nUser instruction: no', ['/a /b do it']],
-  ['[IMPORTANT: The "tidy" skill is auto-loaded.]\n\nUse the terminal tool using the absolute path.\n\ndo it', ['do it']],
+  [
+    '[IMPORTANT: The user has invoked the "/a /b" stacked skill bundle, so.]\n\nUser instruction: do it\n\n[Loaded as part of the stack]\nUser instruction: no',
+    ['/a /b do it'],
+  ],
+  [
+    '[IMPORTANT: The "tidy" skill is auto-loaded.]\n\nUse the terminal tool using the absolute path.\n\ndo it',
+    ['do it'],
+  ],
   ['[Note: model was just switched from a to b.]\n\ndo it', ['do it']],
   ['see @file:a.ts\n\n--- Attached Context ---\n\nconst a = 1', ['see @file:a.ts']],
   [steer('use tabs'), ['use tabs']],

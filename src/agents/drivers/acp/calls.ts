@@ -1,4 +1,5 @@
 import { EventEmitter, once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { type Fields, stringOf } from '../../../system/fields.ts';
 import type { Approval, ApprovalRequest, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
@@ -56,7 +57,7 @@ export class Calls {
     { toolCall, options }: RequestPermissionRequest,
     approve: (request: ApprovalRequest) => Promise<Approval>,
   ): Promise<RequestPermissionResponse> {
-    const tracked = this.#track(toolCall.toolCallId);
+    const tracked = this.#tracked.get(toolCall.toolCallId) ?? this.#subjectOf(toolCall);
     if (this.#dialect.asksEarly && tracked.stage === 'announced') {
       const signal = AbortSignal.timeout(INPUT_MS);
       await once(this.#starts, `start ${tracked.call.id}`, { signal }).catch(() => {});
@@ -82,9 +83,24 @@ export class Calls {
   }
 
   /** The turn is over, so no call is running any more. */
-  settle(): void {
-    for (const tracked of this.#tracked.values()) this.#end(tracked, 'interrupted');
+  settle(outcome: 'ok' | 'interrupted' = 'interrupted'): void {
+    for (const tracked of this.#tracked.values())
+      this.#end(tracked, outcome === 'ok' && tracked.refusal !== undefined ? 'error' : outcome);
     this.#tracked.clear();
+  }
+
+  /** A question with an id of its own is about the latest call, not yet asked about, that would do the same. */
+  #subjectOf(question: RequestPermissionRequest['toolCall']): Tracked {
+    const asked = this.#track(question.toolCallId);
+    asked.call.absorb(question);
+    const running = [...this.#tracked.values()].findLast(
+      ({ call, stage, approved, refusal }) =>
+        stage === 'started' &&
+        (approved ?? refusal) === undefined &&
+        isDeepStrictEqual(call.request.access, asked.call.request.access) &&
+        call.call.title === asked.call.call.title,
+    );
+    return running ?? asked;
   }
 
   #track(id: string): Tracked {

@@ -22,6 +22,8 @@ interface Running {
   /** Unanswered: the turn's own, and any that were steered into it. */
   prompts: number;
   failure?: string;
+  /** Why its latest failed request failed, according to its log. */
+  logged?: string;
   /** Unset once called. */
   taken?(): void;
 }
@@ -48,7 +50,7 @@ export class AcpConnection implements DriverConnection {
     this.#listener = listener;
     this.#launch = launch;
     this.#calls = new Calls(dialect, terms, listener);
-    this.#updates = new Updates(listener, this.#calls, { isResumed: terms.resume !== undefined });
+    this.#updates = new Updates(dialect, listener, this.#calls, { isResumed: terms.resume !== undefined });
     this.#process = new AgentProcess(
       {
         name,
@@ -124,9 +126,13 @@ export class AcpConnection implements DriverConnection {
     if (--running.prompts > 0 || running !== this.#running) return;
 
     this.#updates.reportUsage(response);
+    // After part of an answer, such an agent tells of the failure only in its log.
+    if (this.#dialect.failedReply && !response.usage) running.failure ??= running.logged;
+    running.failure = this.#updates.failureIn(response) ?? running.failure;
     if (this.#process.working && running.failure === undefined) {
       take(running);
       running.failure = CUT_SHORT.get(response.stopReason);
+      if (this.#dialect.leavesCallsOpen) this.#calls.settle('ok');
     }
     this.#process.endTurn(running.failure);
   }
@@ -134,6 +140,7 @@ export class AcpConnection implements DriverConnection {
   #onLog(line: string): void {
     const error = this.#dialect.failedRequest?.(line, this.#sessionId);
     if (!error || !this.#process.working) return;
+    if (this.#running) this.#running.logged = error;
     this.#listener.waiting(`${oneLine(error, 40)} · retrying`);
     this.#process.noteRetry(error);
   }

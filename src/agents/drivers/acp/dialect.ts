@@ -20,6 +20,14 @@ export interface Dialect {
   neverSaved?: RegExp;
   /** Finds in a line of its stderr why a model request failed, for an agent that tries again without a word. */
   failedRequest?(line: string, sessionId: string): string | undefined;
+  /** It ends a failed turn like any other, but with no usage, and at most a reply that matches this. */
+  failedReply?: RegExp;
+  /** The usage with which it ends a turn includes that of the turns before. */
+  sumsUsage?: boolean;
+  /** Finds that sum in a `usage_update`, for an agent whose sum includes the turns before a resume. */
+  usageIn?(update: Fields): Fields;
+  /** It does not always say that a call has succeeded. */
+  leavesCallsOpen?: boolean;
   /** What it says about a call in ways of its own. */
   identify?(call: { id: string; firstTitle: string; title: string; note: string }): Identity;
 }

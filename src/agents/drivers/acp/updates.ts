@@ -2,18 +2,30 @@ import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../../../syst
 import type { DriverListener } from '../../../protocol/driver.ts';
 import { showChecklist } from '../show-checklist.ts';
 import type { Calls } from './calls.ts';
+import type { Dialect } from './dialect.ts';
 import { optionOf } from './session.ts';
 
 /** Passes on what the agent reports of its session. */
 export class Updates {
+  readonly #dialect: Dialect;
   readonly #listener: DriverListener;
   readonly #calls: Calls;
   #messageId: unknown;
+  /** What an agent that sums its usage had used before this turn. */
+  #usedBefore: Fields | undefined;
+  /** Text that is not shown until it is known to be an answer, and not a failure. */
+  #doubtful: string | undefined;
   /** The session's cost in dollars, as last reported and as last counted. Unknown at first in a resumed session. */
   #cost: { reported?: number; counted?: number };
 
-  constructor(listener: DriverListener, calls: Calls, { isResumed }: { isResumed: boolean }) {
+  constructor(
+    dialect: Dialect,
+    listener: DriverListener,
+    calls: Calls,
+    { isResumed }: { isResumed: boolean },
+  ) {
     this.#cost = { counted: isResumed ? undefined : 0 };
+    this.#dialect = dialect;
     this.#listener = listener;
     this.#calls = calls;
   }
@@ -29,6 +41,7 @@ export class Updates {
         break;
       case 'tool_call':
       case 'tool_call_update':
+        this.#showDoubtful();
         this.#calls.update(update, interrupted);
         break;
       case 'plan':
@@ -38,6 +51,7 @@ export class Updates {
         );
         break;
       case 'usage_update':
+        this.#usedBefore ??= this.#dialect.usageIn?.(update);
         this.#listener.usage({ contextTokens: numberOf(update.used), contextWindow: numberOf(update.size) });
         if (fieldsOf(update.cost).currency === 'USD')
           this.#cost.reported = numberOf(fieldsOf(update.cost).amount);
@@ -67,7 +81,11 @@ export class Updates {
     const cost =
       reported !== undefined && counted !== undefined && reported > counted ? reported - counted : undefined;
     if (!usage && !cost) return;
-    const tokens = (kind: string): number => numberOf(fieldsOf(usage)[`${kind}Tokens`]) ?? 0;
+    const count = (used: unknown, kind: string): number => numberOf(fieldsOf(used)[`${kind}Tokens`]) ?? 0;
+    // A sum that has shrunk was started afresh.
+    const before = count(usage, 'input') >= count(this.#usedBefore, 'input') ? this.#usedBefore : {};
+    if (usage && this.#dialect.sumsUsage) this.#usedBefore = fieldsOf(usage);
+    const tokens = (kind: string): number => Math.max(count(usage, kind) - count(before, kind), 0);
     const cache = tokens('cachedRead') + tokens('cachedWrite');
     // Some count the cache as part of the input, and some beside it. The total tells which.
     const isBeside = tokens('total') >= tokens('input') + tokens('output') + cache;
@@ -80,12 +98,27 @@ export class Updates {
     });
   }
 
+  /** At the end of a turn, gives the reply that told of its failure, if it failed. */
+  failureIn({ usage }: Fields): string | undefined {
+    if (usage) this.#showDoubtful();
+    const failure = this.#doubtful;
+    this.#doubtful = undefined;
+    return failure;
+  }
+
+  #showDoubtful(): void {
+    if (this.#doubtful) this.#listener.delta('text', this.#doubtful);
+    this.#doubtful = undefined;
+  }
+
   #chunk(channel: 'text' | 'reasoning', { content, messageId }: Fields): void {
     const text = stringOf(fieldsOf(content).text);
     if (!text) return;
+    this.#showDoubtful();
     // Reasoning may have an id of its own, and still belongs with the text that follows it.
     if (this.#messageId !== undefined && messageId !== this.#messageId) this.#listener.messageEnd();
     this.#messageId = channel === 'text' ? messageId : undefined;
-    this.#listener.delta(channel, text);
+    if (channel === 'text' && this.#dialect.failedReply?.test(text)) this.#doubtful = text;
+    else this.#listener.delta(channel, text);
   }
 }

@@ -36,6 +36,8 @@ export interface Subject {
   write(path: string, content: string): ModelCall;
   /** False if it has no way to ask for approval. */
   asks: boolean;
+  /** baton cannot take its tools away. */
+  refusesReadOnly?: boolean;
 }
 
 export interface Fault {

@@ -116,8 +116,9 @@ function permissions(subject: Subject) {
   });
 
   it('cannot write when read-only, even if baton would allow it', async () => {
-    const { statuses } = await attempt('read-only', { readOnly: true, shell: true });
-    expect(statuses).not.toContain('ok');
+    const attempted = attempt('read-only', { readOnly: true, shell: true });
+    if (subject.refusesReadOnly) await expect(attempted).rejects.toThrow('cannot keep');
+    else expect((await attempted).statuses).not.toContain('ok');
   });
 }
 

@@ -21,10 +21,10 @@ async function relay(from, source, target) {
   }
 }
 
-/** OpenCode tells of a failed request only in its log. */
+/** OpenCode and Hermes tell of a failed request only in its log. */
 async function relayLog() {
   for await (const message of splitLines(agent.stderr)) {
-    if (message.includes('"stream error"'))
+    if (/"stream error"|conversation_loop: (Retrying|Non-retryable)/.test(message))
       appendFileSync(stream, `${JSON.stringify({ from: 'log', message })}\n`);
     console.error(message);
   }
