@@ -6,13 +6,14 @@ import { gemini } from './agents/gemini.ts';
 import { hermes } from './agents/hermes.ts';
 import { opencode } from './agents/opencode.ts';
 import { pi } from './agents/pi.ts';
+import { vibe } from './agents/vibe.ts';
 import type { AgentDescriptor } from './descriptor.ts';
 
 /** `acp_agents` may not use these names. Never add one: a user may have given it to an agent already. */
 export const RESERVED_AGENTS = [baton, claude, codex, opencode, hermes, gemini, pi];
 
 /** Every built-in agent, in the order in which they are listed to the user. */
-export const AGENTS: readonly AgentDescriptor[] = [...RESERVED_AGENTS];
+export const AGENTS: readonly AgentDescriptor[] = [...RESERVED_AGENTS, vibe];
 
 /** The names of the agents whose past sessions baton can read. */
 export const HISTORY_AGENTS = AGENTS.filter(({ reader }) => reader).map(({ name }) => name);

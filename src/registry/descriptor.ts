@@ -61,6 +61,8 @@ export type HandOff = (
 ) => Promise<Pick<Launch, 'args' | 'env' | 'input'>>;
 
 export interface DriverEntry {
+  /** The program to drive, if that is not the agent's `command`. */
+  command?: string;
   /** For `DriverTerms.args`. */
   args?: string[];
   /** Whether its approval requests reach baton. */

@@ -10,7 +10,7 @@ export const claude: AgentDescriptor = {
   launcher: {
     resumeArgs: (id) => ['--resume', id],
     forkArgs: (id) => ['--resume', id, '--fork-session'],
-    handOff: async () => (await import('../../session/takeover/first-prompts.ts')).claudeHandOff,
+    handOff: async () => (await import('../../session/takeover/first-prompts.ts')).pipedHandOff,
   },
   driver: {
     asks: true,

@@ -2,25 +2,38 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { inheritedConfig } from '../../agents/drivers/acp/opencode.ts';
 import type { Launch } from '../../protocol/history.ts';
 import type { HandOff, Machine } from '../../registry/descriptor.ts';
 import { fieldsOf, parseFields } from '../../system/fields.ts';
 
 export const CARRY_ON = 'Carry on.';
+const HELP_MS = 20_000;
 /** Gemini CLI cuts an attached file at 2,000 lines, and a line at 2,000 characters. */
 const GEMINI_LINES = 1900;
 const GEMINI_LINE = /[^\n]{1,950}\n?|\n/gu;
 
-/** It reads a prompt from its input, and then keys from the terminal. An `@` mention would be cut short. */
-export const claudeHandOff: HandOff = async ({ text }, { folder }) => ({
+/** For one that reads a prompt from its input, and then keys from the terminal. An `@` mention would be cut short. */
+export const pipedHandOff: HandOff = async ({ text }, { folder }) => ({
   args: [],
   input: await write(folder, 'brief.md', text),
 });
 
-export const hermesHandOff: HandOff = async ({ text }, { folder }) => ({
-  args: ['chat', '--query-file', await write(folder, 'brief.md', text)],
-});
+/** Up to version 0.19 it takes no file, but its TUI takes a prompt from the environment. */
+export const hermesHandOff: HandOff = async ({ text }, { command, cwd, folder, env }) => {
+  const help = await execa(command, ['chat', '--help'], {
+    cwd,
+    env,
+    stdin: 'ignore',
+    reject: false,
+    timeout: HELP_MS,
+  });
+  if (help.stdout?.includes('--query-file'))
+    return { args: ['chat', '--query-file', await write(folder, 'brief.md', text)] };
+  // The TUI would run `{!command}` in a shell.
+  return { args: ['--tui'], env: { HERMES_TUI_QUERY: text.replaceAll('{!', '{ !') } };
+};
 
 /** A copy of a session that holds the brief. An attached file would put its path in the title. */
 export const piHandOff: HandOff = async ({ text }, { folder, cwd }) => {

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
 import { claudeHome, codexHome } from '../../index/sources/agent-homes.ts';
+import { sessionsFolder } from '../../index/sources/vibe/folder.ts';
 import type { HolderFinder, Machine } from '../../registry/descriptor.ts';
 import { codeOf } from '../../system/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
@@ -17,6 +18,10 @@ export const batonHolder: HolderFinder = ({ id }, { paths }) => lockHolder(lockF
 
 export const codexHolder: HolderFinder = async (session, machine) =>
   (await lockHolder(join(codexHome(machine), 'thread-writer-locks', `${session.id}.lock`))) ??
+  commandLineHolder(session, machine);
+
+export const vibeHolder: HolderFinder = async (session, machine) =>
+  (await lockHolder(join(sessionsFolder({ ...machine, warn() {} }), 'active', `${session.id}.lock`))) ??
   commandLineHolder(session, machine);
 
 export const claudeHolder: HolderFinder = async ({ id, command }, machine) => {

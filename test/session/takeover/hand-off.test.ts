@@ -2,12 +2,13 @@ import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { locatePaths } from '../../../src/config/paths.ts';
-import { geminiHandOff } from '../../../src/session/takeover/first-prompts.ts';
+import { geminiHandOff, hermesHandOff } from '../../../src/session/takeover/first-prompts.ts';
 import { withClaude } from './stand-in.ts';
 
 /** Notes its arguments, and every file that it can reach through them, its input and its environment. */
 const LOOKS = `const fs = require('node:fs');
 const args = process.argv.slice(2);
+if (args.includes('--help')) console.log('--query-file'), process.exit();
 const files = [...args.join(' ').match(/\\/\\S+\\.(md|jsonl)/g) ?? []];
 const text = files.length ? files.map((file) => fs.readFileSync(file, 'utf8')).join('') : fs.readFileSync(0, 'utf8');
 const modes = files.map((file) => fs.statSync(file).mode & 0o077);
@@ -19,14 +20,20 @@ function setUp() {
   return { sandbox, ...rest, briefs, seen: () => JSON.parse(sandbox.read(`${sandbox.home}/seen`)) };
 }
 
-test.each(['pi', 'opencode', 'gemini', 'hermes'])('%s gets the brief in a private file', async (agent) => {
-  const { sandbox, briefs, seen } = setUp();
-  sandbox.standIn(agent, LOOKS);
-  expect((await sandbox.run(['takeover', 'aaaa', '--with', agent])).exitCode).toBe(0);
-  expect(seen()).toMatchObject({ text: expect.stringContaining('User: and the till'), modes: [0] });
-  expect(seen().args.join(' ')).not.toMatch(/cart|till/);
-  expect(readdirSync(briefs)).toEqual([]);
-});
+test.each(['pi', 'opencode', 'gemini', 'hermes', 'vibe'])(
+  '%s gets the brief in a private file',
+  async (agent) => {
+    const { sandbox, briefs, seen } = setUp();
+    sandbox.standIn(agent, LOOKS);
+    expect((await sandbox.run(['takeover', 'aaaa', '--with', agent])).exitCode).toBe(0);
+    expect(seen()).toMatchObject({
+      text: expect.stringContaining('User: and the till'),
+      modes: agent === 'vibe' ? [] : [0],
+    });
+    expect(seen().args.join(' ')).not.toMatch(/cart|till/);
+    expect(readdirSync(briefs)).toEqual([]);
+  },
+);
 
 test.each([[[]], [['--terminal']]])('Claude Code gets it as its input, with %j', async (flags) => {
   const { sandbox, briefs, seen } = setUp();
@@ -107,4 +114,20 @@ test("Gemini CLI's parts hold everything, within its limits on lines", async () 
   expect(
     Math.max(...parts.flatMap((lines) => [lines.length, ...lines.map((line) => line.length)])),
   ).toBeLessThan(2000);
+});
+
+test('a Hermes that takes no file gets it in its environment, with nothing that it would run', async () => {
+  const { sandbox } = setUp();
+  sandbox.standIn('hermes', "console.log('-q, --query')");
+  const place = {
+    command: 'hermes',
+    cwd: sandbox.workspace,
+    folder: sandbox.root,
+    env: sandbox.env,
+    paths: locatePaths(sandbox.env),
+  };
+  expect(await hermesHandOff({ title: '', text: 'Fix {!open && <Menu />}', turns: [] }, place)).toEqual({
+    args: ['--tui'],
+    env: { HERMES_TUI_QUERY: 'Fix { !open && <Menu />}' },
+  });
 });
