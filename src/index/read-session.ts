@@ -36,7 +36,9 @@ export function streamSession(
   add: (item: Item) => void,
 ): Pick<SessionPage, 'origin' | 'location'> {
   const reader = context.readers.get(session.agent);
-  const source = reader && listSources(session.agent, reader, context)?.get(session.source);
+  const workspaces = [session.workspace];
+  const source =
+    reader && listSources(session.agent, reader, { ...context, workspaces })?.get(session.source);
   let started = false;
   try {
     source?.read((item) => {

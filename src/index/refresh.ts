@@ -7,6 +7,7 @@ import { reviseGoneSessions } from './gone-sessions.ts';
 import { SessionWriter, type SourceToRead } from './session-writer.ts';
 import { listSources, type Readers } from './sources/readers.ts';
 import type { Reader, ReaderContext } from './sources/reader.ts';
+import { workspacesToSearch } from './workspaces.ts';
 
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
@@ -17,6 +18,8 @@ export interface RefreshOptions {
   readers: Readers;
   paths: Paths;
   env: NodeJS.ProcessEnv;
+  /** Searched for the histories that have no central store. */
+  cwd?: string;
   onProgress?(progress: IndexProgress): void;
   /** What was committed before an abort is kept. */
   signal?: Pick<AbortSignal, 'throwIfAborted'>;
@@ -30,11 +33,42 @@ interface KnownSource {
 
 /** Brings the index up to date with every agent's store. It blocks its thread until it is done. */
 export function refreshIndex(db: Database, options: RefreshOptions): IndexReport {
+  const { readers, paths, cwd } = options;
+  const report = refreshStores(db, {
+    ...options,
+    readers: new Map([...readers].filter(([, { homeMarker }]) => !homeMarker)),
+  });
+  // An agent that keeps its history in each workspace comes last, when the others have named theirs.
+  for (const [agent, reader] of readers) {
+    if (!reader.homeMarker) continue;
+    const workspaces = workspacesToSearch(
+      db,
+      { agent, marker: reader.homeMarker },
+      { home: paths.home, cwd },
+    );
+    const more = refreshStores(
+      db,
+      { ...options, readers: new Map([[agent, reader]]), onProgress: undefined },
+      workspaces,
+    );
+    report.updated += more.updated;
+    report.problems.push(...more.problems);
+  }
+  const sessions = db.prepare<[], number>('SELECT count(*) FROM sessions WHERE listed').pluck().get() ?? 0;
+  return { sessions, ...report };
+}
+
+function refreshStores(
+  db: Database,
+  options: RefreshOptions,
+  workspaces?: string[],
+): Omit<IndexReport, 'sessions'> {
   const { readers, paths, env, onProgress, signal = new AbortController().signal } = options;
   const problems: IndexReport['problems'] = [];
   const context: ReaderContext = {
     paths,
     env,
+    workspaces,
     ownTurnsOnly: true,
     warn: (source, reason) => problems.push({ source, reason }),
   };
@@ -82,9 +116,7 @@ export function refreshIndex(db: Database, options: RefreshOptions): IndexReport
   reviseGoneSessions(db, INDEX_REVISION, commit);
   const files = new FileStore(db, paths);
   while (files.hasMissing) commit(() => files.recoverSome());
-
-  const sessions = db.prepare<[], number>('SELECT count(*) FROM sessions WHERE listed').pluck().get() ?? 0;
-  return { sessions, updated, problems };
+  return { updated, problems };
 }
 
 /** Records which of an agent's sessions have gone or come back, and returns those that need reading. */

@@ -26,7 +26,8 @@ const signal = {
 
 function methodsWith(readers: Readers): IndexMethods {
   return {
-    refresh: () => refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress }),
+    refresh: () =>
+      refreshIndex(index(), { readers, paths, env, cwd: process.cwd(), signal, onProgress: reportProgress }),
     search: (query) => searcher().search(query),
     agents: () => searcher().agents(),
     lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),

@@ -1,8 +1,12 @@
 // Every layer reads this list, so it holds only data. Readers, drivers and holders are loaded when they are used.
+import { aider } from './agents/aider.ts';
 import { baton } from './agents/baton.ts';
 import { claude } from './agents/claude.ts';
 import { codex } from './agents/codex.ts';
+import { crush } from './agents/crush.ts';
+import { cursor } from './agents/cursor.ts';
 import { gemini } from './agents/gemini.ts';
+import { goose } from './agents/goose.ts';
 import { hermes } from './agents/hermes.ts';
 import { opencode } from './agents/opencode.ts';
 import { pi } from './agents/pi.ts';
@@ -13,7 +17,7 @@ import type { AgentDescriptor } from './descriptor.ts';
 export const RESERVED_AGENTS = [baton, claude, codex, opencode, hermes, gemini, pi];
 
 /** Every built-in agent, in the order in which they are listed to the user. */
-export const AGENTS: readonly AgentDescriptor[] = [...RESERVED_AGENTS, vibe];
+export const AGENTS: readonly AgentDescriptor[] = [...RESERVED_AGENTS, crush, vibe, aider, cursor, goose];
 
 /** The names of the agents whose past sessions baton can read. */
 export const HISTORY_AGENTS = AGENTS.filter(({ reader }) => reader).map(({ name }) => name);

@@ -30,7 +30,8 @@ export interface AgentDescriptor {
 
 /** How to start an agent's own interface. */
 export interface Launcher {
-  resumeArgs(id: string): string[];
+  /** Nothing for a session that it cannot resume, which is handed to it instead. */
+  resumeArgs(id: string): string[] | undefined;
   /** Without these, a background process of the agent's holds the session after the user has quit. */
   soleWriterArgs?: string[];
   /** Continues in a copy of the session. Absent if the agent cannot. */

@@ -51,14 +51,20 @@ export function createStores() {
       sandbox.write(join(home, '.claude/projects/shop', `${id}.jsonl`), jsonl(records)),
 
     /** What a reader makes of each session, with a `type: text` line for each item. */
-    readAll(reader) {
+    readAll(reader, more = {}) {
       const warnings = [];
-      return reader.list({ env, paths, warn: (_, reason) => warnings.push(reason) }).map((source) => {
-        const items = [];
-        const facts = source.read((item) => items.push(item));
-        const lines = items.map((item) => `${item.type}: ${item.text ?? item.title}`);
-        return { ...facts, items, lines, warnings };
-      });
+      return reader
+        .list({ env, paths, warn: (_, reason) => warnings.push(reason), ...more })
+        .map((source) => {
+          const items = [];
+          const usage = [];
+          const facts = source.read(
+            (item) => items.push(item),
+            (used) => usage.push(used),
+          );
+          const lines = items.map((item) => `${item.type}: ${item.text ?? item.title}`);
+          return { ...facts, items, lines, usage, warnings };
+        });
     },
   };
 }

@@ -54,7 +54,7 @@ test('each way of finding nothing has its own answer', async () => {
   writeClaude('a', claudeChat(['apples']));
   expect(await answer({ query: 'zebra' })).toContain('No past session matches');
   expect(await answer({ query: ' ' })).toContain('query is empty');
-  expect(await answer({ query: 'apples', agent: 'cursor' })).toContain('Choose from');
+  expect(await answer({ query: 'apples', agent: 'clod' })).toContain('Choose from');
 
   const history = async () => ({ refresh: () => Promise.reject(new Error('disk I/O error')) });
   const broken = toolsOf({ tools: () => historyTools({ history }) }, '/');

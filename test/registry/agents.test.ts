@@ -22,7 +22,7 @@ test('an agent with only a reader cannot be resumed, but its sessions can be han
 });
 
 test('an agent with only a launcher has no history, but can be handed a session', () => {
-  listDemo({ launcher: { resumeArgs: (id) => [id] } });
+  listDemo({ launcher: { resumeArgs: (id) => [id], handOff: async () => {} } });
   expect(parseAgentName('demo')).toBeUndefined();
   const request = { agent: 'pi', id: 'a1', with: 'demo' };
   const plan = planSessionTakeover(request, [{ ...session, agent: 'pi' }], '/');

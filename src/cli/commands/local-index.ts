@@ -31,7 +31,13 @@ export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Res
 export async function refreshWithProgress({ db, paths }: LocalIndex): Promise<IndexReport> {
   const { refreshIndex } = await import('../../index/refresh.ts');
   const readers = await (await import('../../index/sources/readers.ts')).loadReaders();
-  const report = refreshIndex(db, { readers, paths, env: process.env, onProgress: showProgress });
+  const report = refreshIndex(db, {
+    readers,
+    paths,
+    env: process.env,
+    cwd: process.cwd(),
+    onProgress: showProgress,
+  });
   for (const { source, reason } of report.problems) showWarning(source, reason);
   return report;
 }

@@ -7,6 +7,8 @@ export interface ReaderContext {
   paths: Paths;
   /** Leaves out what a fork only borrows from another session, so that a search finds it once. */
   ownTurnsOnly?: boolean;
+  /** Where a reader with a `homeMarker` is to look. */
+  workspaces?: string[];
   /** Names something that was skipped, while the rest is still read. */
   warn(source: string, reason: string): void;
 }
@@ -15,6 +17,8 @@ export interface ReaderContext {
 export interface Reader {
   /** Raise it when the reader improves: the sessions that it has indexed are then read again, if they still exist. */
   revision?: number;
+  /** For an agent that keeps its history in each workspace: what it leaves in the home folder once it has run. */
+  homeMarker?: string;
   /** Cheap: it reads no conversation. An agent that was never used has no sources. */
   list(context: ReaderContext): Source[];
 }

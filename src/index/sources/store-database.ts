@@ -39,14 +39,15 @@ export class StoreDatabase {
   #prepare(sql: string): Statement<SqlArgument[], Fields> {
     if (!this.#connection) {
       this.#connection = connect(this.file);
-      queueMicrotask(() => this.#close());
+      queueMicrotask(() => this.close());
     }
     const statement = this.#statements.get(sql) ?? this.#connection.prepare<SqlArgument[], Fields>(sql);
     this.#statements.set(sql, statement);
     return statement;
   }
 
-  #close(): void {
+  /** For a reader that opens hundreds, and so cannot keep them all until the refresh ends. */
+  close(): void {
     this.#connection?.close();
     this.#connection = undefined;
     this.#statements.clear();

@@ -7,7 +7,7 @@ import type { Launch, LaunchEnding, SessionRef } from '../../protocol/history.ts
 import type { Item } from '../../protocol/transcript.ts';
 import { findHolder, missingFolder, missingProgram } from './obstacles.ts';
 import { isAlive } from './holder.ts';
-import { launchable } from './launchable.ts';
+import { launchable, resumeArgsOf } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { PLAIN_ID } from './plan.ts';
@@ -70,9 +70,13 @@ function ownSessionOf(
 }
 
 function launchOf({ agent, id }: SessionRef, cwd: string): Launch {
-  const { command, resumeArgs, soleWriterArgs = [] } = launchable(agent);
+  const { command, soleWriterArgs = [] } = launchable(agent);
   const program = agent === 'baton' ? selfCommand() : { command, args: [] };
-  return { command: program.command, args: [...program.args, ...resumeArgs(id), ...soleWriterArgs], cwd };
+  return {
+    command: program.command,
+    args: [...program.args, ...resumeArgsOf(agent, id), ...soleWriterArgs],
+    cwd,
+  };
 }
 
 async function endOf(pid: number, signal: AbortSignal): Promise<void> {

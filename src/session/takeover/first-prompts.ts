@@ -35,6 +35,15 @@ export const hermesHandOff: HandOff = async ({ text }, { command, cwd, folder, e
   return { args: ['--tui'], env: { HERMES_TUI_QUERY: text.replaceAll('{!', '{ !') } };
 };
 
+export const gooseHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['run', '--interactive', '--instructions', await write(folder, 'brief.md', text)],
+});
+
+/** A read-only file in the chat, sent with whatever the user types. Aider would exit after a `--message-file`. */
+export const aiderHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['--read', await write(folder, 'brief.md', text)],
+});
+
 /** A copy of a session that holds the brief. An attached file would put its path in the title. */
 export const piHandOff: HandOff = async ({ text }, { folder, cwd }) => {
   const now = new Date();

@@ -52,6 +52,8 @@ async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | 
   const pid =
     plan.mode === 'resume' && (await findHolder({ agent: plan.agent, id: plan.session.id }, machine));
   if (!pid) return undefined;
-  const message = `This session is open in another ${launchable(plan.agent).label} (process ${pid}).`;
-  return { message, remedies: plan.agent === 'baton' ? ['fork'] : ['fork', 'baton', 'anyway'] };
+  const { label, forkArgs, handOff } = launchable(plan.agent);
+  const message = `This session is open in another ${label} (process ${pid}).`;
+  const copy: Remedy[] = forkArgs || handOff ? ['fork'] : [];
+  return { message, remedies: plan.agent === 'baton' ? copy : [...copy, 'baton', 'anyway'] };
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { agentNamed, parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
+import type { AgentDescriptor } from '../../registry/descriptor.ts';
 import type { IndexedSession, TakeoverRequest } from '../../protocol/history.ts';
 import { pickSession, sessionNotFound } from '../../index/session-ref.ts';
 import { oneLine } from '../../system/text.ts';
@@ -26,6 +27,11 @@ interface TakeoverRefusal {
 }
 
 export type TakeoverPlan = Start | TakeoverRefusal;
+
+/** baton needs no brief: it gets a copy. */
+export function takesHandOff({ name, launcher }: AgentDescriptor): boolean {
+  return name === 'baton' || launcher?.handOff !== undefined;
+}
 
 /**
  * Decides what a request means among the indexed sessions. `cwd` is what a relative workspace starts from.
@@ -66,6 +72,15 @@ export function planSessionTakeover(
   }
   const args = request.fork ? forkArgs?.(session.id) : resumeArgs(session.id);
   const stranded = boundToFolder && folder !== session.workspace;
-  if (agent !== owner || !intact || stranded || !args) return { ...start, mode: 'hand-off' };
-  return { ...start, mode: request.fork ? 'fork' : 'resume', args };
+  if (agent === owner && intact && !stranded && args)
+    return { ...start, mode: request.fork ? 'fork' : 'resume', args };
+  if (takesHandOff(target)) return { ...start, mode: 'hand-off' };
+  const cause =
+    agent === owner
+      ? `cannot ${request.fork ? 'copy' : 'resume'} "${oneLine(session.title)}"${stranded ? ' in another folder' : ''}, and `
+      : '';
+  return {
+    type: 'not-resumable',
+    message: `${label} ${cause}has no private way to be handed a conversation. Continue it in baton or another agent.`,
+  };
 }

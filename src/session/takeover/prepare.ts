@@ -10,7 +10,7 @@ import { ASSUMED_WINDOW, composeBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
 import { createBriefFolder, type PreparedLaunch, removeBriefFolder } from './brief-folder.ts';
-import { launchable } from './launchable.ts';
+import { launchable, resumeArgsOf } from './launchable.ts';
 import { planSessionTakeover, type Start, type TakeoverPlan } from './plan.ts';
 
 const REFRESH_PATIENCE_MS = 1000;
@@ -52,14 +52,14 @@ export async function copyIntoBaton({ session, cwd }: Start, sources: HandOffSou
 
 export async function prepareLaunch(plan: Start, sources: HandOffSources): Promise<PreparedLaunch> {
   const { agent, session, cwd } = plan;
-  const { command, resumeArgs, storeEnv } = launchable(agent);
+  const { command, storeEnv } = launchable(agent);
   if (plan.args && storeEnv) {
     const { location } = await sources.history.read(session, { first: 0 });
     if (location) return { command, args: plan.args, cwd, env: storeEnv(location) };
   }
   if (agent !== 'baton') return plan.args ? { command, args: plan.args, cwd } : prepareHandOff(plan, sources);
   const self = selfCommand();
-  const args = plan.args ?? resumeArgs(await copyIntoBaton(plan, sources));
+  const args = plan.args ?? resumeArgsOf(agent, await copyIntoBaton(plan, sources));
   return { command: self.command, args: [...self.args, ...args], cwd };
 }
 

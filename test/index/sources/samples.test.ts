@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { itemSchema } from '../../../src/protocol/transcript.ts';
 import { createStores, readers } from '../stores.ts';
 
-const recorded = [...readers.keys()].filter((agent) => !['baton', 'hermes', 'vibe'].includes(agent));
+const recorded = ['claude', 'codex', 'opencode', 'gemini', 'pi'];
 
 test.each(recorded)('reads the sessions that the real %s recorded', (agent) => {
   const stores = createStores();

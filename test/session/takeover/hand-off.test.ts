@@ -20,7 +20,7 @@ function setUp() {
   return { sandbox, ...rest, briefs, seen: () => JSON.parse(sandbox.read(`${sandbox.home}/seen`)) };
 }
 
-test.each(['pi', 'opencode', 'gemini', 'hermes', 'vibe'])(
+test.each(['pi', 'opencode', 'gemini', 'hermes', 'vibe', 'aider', 'goose'])(
   '%s gets the brief in a private file',
   async (agent) => {
     const { sandbox, briefs, seen } = setUp();

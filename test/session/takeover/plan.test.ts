@@ -15,7 +15,10 @@ const indexed = [
   session('claude', 'gone', false),
   session('codex', 'abc1'),
   session('codex', '--yolo'),
-  ...['baton', 'opencode', 'hermes', 'gemini', 'pi'].map((agent) => session(agent, 'abc')),
+  ...['baton', 'opencode', 'hermes', 'gemini', 'pi', 'crush', 'aider', 'cursor', 'goose'].map((agent) =>
+    session(agent, 'abc'),
+  ),
+  session('cursor', 'ide-1'),
 ];
 const plan = (agent, id, rest = {}) => planSessionTakeover({ agent, id, ...rest }, indexed, '/here');
 
@@ -27,6 +30,9 @@ test.each([
   ['gemini', '--resume abc'],
   ['pi', '--session abc'],
   ['baton', '--resume abc'],
+  ['crush', '--session abc'],
+  ['cursor', '--resume abc'],
+  ['goose', 'session --resume --session-id abc'],
 ])('%s resumes with %s in the indexed workspace', (agent, args) => {
   expect(plan(agent, ' abc ')).toMatchObject({
     type: 'in_app',
@@ -50,6 +56,11 @@ test.each([
   ['codex', 'abc', { fork: true }, { mode: 'fork', args: ['fork', 'abc1'] }],
   ['gemini', 'abc', { fork: true }, { mode: 'hand-off', agent: 'gemini' }],
   ['gemini', 'abc', { workspace: '/x' }, { mode: 'hand-off', cwd: '/x' }],
+  ['aider', 'abc', {}, { mode: 'hand-off', agent: 'aider' }],
+  ['cursor', 'ide-1', {}, { type: 'not-resumable' }],
+  ['cursor', 'ide-1', { with: 'goose' }, { mode: 'hand-off' }],
+  ['claude', 'abc', { with: 'crush' }, { type: 'not-resumable' }],
+  ['crush', 'abc', { workspace: '/x' }, { message: expect.stringContaining('in another folder') }],
 ])('%s:%s with %j is %j', (agent, id, rest, expected) => {
   expect(plan(agent, id, rest)).toMatchObject(expected);
 });
