@@ -1,7 +1,10 @@
-import type { Item, ItemOf } from '../protocol/transcript.ts';
+import type { Item, ItemOf, ToolCall } from '../protocol/transcript.ts';
 import { callSubjects } from './call-subjects.ts';
 import { editNames } from './edit-names.ts';
 import { safeText } from './item-text.ts';
+
+const PATCH = /\*\*\* Begin Patch\n[^]*?(?:\n\*\*\* End Patch|$)/g;
+const PATCH_LINE = /^[-+ @].*\n/gm;
 
 export type StoredItem = ItemOf<'user' | 'assistant'> & {
   /** The names in the text of its edits. They end the text by which it is found. */
@@ -22,9 +25,16 @@ export function toStored(item: Item): StoredItem | undefined {
     calls: item.calls.map((call) => ({
       ...call,
       title: safeText(call.title),
-      args: callSubjects(call.args),
+      args: callSubjects(withoutPatchLines(call.args)),
     })),
   };
+}
+
+/** A patch in a command counts as the text of an edit, not as the command. Its headings, which name the files, stay. */
+function withoutPatchLines(args: ToolCall['args']): ToolCall['args'] {
+  const strip = (part: unknown): unknown =>
+    typeof part === 'string' ? part.replace(PATCH, (patch) => patch.replace(PATCH_LINE, '')) : part;
+  return { ...args, command: [args.command].flat().map(strip), cmd: [args.cmd].flat().map(strip) };
 }
 
 /** The text by which an item is found. */

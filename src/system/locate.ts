@@ -1,15 +1,9 @@
 import type { Stats } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { z } from 'zod';
 import { codeOf, UserError } from './errors.ts';
 import { foldLookalikes, spelledOut } from './lookalike.ts';
 import { isWithin } from './within.ts';
-
-export const pathSchema = z
-  .string()
-  .max(4096)
-  .refine((path) => !path.includes('\0'), 'must not contain a NUL character');
 
 /** A path that a model named. */
 export interface Place {

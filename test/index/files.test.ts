@@ -77,6 +77,21 @@ test('a name in an edit is found, below a session that talked about it', () => {
   expect(ids('narwhal')).toEqual(['said', 'wrote']);
 });
 
+test('a patch in a command counts as an edit, and one that Codex could not apply is no change', () => {
+  const { writeClaude, refresh, ids, found, here } = shop();
+  const patch = call('Bash', { command: `apply_patch <<'EOF'\n${PATCH}\nEOF` });
+  const unapplied = [{ ...result(false)[0], content: 'apply_patch verification failed: no such line' }];
+  writeClaude(
+    'said',
+    claudeChat(['go', `A narwhal. ${'And so on. '.repeat(20)}`], { timestamp: '2025-01-01' }),
+  );
+  writeClaude('patched', claudeChat(['go', patch, result(false)], { cwd: here }));
+  writeClaude('failed', claudeChat(['try', patch, unapplied], { cwd: here }));
+  refresh();
+  expect(ids('narwhal')).toEqual(['said', expect.any(String), expect.any(String)]);
+  expect(found('a.ts')).toEqual(['patched']);
+});
+
 test('changes come before reads, and a failed edit is neither', () => {
   const { session, refresh, find, found, here } = shop();
   session('first', 'Edit', 'src/tax.ts', { said: 'rounding' });
@@ -124,7 +139,10 @@ test('a file is found however it is named', () => {
 });
 
 test('a worktree’s copy stands for the project’s file, even once the worktree is forgotten', async () => {
-  const { session, refresh, found, here, paths } = shop();
+  const { session, refresh, found, here, paths, home, write } = shop();
+  const live = join(home, 'hotfix');
+  write(join(live, '.git'), `gitdir: ${here}/.git/worktrees/hotfix\n`);
+  session('live', 'Edit', 'src/tax.ts', { cwd: live });
   const [root, removed] = ['shop-fix', 'shop-old'].map((name) => join(paths.dataDir, 'worktrees', name));
   const record = { name: 'fix', branch: 'b', mark: '', start: '', temporary: false, prepared: true };
   await saveWorktree(paths, { ...record, project: here, repository: here, root, workspace: root });
@@ -133,8 +151,8 @@ test('a worktree’s copy stands for the project’s file, even once the worktre
   session('claude', 'Edit', 'src/tax.ts', { cwd: join(here, '.claude/worktrees/x') });
   session('deeper', 'Edit', 'lib/src/tax.ts', { cwd: removed });
   refresh();
-  expect(found('src/tax.ts')).toEqual(['claude', 'removed', 'recorded']);
-  expect(found('./src/tax.ts', { here: root })).toContain('claude');
+  expect(found('src/tax.ts')).toEqual(['claude', 'removed', 'recorded', 'live']);
+  expect(found('./src/tax.ts', { here: live })).toContain('claude');
 });
 
 test('an edit that is refused after it was indexed stops being a change', () => {

@@ -29,6 +29,16 @@ test('recall gives five bounded hits with ids, as background data, without the a
   expect(output.length).toBeLessThan(4000);
 });
 
+test('recall with a file alone says who changed it and when', async () => {
+  const { writeClaude, workspace, call } = setUp();
+  const edit = [{ type: 'tool_use', id: 'c', name: 'Edit', input: { file_path: 'src/tax.ts' } }];
+  writeClaude('edited', claudeChat(['go', edit], { cwd: workspace }));
+  writeClaude('talked', claudeChat(['src/tax.ts'], { cwd: workspace }));
+  const { title, output } = await call('session_recall', { file: 'src/tax.ts' });
+  expect(title).toBe('src/tax.ts · 1 session');
+  expect(output).toMatch(/claude:edited.*\n {2}changed src\/tax\.ts · 2026-03-01T10:00Z/);
+});
+
 test('recall lets the current workspace break a tie', async () => {
   const { writeClaude, workspace, call } = setUp();
   writeClaude('here', claudeChat(['apples'], { cwd: workspace, timestamp: '2026-01-01T00:00:00Z' }));

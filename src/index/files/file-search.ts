@@ -5,9 +5,7 @@ import { type Paths, WORKTREES } from '../../config/paths.ts';
 import type { FileMatch, HistoryQuery } from '../../protocol/history.ts';
 import { UsageError } from '../../system/errors.ts';
 import { expandHome } from '../../system/locate.ts';
-import { foldersDownTo, isGitEntry } from '../../system/repository.ts';
-import { MAX_PATH_LENGTH } from './file-store.ts';
-import { followLinks, projectPath } from './project-path.ts';
+import { checkoutOf, followLinks, MAX_PATH_LENGTH, projectPath } from './project-path.ts';
 
 /** Starts at a definite place, unlike `src/tax.ts` and `tax.ts`. */
 const ANCHORED = /^(?:\/|(?:~|\.\.?)(?:\/|$))/;
@@ -54,19 +52,19 @@ export class FileSearch {
 
   /** What may be meant, likeliest first: from the current folder, from the project's root, or anywhere. */
   #lookups(file: string, { here = process.cwd(), asYouType }: HistoryQuery): Lookup[] {
-    const root = foldersDownTo(here, '/').findLast((folder) => isGitEntry(join(folder, '.git'))) ?? here;
-    const project = projectPath(root, this.#paths);
+    const root = checkoutOf(here) ?? here;
+    const project = projectPath(root);
     const worktrees = `${join(followLinks(this.#paths.dataDir), WORKTREES, basename(project))}-`;
     const placeFrom = (folder: string): string => resolve(folder, expandHome(file, this.#paths.home));
     const ending = join('/', file).normalize();
     const byName = { name: basename(ending), ending };
     const typing: Lookup[] = asYouType
-      ? [[BEING_TYPED, { ...byName, path: projectPath(placeFrom(here), this.#paths) }]]
+      ? [[BEING_TYPED, { ...byName, path: projectPath(placeFrom(here)) }]]
       : [];
 
     const lookups: Lookup[] = [];
     for (const folder of new Set(ANCHORED.test(file) ? [here] : [here, root])) {
-      const path = projectPath(placeFrom(folder), this.#paths);
+      const path = projectPath(placeFrom(folder));
       const inProject = join('/', relative(project, path), '/');
       const isOutside = relative(project, path).startsWith('../');
       lookups.push([

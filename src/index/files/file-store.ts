@@ -1,15 +1,15 @@
 import { basename, isAbsolute, resolve } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import type { Paths } from '../../config/paths.ts';
+import { originOf } from '../../config/worktree-records.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { expandHome } from '../../system/locate.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { type FileCall, fileCallOf } from '../file-calls.ts';
 import { PassageStore } from '../search/passage-store.ts';
 import type { StoredItem } from '../stored-item.ts';
-import { projectPath } from './project-path.ts';
+import { MAX_PATH_LENGTH, projectPath } from './project-path.ts';
 
-export const MAX_PATH_LENGTH = 4096;
 const MAX_CACHED_PATHS = 50_000;
 const RECOVERED_AT_ONCE = 200;
 /** Codex reports these with no exit code. */
@@ -130,7 +130,9 @@ export class FileStore {
     if (!isAbsolute(named) && !isAbsolute(workspace)) return maskSecrets(named).normalize();
     const absolute = resolve(workspace, named);
     if (this.#projectPaths.size === MAX_CACHED_PATHS) this.#projectPaths.clear();
-    const path = this.#projectPaths.get(absolute) ?? maskSecrets(projectPath(absolute, this.#paths));
+    // The record of a worktree outlives its folder.
+    const path =
+      this.#projectPaths.get(absolute) ?? maskSecrets(originOf(this.#paths, projectPath(absolute)));
     this.#projectPaths.set(absolute, path);
     return path;
   }

@@ -1,12 +1,27 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { type DataPaths, originOf } from '../../config/worktree-records.ts';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { foldersDownTo, isGitEntry } from '../../system/repository.ts';
 
+export const MAX_PATH_LENGTH = 4096;
+
+const WORKTREE_LINK = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/;
+/** Known by its place, since Claude Code soon removes it. */
 const CLAUDE_WORKTREE = /\/\.claude\/worktrees\/[^/]+/;
 
 /** One name for a file however it was reached: links are followed, and a worktree's copy stands for the project's. */
-export function projectPath(absolute: string, paths: DataPaths): string {
-  return originOf(paths, followLinks(absolute)).replace(CLAUDE_WORKTREE, '').normalize();
+export function projectPath(absolute: string): string {
+  const real = followLinks(absolute);
+  const root = checkoutOf(real);
+  const project = root && projectOfWorktree(root);
+  return (project ? join(project, relative(root, real)) : real).replace(CLAUDE_WORKTREE, '').normalize();
+}
+
+export function checkoutOf(path: string): string | undefined {
+  // Asking first whether it exists saves an exception for every folder that has none.
+  return foldersDownTo(path, '/').findLast((folder) => {
+    const entry = join(folder, '.git');
+    return existsSync(entry) && isGitEntry(entry);
+  });
 }
 
 /** As far as the path still exists. */
@@ -15,4 +30,16 @@ export function followLinks(path: string): string {
   let rest = '';
   for (; !existsSync(existing); existing = dirname(existing)) rest = join(basename(existing), rest);
   return join(realpathSync.native(existing), rest);
+}
+
+function projectOfWorktree(root: string): string | undefined {
+  const entry = join(root, '.git');
+  if (existsSync(join(entry, 'HEAD'))) return undefined;
+  try {
+    const project = WORKTREE_LINK.exec(readFileSync(entry, 'utf8').trim())?.[1];
+    return project && followLinks(resolve(root, project));
+  } catch {
+    // A folder that cannot be read must not keep its session out of the index.
+    return undefined;
+  }
 }

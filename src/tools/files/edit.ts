@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { UserError } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import { notFound, pathSchema } from '../../system/locate.ts';
+import { notFound } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
 import { guessEncoding } from '../../system/code-page.ts';
 import { decode } from '../../system/encoding.ts';
 import { replaceText } from './replace.ts';
+import { pathSchema } from '../../system/path-schema.ts';
 
 export function editTool(scope: FileScope): Tool {
   return defineChangeTool(scope, {

@@ -7,7 +7,7 @@ import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { fitImage } from '../images/fit.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES, MAX_IMAGE_FILE_BYTES } from '../images/format.ts';
-import { explain, locate, notFound, pathSchema, type Place } from '../../system/locate.ts';
+import { explain, locate, notFound, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
@@ -15,6 +15,7 @@ import { guessEncoding, guessNote } from '../../system/code-page.ts';
 import { decode, detectEncoding, type Encoding } from '../../system/encoding.ts';
 import { type FilePage, readPage } from './page.ts';
 import { rendererFor } from './rendering.ts';
+import { pathSchema } from '../../system/path-schema.ts';
 
 const DEFAULT_LIMIT = 2000;
 const MAX_RENDERED_BYTES = 64 * 1024 * 1024;

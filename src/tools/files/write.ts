@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { UserError } from '../../system/errors.ts';
 import type { Tool } from '../../protocol/tool.ts';
-import { pathSchema } from '../../system/locate.ts';
 import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
 import { guessEncoding } from '../../system/code-page.ts';
 import { decode, UTF8 } from '../../system/encoding.ts';
 import { distortionOf } from './faithful.ts';
 import { lineEndAt } from '../../system/line-ends.ts';
+import { pathSchema } from '../../system/path-schema.ts';
 
 export function writeTool(scope: FileScope): Tool {
   return defineChangeTool(scope, {

@@ -4,12 +4,13 @@ import { UserError } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
-import { inspect, locate, pathSchema, type Place } from '../../system/locate.ts';
+import { inspect, locate, type Place } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, splitGlob } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
 import { ripgrep } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
+import { pathSchema } from '../../system/path-schema.ts';
 
 const MAX_SHOWN = 200;
 const MAX_COLLECTED = 10_000;

@@ -3,12 +3,13 @@ import { z } from 'zod';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../define-tool.ts';
-import { inspect, locate, notFound, pathSchema } from '../../system/locate.ts';
+import { inspect, locate, notFound } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, narrowingFlags } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
 import { ripgrep } from './ripgrep.ts';
 import { Skipped } from './skipped.ts';
+import { pathSchema } from '../../system/path-schema.ts';
 
 const MAX_MATCHES = 200;
 /** Leaves room for the match that crosses it. */
