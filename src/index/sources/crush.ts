@@ -17,7 +17,7 @@ const MESSAGES = 'SELECT * FROM messages WHERE session_id = ? ORDER BY created_a
 const PLACEHOLDER_TITLE = /^(?:New|Untitled) Session$/;
 /** What Crush sends in the user's name: a request again after a summary, and its prompt to set a project up. */
 const INJECTED =
-  /^(?:The previous session was interrupted because it got too long, |Analyze this codebase and create\/update \*\*)/;
+  /^(?:The previous session was interrupted because it got too long, |Analyze this codebase and create\/update \*\*|`?Please analyze this codebase and create a \*\*CRUSH)/;
 /** A skill that the user picked is stored with its whole text in its place. */
 const EXPANDED_SKILL = /^<loaded_skill>\s*<name>([^<]+)<\/name>.*?<\/loaded_skill>/s;
 

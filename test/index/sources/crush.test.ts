@@ -46,6 +46,7 @@ test('reads what the real Crush recorded', () => {
 test("what Crush writes in the user's name is not the user's", () => {
   const { sessions, say } = createProject();
   say('assistant', 'So far', 1);
+  say('user', '`Please analyze this codebase and create a **CRUSH.md** file');
   say(
     'user',
     'The previous session was interrupted because it got too long, the initial user request was: `Round`',
