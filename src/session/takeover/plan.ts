@@ -81,6 +81,6 @@ export function planSessionTakeover(
       : '';
   return {
     type: 'not-resumable',
-    message: `${label} ${cause}has no private way to be handed a conversation. Continue it in baton or another agent.`,
+    message: `${label} ${cause}has no private way to be handed a conversation.`,
   };
 }
