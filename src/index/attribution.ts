@@ -41,8 +41,10 @@ export function attributing(add: (item: Item) => void): (item: Item) => void {
   return (item) => {
     if (brief === 'open' && item.at - briefAt < IMPORT_MS) addQuoted(item);
     else if (item.type === 'user' && !item.imported) addPrompt(item);
-    else if (item.type === 'assistant') add(withPlans(item));
-    else add(item);
+    else {
+      brief = undefined;
+      add(item.type === 'assistant' ? withPlans(item) : item);
+    }
     // An imported result is followed by its words already.
     if (item.type !== 'tool' || item.imported) return;
     const text = wordsInResult(item.name, item.output, item.status !== 'ok');

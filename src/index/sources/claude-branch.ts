@@ -23,13 +23,16 @@ export function activeBranch(records: Iterable<Fields>): Branch {
   const start: BranchTurn = { previous: undefined };
   const turns = new Map<string, BranchTurn>();
   let latest = start;
+  // Some programs that write this format link nothing. Their replies have no parent either.
+  let isLinked = true;
 
   for (const record of records) {
     const uuid = stringOf(record.uuid);
     if (!uuid || record.isSidechain === true || turns.has(uuid)) continue;
     const parentUuid = stringOf(record.parentUuid) ?? stringOf(record.logicalParentUuid) ?? '';
     // A parent that was lost with a damaged line is bridged by the turn before it in the file.
-    const parent = startsAfresh(record) ? start : (turns.get(parentUuid) ?? latest);
+    if (record.type === 'assistant') isLinked = parentUuid !== '';
+    const parent = isLinked && startsAfresh(record) ? start : (turns.get(parentUuid) ?? latest);
     const turn = opensTurn(record) ? { previous: parent } : parent;
     turns.set(uuid, turn);
     if (record.type === 'user' || record.type === 'assistant') latest = turn;

@@ -9,6 +9,8 @@ const INJECTED =
   /^\s*(?:# AGENTS\.md instructions|Another language model started to solve|<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|subagent_notification|skill|hook_prompt)[\s>])/;
 /** The editor extension puts the open files above this heading. */
 const REQUEST_HEADING = '## My request for Codex:';
+/** The importer ends a session with this reply. */
+const IMPORT_MARK = '<EXTERNAL SESSION IMPORTED>';
 const WORKSPACE_IN_CONTEXT = /<cwd>([^<\n]+)<\/cwd>|Current working directory: (.+)/;
 
 interface RolloutMessage {
@@ -86,9 +88,7 @@ function readRecords(
     transcript.setTime(timeOf(record.timestamp));
     const message = messageIn(record);
     const payload = fieldsOf(record.payload);
-    const review = reviewRequest(payload);
-    if (review) transcript.say('user', review);
-    else if (payload.type === 'thread_goal_updated') {
+    if (payload.type === 'thread_goal_updated') {
       const objective = maskSecrets(stringOf(fieldsOf(payload.goal).objective) ?? '');
       if (objective && objective !== goal) transcript.say('user', `/goal ${objective}`);
       goal = objective;
@@ -100,12 +100,6 @@ function readRecords(
   }
   transcript.flush();
   return { ...before, ...transcript.position, recentCalls: calls.recent, goal };
-}
-
-function reviewRequest(payload: Fields): string | undefined {
-  const item = payload.type === 'item_completed' ? fieldsOf(payload.item) : payload;
-  if (item.type !== 'entered_review_mode' && item.type !== 'EnteredReviewMode') return undefined;
-  return `/review ${stringOf(fieldsOf(item.target).instructions) ?? stringOf(item.user_facing_hint) ?? ''}`.trim();
 }
 
 function survey(records: Iterable<Fields>): RolloutOutline {
@@ -161,6 +155,7 @@ function toMessage(
   copy: RolloutMessage['copy'],
 ): RolloutMessage | undefined {
   const texts = textsOf(content);
+  if (texts[0] === IMPORT_MARK) return undefined;
   if (role === 'assistant') return { role, text: texts.join('\n'), copy };
   if (role !== 'user') return undefined;
   const typed = texts.filter((text) => !INJECTED.test(text));

@@ -108,6 +108,10 @@ test('keeps the turns before a clear, but not a first prompt that was rewound', 
   expect(read([...claudeChat(['a', 'b']), record('user', 'x', null, 'c')]).lines).toEqual(['user: c']);
 });
 
+test('keeps every turn of a file whose records have no links', () => {
+  expect(read(claudeChat(['a', 'b', 'c', 'd'], { parentUuid: null })).items).toHaveLength(4);
+});
+
 test('keeps a message typed mid-turn once, whether or not it has an attachment', () => {
   const queue = (operation, content) => ({ type: 'queue-operation', operation, content });
   const { lines } = read([

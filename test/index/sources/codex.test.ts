@@ -89,3 +89,9 @@ test('does not list a sub-agent', () => {
     listed: 0,
   });
 });
+
+test('keeps a goal once, however often its progress is recorded, and leaves out the importer’s mark', () => {
+  const goal = event('thread_goal_updated', { goal: { objective: 'ship it' } });
+  const mark = event('agent_message', { message: '<EXTERNAL SESSION IMPORTED>' });
+  expect(read([meta(), mark, goal, goal]).lines).toEqual(['user: /goal ship it']);
+});

@@ -76,3 +76,13 @@ test('reads a sub-agent without listing it, and lists an archived session', () =
   live.prepare("UPDATE session SET time_archived = 1, parent_id = iif(id = ?, 'ses_1', NULL)").run(id);
   expect([refresh().sessions, session().child]).toEqual([14, true]);
 });
+
+test('keeps a command that ran in a sub-agent', () => {
+  const { writeJson, readAll } = createRunning();
+  writeJson('storage/session/p/ses_sub', { directory: '/shop' });
+  writeJson('storage/message/ses_sub/msg_1', { role: 'user' });
+  writeJson('storage/part/msg_1/prt_1', { type: 'subtask', command: 'audit', prompt: 'Audit the cart' });
+  expect(readAll(opencodeReader).find(({ id }) => id === 'ses_sub').lines).toEqual([
+    'user: /audit Audit the cart',
+  ]);
+});
