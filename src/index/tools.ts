@@ -47,7 +47,7 @@ export function historyTools(access: HistoryAccess): Tool[] {
       ),
     title: ({ query, agent, file }, result) => {
       const parts = [query && `"${oneLine(query)}"`, file && oneLine(file), agent && `in ${agent}`];
-      return titled(parts.filter(Boolean).join(' '), result?.summary);
+      return titled(parts.filter(Boolean).join(' ') || 'no query', result?.summary);
     },
   });
   const readTool = defineTool({

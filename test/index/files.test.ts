@@ -18,6 +18,7 @@ test.each([
   ['write_file', { file_path: 'a.ts', content: 'narwhal' }],
   ['developer__text_editor', { command: 'write', path: 'a.ts', file_text: 'narwhal' }],
   ['apply_patch', { input: PATCH }],
+  ['apply_patch', { paths: ['a.ts'], changes: { 'a.ts': { type: 'update', unified_diff: '+narwhal' } } }],
   ['shell', { command: ['apply_patch', PATCH] }],
   ['exec_command', { cmd: `apply_patch <<'EOF'\n${PATCH}\nEOF` }],
   ['Bash', { command: `cat > a.ts <<'EOF'\nnarwhal\ncat > b.ts <<X\nEOF` }],

@@ -51,9 +51,10 @@ export class CodexCalls {
     if (this.#seen.has(id) || item.source === 'user_shell') return;
     if (item.type === 'CommandExecution') this.#call(id, 'shell', { command: item.command });
     else if (item.type === 'FileChange')
-      this.#call(id, 'apply_patch', { paths: Object.keys(fieldsOf(item.changes)) });
+      this.#call(id, 'apply_patch', { paths: Object.keys(fieldsOf(item.changes)), changes: item.changes });
     else return;
-    this.#transcript.result(id, stringOf(item.aggregated_output) ?? '', item.status === 'failed');
+    const failed = item.status === 'failed' || item.status === 'declined';
+    this.#transcript.result(id, stringOf(item.aggregated_output) ?? '', failed);
   }
 
   #call(id: string, name: string, args: Fields): void {
