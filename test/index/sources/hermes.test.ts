@@ -146,6 +146,7 @@ test.each([
   ],
   ['[Note: model was just switched from a to b.]\n\ndo it', ['do it']],
   ['see @file:a.ts\n\n--- Attached Context ---\n\nconst a = 1', ['see @file:a.ts']],
+  ['[IMPORTANT: You are running as a scheduled cron job. Say [SILENT] if so.]\n\ndo it', ['do it']],
   [steer('use tabs'), ['use tabs']],
   ['[IMPORTANT: Background process 7 completed]', []],
   ['[Your active task list was preserved across context compression]\n- [ ] a', []],

@@ -68,6 +68,20 @@ test.each([
   expect(refresh().problems).toMatchObject([{ reason: expect.stringContaining(reason) }]);
 });
 
+test("tells compaction's words from the user's in a branch", () => {
+  const { sessions, folder, write } = createVibe();
+  const entries = [
+    'You are continuing a trajectory after a context compaction.\n\n<previous_user_messages>',
+    'Explain the total.',
+    '</previous_user_messages>\n\n<compaction_summary>\nIn cents.\n</compaction_summary>',
+  ].map((text, id) => ({ id, type: 'message', role: 'user', content: [{ text }] }));
+  write(
+    join(folder, 'journal', readdirSync(join(folder, 'journal'))[1]),
+    jsonl([{ type: 'projection_delta', payload: { delta: [{ op: 'set_history_entries', entries }] } }]),
+  );
+  expect(sessions()[0].lines).toEqual(['user: Explain the total.', 'summary: In cents.']);
+});
+
 test('follows VIBE_HOME and save_dir', () => {
   const { env, home, write, sessions } = createVibe('elsewhere');
   env.VIBE_HOME = join(home, 'moved');

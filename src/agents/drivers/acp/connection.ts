@@ -22,7 +22,7 @@ interface Running {
   /** Unanswered: the turn's own, and any that were steered into it. */
   prompts: number;
   failure?: string;
-  /** Why its latest failed request failed, according to its log. */
+  /** Why its latest failed request failed, as told outside the turn's own messages. */
   logged?: string;
   /** Unset once called. */
   taken?(): void;
@@ -56,8 +56,12 @@ export class AcpConnection implements DriverConnection {
         name,
         loginHint,
         args: launch.args,
-        onMessage: (message) => this.#link.receive(message),
-        onLog: dialect.failedRequest && ((line) => this.#onLog(line)),
+        onMessage: (message) => {
+          this.#onRetry(dialect.retryIn?.(message));
+          this.#link.receive(message);
+        },
+        onLog:
+          dialect.failedRequest && ((line) => this.#onRetry(dialect.failedRequest?.(line, this.#sessionId))),
       },
       { ...terms, env: { ...terms.env, ...launch.env } },
       listener,
@@ -134,11 +138,11 @@ export class AcpConnection implements DriverConnection {
       running.failure = CUT_SHORT.get(response.stopReason);
       if (this.#dialect.leavesCallsOpen) this.#calls.settle('ok');
     }
-    this.#process.endTurn(running.failure);
+    const isSpent = this.#dialect.limitReached?.test(running.failure ?? '');
+    this.#process.endTurn(isSpent ? { name: 'usage' } : running.failure);
   }
 
-  #onLog(line: string): void {
-    const error = this.#dialect.failedRequest?.(line, this.#sessionId);
+  #onRetry(error: string | undefined): void {
     if (!error || !this.#process.working) return;
     if (this.#running) this.#running.logged = error;
     this.#listener.waiting(`${oneLine(error, 40)} · retrying`);

@@ -20,6 +20,10 @@ export interface Dialect {
   neverSaved?: RegExp;
   /** Finds in a line of its stderr why a model request failed, for an agent that tries again without a word. */
   failedRequest?(line: string, sessionId: string): string | undefined;
+  /** The same, for an agent that says so in a notification of its own. */
+  retryIn?(message: Fields): string | undefined;
+  /** Matches the failure that it gives for a usage limit, if it keeps the provider's words to itself. */
+  limitReached?: RegExp;
   /** It ends a failed turn like any other, but with no usage, and at most a reply that matches this. */
   failedReply?: RegExp;
   /** The usage with which it ends a turn includes that of the turns before. */

@@ -36,7 +36,7 @@ const BUNDLE_WORDS = '\nUser instruction: ';
 /** What Hermes puts before and after a request. */
 const ADDED = [
   /^\[IMPORTANT: The "[^"]*" skill is auto-loaded[^]*terminal tool using the absolute path\./,
-  /^\[(?:System note:|Note: model was just switched) [^]*?\]\n\n/,
+  /^\[(?:System note:|Note: model was just switched|IMPORTANT: You are running as a) [^]*?\]\n\n/,
   /\n\n--- (?:Context Warnings|Attached Context) ---\n[^]*/,
   /(?:^|\n\n)\[Your active task list was preserved across context compression\][^]*/,
 ];

@@ -1,7 +1,8 @@
 import { type Fields, fieldsOf, listOf, numberOf, stringOf, textsOf } from '../../../system/fields.ts';
 import type { TranscriptBuilder } from '../transcript-builder.ts';
 
-const SKILL_TEXT = /^<skill_content name=/;
+const INJECTED = /^(?:<skill_content name=|You are continuing a trajectory after a context compaction\.)/;
+const SUMMARY = /^<\/previous_user_messages>[^]*?<compaction_summary>([^]*)<\/compaction_summary>/;
 const UNFINISHED = new Set<unknown>(['pending', 'running', 'blocked']);
 
 /** One entry of the history that Vibe 3 keeps. */
@@ -12,12 +13,18 @@ export function addEntry(entry: Fields, transcript: TranscriptBuilder): void {
   else if (entry.type !== 'message') return;
   else if (entry.role === 'assistant') transcript.say('assistant', texts.join(''));
   else if (entry.role === 'user')
-    transcript.say('user', texts.filter((text) => !SKILL_TEXT.test(text)).join('\n'));
+    addRequest(texts.filter((text) => !INJECTED.test(text)).join('\n'), transcript);
 }
 
 /** What the user chose or typed, from the result of `ask_user_question`. */
 export function answersIn(result: unknown): string[] {
   return listOf(fieldsOf(result).answers).flatMap(({ answer }) => stringOf(answer) ?? []);
+}
+
+/** A branch starts from what the model saw, where compaction's own words stand around the user's. */
+function addRequest(text: string, transcript: TranscriptBuilder): void {
+  const summary = SUMMARY.exec(text)?.[1];
+  transcript.say(summary === undefined ? 'user' : 'summary', summary?.trim() ?? text);
 }
 
 function addCall(entry: Fields, transcript: TranscriptBuilder): void {

@@ -73,7 +73,7 @@ export async function createRig(subject: Subject, recording: string, script: Scr
     for (const pid of readFileSync(pids, 'utf8').split('\n').filter(Boolean))
       await vi.waitFor(async () => expect(await anyLeft(Number(pid)), 'a process is left').toBe(false), 5000);
     if (!real || MODE !== 'record' || task.result?.state === 'fail') return;
-    for (const name of names)
+    for (const name of names.filter((each) => existsSync(join(root, each))))
       keepRecording(join(root, name), recordingOf(subject.command, name), root, model.url);
   });
 
