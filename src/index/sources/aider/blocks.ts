@@ -2,7 +2,7 @@
 // Aider's own apart is that they end in two spaces, and how many blank lines come before them.
 
 export interface Block {
-  /** A note is one of Aider's own messages, of which only the first line is kept. */
+  /** A note is one of Aider's own messages. */
   type: 'user' | 'reply' | 'note';
   text: string;
 }
@@ -51,8 +51,11 @@ export function blocksOf(session: string): Block[] {
       blocks.push({ type: 'user', text: typed.join('\n').trim() });
     } else if (NOTE.test(lines[at] ?? '') && (!isBlank(at - 1) || endsReply(at))) {
       end = endOfNotes(at);
-      for (const line of lines.slice(at, end))
-        if (NOTE.test(line)) blocks.push({ type: 'note', text: line.slice(1).trim() });
+      const notes = lines
+        .slice(at, end)
+        .join('\n')
+        .split(/^>(?: |$)/m);
+      for (const text of notes.slice(1)) blocks.push({ type: 'note', text: text.trim() });
     } else {
       end = firstFrom(at + 1, endsReply);
       blocks.push({ type: 'reply', text: lines.slice(at, end).join('\n').trim() });

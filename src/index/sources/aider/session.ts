@@ -11,6 +11,7 @@ const NO_REQUEST =
 const GROUP_ANSWER = /\(Y\)es\/\(N\)o.*\]: (?:all|skip)$/;
 const REASONING = /^<(thinking-content-\w+)>.*?<\/\1>\s*/s;
 const MODEL = /^(?:Main model|Models?): (\S+) with /;
+const COST = /Cost: \$([\d.]+) (?:message|request)/;
 const APPLIED = /^Applied edit to (.+)/;
 
 /** `at` is when the session began. Its messages have no times. */
@@ -40,10 +41,7 @@ export function readSession(
       if (path) transcript.call(String(index), 'edit', { path });
       if (path) transcript.result(String(index), text, false);
       if (!text.startsWith('Tokens: ')) continue;
-      // The cost is on the same line, or on the next.
-      const cost = /^(?:Tokens: .*)?Cost: \$([\d.]+) (?:message|request)/m.exec(
-        `${text}\n${blocks[index + 1]?.text}`,
-      );
+      const cost = COST.exec(text);
       count?.({
         id: `${id}:${index}`,
         at,
