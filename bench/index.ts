@@ -1,9 +1,10 @@
-// Indexes and searches a generated history. Usage: npm run bench:index [-- SESSIONS...]
+// Indexes and searches a generated history. Usage: npm run bench:index [-- SESSIONS... --keep FOLDER --only SECTION]
 
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 import { locatePaths, type Paths } from '../src/config/paths.ts';
 import { openIndex } from '../src/index/schema.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
@@ -15,10 +16,22 @@ import { finderQueries } from './index/queries.ts';
 
 const BATON = fileURLToPath(new URL('../bin/baton.js', import.meta.url));
 const RUNS = 11;
+const SECTIONS = ['first', 'commands', 'finder'];
 
-const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000];
-if (!sizes.every((size) => Number.isInteger(size) && size >= 100)) {
-  console.error('Usage: npm run bench:index [-- SESSIONS...], each 100 or more. 10,000 need 1.5 GB of disk.');
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { keep: { type: 'string' }, only: { type: 'string', multiple: true } },
+});
+const sizes = positionals.length > 0 ? positionals.map(Number) : [1000, 10_000];
+const sections = options.only ?? SECTIONS;
+if (
+  !sizes.every((size) => Number.isInteger(size) && size >= 100) ||
+  !sections.every((name) => SECTIONS.includes(name))
+) {
+  console.error(
+    `Usage: npm run bench:index [-- SESSIONS... --keep FOLDER --only ${SECTIONS.join('|')}]\n` +
+      'Each size is 100 or more, and 10,000 need 1.5 GB of disk. --keep saves the history and its index for the next run.',
+  );
   process.exit(2);
 }
 
@@ -30,7 +43,9 @@ function report(what: string, { wall, cpu }: Cost, baseline?: Cost): void {
   );
 }
 
-function measureCommands(home: string, indexFile: string): void {
+function measureFirstIndex(home: string, indexFile: string): void {
+  for (const file of [indexFile, join(home, 'bare.db')])
+    for (const suffix of ['', '-wal', '-shm']) rmSync(file + suffix, { force: true });
   const bare = timed(() => indexBare(home));
   report('bare index', bare);
   const first = runNode([BATON, 'index'], home);
@@ -38,7 +53,9 @@ function measureCommands(home: string, indexFile: string): void {
   console.log(
     `  ${first.peakMb.toFixed(0)} MB of memory, ${(statSync(indexFile).size / 2 ** 20).toFixed(0)} MB on disk`,
   );
+}
 
+function measureCommands(home: string): void {
   const median = (...args: string[]): Cost =>
     percentile(
       Array.from({ length: RUNS }, () => runNode(args, home)),
@@ -69,15 +86,22 @@ function measureFinder(paths: Paths, prose: Prose): void {
 }
 
 for (const size of sizes) {
-  const home = mkdtempSync(join(tmpdir(), 'baton-bench-'));
+  const home = options.keep
+    ? resolve(options.keep, String(size))
+    : mkdtempSync(join(tmpdir(), 'baton-bench-'));
   try {
     console.log(`${size} sessions`);
-    const prose = new Prose();
-    const paths = locatePaths({ HOME: home });
-    writeHistory(home, size, prose);
-    measureCommands(home, paths.indexDb);
-    measureFinder(paths, prose);
+    const { indexDb } = locatePaths({ HOME: home });
+    const finished = join(home, 'history-written');
+    if (!existsSync(finished)) {
+      writeHistory(home, size, new Prose());
+      writeFileSync(finished, '');
+    }
+    if (sections.includes('first')) measureFirstIndex(home, indexDb);
+    else runNode([BATON, 'index'], home);
+    if (sections.includes('commands')) measureCommands(home);
+    if (sections.includes('finder')) measureFinder(indexDb, new Prose());
   } finally {
-    rmSync(home, { recursive: true, force: true });
+    if (!options.keep) rmSync(home, { recursive: true, force: true });
   }
 }
