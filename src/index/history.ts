@@ -24,11 +24,11 @@ export interface WorkerSetup {
 
 /** What a worker can be asked. */
 export interface IndexMethods {
-  refresh(): IndexReport;
+  refresh(): Promise<IndexReport>;
   search(query: HistoryQuery): SessionHit[];
   agents(): string[];
   lookUp(ref: PartialRef): IndexedSession[];
-  read(ref: SessionRef, range: ReadRange): SessionPage;
+  read(ref: SessionRef, range: ReadRange): Promise<SessionPage>;
   preview(ref: SessionRef, text: string): Item[];
 }
 

@@ -8,7 +8,7 @@ import { refreshIndex } from './refresh.ts';
 import { openIndex } from './schema.ts';
 import { Searcher } from './search/searcher.ts';
 import { storedSessions, toIndexed } from './sessions.ts';
-import { loadReaders, type Readers } from './sources/readers.ts';
+import { loadReaders } from './sources/readers.ts';
 import type { IndexMethods, WorkerSetup } from './history.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
@@ -24,17 +24,21 @@ const signal = {
   },
 };
 
-function methodsWith(readers: Readers): IndexMethods {
-  return {
-    refresh: () =>
-      refreshIndex(index(), { readers, paths, env, cwd: process.cwd(), signal, onProgress: reportProgress }),
-    search: (query) => searcher().search(query),
-    agents: () => searcher().agents(),
-    lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
-    read: (ref, range) => readSession(index(), ref, range, { readers, paths, env }),
-    preview: (ref, text) => searcher().preview(ref, text),
-  };
-}
+// Readers are looked for at each call, since an agent can be installed while baton runs.
+const methods: IndexMethods = {
+  async refresh() {
+    const readers = await loadReaders({ paths, env });
+    return refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress });
+  },
+  async read(ref, range) {
+    const readers = await loadReaders({ paths, env });
+    return readSession(index(), ref, range, { readers, paths, env });
+  },
+  search: (query) => searcher().search(query),
+  lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),
+  agents: () => searcher().agents(),
+  preview: (ref, text) => searcher().preview(ref, text),
+};
 
 function index(): Database {
   if (!db) {
@@ -49,15 +53,11 @@ function searcher(): Searcher {
   return (keptSearcher ??= new Searcher(index(), paths));
 }
 
-// Calls that come in the meantime wait in the thread's port.
-void loadReaders().then((readers) => {
-  const methods = methodsWith(readers);
-  answerCalls({
-    methods() {
-      signal.throwIfAborted();
-      return methods;
-    },
-    explain: (error) => explainStorageError(error, paths.indexDb),
-    close: () => db?.close(),
-  });
+answerCalls({
+  methods() {
+    signal.throwIfAborted();
+    return methods;
+  },
+  explain: (error) => explainStorageError(error, paths.indexDb),
+  close: () => db?.close(),
 });

@@ -37,7 +37,7 @@ export class WorkerCalls<Methods extends Callable<Methods>, Progress = never> {
   call<Name extends keyof Methods>(
     method: Name,
     ...args: Parameters<Methods[Name]>
-  ): Promise<ReturnType<Methods[Name]>> {
+  ): Promise<Awaited<ReturnType<Methods[Name]>>> {
     return new Promise((resolve, reject) => {
       this.#thread ??= this.#start();
       this.#send({ method, args });
@@ -95,18 +95,23 @@ interface Service<Methods> {
 
 /** The thread's side of `WorkerCalls`. */
 export function answerCalls<Methods extends Callable<Methods>>(service: Service<Methods>): void {
+  let answered = Promise.resolve();
   parentPort?.on('message', (request: WorkerRequest) => {
+    answered = answered.then(() => answer(request));
+  });
+
+  async function answer(request: WorkerRequest): Promise<void> {
     if (request === 'close') {
       service.close();
       return parentPort?.close();
     }
     try {
       const methods = service.methods();
-      send({ value: Reflect.apply(methods[request.method as keyof Methods], methods, request.args) });
+      send({ value: await Reflect.apply(methods[request.method as keyof Methods], methods, request.args) });
     } catch (error) {
       send({ failure: messageOf(service.explain?.(error) ?? error) });
     }
-  });
+  }
 }
 
 export function reportProgress(progress: unknown): void {

@@ -30,7 +30,8 @@ export async function withIndex<Result>(work: (index: LocalIndex) => Promise<Res
 /** Shows its progress and its problems on stderr. */
 export async function refreshWithProgress({ db, paths }: LocalIndex): Promise<IndexReport> {
   const { refreshIndex } = await import('../../index/refresh.ts');
-  const readers = await (await import('../../index/sources/readers.ts')).loadReaders();
+  const { loadReaders } = await import('../../index/sources/readers.ts');
+  const readers = await loadReaders({ paths, env: process.env });
   const report = refreshIndex(db, {
     readers,
     paths,

@@ -27,7 +27,7 @@ export async function show(name: string, options: { json?: boolean; last?: strin
         ? jsonDocument(toIndexed(session), (text) => output.write(text))
         : new MarkdownWriter(session, (text) => output.write(inert(text)));
       const context = {
-        readers: await loadReaders(),
+        readers: await loadReaders({ paths: index.paths, env: process.env }),
         paths: index.paths,
         env: process.env,
         warn: showWarning,

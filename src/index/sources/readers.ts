@@ -1,14 +1,35 @@
+import { statSync } from 'node:fs';
 import { AGENTS } from '../../registry/agents.ts';
-import { messageOf } from '../../system/errors.ts';
+import type { Machine } from '../../registry/descriptor.ts';
+import { codeOf, messageOf } from '../../system/errors.ts';
 import type { Reader, ReaderContext, Source } from './reader.ts';
 
 /** Each agent's reader, by the agent's name. */
 export type Readers = ReadonlyMap<string, Reader>;
 
-export async function loadReaders(): Promise<Readers> {
+/** Stands in for an agent that has no store, so that the sessions which it once had are marked as gone. */
+const NO_SESSIONS: Reader = { list: () => [] };
+
+/** Given a machine, it loads only the readers that have something to read there. */
+export async function loadReaders(machine?: Machine): Promise<Readers> {
   const readers = new Map<string, Reader>();
-  for (const { name, reader } of AGENTS) if (reader) readers.set(name, await reader());
+  for (const { name, reader, stores } of AGENTS) {
+    const absent = machine && stores?.every((store) => !isPresent(store, machine));
+    if (reader) readers.set(name, absent ? NO_SESSIONS : await reader());
+  }
   return readers;
+}
+
+function isPresent(store: string, { env, paths }: Machine): boolean {
+  const [start = '', ...rest] = store.split('/');
+  const root = start === '~' ? paths.home : env[start.slice(1)];
+  if (!root || rest.length === 0) return Boolean(root);
+  try {
+    return statSync([root, ...rest].join('/'), { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    // The reader says why it cannot be read.
+    return codeOf(error) !== 'ENOTDIR';
+  }
 }
 
 /** An agent's sources by name, or undefined if its store cannot be read. */

@@ -6,6 +6,7 @@ export const claude: AgentDescriptor = {
   command: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
   window: 200_000,
+  stores: ['~/.claude/projects', '$CLAUDE_CONFIG_DIR'],
   reader: async () => (await import('../../index/sources/claude.ts')).claudeReader,
   launcher: {
     resumeArgs: (id) => ['--resume', id],

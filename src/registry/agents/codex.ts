@@ -6,6 +6,7 @@ export const codex: AgentDescriptor = {
   command: 'codex',
   install: 'npm install -g @openai/codex',
   window: 258_000,
+  stores: ['~/.codex', '$CODEX_HOME'],
   reader: async () => (await import('../../index/sources/codex.ts')).codexReader,
   launcher: {
     resumeArgs: (id) => ['resume', id],

@@ -6,6 +6,7 @@ export const gemini: AgentDescriptor = {
   command: 'gemini',
   install: 'npm install -g @google/gemini-cli',
   window: 1_000_000,
+  stores: ['~/.gemini', '$GEMINI_CLI_HOME'],
   reader: async () => (await import('../../index/sources/gemini/reader.ts')).geminiReader,
   launcher: {
     resumeArgs: (id) => ['--resume', id],

@@ -6,6 +6,7 @@ export const hermes: AgentDescriptor = {
   label: 'Hermes',
   command: 'hermes',
   install: 'the installer at https://github.com/NousResearch/hermes-agent',
+  stores: ['~/.hermes', '$HERMES_HOME'],
   reader: async () => (await import('../../index/sources/hermes/reader.ts')).hermesReader,
   launcher: {
     resumeArgs: (id) => ['--resume', id],

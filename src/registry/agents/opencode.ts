@@ -5,6 +5,7 @@ export const opencode: AgentDescriptor = {
   label: 'OpenCode',
   command: 'opencode',
   install: 'npm install -g opencode-ai',
+  stores: ['~/.local/share/opencode', '$XDG_DATA_HOME/opencode', '$OPENCODE_DB'],
   reader: async () => (await import('../../index/sources/opencode/reader.ts')).opencodeReader,
   launcher: {
     resumeArgs: (id) => ['--session', id],

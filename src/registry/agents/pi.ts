@@ -5,6 +5,7 @@ export const pi: AgentDescriptor = {
   label: 'pi',
   command: 'pi',
   install: 'npm install -g @mariozechner/pi-coding-agent',
+  stores: ['~/.pi/agent', '$PI_CODING_AGENT_DIR', '$PI_CODING_AGENT_SESSION_DIR'],
   reader: async () => (await import('../../index/sources/pi.ts')).piReader,
   launcher: {
     resumeArgs: (id) => ['--session', id],
