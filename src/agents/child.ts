@@ -282,6 +282,8 @@ export class Child {
       // A guard that failed must not go unseen in a transcript that nobody opens.
       if (event.type === 'item' && event.item.type === 'info' && /^The \w+ hook "/.test(event.item.text))
         this.#warnOnce(`· ${event.item.text}`);
+      if (event.type === 'session-info' && event.info.lacksTools)
+        this.#warnOnce("did not take baton's tools, so only its answers come back.");
       if (event.type === 'warning') this.#warnOnce(event.text);
       else this.#apply(event, agent);
     };

@@ -75,6 +75,7 @@ export class AgentSwitch {
       this.#options.standIn.set(profile ?? null);
       if (isAnother)
         host.update({
+          lacksTools: undefined,
           agent,
           model: undefined,
           vendorSession: undefined,

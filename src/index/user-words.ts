@@ -5,17 +5,20 @@ import { fieldsOf, parseFields, stringOf } from '../system/fields.ts';
 const PLANS = /(?:^|_)(?:present_plan|ExitPlanMode|exit_plan_mode)$/;
 const ASKS = /(?:^|_)(?:ask_user|ask_user_question|AskUserQuestion|request_user_input)$|^question$/;
 /** What baton, Claude Code and OpenCode write ahead of the words that the user typed on refusing a call. */
-const REFUSED = /The user (?:refused this call|doesn't want to proceed|rejected permission)/;
+const REFUSED =
+  /The user (?:refused this call|doesn't want to proceed|rejected permission|rejected this tool call)/;
 const REFUSAL_REACH = 2000;
 
 /** Each matches from the start of a result, so that output which only quotes one is not taken for the user's. */
 const REFUSAL_NOTES = [
   /^(?:Error: )?The user refused this call\. They said: (.+)/s,
   /^(?:Error: )?The user rejected permission[^\n:]* feedback: (.+)/s,
+  /^(?:The user rejected this tool call|Plan not approved)\. User feedback:\s*(.+)/s,
   /^(?:The user doesn't want to proceed|Permission for this tool use was denied)[^\n:]*(?:the user said|reason for the rejection):(.+)/is,
 ];
 const REPLIES = [
   /^The user answered: (.+)/s,
+  /^(?:User responded|User selected|User has provided the following answers|Plan not approved\. User feedback):\s*(.+)/s,
   /^The user (?:wants the plan changed|sent the plan back[^\n:]*): (.+)/s,
   /^The (?:user edited the plan|plan has been shown).*?\n<plan>\n(.+)\n<\/plan>/s,
   /^User has approved your plan.*?\n## Approved Plan \(edited by user\):\n(.+)/s,

@@ -27,6 +27,8 @@ const sessionInfoSchema = z.object({
   branch: z.string().optional(),
   /** What another vendor's agent can do during a turn, once it has started. baton itself can do both. */
   can: z.object({ steer: z.boolean(), background: z.boolean() }).optional(),
+  /** Another vendor's agent has had a turn without connecting to baton's tools. */
+  lacksTools: z.boolean().optional(),
   /** The account's limit that is nearest to being spent, if the agent or the model's server reports any. */
   allowance: allowanceSchema.optional(),
   /** Present if the session works in one of baton's worktrees. */

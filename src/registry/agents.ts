@@ -2,14 +2,18 @@
 import { aider } from './agents/aider.ts';
 import { baton } from './agents/baton.ts';
 import { claude } from './agents/claude.ts';
+import { cline } from './agents/cline.ts';
 import { codex } from './agents/codex.ts';
+import { copilot } from './agents/copilot.ts';
 import { crush } from './agents/crush.ts';
 import { cursor } from './agents/cursor.ts';
 import { gemini } from './agents/gemini.ts';
 import { goose } from './agents/goose.ts';
 import { hermes } from './agents/hermes.ts';
+import { kilo } from './agents/kilo.ts';
 import { opencode } from './agents/opencode.ts';
 import { pi } from './agents/pi.ts';
+import { qwen } from './agents/qwen.ts';
 import { vibe } from './agents/vibe.ts';
 import type { AgentDescriptor } from './descriptor.ts';
 
@@ -17,7 +21,18 @@ import type { AgentDescriptor } from './descriptor.ts';
 export const RESERVED_AGENTS = [baton, claude, codex, opencode, hermes, gemini, pi];
 
 /** Every built-in agent, in the order in which they are listed to the user. */
-export const AGENTS: readonly AgentDescriptor[] = [...RESERVED_AGENTS, crush, vibe, aider, cursor, goose];
+export const AGENTS: readonly AgentDescriptor[] = [
+  ...RESERVED_AGENTS,
+  copilot,
+  qwen,
+  kilo,
+  cline,
+  crush,
+  vibe,
+  aider,
+  cursor,
+  goose,
+];
 
 /** The names of the agents whose past sessions baton can read. */
 export const HISTORY_AGENTS = AGENTS.filter(({ reader }) => reader).map(({ name }) => name);

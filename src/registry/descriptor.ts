@@ -32,6 +32,8 @@ export interface AgentDescriptor {
 export interface Launcher {
   /** Nothing for a session that it cannot resume, which is handed to it instead. */
   resumeArgs(id: string): string[] | undefined;
+  /** Tells a session that only its editor extension can resume. */
+  isEditors?(id: string): boolean;
   /** Without these, a background process of the agent's holds the session after the user has quit. */
   soleWriterArgs?: string[];
   /** Continues in a copy of the session. Absent if the agent cannot. */

@@ -93,3 +93,15 @@ test.each([
   const catalogue = new Catalogue([], vendors, { role, workspace: '/w', home: '/h' });
   await expect(catalogue.setUp({ agent: 'codex' })).rejects.toThrow('You cannot start');
 });
+
+test("a team member that never takes baton's tools is named to the user, and its answer is its report", async () => {
+  const members = [{ name: 'bird', agent: 'parrot', prompt: 'count the seeds' }];
+  const opening = inTurn(call('team_create', { name: 'aviary', members }));
+  const { start, prompts, requestsOf } = await withEcho((request) =>
+    request.messages.length === 1 ? opening(request) : { text: 'ok' },
+  );
+  const parent = await start({ yolo: true });
+  await expect.poll(() => JSON.stringify(requestsOf('go').at(-1)?.messages)).toContain('heard ');
+  expect(prompts()).not.toContain('Reminder:');
+  expect(JSON.stringify(parent.events)).toContain("did not take baton's tools");
+});

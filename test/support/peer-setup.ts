@@ -54,6 +54,14 @@ ${trusted.map((path) => `${JSON.stringify(path)} = { trust_level = "trusted" }`)
     },
   });
 
+  writeJson('.qwen/settings.json', {
+    security: { auth: { selectedType: 'openai' } },
+    modelProviders: { openai: [{ id: 'scripted', baseUrl: `${modelUrl}/v1`, envKey: 'LOOPBACK_API_KEY' }] },
+    model: { name: 'scripted' },
+    general: { enableAutoUpdate: false },
+    privacy: { usageStatisticsEnabled: false },
+  });
+
   writeJson('.gemini/settings.json', {
     security: { auth: { selectedType: 'gemini-api-key' } },
     // A fixed model skips the routing request.
@@ -119,6 +127,10 @@ models = [{ name = "scripted", provider = "loopback", alias = "scripted" }]
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
     GOOGLE_GEMINI_BASE_URL: modelUrl,
     GEMINI_API_KEY: KEY,
+    COPILOT_OFFLINE: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+    COPILOT_PROVIDER_BASE_URL: `${modelUrl}/v1`,
+    COPILOT_MODEL: 'scripted',
     PI_OFFLINE: '1',
     PI_TELEMETRY: '0',
   });

@@ -16,13 +16,17 @@ const MAX_PARENT_BYTES = 70;
 export interface ToolServer {
   /** What the agent starts to reach the tools. */
   launch: StdioServer;
+  /** Whether the agent has ever connected. */
+  wasReached(): boolean;
   close(): Promise<void>;
 }
 
 /** Serves one agent on a socket of its own, so a call needs no argument to say who makes it. */
 export async function serveTools(name: string, offer: ToolOffer, parent = tmpdir()): Promise<ToolServer> {
   const clients = new Set<Socket>();
+  let reached = false;
   const listener = createServer((socket) => {
+    reached = true;
     const server = mcpServerFor(offer);
     const hangUp = (): void => void socket.destroy();
     clients.add(socket);
@@ -49,7 +53,11 @@ export async function serveTools(name: string, offer: ToolOffer, parent = tmpdir
     const path = join(folder, SOCKET_NAME);
     await once(listener.listen(path), 'listening');
     await chmod(path, 0o600);
-    return { launch: { name, command: process.execPath, args: [entryPath('relay'), path], env: {} }, close };
+    return {
+      launch: { name, command: process.execPath, args: [entryPath('relay'), path], env: {} },
+      wasReached: () => reached,
+      close,
+    };
   } catch (error) {
     await close();
     throw new UserError(

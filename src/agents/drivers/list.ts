@@ -14,6 +14,7 @@ export interface DrivenAgent extends DriverEntry {
   command: string;
   /** Absent for an agent that the user added. */
   install?: string;
+  isAdded?: true;
 }
 
 export const DRIVEN_AGENTS: DrivenAgent[] = [...DRIVABLE_AGENTS];
@@ -23,7 +24,7 @@ export function drivenAgents(added: Map<string, AcpAgent>): DrivenAgent[] {
   const own = [...added].map(([name, { command, args }]): DrivenAgent => {
     const login = `Run \`${command}\` by itself and log in.`;
     const load = async (): Promise<Driver> => (await import('./acp/plain.ts')).plainAcpDriver(name, login);
-    return { name, label: name, command, args, asks: false, takesMcpServers: true, load };
+    return { name, label: name, command, args, asks: false, takesMcpServers: true, isAdded: true, load };
   });
   return [...DRIVEN_AGENTS.filter(({ name }) => !added.has(name)), ...own];
 }

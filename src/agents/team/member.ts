@@ -52,6 +52,7 @@ export class Member implements MemberPolicy {
   /** Since it was last idle: what it ended each turn with, and what it mailed to the lead. */
   #answers: string[] = [];
   #reports: string[] = [];
+  #lacksTools = false;
   #forwardsSinceWork = 0;
   /** Runs while it works. */
   #clock: { since: number; deadline: NodeJS.Timeout } | undefined;
@@ -127,6 +128,7 @@ export class Member implements MemberPolicy {
   }
 
   observe(event: AgentEvent, agent: Agent): void {
+    if (event.type === 'session-info') this.#lacksTools = event.info.lacksTools === true;
     const { name, duty, turns } = this.#record;
     this.#team.changed();
     switch (event.type) {
@@ -187,7 +189,7 @@ export class Member implements MemberPolicy {
   #finished(text: string): void {
     const { name, agent, duty } = this.#record;
     // Its briefing was written for the agent that it began with.
-    if (!hasTeamTools(agent) || !hasTeamTools(this.child.ref.agent ?? 'baton'))
+    if (this.#lacksTools || !hasTeamTools(agent) || !hasTeamTools(this.child.ref.agent ?? 'baton'))
       return this.#forward(this.#lastAnswer ?? text, 'reported');
     const reminded = afterReminder(duty);
     if (reminded && this.#team.mayMail) {

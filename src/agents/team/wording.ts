@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Message } from '../../protocol/inbox.ts';
 import { LEAD, type MailEntry } from '../../protocol/team.ts';
+import { agentNamed } from '../../registry/agents.ts';
 import type { MemberRecord, TeamRecord } from './record.ts';
 
-/** pi cannot be given an MCP server. */
+/** They come from an MCP server, which not every agent can be given. */
 export function hasTeamTools(agent: string | undefined): boolean {
-  return agent !== 'pi';
+  return agentNamed(agent ?? 'baton')?.driver?.takesMcpServers !== false;
 }
 
 export function briefing(team: TeamRecord, { name, agent, worktree }: MemberRecord): string {

@@ -62,7 +62,7 @@ export const geminiHandOff: HandOff = async ({ text }, { folder, ...machine }) =
   for (let at = 0; at < lines.length; at += GEMINI_LINES) {
     const name = `brief-${String(mentions.length + 1).padStart(3, '0')}.md`;
     const file = await write(folder, name, lines.slice(at, at + GEMINI_LINES).join(''));
-    mentions.push(`@${file.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&')}`);
+    mentions.push(mentionOf(file));
   }
   return {
     args: ['--include-directories', folder, '-i', `Carry on as this brief says: ${mentions.join(' ')}`],
@@ -85,24 +85,55 @@ async function trustingInGemini(folder: string, { env, paths }: Machine): Promis
  * A command prints the brief into the prompt, since OpenCode reads no keys after a piped one.
  * If slow MCP servers keep it from knowing the command in time, the model gets the words after it, and may read the file.
  */
-export const opencodeHandOff: HandOff = async ({ text }, { folder, env }) => {
-  const file = await write(folder, 'brief.md', text);
-  const given = inheritedConfig(env.OPENCODE_CONFIG_CONTENT);
-  const command = { description: 'The brief from baton', template: '!`sh -c \'cat "$BATON_BRIEF"\'`' };
-  const agents = fieldsOf(given.agent);
-  const build = fieldsOf(agents.build);
-  // On the agent, where it adds to the user's own rules instead of replacing them.
-  const permission = { external_directory: { [join(folder, '*')]: 'allow' }, ...fieldsOf(build.permission) };
-  const config = {
-    ...given,
-    command: { ...fieldsOf(given.command), 'baton-brief': command },
-    agent: { ...agents, build: { ...build, permission } },
+const commandHandOff =
+  (variable: string, mode: string): HandOff =>
+  async ({ text }, { folder, env }) => {
+    const file = await write(folder, 'brief.md', text);
+    const given = inheritedConfig(env, variable);
+    const command = { description: 'The brief from baton', template: '!`sh -c \'cat "$BATON_BRIEF"\'`' };
+    const agents = fieldsOf(given.agent);
+    const worker = fieldsOf(agents[mode]);
+    // On the agent, where it adds to the user's own rules instead of replacing them.
+    const permission = {
+      external_directory: { [join(folder, '*')]: 'allow' },
+      ...fieldsOf(worker.permission),
+    };
+    const config = {
+      ...given,
+      command: { ...fieldsOf(given.command), 'baton-brief': command },
+      agent: { ...agents, [mode]: { ...worker, permission } },
+    };
+    return {
+      args: ['--prompt', `/baton-brief If no brief stands above, read all of ${file} and do as it says.`],
+      env: { [variable]: JSON.stringify(config), BATON_BRIEF: file },
+    };
   };
-  return {
-    args: ['--prompt', `/baton-brief If no brief stands above, read all of ${file} and do as it says.`],
-    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), BATON_BRIEF: file },
-  };
-};
+
+export const opencodeHandOff = commandHandOff('OPENCODE_CONFIG_CONTENT', 'build');
+export const kiloHandOff = commandHandOff('KILO_CONFIG_CONTENT', 'code');
+
+/** An attached file is cut at 25,000 characters, and its model is told how to read the rest. */
+export const qwenHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['--include-directories', folder, '-i', readingOf(await write(folder, 'brief.md', text))],
+});
+
+/** It sends only the path of an attached file, so its model reads the brief. */
+export const copilotHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['--add-dir', folder, '-i', readingOf(await write(folder, 'brief.md', text))],
+});
+
+/** Given a prompt, Cline would otherwise approve everything itself. */
+export const clineHandOff: HandOff = async ({ text }, { folder }) => ({
+  args: ['--tui', '--auto-approve', 'false', readingOf(await write(folder, 'brief.md', text))],
+});
+
+function mentionOf(file: string): string {
+  return `@${file.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&')}`;
+}
+
+function readingOf(file: string): string {
+  return `Carry on as this brief says: ${mentionOf(file)} (read all of it first)`;
+}
 
 async function write(folder: string, name: string, text: string): Promise<string> {
   const file = join(folder, name);

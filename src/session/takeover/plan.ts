@@ -62,9 +62,11 @@ export function planSessionTakeover(
   const start = { type: request.where ?? 'in_app', session, agent, cwd: folder };
   const { resumeArgs, forkArgs, boundToFolder } = launcher;
 
-  const intact = session.resumable && PLAIN_ID.test(session.id);
+  const isEditors = agent === owner && launcher.isEditors?.(session.id);
+  const intact = session.resumable && PLAIN_ID.test(session.id) && !isEditors;
   if (!intact && request.with === undefined) {
-    const cause = session.resumable ? 'its id is not one that it would write' : 'its transcript is gone';
+    const fault = isEditors ? 'only the editor can' : 'its id is not one that it would write';
+    const cause = session.resumable ? fault : 'its transcript is gone';
     return {
       type: 'not-resumable',
       message: `${label} cannot resume "${oneLine(session.title)}": ${cause}.`,

@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Image } from '../../../protocol/transcript.ts';
-import { type Fields, fieldsOf } from '../../../system/fields.ts';
+import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { DriverConnection, DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import { oneLine } from '../../../system/text.ts';
 import { AgentProcess } from '../agent-process.ts';
@@ -153,6 +153,12 @@ export class AcpConnection implements DriverConnection {
   #onUpdate(update: Fields, sessionId: unknown): void {
     if (update.sessionUpdate === 'available_commands_update') return this.#updates.reportCommands(update);
     if (!this.#running || sessionId !== this.#sessionId) return;
+    const said = update.sessionUpdate === 'agent_message_chunk' && stringOf(fieldsOf(update.content).text);
+    const notice = said && this.#dialect.notice?.exec(said);
+    if (notice) {
+      this.#running.failure ??= notice.groups?.failure;
+      return;
+    }
     if (showsWork(update)) take(this.#running);
     this.#updates.report(update, !this.#process.working);
   }

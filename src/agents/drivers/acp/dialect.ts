@@ -16,6 +16,10 @@ export interface Dialect {
   asksEarly?: boolean;
   /** It asks the client to write what it writes itself, and fills its stderr if refused. */
   echoesEdits?: boolean;
+  /** `launch` gives it baton's MCP servers, so the session names none. */
+  launchesServers?: boolean;
+  /** Matches a piece of its reply that is a notice of its own. A group named `failure` fails the turn. */
+  notice?: RegExp;
   /** Matches its refusal to load a session that it never saved. */
   neverSaved?: RegExp;
   /** Finds in a line of its stderr why a model request failed, for an agent that tries again without a word. */

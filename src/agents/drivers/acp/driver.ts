@@ -12,7 +12,8 @@ export function acpDriver(dialect: Dialect): Driver {
           `baton cannot keep ${dialect.name} from writing. Choose another agent for read-only work.`,
         );
       }
-      const connection = new AcpConnection(dialect, await dialect.launch(terms), terms, listener);
+      const forSession = dialect.launchesServers ? { ...terms, mcpServers: [] } : terms;
+      const connection = new AcpConnection(dialect, await dialect.launch(terms), forSession, listener);
       try {
         await connection.open(signal);
         return connection;

@@ -42,7 +42,7 @@ export function opencodeDriver(loginHint: string): Driver {
 }
 
 function configFor(terms: DriverTerms): Fields {
-  const given = inheritedConfig(terms.env.OPENCODE_CONFIG_CONTENT);
+  const given = inheritedConfig(terms.env, 'OPENCODE_CONFIG_CONTENT');
   const agent = fieldsOf(given.agent);
   const build = { ...fieldsOf(agent.build), disable: false, permission: permissionsFor(terms) };
   const timeoutMs = Math.max(0, ...terms.mcpServers.map((server) => server.timeoutMs ?? 0));
@@ -73,12 +73,12 @@ function permissionsFor({ readOnly, mcpServers }: DriverTerms): Fields {
   ]);
 }
 
-export function inheritedConfig(text: string | undefined): Fields {
+export function inheritedConfig(env: NodeJS.ProcessEnv, variable: string): Fields {
   try {
-    return fieldsOf(JSON.parse(text || '{}'));
+    return fieldsOf(JSON.parse(env[variable] || '{}'));
   } catch {
     throw new UserError(
-      'OPENCODE_CONFIG_CONTENT is not plain JSON, so baton cannot add its permissions to it. Correct or unset it.',
+      `${variable} is not plain JSON, so baton cannot add its permissions to it. Correct or unset it.`,
     );
   }
 }

@@ -16,7 +16,7 @@ interface Ways extends FileCalls {
   loosen(home: string): void;
 }
 
-const PING_SERVER = `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+export const PING_SERVER = `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
   const result = {
     initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'team', version: '1' } },

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 
 const STREAMS = join(import.meta.dirname, '../../../fixtures/streams');
 const PROSE = /^(description|argumentHint|instructions|systemPrompt|summary)$/;
-const CATALOGUES = /^(commands|slash_commands|availableCommands|skills|agents|models)$/;
+const CATALOGUES = /^(commands|slash_commands|availableCommands|skills|agents|models|authMethods)$/;
 const UNREAD = /^(partial|messaging_socket_path)$/;
 const LONGEST_TEXT = 400;
 

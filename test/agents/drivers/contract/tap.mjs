@@ -6,7 +6,7 @@ import { splitLines } from './lines.mjs';
 const { program, stream, pids, root } = JSON.parse(process.env.STAND_IN);
 const args = process.argv.slice(2);
 // A path outside the test's folder, such as a temporary file's, differs from run to run.
-const lasting = args.filter((arg) => !arg.startsWith('/') || arg.startsWith(root));
+const lasting = args.filter((arg) => !/^@?\//.test(arg) || arg.startsWith(root));
 appendFileSync(pids, `${process.pid}\n`);
 writeFileSync(stream, `${JSON.stringify({ from: 'launch', message: lasting })}\n`);
 
