@@ -28,7 +28,14 @@ const signal = {
 const methods: IndexMethods = {
   async refresh() {
     const readers = await loadReaders({ paths, env });
-    return refreshIndex(index(), { readers, paths, env, signal, onProgress: reportProgress });
+    return refreshIndex(index(), {
+      readers,
+      paths,
+      env,
+      cwd: process.cwd(),
+      signal,
+      onProgress: reportProgress,
+    });
   },
   async read(ref, range) {
     const readers = await loadReaders({ paths, env });
