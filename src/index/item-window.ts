@@ -5,6 +5,8 @@ import { isFromUser } from './user-words.ts';
 
 /** For each end of a page: about twice what the largest models can take. */
 const MAX_LENGTH = 8_000_000;
+/** So few items can be held whole until the end, which spares masking all those that went before them. */
+const FEW = 100;
 
 interface Measured {
   item: Item;
@@ -23,6 +25,7 @@ export class ItemWindow {
   #latestLength = 0;
   readonly #between: Measured[] = [];
   #betweenLength = 0;
+  readonly #unmasked = new Map<number, Item>();
   #lastRequest: Item | undefined;
   #total = 0;
 
@@ -31,12 +34,18 @@ export class ItemWindow {
   }
 
   add(given: Item): void {
-    const { offset = 0, first = 0, last = 0, textLimit } = this.#range;
+    const { offset = 0, first = 0, last = 0, between } = this.#range;
     const position = this.#total++;
     if (given.type === 'user') this.#lastRequest = given;
     const inRange = this.#items.length < first && this.#itemsLength < MAX_LENGTH;
     if (position < offset || (!inRange && last === 0)) return;
+    if (inRange || between || last > FEW) return this.#keep(given, position, inRange);
+    this.#unmasked.set(position, given);
+    this.#unmasked.delete(position - last);
+  }
 
+  #keep(given: Item, position: number, inRange: boolean): void {
+    const { last = 0, textLimit } = this.#range;
     // The copy through JSON lets go of the long string that a clipped one would still point into.
     const json = JSON.stringify(safeItem(given, textLimit));
     const item = JSON.parse(json) as Item;
@@ -64,6 +73,7 @@ export class ItemWindow {
   }
 
   finish(): Kept {
+    for (const [position, item] of this.#unmasked) this.#keep(item, position, false);
     const request = this.#lastRequest && safeItem(this.#lastRequest, this.#range.textLimit);
     return {
       items: this.#items,
