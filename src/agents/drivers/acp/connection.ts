@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { Image } from '../../../protocol/transcript.ts';
 import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
@@ -11,6 +12,8 @@ import { type Link, openLink, reasonOf } from './link.ts';
 import { openSession } from './session.ts';
 import { Updates } from './updates.ts';
 
+/** The log comes through another pipe, so its last line may arrive after the response. */
+const LOG_LAG_MS = 250;
 const CUT_SHORT = new Map<unknown, string>([
   ['max_tokens', UNFINISHED.outputLimit],
   ['max_turn_requests', UNFINISHED.stepLimit],
@@ -130,9 +133,12 @@ export class AcpConnection implements DriverConnection {
     if (--running.prompts > 0 || running !== this.#running) return;
 
     this.#updates.reportUsage(response);
-    // After part of an answer, such an agent tells of the failure only in its log.
-    if (this.#dialect.failedReply && !response.usage) running.failure ??= running.logged;
     running.failure = this.#updates.failureIn(response) ?? running.failure;
+    if (running.failure === undefined && this.#failedSilently(prompt, response)) {
+      await sleep(LOG_LAG_MS);
+      if (running !== this.#running) return;
+      running.failure = running.logged ?? 'It stopped before it had finished. Ask it to continue.';
+    }
     if (this.#process.working && running.failure === undefined) {
       take(running);
       running.failure = CUT_SHORT.get(response.stopReason);
@@ -140,6 +146,12 @@ export class AcpConnection implements DriverConnection {
     }
     const isSpent = this.#dialect.limitReached?.test(running.failure ?? '');
     this.#process.endTurn(isSpent ? { name: 'usage' } : running.failure);
+  }
+
+  /** After part of an answer, such an agent gives the reason only in its log. Its own commands use no tokens. */
+  #failedSilently([first]: ContentBlock[], { stopReason, usage }: Fields): boolean {
+    const isCommand = first?.type === 'text' && first.text.trimStart().startsWith('/');
+    return Boolean(this.#dialect.failedReply) && stopReason === 'end_turn' && !usage && !isCommand;
   }
 
   #onRetry(error: string | undefined): void {

@@ -32,8 +32,8 @@ describe('an ACP agent that baton cannot configure', () => {
     await expect(start({ readOnly: true }, name)).rejects.toThrow('cannot keep');
   });
 
-  it("has Hermes's question judged by its command, without showing it as a second call", async () => {
-    const { play, heard } = await start({}, 'hermes');
+  it('has a question under an id of its own judged by its command, and not shown as a call', async () => {
+    const { play, heard } = await start();
     const rawInput = { command: 'rm -r build', description: 'recursive delete' };
     const toolCall = {
       toolCallId: 'perm-check-1',
