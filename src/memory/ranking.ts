@@ -1,4 +1,4 @@
-import { idf, termWeight } from '../index/search/bm25.ts';
+import { type Bm25, idf, normalised, termWeight } from '../index/search/bm25.ts';
 import { inflections } from '../index/search/inflections.ts';
 import { fold } from '../index/search/matcher.ts';
 import { isStopWord } from '../index/search/stop-words.ts';
@@ -9,7 +9,7 @@ import type { Note } from './note.ts';
 const PREVIEW = 200;
 const MAX_PROMPT = 4000;
 const HEADER_WEIGHT = 3;
-const LENGTH_EFFECT = 0.5;
+const NOTE: Bm25 = { saturation: 1.2, lengthEffect: 0.5 };
 /** A note far behind the best one is noise. */
 const LEAST_SHARE = 0.4;
 const WORD = new RegExp(`${UNSPACED.source}+|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}\\p{M}])+`, 'gu');
@@ -54,7 +54,7 @@ export function relevantNotes(notes: Note[], prompt: string): Note[] {
     const weight = idf(holders.length, notes.length);
     const telling = holders.length === 1 && terms.length <= 3;
     for (const { each, count } of holders) {
-      each.score += weight * termWeight(count, each.length / usualLength, LENGTH_EFFECT);
+      each.score += weight * termWeight(normalised(count, each.length / usualLength, NOTE), NOTE);
       each.evidence += count >= HEADER_WEIGHT || telling ? 2 : 1;
     }
   }

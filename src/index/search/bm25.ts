@@ -1,10 +1,17 @@
-/** BM25's k1, at its usual value. */
-const SATURATION = 1.2;
+/** BM25's k1 and b: how soon repeats stop counting, and how much a longer text is discounted. */
+export interface Bm25 {
+  saturation: number;
+  lengthEffect: number;
+}
 
-/** What a term's count is worth in a text. `lengthEffect` is BM25's b. */
-export function termWeight(count: number, relativeLength: number, lengthEffect: number): number {
-  const damping = SATURATION * (1 - lengthEffect + lengthEffect * relativeLength);
-  return (count * (SATURATION + 1)) / (count + damping);
+/** A count, as it would be in a text of typical length. */
+export function normalised(count: number, relativeLength: number, { lengthEffect }: Bm25): number {
+  return count / (1 - lengthEffect + lengthEffect * relativeLength);
+}
+
+/** What a normalised count is worth. */
+export function termWeight(count: number, { saturation }: Bm25): number {
+  return (count * (saturation + 1)) / (count + saturation);
 }
 
 /** Never zero: FTS5's own figure ignores a word that half of a small index has. */

@@ -8,7 +8,7 @@ const MAX_COUNT = 12;
 /** How much `retries` counts in a search for `retry`. */
 const INFLECTED = 0.7;
 /** The distance in characters at which two words are half as near as adjacent ones. */
-const NEAR = 20;
+const NEAR = 12;
 const LITERAL = 1.2;
 /** How much a turn counts that searches for sessions or reports on them. */
 const LOOK_UP = 0.3;

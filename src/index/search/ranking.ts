@@ -1,16 +1,16 @@
-import { idf, termWeight } from './bm25.ts';
+import { type Bm25, idf, normalised, termWeight } from './bm25.ts';
 import { type Candidates, rowsIn } from './candidates.ts';
 import type { Match, Passage } from './passage-reader.ts';
 
-/** BM25's b. It is low for a message, as long turns are seldom padding. */
-const MESSAGE_LENGTH_EFFECT = 0.4;
-const SESSION_LENGTH_EFFECT = 0.75;
+const MESSAGE: Bm25 = { saturation: 1.2, lengthEffect: 0.6 };
+/** A session that keeps coming back to a word is about it, so repeats count for longer. */
+const SESSION: Bm25 = { saturation: 2, lengthEffect: 0.75 };
 /** Among very short turns, a sentence should not pass for a long one. */
 const SHORT_MESSAGE = 200;
-/** How much a word counts for the turns before and after it: a reply seldom repeats the question. */
-const NEIGHBOUR = 0.6;
+/** How much a word counts for a message, by its distance in turns: a reply seldom repeats the question. */
+const BY_DISTANCE = [1, 0.35, 0.2, 0.12];
 /** What two adjacent words add, as a share of the commoner one. */
-const PROXIMITY = 0.5;
+const PROXIMITY = 0.9;
 
 /** What has been read of a session. */
 export interface ReadPassages {
@@ -30,7 +30,7 @@ export interface Rating {
 
 /**
  * The second stage of a search: BM25 of a session's best message plus BM25 of the whole session. The index has no
- * figures for messages, so they are estimated from all that was read.
+ * figures for messages, so their number and length are estimated from all that was read.
  */
 export class Ranking {
   readonly #lists: Candidates['lists'];
@@ -47,19 +47,16 @@ export class Ranking {
     this.#lists = lists;
     this.#typicalMessage = Math.max(SHORT_MESSAGE, sum(passages, ({ length }) => length) / messages);
     this.#typicalSession = sum(readings, ({ size }) => size) / readings.length || 1;
-    this.#rarities = lists.map(({ ids }, term) => {
-      const holding = passages.map(({ matches }) => sum(matches, ({ counts }) => (counts[term] ? 1 : 0)));
-      const perRow = sum(holding, Number) / sum(holding, Math.sign) || 1;
-      return idf(ids.length * perRow, allMessages);
-    });
+    this.#rarities = lists.map(({ ids }) => idf(ids.length, allMessages));
   }
 
   rate(reading: ReadPassages): Rating {
     const rating: Rating = { score: 0, passage: reading.passages[0], best: -1 };
+    const reach = BY_DISTANCE.length - 1;
     let weight = 1;
     for (const passage of reading.passages) {
       passage.matches.forEach((match, at, matches) => {
-        const score = this.#message(match, matches[at - 1], matches[at + 1]);
+        const score = this.#message(match, matches.slice(Math.max(0, at - reach), at + reach + 1));
         if (score <= rating.score) return;
         Object.assign(rating, { score, passage, best: match.index });
         weight = Math.min(1, match.weight);
@@ -69,15 +66,15 @@ export class Ranking {
     return rating;
   }
 
-  #message(match: Match, before: Match | undefined, after: Match | undefined): number {
-    const nearby = (other: Match | undefined, term: number): number =>
-      other && Math.abs(other.index - match.index) === 1 ? this.#termWeight(other, term) : 0;
-    const words = sum(
-      this.#rarities,
-      (worth, term) =>
-        worth *
-        (this.#termWeight(match, term) || NEIGHBOUR * Math.max(nearby(before, term), nearby(after, term))),
-    );
+  #message(match: Match, around: Match[]): number {
+    const countOf = (term: number): number =>
+      sum(
+        around,
+        ({ index, counts, length }) =>
+          (BY_DISTANCE[Math.abs(index - match.index)] ?? 0) *
+          normalised(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE),
+      );
+    const words = sum(this.#rarities, (worth, term) => worth * termWeight(countOf(term), MESSAGE));
     const pairs = sum(
       match.pairs,
       ([first, second, nearness]) =>
@@ -86,19 +83,13 @@ export class Ranking {
     return match.weight * (words + PROXIMITY * pairs);
   }
 
-  #termWeight({ counts, length }: Match, term: number): number {
-    return termWeight(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE_LENGTH_EFFECT);
-  }
-
   /** A row that holds a term but was not read counts as holding it once. */
   #whole({ key, size, passages }: ReadPassages): number {
     return sum(this.#lists, (list, term) => {
       const counts = passages.map(({ matches }) => sum(matches, (match) => match.counts[term] ?? 0));
       const unread = Math.max(0, rowsIn(list, key) - sum(counts, Math.sign));
-      return (
-        list.idf *
-        termWeight(sum(counts, Number) + unread, size / this.#typicalSession, SESSION_LENGTH_EFFECT)
-      );
+      const count = normalised(sum(counts, Number) + unread, size / this.#typicalSession, SESSION);
+      return list.idf * termWeight(count, SESSION);
     });
   }
 }

@@ -31,7 +31,7 @@ const THOROUGH = { scoredRows: 20_000, sessions: 2000, length: 16_000_000 };
 const DAY = 86_400_000;
 
 /** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
-const DATE_BONUS = 1;
+const DATE_BONUS = 3;
 const RECENCY_BONUS = 0.02;
 const WORKSPACE_BONUS = 0.03;
 
