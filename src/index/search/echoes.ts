@@ -1,10 +1,11 @@
 // Text that repeats another session: a fork, a copy, or the results of a search.
 
 import { type StoredItem, textOf } from '../stored-item.ts';
+import { HISTORY_AGENTS } from '../../registry/agents.ts';
 
 const LOOK_UP_TOOL = /session_(?:recall|read)$/;
 const LOOK_UP_COMMAND = /\bbaton (?:find|show)\b/;
-const SESSION_NAME = /:(?<=\b(?:baton|claude|codex|opencode|hermes|gemini|pi):)(?=[\w-]*\d)[\w-]{8}/;
+const SESSION_NAME = new RegExp(String.raw`:(?<=\b(?:${HISTORY_AGENTS.join('|')}):)(?=[\w-]*\d)[\w-]{8}`);
 /** Two sessions do not come to share this much by chance. */
 const TELLING_LENGTH = 400;
 
