@@ -15,7 +15,6 @@ export type Exchange = [message: ItemOf<'user' | 'assistant' | 'notice'>] | Call
 /** Any agent's conversation, repaired. It points into the items, and copies no text. */
 export class Conversation {
   readonly steps: Exchange[] = [];
-  readonly files = new TouchedFiles();
   summary: string | undefined;
   /** How many items were never read. */
   unread = 0;
@@ -40,6 +39,16 @@ export class Conversation {
     if (/\S/.test(message.text)) this.steps.push([message]);
   }
 
+  /** A call that failed or was refused touched nothing. */
+  get files(): TouchedFiles {
+    const files = new TouchedFiles();
+    for (const [said, result] of this.steps) {
+      if (said.type !== 'assistant' || result?.status === 'error' || result?.status === 'denied') continue;
+      for (const call of said.calls) files.note(call);
+    }
+    return files;
+  }
+
   /** Reasoning stays behind: it is signed for the vendor that wrote it. */
   #addReply({ id, at, text, calls, repeat }: ItemOf<'assistant'>): void {
     // A plan goes with its call, next to the user's verdict on it.
@@ -57,7 +66,6 @@ export class Conversation {
     ];
     this.#unanswered.set(call.id, step);
     this.steps.push(step);
-    this.files.note(call);
   }
 
   /** A result whose call is unknown is left out, unless the user spoke in it. */

@@ -220,3 +220,18 @@ test('a brief opens with the first request, which becomes the title of the new s
   const items = ['fix the cart', 'go on'].map((text, at) => ({ type: 'user', id: `${at}`, at, text }));
   expect(await handoffBrief({ agent: 'claude', id: 'a' }, items, {})).toMatch(/^Continue "fix the cart",/);
 });
+
+test('a refused edit is not listed among the files changed', async () => {
+  const edit = (id, path) => ({
+    ...assistant(''),
+    calls: [{ id, name: 'edit', args: { path }, title: path }],
+  });
+  const items = [
+    user('go'),
+    edit('1', 'a.ts'),
+    ended('1', 'ok', ''),
+    edit('2', 'b.ts'),
+    ended('2', 'denied', ''),
+  ];
+  expect(await briefOf(items, { window: 32_000 })).toContain('<files>\nedited a.ts\n</files>');
+});
