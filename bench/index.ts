@@ -91,16 +91,16 @@ for (const size of sizes) {
     : mkdtempSync(join(tmpdir(), 'baton-bench-'));
   try {
     console.log(`${size} sessions`);
-    const { indexDb } = locatePaths({ HOME: home });
+    const paths = locatePaths({ HOME: home });
     const finished = join(home, 'history-written');
     if (!existsSync(finished)) {
       writeHistory(home, size, new Prose());
       writeFileSync(finished, '');
     }
-    if (sections.includes('first')) measureFirstIndex(home, indexDb);
+    if (sections.includes('first')) measureFirstIndex(home, paths.indexDb);
     else runNode([BATON, 'index'], home);
     if (sections.includes('commands')) measureCommands(home);
-    if (sections.includes('finder')) measureFinder(indexDb, new Prose());
+    if (sections.includes('finder')) measureFinder(paths, new Prose());
   } finally {
     if (!options.keep) rmSync(home, { recursive: true, force: true });
   }
