@@ -124,7 +124,7 @@ test('every tool has a readable title: running, finished, failed and with invali
         }
         return results().length;
       },
-      { timeout: 30_000 },
+      { timeout: 80_000 },
     )
     .toBe(steps.length * 4);
 

@@ -19,15 +19,15 @@ import { importedCheck } from './imported.ts';
 
 const CHECKS: Check[] = [
   settingsCheck,
-  importedCheck,
   endpointCheck,
   agentsCheck,
-  pluginsCheck,
   mcpCheck,
   sandboxCheck,
   historyCheck,
+  importedCheck,
   instructionsCheck,
   definitionsCheck,
+  pluginsCheck,
 ];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };

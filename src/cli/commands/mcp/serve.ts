@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { finished } from 'node:stream/promises';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.ts';
 import { openSettings } from '../../../config/live-settings.ts';
@@ -17,8 +17,6 @@ import { isParallel, type PlannedCall, planCall } from '../../../engine/calls/pl
 import { CallOrder } from '../../../engine/calls/call-order.ts';
 import { EXIT } from '../../options.ts';
 
-/** How long the calls that are running when stdin closes may take to answer. */
-const GRACE_MS = 5000;
 const AT_A_TERMINAL = `This is an MCP server, for another agent to start. Ctrl+D ends it. To add it:
   claude mcp add --scope user baton -- baton mcp serve
   codex mcp add baton -- baton mcp serve`;
@@ -58,7 +56,8 @@ export async function serve(): Promise<number> {
   await Promise.race([finished(stdin).catch(() => {}), closed]);
   // The SDK hands on a request, and sends its answer, some promises later.
   await setImmediate();
-  await Promise.race([order.settled(), setTimeout(GRACE_MS, undefined, { ref: false })]);
+  // A script that has sent its requests is owed the answers, even if a first index comes before them.
+  await order.settled();
   await setImmediate();
   await server.close();
   await history.close();
