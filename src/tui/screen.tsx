@@ -60,6 +60,8 @@ export class Screen implements Terminal {
       interactive: Boolean(stdout.isTTY),
       exitOnCtrlC: false,
       incrementalRendering: true,
+      // Ink's patch of the console is one for the process, and two screens would leave it with no methods.
+      patchConsole: stdout === process.stdout,
     });
     this.#ink.waitUntilExit().catch(this.#listeners.onError);
   }
