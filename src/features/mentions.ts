@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { messageOf } from '../system/errors.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import { mentionedPaths } from '../system/mention-syntax.ts';
@@ -6,6 +5,7 @@ import { oneLine, tagged } from '../system/text.ts';
 import type { Tool, ToolResult } from '../protocol/tool.ts';
 import { inspect, locate } from '../system/locate.ts';
 import type { Gate } from '../permissions/gate.ts';
+import { asideContext } from '../tools/aside.ts';
 
 /** A pasted log can hold thousands of words that start with `@`. */
 const MAX_CANDIDATES = 200;
@@ -62,11 +62,7 @@ export function mentionsFeature(
     if (!verdict.allowed) return { status: 'error', title: path, output: verdict.reason };
     return prepared.run({
       ...verdict.constraints,
-      callId: randomUUID(),
-      workspace,
-      signal,
-      backgrounded: new Promise(() => {}),
-      progress() {},
+      ...asideContext(workspace, signal),
     });
   }
 

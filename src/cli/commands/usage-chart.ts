@@ -72,7 +72,8 @@ function figuresOf(sum: UsageSum): string[] {
 function costFigure({ cost, estimated, partial }: UsageSum): string {
   if (cost === null) return 'unknown';
   const [whole = '', cents] = cost.toFixed(2).split('.');
-  const amount = cost > 0 && cost < 0.005 ? '<$0.01' : `$${whole.replace(/\B(?=(\d{3})+$)/g, ',')}.${cents}`;
+  if (cost > 0 && cost < 0.005) return `<$0.01${partial ? '+' : ''}`;
+  const amount = `$${whole.replace(/\B(?=(\d{3})+$)/g, ',')}.${cents}`;
   return `${estimated ? '~' : ''}${amount}${partial ? '+' : ''}`;
 }
 

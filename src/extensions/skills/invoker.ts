@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Gate } from '../../permissions/gate.ts';
 import type { Permissions } from '../../permissions/permissions.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
@@ -9,6 +8,7 @@ import { withFolders } from '../fields.ts';
 import { expand, type Piece } from './expand.ts';
 import type { Skill } from './load.ts';
 import type { SkillTurn } from './turn.ts';
+import { asideContext } from '../../tools/aside.ts';
 
 /** A command that ends with one of these exits with 1 to say "no match" or "they differ". */
 const ANSWERS_WITH_ONE = /(?:^|[|;&\n])\s*(?:e?grep|rg|diff|find|test|\[|git (?:diff|grep))\s[^|;&\n]*$/;
@@ -94,11 +94,7 @@ export class SkillInvoker {
     if (!verdict.allowed) throw new UserError(`\`${oneLine(command)}\` was not run. ${verdict.reason}`);
     const { status, output, metadata } = await verdict.prepared.run({
       ...verdict.constraints,
-      callId: randomUUID(),
-      workspace,
-      signal,
-      backgrounded: new Promise(() => {}),
-      progress() {},
+      ...asideContext(workspace, signal),
     });
     if (status === 'ok' || (metadata?.exitCode === 1 && ANSWERS_WITH_ONE.test(command)))
       return output.trimEnd();

@@ -16,6 +16,7 @@ import { oneLine } from '../../../system/text.ts';
 import { isParallel, type PlannedCall, planCall } from '../../../engine/calls/planned-call.ts';
 import { CallOrder } from '../../../engine/calls/call-order.ts';
 import { EXIT } from '../../options.ts';
+import { asideContext } from '../../../tools/aside.ts';
 
 const AT_A_TERMINAL = `This is an MCP server, for another agent to start. Ctrl+D ends it. To add it:
   claude mcp add --scope user baton -- baton mcp serve
@@ -73,13 +74,7 @@ function callerOf({ threadId }: Fields, env: NodeJS.ProcessEnv): SessionRef | un
 async function run(planned: PlannedCall, workspace: string, signal: AbortSignal): Promise<CallReply> {
   if ('problem' in planned) return { output: planned.problem, failed: true };
   signal.throwIfAborted();
-  const { output, status } = await planned.prepared.run({
-    callId: planned.call.id,
-    workspace,
-    signal,
-    backgrounded: new Promise(() => {}),
-    progress() {},
-  });
+  const { output, status } = await planned.prepared.run(asideContext(workspace, signal, planned.call.id));
   return { output, failed: status !== 'ok' };
 }
 
