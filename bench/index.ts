@@ -1,4 +1,4 @@
-// Indexes and searches a generated history. Usage: npm run bench:index [-- SESSIONS... --keep FOLDER --only SECTION]
+// Indexes and searches a generated history. Usage: npm run bench:index [-- SESSIONS... --short --keep FOLDER --only SECTION]
 
 import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,7 +10,7 @@ import { openIndex } from '../src/index/schema.ts';
 import { Searcher } from '../src/index/search/searcher.ts';
 import { FIRST_HITS } from '../src/tui/panels/finder/state.ts';
 import { indexBare } from './index/bare.ts';
-import { Prose, writeHistory } from './index/history.ts';
+import { Prose, SHORT, TYPICAL, writeHistory } from './index/history.ts';
 import { type Cost, percentile, runNode, timed } from './index/measure.ts';
 import { finderQueries } from './index/queries.ts';
 
@@ -20,7 +20,7 @@ const SECTIONS = ['first', 'commands', 'finder'];
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { keep: { type: 'string' }, only: { type: 'string', multiple: true } },
+  options: { short: { type: 'boolean' }, keep: { type: 'string' }, only: { type: 'string', multiple: true } },
 });
 const sizes = positionals.length > 0 ? positionals.map(Number) : [1000, 10_000];
 const sections = options.only ?? SECTIONS;
@@ -29,8 +29,8 @@ if (
   !sections.every((name) => SECTIONS.includes(name))
 ) {
   console.error(
-    `Usage: npm run bench:index [-- SESSIONS... --keep FOLDER --only ${SECTIONS.join('|')}]\n` +
-      'Each size is 100 or more, and 10,000 need 1.5 GB of disk. --keep saves the history and its index for the next run.',
+    `Usage: npm run bench:index [-- SESSIONS... --short --keep FOLDER --only ${SECTIONS.join('|')}]\n` +
+      'Each size is 100 or more, and 10,000 need 1.5 GB of disk, or a tenth of that with --short. --keep saves the history and its index for the next run.',
   );
   process.exit(2);
 }
@@ -87,14 +87,14 @@ function measureFinder(paths: Paths, prose: Prose): void {
 
 for (const size of sizes) {
   const home = options.keep
-    ? resolve(options.keep, String(size))
+    ? resolve(options.keep, options.short ? `${size}-short` : String(size))
     : mkdtempSync(join(tmpdir(), 'baton-bench-'));
   try {
     console.log(`${size} sessions`);
     const paths = locatePaths({ HOME: home });
     const finished = join(home, 'history-written');
     if (!existsSync(finished)) {
-      writeHistory(home, size, new Prose());
+      writeHistory(home, size, options.short ? SHORT : TYPICAL, new Prose());
       writeFileSync(finished, '');
     }
     if (sections.includes('first')) measureFirstIndex(home, paths.indexDb);

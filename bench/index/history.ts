@@ -48,8 +48,19 @@ const USAGE = {
   output_tokens: 200,
 };
 
-/** Claude Code sessions of about 100 kB, a fifth of it conversation. Session N alone holds `needleNx`. */
-export function writeHistory(home: string, count: number, prose: Prose): void {
+export interface SessionSize {
+  turns: number;
+  /** Of each tool result. */
+  outputWords: number;
+}
+
+/** About 100 kB, a fifth of it conversation. */
+export const TYPICAL: SessionSize = { turns: 15, outputWords: 550 };
+/** About 6 kB, which is still enough for the common words to be in most sessions. */
+export const SHORT: SessionSize = { turns: 2, outputWords: 5 };
+
+/** Claude Code sessions. Session N alone holds `needleNx`. */
+export function writeHistory(home: string, count: number, size: SessionSize, prose: Prose): void {
   for (let n = 0; n < count; n++) {
     const sessionId = prose.uuid();
     const cwd = `/home/dev/projects/repo${n % 40}`;
@@ -65,12 +76,12 @@ export function writeHistory(home: string, count: number, prose: Prose): void {
       );
       parentUuid = uuid;
     };
-    for (let turn = 0; turn < 15; turn++) {
+    for (let turn = 0; turn < size.turns; turn++) {
       const id = `toolu_${n}_${turn}`;
-      add('user', prose.text(40) + (turn === 7 ? ` needle${n}x` : ''));
+      add('user', prose.text(40) + (turn === size.turns >> 1 ? ` needle${n}x` : ''));
       const input = { file_path: `${cwd}/src/${prose.anyWord()}.ts` };
       add('assistant', [{ type: 'tool_use', id, name: 'Read', input }]);
-      add('user', [{ type: 'tool_result', tool_use_id: id, content: prose.text(550) }]);
+      add('user', [{ type: 'tool_result', tool_use_id: id, content: prose.text(size.outputWords) }]);
       add('assistant', [{ type: 'text', text: prose.text(150) }]);
     }
     const folder = join(home, '.claude/projects', cwd.replaceAll('/', '-'));

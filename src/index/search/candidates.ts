@@ -1,9 +1,10 @@
 import type { Database, Statement } from 'better-sqlite3';
-import { PASSAGES_PER_SESSION, sessionOf } from '../schema.ts';
+import { lastPassageId, PASSAGES_PER_SESSION, passageId, sessionOf } from '../schema.ts';
 import { idf } from './bm25.ts';
 import { CandidateTable } from './candidate-table.ts';
-import { ALL_PASSAGES, Postings, STRONGEST, UNSCORED } from './postings.ts';
+import { ALL_PASSAGES, type IdRange, isSeekable, Postings, STRONGEST, UNSCORED } from './postings.ts';
 import type { Term } from './query.ts';
+import { Scope } from './scope.ts';
 
 /** What a word in the title adds, as a share of its IDF. */
 const TITLE = 0.3;
@@ -13,6 +14,8 @@ export interface TermRows {
   term: Term;
   /** In order, and so by session. */
   ids: number[];
+  /** In the whole index. It is an estimate if that was not read to the end. */
+  rowCount: number;
   /** For each row, out of 100, if the term was scored. */
   termWeights: Uint8Array | undefined;
   /** How much the term tells sessions apart. */
@@ -22,8 +25,17 @@ export interface TermRows {
 export interface Candidates {
   sessions: CandidateTable;
   lists: TermRows[];
-  /** How many sessions the index has. */
+  /** The highest key, which is about how many sessions the index has. */
   total: number;
+}
+
+/** A first look at a term's rows. */
+export interface Sample {
+  term: Term;
+  ids: number[];
+  /** Whether those are all of them. */
+  whole: boolean;
+  common: boolean;
 }
 
 interface Cursor extends TermRows {
@@ -37,41 +49,90 @@ export class CandidateFinder {
 
   constructor(db: Database) {
     this.#postings = new Postings(db);
-    this.#total = db.prepare<[], number>('SELECT count(*) FROM sessions').pluck();
+    // Counting would read them all, and few are ever deleted.
+    this.#total = db.prepare<[], number>('SELECT max(key) FROM sessions').pluck();
+  }
+
+  /** A term is common if more than `commonRows` hold it, and no more than that are read to find out. */
+  sample(terms: Term[], commonRows: number): Sample[] {
+    return terms.map((term) => {
+      const limit = isSeekable(term) ? commonRows + 1 : undefined;
+      const ids = this.#postings.rows(term, ALL_PASSAGES, limit);
+      return { term, ids, whole: ids.length !== limit, common: ids.length > commonRows };
+    });
+  }
+
+  /** Given `keys`, common terms are looked up only in those sessions and in the ones that have a rare term. */
+  find(samples: Sample[], scoredRows: number, keys?: number[]): Candidates {
+    const total = this.#total.get() ?? 0;
+    const scope =
+      keys && new Scope(keys.concat(...samples.map(({ ids, common }) => (common ? [] : ids.map(sessionOf)))));
+    const ranges = scope?.ranges ?? [ALL_PASSAGES];
+    const lists = samples.map(({ term, ids: seen, whole, common }) => {
+      const ids = whole
+        ? seen
+        : ([] as number[]).concat(...ranges.map((range) => this.#postings.rows(term, range)));
+      if (!scope || !common) return listOf(term, ids, total);
+      // The term is taken to be as frequent in the rest of the index as in the sample.
+      const scale = whole ? 1 : total / sessionOf(seen.at(-1) ?? 0);
+      return { ...listOf(term, seen, total, scale), ids: scope.select(ids) };
+    });
+    this.#weigh(lists, scoredRows, ranges);
+    return candidatesOf(lists, total);
+  }
+
+  /** Only that session, unscored. */
+  findIn(key: number, terms: Term[]): Candidates {
+    const total = this.#total.get() ?? 0;
+    const range: IdRange = [passageId(key, 0), lastPassageId(key)];
+    return candidatesOf(
+      terms.map((term) => listOf(term, this.#postings.rows(term, range), total)),
+      total,
+    );
   }
 
   /** FTS5 scores a row many times slower than it lists one, so only `scoredRows` are scored, rarest terms first. */
-  find(terms: Term[], scoredRows: number, range = ALL_PASSAGES): Candidates {
-    const total = this.#total.get() ?? 0;
-    const lists = terms.map((term): Cursor => {
-      const ids = this.#postings.rows(term, range);
-      return { term, ids, termWeights: undefined, idf: idf(countSessions(ids), total), next: 0 };
-    });
-    if (scoredRows > 0) this.#weigh(lists, scoredRows);
-
-    const sessions = new CandidateTable(sessionOf(Math.max(0, ...lists.map(({ ids }) => ids.at(-1) ?? 0))));
-    for (let key = nextSession(lists); key >= 0; key = nextSession(lists)) takeSession(lists, key, sessions);
-    return { sessions, lists, total };
-  }
-
-  #weigh(lists: TermRows[], scoredRows: number): void {
-    const found = lists.filter(({ ids }) => ids.length > 0).toSorted((a, b) => a.ids.length - b.ids.length);
+  #weigh(lists: TermRows[], scoredRows: number, ranges: IdRange[]): void {
+    const found = lists.filter(({ ids }) => ids.length > 0).toSorted((a, b) => a.rowCount - b.rowCount);
     let budget = scoredRows;
     for (const list of found) {
-      budget -= list.ids.length;
+      budget -= list.rowCount;
       if (budget >= 0 && list.ids.length > 1) list.termWeights = this.#postings.scores(list.term, list.ids);
     }
     // With no rare word to go by, sessions would tie, and only the latest would be read.
-    if (found.every(({ ids }) => ids.length > scoredRows))
-      for (const list of found.slice(0, 2)) list.termWeights = this.#postings.repeats(list.term, list.ids);
+    if (found.every(({ rowCount }) => rowCount > scoredRows))
+      for (const list of found.slice(0, 2))
+        list.termWeights = this.#postings.repeats(list.term, list.ids, ranges);
   }
 }
 
-/** The ids of all the passages that match, the most promising first. */
-export function passagesByPromise({ lists }: Candidates): number[] {
+/** The index has `scale` times as many such rows as `ids`. */
+function listOf(term: Term, ids: number[], total: number, scale = 1): Cursor {
+  const holders = countSessions(ids) * scale;
+  return {
+    term,
+    ids,
+    rowCount: ids.length * scale,
+    termWeights: undefined,
+    idf: idf(holders, total),
+    next: 0,
+  };
+}
+
+function candidatesOf(lists: Cursor[], total: number): Candidates {
+  const sessions = new CandidateTable(sessionOf(Math.max(0, ...lists.map(({ ids }) => ids.at(-1) ?? 0))));
+  for (let key = nextSession(lists); key >= 0; key = nextSession(lists)) takeSession(lists, key, sessions);
+  return { sessions, lists, total };
+}
+
+/** The ids of those sessions' passages that match, the most promising first. */
+export function passagesByPromise({ lists }: Candidates, keys: number[]): number[] {
   const scores = new Map<number, number>();
+  const inOrder = keys.toSorted((a, b) => a - b);
   for (const list of lists)
-    for (const [at, id] of list.ids.entries()) scores.set(id, (scores.get(id) ?? 0) + scoreAt(list, at));
+    for (const key of inOrder)
+      for (let at = firstOf(list, key), id; (id = list.ids[at]) && sessionOf(id) === key; at++)
+        scores.set(id, (scores.get(id) ?? 0) + scoreAt(list, at));
   return [...scores]
     .filter(([id]) => id % PASSAGES_PER_SESSION > 0)
     .toSorted((a, b) => b[1] - a[1])
@@ -79,17 +140,20 @@ export function passagesByPromise({ lists }: Candidates): number[] {
 }
 
 /** How many of a session's rows hold the term. */
-export function rowsIn({ ids }: TermRows, key: number): number {
-  const firstOf = (session: number): number => {
-    let [low, high] = [0, ids.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (sessionOf(ids[middle] ?? 0) < session) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
-  return firstOf(key + 1) - firstOf(key);
+export function rowsIn(list: TermRows, key: number): number {
+  return firstOf(list, key + 1) - firstOf(list, key);
+}
+
+/** Where a session's rows start, or would. */
+function firstOf({ ids }: TermRows, key: number): number {
+  let low = 0;
+  let high = ids.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sessionOf(ids[middle] ?? 0) < key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 function countSessions(ids: number[]): number {

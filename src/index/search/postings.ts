@@ -13,7 +13,7 @@ export type IdRange = [first: number, last: number];
 export const ALL_PASSAGES: IdRange = [0, Number.MAX_SAFE_INTEGER];
 const IN_RANGE = 'rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER)';
 
-type Lookup = Statement<[string, ...IdRange], string>;
+type Lookup = Statement<[string, ...IdRange, limit: number], string>;
 
 /** Asks the full-text tables about one term at a time. Row ids come in order, and so by session. */
 export class Postings {
@@ -25,8 +25,8 @@ export class Postings {
     // One JSON array crosses into JavaScript much faster than its rows would.
     const lookup = (table: string): Lookup =>
       db
-        .prepare<[string, ...IdRange], string>(
-          `SELECT json_group_array(rowid) FROM ${table} WHERE ${table} MATCH ? AND ${IN_RANGE}`,
+        .prepare<[string, ...IdRange, number], string>(
+          `SELECT json_group_array(rowid) FROM (SELECT rowid FROM ${table} WHERE ${table} MATCH ? AND ${IN_RANGE} LIMIT ?)`,
         )
         .pluck();
     this.#words = lookup('words');
@@ -36,11 +36,12 @@ export class Postings {
       .raw();
   }
 
-  rows(term: Term, range: IdRange): number[] {
+  /** Give a limit only for a term that `isSeekable`. */
+  rows(term: Term, range: IdRange, limit?: number): number[] {
     const start = startOf(term);
     const head = term.words.slice(0, -1);
     const before = head.at(-1);
-    if (start && before === undefined) return idsOf(this.#prefixes, quoted(start), range);
+    if (start && before === undefined) return idsOf(this.#prefixes, quoted(start), range, limit);
     if (start && before) {
       const joined = idsOf(this.#prefixes, quoted(jointToken(before, start)), range);
       const heads = head.length > 1 && new Set(idsOf(this.#words, quoted(head.join(' ')), range));
@@ -48,7 +49,7 @@ export class Postings {
       // Otherwise the text may have a space where the query has punctuation.
       if (ids.length > 0) return ids;
     }
-    return idsOf(this.#words, [toMatch(term), ...term.forms.map(quoted)].join(' OR '), range);
+    return idsOf(this.#words, [toMatch(term), ...term.forms.map(quoted)].join(' OR '), range, limit);
   }
 
   /** For each of a term's rows, BM25 of the form that was typed, with the best at 100. It is slow for many rows. */
@@ -60,23 +61,30 @@ export class Postings {
   }
 
   /** A rough and quick stand-in for `scores`, by how often each row repeats the word. */
-  repeats({ words: [word = '', ...rest] }: Term, ids: number[]): Uint8Array | undefined {
+  repeats({ words: [word = '', ...rest] }: Term, ids: number[], ranges: IdRange[]): Uint8Array | undefined {
     if (rest.length > 0) return undefined;
     const termWeights = new Uint8Array(ids.length).fill(UNSCORED);
     for (const [level, times] of REPEATS.entries()) {
       const termWeight = Math.round(UNSCORED + (level + 1) * PER_REPEAT);
-      let from = 0;
-      idsOf(this.#prefixes, quoted(repeatToken(word, times)), ALL_PASSAGES).forEach((id) => {
-        const at = ids.indexOf(id, from);
-        if (at >= 0) termWeights[(from = at)] = termWeight;
-      });
+      const match = quoted(repeatToken(word, times));
+      let at = 0;
+      for (const range of ranges)
+        idsOf(this.#prefixes, match, range).forEach((id) => {
+          while ((ids[at] ?? Infinity) < id) at++;
+          if (ids[at] === id) termWeights[at] = termWeight;
+        });
     }
     return termWeights;
   }
 }
 
-function idsOf(lookup: Lookup, match: string, range: IdRange): number[] {
-  return JSON.parse(lookup.get(match, ...range) ?? '[]') as number[];
+/** Whether some of a term's rows cost less than all. FTS5 merges every word of a prefix before it gives the first. */
+export function isSeekable(term: Term): boolean {
+  return !term.open || (term.words.length === 1 && startOf(term) !== undefined);
+}
+
+function idsOf(lookup: Lookup, match: string, range: IdRange, limit = -1): number[] {
+  return JSON.parse(lookup.get(match, ...range, limit) ?? '[]') as number[];
 }
 
 /** The last word, if it is unfinished and short enough to be in the prefix index. */

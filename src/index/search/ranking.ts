@@ -47,7 +47,7 @@ export class Ranking {
     this.#lists = lists;
     this.#typicalMessage = Math.max(SHORT_MESSAGE, sum(passages, ({ length }) => length) / messages);
     this.#typicalSession = sum(readings, ({ size }) => size) / readings.length || 1;
-    this.#rarities = lists.map(({ ids }) => idf(ids.length, allMessages));
+    this.#rarities = lists.map(({ rowCount }) => idf(rowCount, allMessages));
   }
 
   rate(reading: ReadPassages): Rating {

@@ -67,10 +67,9 @@ export class Readings {
       read(key, candidates.sessions.bestPassageId(key));
     }
     if (left > 0) {
-      const allowed = new Set(plan.keys);
-      for (const id of passagesByPromise(candidates)) {
+      for (const id of passagesByPromise(candidates, plan.keys)) {
         if (left <= 0) break;
-        if (allowed.has(sessionOf(id)) && !done.has(id)) read(sessionOf(id), id);
+        if (!done.has(id)) read(sessionOf(id), id);
       }
     }
     return [...readings.values()];

@@ -9,10 +9,8 @@ import type {
 } from '../../protocol/history.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { FileSearch } from '../files/file-search.ts';
-import { lastPassageId, passageId } from '../schema.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import type { CandidateTable } from './candidate-table.ts';
-import { CandidateFinder } from './candidates.ts';
+import { CandidateFinder, type Candidates } from './candidates.ts';
 import { closeness, widened } from './dates.ts';
 import { excerpt } from './excerpt.ts';
 import { PassageReader } from './passage-reader.ts';
@@ -24,11 +22,29 @@ import { type Filters, SessionList } from './session-list.ts';
 const PREVIEW_ITEMS = 6;
 /** However few hits are asked for, this many candidates are read and ranked. */
 const MIN_READ = 24;
-/** The rows that the first stage scores, and the sessions and characters that the second may read. */
-const QUICK = { scoredRows: 1000, sessions: 100, length: 400_000 };
-/** For a finished question, whose words say less about where its answer is. */
-const THOROUGH = { scoredRows: 20_000, sessions: 2000, length: 16_000_000 };
 const DAY = 86_400_000;
+
+interface Effort {
+  /** A term that more rows hold is common. */
+  commonRows: number;
+  /** Common terms are first looked up in this many of the latest sessions. */
+  latest: number;
+  /** The rows that the first stage scores. */
+  scoredRows: number;
+  /** The sessions and characters that the second may read. */
+  sessions: number;
+  length: number;
+}
+
+const QUICK: Effort = { commonRows: 5000, latest: 2000, scoredRows: 1000, sessions: 100, length: 400_000 };
+/** For a finished question, whose words say less about where its answer is. */
+const THOROUGH: Effort = {
+  commonRows: 50_000,
+  latest: 20_000,
+  scoredRows: 20_000,
+  sessions: 2000,
+  length: 16_000_000,
+};
 
 /** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
 const DATE_BONUS = 3;
@@ -53,8 +69,10 @@ export class Searcher {
   readonly #candidates: CandidateFinder;
   readonly #readings: Readings;
   readonly #files: FileSearch;
+  readonly #limits: Partial<Effort>;
 
-  constructor(db: Database, paths: Paths) {
+  constructor(db: Database, paths: Paths, limits: Partial<Effort> = {}) {
+    this.#limits = limits;
     this.#files = new FileSearch(db, paths);
     this.#db = db;
     this.#sessions = new SessionList(db);
@@ -80,7 +98,7 @@ export class Searcher {
     const key = this.#sessions.keyOf(ref);
     if (key === undefined) return [];
     const query = parseQuery(text, true);
-    const candidates = this.#candidates.find(query.terms, 0, [passageId(key, 0), lastPassageId(key)]);
+    const candidates = this.#candidates.findIn(key, query.terms);
     const plan = { keys: [key], sessions: 1, length: QUICK.length };
     const [reading] = this.#readings.read(candidates, new PassageReader(query), plan);
     if (!reading) return [];
@@ -104,17 +122,13 @@ export class Searcher {
 
   #best(request: HistoryQuery, files?: FileMatches): SessionHit[] {
     const query = parseQuery(request.text, request.asYouType);
-    const effort = query.question && !request.asYouType ? THOROUGH : QUICK;
-    const candidates = this.#candidates.find(query.terms, effort.scoredRows);
+    const effort = { ...(query.question && !request.asYouType ? THOROUGH : QUICK), ...this.#limits };
     const reader = new PassageReader(query);
     const sessions = Math.max(request.limit, MIN_READ);
     // Copies take no place in the results, so more may be read, though not without end.
     const count = Math.max(sessions * 4, effort.sessions);
-    const readings = this.#readings.read(candidates, reader, {
-      keys: this.#shortlist(candidates.sessions, query, request, count, files),
-      sessions,
-      length: effort.length,
-    });
+    const { candidates, keys } = this.#select(query, request, { ...effort, sessions: count }, files);
+    const readings = this.#readings.read(candidates, reader, { keys, sessions, length: effort.length });
     const ranking = new Ranking(candidates, readings);
 
     const originals = new Map<string | number, Ranked>();
@@ -150,27 +164,59 @@ export class Searcher {
       );
   }
 
-  /** The keys of the candidates worth reading, best first, and latest first among equals. */
-  #shortlist(
-    candidates: CandidateTable,
+  /**
+   * Finds the candidates, and those worth reading. So that a common term costs no more in a larger index, it is looked
+   * up in the latest sessions and in those that a rare term, a date or a file points to. Only if that leaves too few
+   * is it looked up everywhere.
+   */
+  #select(
     query: Query,
     filters: Filters,
-    count: number,
+    effort: Effort,
     files?: FileMatches,
-  ): number[] {
-    const among = this.#sessions.among(candidates, filters);
-    const allowed = files ? among.filter((key) => files.has(key)) : among;
-    const complete = query.question ? [] : allowed.filter((key) => candidates.complete[key]);
-    const keys = complete.length > 0 ? complete : allowed;
-    const dated = query.period && new Set(this.#sessions.endedIn(widened(query.period)));
-    const scoreOf = (key: number): number =>
-      (candidates.scores[key] ?? 0) * (dated?.has(key) ? 1 + DATE_BONUS : 1);
-    // Sorting bare numbers to find the cut is much quicker than sorting every candidate.
-    const scores = new Float64Array(keys.map(scoreOf));
-    const cut = scores.toSorted().at(-count) ?? -1;
-    const above = keys.filter((_, at) => (scores[at] ?? 0) > cut).toSorted((a, b) => scoreOf(b) - scoreOf(a));
-    return above.concat(keys.filter((_, at) => scores[at] === cut)).slice(0, count);
+  ): { candidates: Candidates; keys: number[] } {
+    const samples = this.#candidates.sample(query.terms, effort.commonRows);
+    const dated = query.period ? this.#sessions.endedIn(widened(query.period)) : [];
+    const within = (scope?: number[]): { candidates: Candidates; keys: number[] } => {
+      const candidates = this.#candidates.find(samples, effort.scoredRows, scope);
+      const keys = this.#eligible(candidates, query, filters, files);
+      return {
+        candidates,
+        keys: shortlist(keys, candidates.sessions.scores, new Set(dated), effort.sessions),
+      };
+    };
+    if (!samples.some(({ common }) => common)) return within();
+    if (files) return within([...files.keys()]);
+
+    const latest = this.#sessions.latest(filters, effort.latest);
+    const found = within(latest.concat(dated));
+    if (latest.length < effort.latest) return found;
+    const complete = found.keys.filter((key) => found.candidates.sessions.complete[key]).length;
+    // Every session that has all the terms has the rare one, and so has been seen.
+    const hasRare = samples.some(({ term, common }) => !common && term.need !== 'hint');
+    const isEnough = hasRare
+      ? found.keys.length === effort.sessions || (complete > 0 && !query.question)
+      : complete === effort.sessions;
+    return isEnough ? found : within();
   }
+
+  /** The candidates that pass the filters, latest first. Unless it is a question, partial matches are a last resort. */
+  #eligible({ sessions, total }: Candidates, query: Query, filters: Filters, files?: FileMatches): number[] {
+    const keys = files ? sessions.keys.filter((key) => files.has(key)) : sessions.keys;
+    const complete = query.question ? [] : keys.filter((key) => sessions.complete[key]);
+    const allowed = this.#sessions.among(complete, total, filters);
+    return allowed.length > 0 ? allowed : this.#sessions.among(keys, total, filters);
+  }
+}
+
+/** The best `count` of the keys, best first. Equals keep their order. */
+function shortlist(keys: number[], byKey: Float64Array, dated: Set<number>, count: number): number[] {
+  const scoreOf = (key: number): number => (byKey[key] ?? 0) * (dated.has(key) ? 1 + DATE_BONUS : 1);
+  // Sorting bare numbers to find the cut is much quicker than sorting every candidate.
+  const scores = new Float64Array(keys.map(scoreOf));
+  const cut = scores.toSorted().at(-count) ?? -1;
+  const above = keys.filter((_, at) => (scores[at] ?? 0) > cut).toSorted((a, b) => scoreOf(b) - scoreOf(a));
+  return above.concat(keys.filter((_, at) => scores[at] === cut)).slice(0, count);
 }
 
 function changed({ file }: Ranked): number {

@@ -2,11 +2,10 @@ import type { Database } from 'better-sqlite3';
 import type { HistoryQuery, IndexedSession, SessionRef } from '../../protocol/history.ts';
 import { HISTORY_AGENTS } from '../../registry/agents.ts';
 import { fromRow, SESSION_COLUMNS, type SessionRow } from '../sessions.ts';
-import type { CandidateTable } from './candidate-table.ts';
 import type { Period } from './dates.ts';
 
-/** Up to this many sessions are quicker to fetch one by one than to pick from the list of all. */
-const FEW = 1000;
+/** Up to this share of the sessions are quicker to fetch one by one than to pick from the list of all. */
+const FEW = 0.1;
 
 export type Filters = Pick<HistoryQuery, 'agent' | 'workspace' | 'since'>;
 
@@ -47,9 +46,13 @@ export class SessionList {
     return this.#keys(filters, '1', { limit });
   }
 
-  /** The candidates that pass the filters, latest first. */
-  among({ keys, scores }: CandidateTable, filters: Filters): number[] {
-    if (keys.length > FEW) return this.#all(filters).filter((key) => scores[key]);
+  /** Those of the keys that pass the filters, latest first. */
+  among(keys: number[], lastKey: number, filters: Filters): number[] {
+    if (keys.length > lastKey * FEW) {
+      const wanted = new Uint8Array(lastKey + 1);
+      keys.forEach((key) => (wanted[key] = 1));
+      return this.#all(filters).filter((key) => wanted[key]);
+    }
     const values = { keys: JSON.stringify(keys) };
     return this.#keys(filters, 'key IN (SELECT value FROM json_each(@keys))', values);
   }
