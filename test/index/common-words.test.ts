@@ -17,7 +17,7 @@ function crowded(latest = 120) {
       }),
     );
   const edit = [{ type: 'tool_use', id: 'c', name: 'Edit', input: { file_path: '/attic/tax.ts' } }];
-  const texts = ['hello', 'error build east west', 'hay '.repeat(6000), 'narwhal', 'go', edit];
+  const texts = ['legacydb', 'error build east west', 'hay '.repeat(6000), 'narwhal', 'go', edit];
   // In two refreshes, so that keys do not follow time.
   for (let n = 0; n < 300; n += 2) write(n);
   writeClaude('old', claudeChat(texts, { cwd: '/attic', timestamp: '2020-03-05T12:00:00Z' }));
@@ -46,6 +46,12 @@ test('anything that singles out an old session finds it', () => {
     expect(ids('build', filter)).toEqual(['old']);
   for (const text of ['build in March 2020', 'why did the narwhal build fail?'])
     expect(ids(text)[0], text).toBe('old');
+});
+
+test('a common word that is still being typed finds its longer forms when it must', () => {
+  const { ids } = crowded();
+  expect(ids('narwhal legacy', { asYouType: true })).toEqual(['old']);
+  expect(ids('legacy', { asYouType: true, workspace: '/attic' })).toEqual(['old']);
 });
 
 test('older sessions are searched when the latest give too few', () => {

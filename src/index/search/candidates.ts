@@ -69,9 +69,7 @@ export class CandidateFinder {
       keys && new Scope(keys.concat(...samples.map(({ ids, common }) => (common ? [] : ids.map(sessionOf)))));
     const ranges = scope?.ranges ?? [ALL_PASSAGES];
     const lists = samples.map(({ term, ids: seen, whole, common }) => {
-      const ids = whole
-        ? seen
-        : ([] as number[]).concat(...ranges.map((range) => this.#postings.rows(term, range)));
+      const ids = whole ? seen : this.#readOn(term, seen, ranges);
       if (!scope || !common) return listOf(term, ids, total);
       // The term is taken to be as frequent in the rest of the index as in the sample.
       const scale = whole ? 1 : total / sessionOf(seen.at(-1) ?? 0);
@@ -88,6 +86,15 @@ export class CandidateFinder {
     return candidatesOf(
       terms.map((term) => listOf(term, this.#postings.rows(term, range), total)),
       total,
+    );
+  }
+
+  /** The rows seen, and those after them that lie in the ranges. */
+  #readOn(term: Term, seen: number[], ranges: IdRange[]): number[] {
+    const next = (seen.at(-1) ?? 0) + 1;
+    const ahead = ranges.filter(([, last]) => last >= next);
+    return seen.concat(
+      ...ahead.map(([first, last]) => this.#postings.rows(term, [Math.max(first, next), last])),
     );
   }
 

@@ -2,6 +2,8 @@ const DAY = 86_400_000;
 /** How far before and after a period a time still counts half. */
 const BEFORE = 2 * DAY;
 const AFTER = 5 * DAY;
+/** The share by which a time named in the query raises a score. */
+export const DATE_BONUS = 3;
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 );

@@ -10,29 +10,23 @@ import type {
 import type { Item } from '../../protocol/transcript.ts';
 import { FileSearch } from '../files/file-search.ts';
 import { type StoredItem, textOf } from '../stored-item.ts';
-import { CandidateFinder, type Candidates } from './candidates.ts';
-import { closeness, widened } from './dates.ts';
+import { CandidateFinder } from './candidates.ts';
+import { closeness, DATE_BONUS } from './dates.ts';
 import { excerpt } from './excerpt.ts';
 import { PassageReader } from './passage-reader.ts';
 import { parseQuery, type Query } from './query.ts';
 import { Ranking } from './ranking.ts';
 import { Readings } from './readings.ts';
-import { type Filters, SessionList } from './session-list.ts';
+import { type SelectionLimits, Selector } from './selection.ts';
+import { SessionList } from './session-list.ts';
 
 const PREVIEW_ITEMS = 6;
 /** However few hits are asked for, this many candidates are read and ranked. */
 const MIN_READ = 24;
 const DAY = 86_400_000;
 
-interface Effort {
-  /** A term that more rows hold is common. */
-  commonRows: number;
-  /** Common terms are first looked up in this many of the latest sessions. */
-  latest: number;
-  /** The rows that the first stage scores. */
-  scoredRows: number;
-  /** The sessions and characters that the second may read. */
-  sessions: number;
+interface Effort extends SelectionLimits {
+  /** The characters that may be read. */
   length: number;
 }
 
@@ -46,8 +40,7 @@ const THOROUGH: Effort = {
   length: 16_000_000,
 };
 
-/** The shares by which a score rises: much for a time named in the query, but only enough to break a tie otherwise. */
-const DATE_BONUS = 3;
+/** The shares by which a score rises, only enough to break a tie. */
 const RECENCY_BONUS = 0.02;
 const WORKSPACE_BONUS = 0.03;
 
@@ -67,6 +60,7 @@ export class Searcher {
   readonly #db: Database;
   readonly #sessions: SessionList;
   readonly #candidates: CandidateFinder;
+  readonly #selector: Selector;
   readonly #readings: Readings;
   readonly #files: FileSearch;
   readonly #limits: Partial<Effort>;
@@ -77,6 +71,7 @@ export class Searcher {
     this.#db = db;
     this.#sessions = new SessionList(db);
     this.#candidates = new CandidateFinder(db);
+    this.#selector = new Selector(this.#candidates, this.#sessions);
     this.#readings = new Readings(db);
   }
 
@@ -127,7 +122,12 @@ export class Searcher {
     const sessions = Math.max(request.limit, MIN_READ);
     // Copies take no place in the results, so more may be read, though not without end.
     const count = Math.max(sessions * 4, effort.sessions);
-    const { candidates, keys } = this.#select(query, request, { ...effort, sessions: count }, files);
+    const { candidates, keys } = this.#selector.select(
+      query,
+      request,
+      { ...effort, sessions: count },
+      files && new Set(files.keys()),
+    );
     const readings = this.#readings.read(candidates, reader, { keys, sessions, length: effort.length });
     const ranking = new Ranking(candidates, readings);
 
@@ -163,60 +163,6 @@ export class Searcher {
         }),
       );
   }
-
-  /**
-   * Finds the candidates, and those worth reading. So that a common term costs no more in a larger index, it is looked
-   * up in the latest sessions and in those that a rare term, a date or a file points to. Only if that leaves too few
-   * is it looked up everywhere.
-   */
-  #select(
-    query: Query,
-    filters: Filters,
-    effort: Effort,
-    files?: FileMatches,
-  ): { candidates: Candidates; keys: number[] } {
-    const samples = this.#candidates.sample(query.terms, effort.commonRows);
-    const dated = query.period ? this.#sessions.endedIn(widened(query.period)) : [];
-    const within = (scope?: number[]): { candidates: Candidates; keys: number[] } => {
-      const candidates = this.#candidates.find(samples, effort.scoredRows, scope);
-      const keys = this.#eligible(candidates, query, filters, files);
-      return {
-        candidates,
-        keys: shortlist(keys, candidates.sessions.scores, new Set(dated), effort.sessions),
-      };
-    };
-    if (!samples.some(({ common }) => common)) return within();
-    if (files) return within([...files.keys()]);
-
-    const latest = this.#sessions.latest(filters, effort.latest);
-    const found = within(latest.concat(dated));
-    if (latest.length < effort.latest) return found;
-    const complete = found.keys.filter((key) => found.candidates.sessions.complete[key]).length;
-    // Every session that has all the terms has the rare one, and so has been seen.
-    const hasRare = samples.some(({ term, common }) => !common && term.need !== 'hint');
-    const isEnough = hasRare
-      ? found.keys.length === effort.sessions || (complete > 0 && !query.question)
-      : complete === effort.sessions;
-    return isEnough ? found : within();
-  }
-
-  /** The candidates that pass the filters, latest first. Unless it is a question, partial matches are a last resort. */
-  #eligible({ sessions, total }: Candidates, query: Query, filters: Filters, files?: FileMatches): number[] {
-    const keys = files ? sessions.keys.filter((key) => files.has(key)) : sessions.keys;
-    const complete = query.question ? [] : keys.filter((key) => sessions.complete[key]);
-    const allowed = this.#sessions.among(complete, total, filters);
-    return allowed.length > 0 ? allowed : this.#sessions.among(keys, total, filters);
-  }
-}
-
-/** The best `count` of the keys, best first. Equals keep their order. */
-function shortlist(keys: number[], byKey: Float64Array, dated: Set<number>, count: number): number[] {
-  const scoreOf = (key: number): number => (byKey[key] ?? 0) * (dated.has(key) ? 1 + DATE_BONUS : 1);
-  // Sorting bare numbers to find the cut is much quicker than sorting every candidate.
-  const scores = new Float64Array(keys.map(scoreOf));
-  const cut = scores.toSorted().at(-count) ?? -1;
-  const above = keys.filter((_, at) => (scores[at] ?? 0) > cut).toSorted((a, b) => scoreOf(b) - scoreOf(a));
-  return above.concat(keys.filter((_, at) => scores[at] === cut)).slice(0, count);
 }
 
 function changed({ file }: Ranked): number {

@@ -6,6 +6,8 @@ import type { Period } from './dates.ts';
 
 /** Up to this share of the sessions are quicker to fetch one by one than to pick from the list of all. */
 const FEW = 0.1;
+/** While someone types, that list serves many searches. */
+const FEW_WHILE_TYPING = 1000;
 
 export type Filters = Pick<HistoryQuery, 'agent' | 'workspace' | 'since'>;
 
@@ -47,8 +49,8 @@ export class SessionList {
   }
 
   /** Those of the keys that pass the filters, latest first. */
-  among(keys: number[], lastKey: number, filters: Filters): number[] {
-    if (keys.length > lastKey * FEW) {
+  among(keys: number[], lastKey: number, filters: Filters & Pick<HistoryQuery, 'asYouType'>): number[] {
+    if (keys.length > (filters.asYouType ? FEW_WHILE_TYPING : lastKey * FEW)) {
       const wanted = new Uint8Array(lastKey + 1);
       keys.forEach((key) => (wanted[key] = 1));
       return this.#all(filters).filter((key) => wanted[key]);
