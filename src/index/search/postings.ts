@@ -54,7 +54,8 @@ export class Postings {
 
   /** For each of a term's rows, BM25 of the form that was typed, with the best at 100. It is slow for many rows. */
   scores(term: Term, ids: number[]): Uint8Array | undefined {
-    if (startOf(term)) return undefined;
+    // A half-typed path would be merged from all the words of its prefix a second time.
+    if (startOf(term) || (term.open && term.words.length > 1)) return undefined;
     const scores = new Map(this.#scores.all(toMatch(term)));
     const top = Math.max(Number.MIN_VALUE, ...scores.values());
     return Uint8Array.from(ids, (id) => INFLECTED + ((STRONGEST - INFLECTED) * (scores.get(id) ?? 0)) / top);

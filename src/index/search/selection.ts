@@ -37,9 +37,9 @@ export class Selector {
 
   select(query: Query, filters: HistoryQuery, limits: SelectionLimits, files?: Set<number>): Selection {
     const dated = query.period ? this.#sessions.endedIn(widened(query.period)) : [];
-    const within = (samples: Sample[], scope?: number[]): Selection => {
+    const within = (samples: Sample[], scope?: number[], latest: number[] = []): Selection => {
       const candidates = this.#finder.find(samples, limits.scoredRows, scope);
-      const keys = this.#eligible(candidates, query, filters, files);
+      const keys = this.#eligible(candidates, query, filters, latest, files);
       return {
         candidates,
         keys: shortlist(keys, candidates.sessions.scores, new Set(dated), limits.sessions),
@@ -57,7 +57,8 @@ export class Selector {
     );
     const isNarrowed = samples.some(({ term }, at) => term !== query.terms[at]);
     if (isNarrowed && !files && !query.period && samples.every(({ common }) => common)) {
-      const found = within(samples, this.#sessions.latest(filters, limits.latest));
+      const latest = this.#sessions.latest(filters, limits.latest);
+      const found = within(samples, latest, latest);
       if (isPlenty(found)) return found;
     }
     samples = query.terms.flatMap(
@@ -68,7 +69,7 @@ export class Selector {
     if (files) return within(samples, [...files]);
 
     const latest = this.#sessions.latest(filters, limits.latest);
-    const found = within(samples, latest.concat(dated));
+    const found = within(samples, latest.concat(dated), latest);
     if (latest.length < limits.latest) return found;
     // Every session that has all the terms has the rare one, and so has been seen.
     const hasRare = samples.some(({ term, common }) => !common && term.need !== 'hint');
@@ -83,12 +84,17 @@ export class Selector {
     { sessions, total }: Candidates,
     query: Query,
     filters: HistoryQuery,
+    latest: number[],
     files?: Set<number>,
   ): number[] {
     const keys = files ? sessions.keys.filter((key) => files.has(key)) : sessions.keys;
-    const complete = query.question ? [] : keys.filter((key) => sessions.complete[key]);
-    const allowed = this.#sessions.among(complete, total, filters);
-    return allowed.length > 0 ? allowed : this.#sessions.among(keys, total, filters);
+    // The latest are already filtered and in order.
+    const known = new Set(latest);
+    const older = keys.filter((key) => !known.has(key));
+    const passing = (has: (key: number) => unknown): number[] =>
+      latest.filter(has).concat(this.#sessions.among(older.filter(has), total, filters));
+    const complete = query.question ? [] : passing((key) => sessions.complete[key]);
+    return complete.length > 0 ? complete : passing((key) => sessions.scores[key]);
   }
 }
 
