@@ -6,7 +6,9 @@ import type {
   IndexedSession,
   IndexReport,
   PartialRef,
+  ReadProgress,
   ReadRange,
+  ReadWatch,
   SessionHit,
   SessionPage,
   SessionRef,
@@ -28,16 +30,17 @@ export interface IndexMethods {
   search(query: HistoryQuery): SessionHit[];
   agents(): string[];
   lookUp(ref: PartialRef): IndexedSession[];
-  read(ref: SessionRef, range: ReadRange): Promise<SessionPage>;
+  /** Setting `cancel`, which is shared memory, to 1 stops it. */
+  read(ref: SessionRef, range: ReadRange, cancel: Int32Array): Promise<SessionPage>;
   preview(ref: SessionRef, text: string): Item[];
 }
 
 /** One thread on the index. */
-class WorkerClient {
+class WorkerClient<Progress = never> {
   readonly #stop = new Int32Array(new SharedArrayBuffer(4));
-  readonly #calls: WorkerCalls<IndexMethods, IndexProgress>;
+  readonly #calls: WorkerCalls<IndexMethods, Progress>;
 
-  constructor(paths: Paths, env: NodeJS.ProcessEnv, onProgress?: (progress: IndexProgress) => void) {
+  constructor(paths: Paths, env: NodeJS.ProcessEnv, onProgress?: (progress: Progress) => void) {
     const workerData: WorkerSetup = { paths, env: { ...env }, stop: this.#stop };
     this.#calls = new WorkerCalls({ entry: 'worker', name: 'The session index', workerData, onProgress });
   }
@@ -57,8 +60,10 @@ class WorkerClient {
 export function openHistory(paths: Paths, env: NodeJS.ProcessEnv): History {
   const watchers = new Set<(progress: IndexProgress) => void>();
   const reading = new WorkerClient(paths, env);
-  const paging = new WorkerClient(paths, env);
-  const writing = new WorkerClient(paths, env, (progress) =>
+  // Reads are answered in order, so progress is the first one's.
+  const reads: ReadWatch[] = [];
+  const paging = new WorkerClient<ReadProgress>(paths, env, (progress) => reads[0]?.onProgress?.(progress));
+  const writing = new WorkerClient<IndexProgress>(paths, env, (progress) =>
     watchers.forEach((watcher) => watcher(progress)),
   );
 
@@ -76,7 +81,21 @@ export function openHistory(paths: Paths, env: NodeJS.ProcessEnv): History {
     search: (query) => reading.call('search', query),
     agents: () => reading.call('agents'),
     lookUp: (ref) => reading.call('lookUp', ref),
-    read: (ref, range) => paging.call('read', ref, range),
+    async read(ref, range, watch = {}) {
+      watch.signal?.throwIfAborted();
+      const cancel = new Int32Array(new SharedArrayBuffer(4));
+      const stop = (): void => void Atomics.store(cancel, 0, 1);
+      watch.signal?.addEventListener('abort', stop);
+      reads.push(watch);
+      try {
+        const page = await paging.call('read', ref, range, cancel);
+        watch.signal?.throwIfAborted();
+        return page;
+      } finally {
+        reads.splice(reads.indexOf(watch), 1);
+        watch.signal?.removeEventListener('abort', stop);
+      }
+    },
     preview: (ref, text) => reading.call('preview', ref, text),
     async close() {
       await Promise.all([reading.close(), paging.close(), writing.close()]);

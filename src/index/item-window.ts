@@ -33,6 +33,18 @@ export class ItemWindow {
     this.#range = range;
   }
 
+  /** Where the items that matter begin, from the end if negative. Nothing if the start matters. */
+  get start(): number | undefined {
+    const { offset = 0, first = 0, last = 0, between } = this.#range;
+    if (first > 0 || between) return offset || undefined;
+    return last > 0 ? -last : Infinity;
+  }
+
+  /** Counts items that lie before `start` and were not read. */
+  skip(count: number): void {
+    this.#total += count;
+  }
+
   add(given: Item): void {
     const { offset = 0, first = 0, last = 0, between } = this.#range;
     const position = this.#total++;

@@ -13,6 +13,7 @@ import type { IndexMethods, WorkerSetup } from './history.ts';
 
 /** Short, so that a refresh which is waiting for another baton's still notices `stop`. */
 const BUSY_TIMEOUT_MS = 250;
+const PROGRESS_MS = 100;
 
 const { paths, env, stop } = workerData as WorkerSetup;
 let db: Database | undefined;
@@ -37,9 +38,24 @@ const methods: IndexMethods = {
       onProgress: reportProgress,
     });
   },
-  async read(ref, range) {
+  async read(ref, range, cancel) {
     const readers = await loadReaders({ paths, env });
-    return readSession(index(), ref, range, { readers, paths, env });
+    const throwIfAborted = (): void => {
+      signal.throwIfAborted();
+      if (Atomics.load(cancel, 0) === 1) throw new UserError('Reading the session was stopped.');
+    };
+    let reportedAt = performance.now();
+    return readSession(
+      index(),
+      ref,
+      range,
+      { readers, paths, env, signal: { throwIfAborted } },
+      (progress) => {
+        if (performance.now() - reportedAt < PROGRESS_MS) return;
+        reportedAt = performance.now();
+        reportProgress(progress);
+      },
+    );
   },
   search: (query) => searcher().search(query),
   lookUp: (ref) => storedSessions(index(), ref).map(toIndexed),

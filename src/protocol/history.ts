@@ -105,6 +105,16 @@ export interface ReadRange {
   textLimit?: number;
 }
 
+/** In bytes. A transcript is scanned for its active branch before it is read. */
+export interface ReadProgress extends IndexProgress {
+  stage: 'scanning' | 'reading';
+}
+
+export interface ReadWatch {
+  signal?: AbortSignal;
+  onProgress?(progress: ReadProgress): void;
+}
+
 /** Part of a conversation, with secrets masked. Each list stops short at about 8 million characters. */
 export interface SessionPage {
   session: IndexedSession;
@@ -134,7 +144,7 @@ export interface History {
   /** The sessions whose id starts with `ref.id`. */
   lookUp(ref: PartialRef): Promise<IndexedSession[]>;
   /** Takes a whole id, such as `resolveSession` gives. */
-  read(ref: SessionRef, range: ReadRange): Promise<SessionPage>;
+  read(ref: SessionRef, range: ReadRange, watch?: ReadWatch): Promise<SessionPage>;
   /** A few turns around the best match for `text`, or the last few. */
   preview(ref: SessionRef, text: string): Promise<Item[]>;
   close(): Promise<void>;

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readSession } from '../../src/index/read-session.ts';
 import { claudeChat, claudeRecord, createStores, jsonl } from './stores.ts';
@@ -47,4 +47,77 @@ test('reads past a byte order mark and a damaged line, with a warning, and keeps
     items: [{ text: 'one\u2028line' }, { text: 'last' }],
     warnings: [expect.stringContaining('1 unreadable line')],
   });
+});
+
+/** 300 KB to a step, and a damaged first line that only a whole read warns of. */
+function largeSession() {
+  const stores = createStores();
+  let count = 0;
+  const next = (type, content, parent = count ? `r${count - 1}` : null) =>
+    claudeRecord(type, `r${count++}`, parent, content);
+  const call = (id) => next('assistant', [{ type: 'tool_use', id, name: 'Bash', input: { command: id } }]);
+  const result = (id) => next('user', [{ type: 'tool_result', tool_use_id: id, content: 'ok '.repeat(1e5) }]);
+  const steps = (n) =>
+    Array.from({ length: n }, (_, i) => [next('user', `step ${i}`), call(`c${i}`), result(`c${i}`)]).flat();
+  const file = stores.writeClaude('a', ['{damaged', next('user', 'go'), call('slow'), ...steps(20)]);
+  stores.refresh();
+  const read = (range) =>
+    readSession(stores.db, { agent: 'claude', id: 'a' }, { ...range, textLimit: 50 }, stores);
+  return {
+    stores,
+    next,
+    call,
+    result,
+    steps,
+    read,
+    append: (records) => appendFileSync(file, jsonl(records)),
+    expectEnd({ alone }) {
+      const [end, whole] = [read({ last: 6 }), read({ first: 1, last: 6 })];
+      expect({ ...end, warnings: [] }).toEqual({ ...whole, items: [], warnings: [] });
+      expect(end.warnings).toHaveLength(alone ? 0 : 1);
+    },
+  };
+}
+
+test('the end of a large session is read alone as it grows, and is what a whole read gives', () => {
+  const { stores, next, call, result, steps, append, read, expectEnd } = largeSession();
+  expectEnd({ alone: true });
+  append([result('slow'), next('assistant', 'Next:')]);
+  expectEnd({ alone: true });
+  stores.refresh();
+  append([call('split')]);
+  stores.refresh();
+  append([result('split'), ...steps(20)]);
+  expectEnd({ alone: true });
+  stores.refresh();
+  expectEnd({ alone: true });
+  const { total, latest } = read({ first: 1, last: 2 });
+  expect(read({})).toMatchObject({ total, warnings: [] });
+  expect(read({ offset: total - 2, first: 9 })).toMatchObject({ items: latest, warnings: [] });
+});
+
+test('a rewind in a large session needs a whole read until it is indexed', () => {
+  const { stores, next, append, expectEnd } = largeSession();
+  append([next('user', 'another way', 'r55')]);
+  expectEnd({ alone: false });
+  stores.refresh();
+  expectEnd({ alone: true });
+});
+
+test('a read tells how far it is, and can be stopped', () => {
+  const { stores } = largeSession();
+  const stop = new AbortController();
+  const seen = [];
+  const read = () =>
+    readSession(
+      stores.db,
+      { agent: 'claude', id: 'a' },
+      { first: 1 },
+      { ...stores, signal: stop.signal },
+      (now) => {
+        if (seen.push(now) === 2) stop.abort(new Error('stopped'));
+      },
+    );
+  expect(read).toThrow('stopped');
+  expect(seen).toMatchObject([{ stage: 'scanning' }, { done: 2 * seen[0].done }]);
 });

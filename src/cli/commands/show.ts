@@ -1,7 +1,7 @@
 import { safeItem } from '../../index/item-text.ts';
 import { ItemWindow } from '../../index/item-window.ts';
 import { MarkdownWriter } from '../../index/markdown.ts';
-import { streamSession } from '../../index/read-session.ts';
+import { readEnd, streamSession } from '../../index/read-session.ts';
 import { loadReaders } from '../../index/sources/readers.ts';
 import { toIndexed } from '../../index/sessions.ts';
 import { codeOf, UsageError } from '../../system/errors.ts';
@@ -33,10 +33,13 @@ export async function show(name: string, options: { json?: boolean; last?: strin
         warn: showWarning,
       };
       const window = last === undefined ? undefined : new ItemWindow({ last });
-      const { origin } = streamSession(index.db, session, context, (item) =>
-        window ? window.add(item) : document.add(safeItem(item, Infinity)),
-      );
-      for (const item of window?.finish().latest ?? []) document.add(item);
+      const end = window && readEnd(index.db, session, { last }, context);
+      const { origin } =
+        end ??
+        streamSession(index.db, session, context, (item) =>
+          window ? window.add(item) : document.add(safeItem(item, Infinity)),
+        );
+      for (const item of (end ?? window?.finish())?.latest ?? []) document.add(item);
       document.end();
       output.flush();
       if (origin === 'index') process.stderr.write('This is the index’s copy, which has no tool results.\n');

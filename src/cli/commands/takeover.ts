@@ -11,6 +11,7 @@ import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
 import { findObstacle, type Obstacle, type Remedy } from '../../session/takeover/obstacles.ts';
 import type { Start } from '../../session/takeover/plan.ts';
 import { manualLaunch, planFromIndex, prepareLaunch } from '../../session/takeover/prepare.ts';
+import { FINDING, watched } from '../../session/takeover/progress.ts';
 import { Store } from '../../store/store.ts';
 import { EXIT } from '../options.ts';
 
@@ -52,17 +53,19 @@ async function launchFor(name: string, flags: TakeoverFlags, paths: Paths): Prom
   const history = openHistory(paths, process.env);
   let store: Store | undefined;
   try {
+    showProgress(FINDING);
     const plan = await checkedPlan(name, flags, history, paths);
     // A hand-off writes a copy or a brief, and printing must change nothing.
     if (flags.print && plan.mode === 'hand-off') return manualLaunch(plan);
     return await prepareLaunch(plan, {
-      history,
+      history: watched(history, showProgress),
       paths,
       env: process.env,
       store: () => (store ??= new Store(paths.sessionsDb)),
       contextWindow: () => contextWindowIn(plan.cwd, paths),
     });
   } finally {
+    showProgress('');
     store?.close();
     await history.close();
   }
@@ -86,8 +89,16 @@ async function checkedPlan(
   }
   if (!obstacle || (flags.force && obstacle.remedies.includes('anyway'))) return plan;
   if (!flags.print) throw new UserError(explain(obstacle));
+  showProgress('');
   process.stderr.write(`${obstacle.message}\n`);
   return plan;
+}
+
+/** One line, which each call replaces. An empty one clears it. */
+function showProgress(doing: string): void {
+  if (!process.stderr.isTTY) return;
+  const line = doing && `${doing.charAt(0).toUpperCase()}${doing.slice(1)} (Ctrl+C to stop)`;
+  process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\u001b[K`);
 }
 
 function explain({ message, remedies }: Obstacle): string {

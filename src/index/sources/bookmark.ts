@@ -21,9 +21,16 @@ export function placeBookmark(file: StoreFile, offset: number, state: object): s
 
 /** The bookmark, provided that the file has only grown since it was placed. */
 export function findBookmark<State>(file: StoreFile, cursor: string): Bookmark<State> | undefined {
+  const bookmark = intactBookmark<State>(file, cursor);
+  return bookmark && file.size > bookmark.offset ? bookmark : undefined;
+}
+
+/** The bookmark, provided that what lies before it is as it was. */
+export function intactBookmark<State>(file: StoreFile, cursor: string): Bookmark<State> | undefined {
   const bookmark = JSON.parse(cursor) as Bookmark<State>;
-  const grown = file.size > bookmark.offset && fingerprintOf(file, bookmark.offset) === bookmark.fingerprint;
-  return grown ? bookmark : undefined;
+  const intact =
+    file.size >= bookmark.offset && fingerprintOf(file, bookmark.offset) === bookmark.fingerprint;
+  return intact ? bookmark : undefined;
 }
 
 /** A bookmark's state is stored as it is, so a title is masked before it goes in. */

@@ -1,7 +1,7 @@
 import { basename, join, sep } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
 import { claudeHome } from './agent-homes.ts';
-import { findBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
+import { findBookmark, intactBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
 import {
   applyQueueOperation,
@@ -15,7 +15,15 @@ import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../
 import { findFiles, type StoreFile } from './files.ts';
 import { type JsonLines, jsonLines, noting } from './json-lines.ts';
 import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
-import { type Position, TranscriptBuilder } from './transcript-builder.ts';
+import { type OpenCall, type Position, TranscriptBuilder } from './transcript-builder.ts';
+import {
+  extendTrail,
+  lastOffset,
+  type Trail,
+  WAYPOINT_BYTES,
+  type Waypoint,
+  waypointBefore,
+} from './waypoints.ts';
 
 /** Project, session, `subagents`, `workflows` and the workflow. Sub-agents are read only for their usage. */
 const FOLDER_DEPTH = 5;
@@ -48,6 +56,18 @@ interface ClaudeState extends Position {
   queue?: PromptQueue;
   /** The stamps of the sub-agents' files that have been counted. */
   subAgents: string[];
+  trail?: Trail<Place>;
+}
+
+interface Place extends Position {
+  queue?: PromptQueue;
+  openCalls?: OpenCall[];
+}
+
+/** A trail to lay while `lines` are read. */
+interface Laying {
+  trail: Trail<Place>;
+  lines: JsonLines;
 }
 
 function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: ReaderContext): Source {
@@ -59,10 +79,11 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
     before: ClaudeState,
     add: (item: Item) => void,
     count: CountUsage | undefined,
+    laying?: Laying,
   ): SessionFacts {
     const countIn = (record: Fields): void =>
       count && countRequest(record, before.rates, file.modifiedAt, count);
-    const state = { ...readBranch(noting(records, countIn), branch, before, add), subAgents: stamps };
+    const state = { ...readBranch(noting(records, countIn), branch, before, add, laying), subAgents: stamps };
     for (const subAgent of count ? subAgents : []) {
       if (before.subAgents.includes(subAgent.stamp)) continue;
       for (const record of jsonLines(subAgent, context)) countIn(record);
@@ -76,6 +97,18 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
     };
   }
 
+  /** Reads from a waypoint to the end of the file, and gives the trail with any new waypoints. */
+  function readFrom(from: Waypoint<Place>, known: Trail<Place>, add: (item: Item) => void): Trail<Place> {
+    const lines = jsonLines(file, context, from.offset);
+    const skipped = new Set(known.skipped);
+    const branch = { has: () => !skipped.has(lines.offset), tips: [] };
+    const before = { ...structuredClone(from.state), tips: [], titles: {}, rates: {}, subAgents: [] };
+    const trail = { ...known, items: from.items, skipped: [] };
+    readBranch(lines, branch, before, add, { trail, lines });
+    const start = trail.waypoints[0]?.offset ?? 0;
+    return { ...trail, skipped: known.skipped.filter((end) => end > start) };
+  }
+
   return {
     name: id,
     location: file.path,
@@ -86,7 +119,10 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
       const rates: Rates = {};
       const branch = activeBranch(noting(records, (record) => noteRates(record, rates)));
       const start = { at: file.modifiedAt, count: 0, tips: [], titles: {}, rates, subAgents: [] };
-      return readOn(records, branch, start, add, count);
+      if (file.size < WAYPOINT_BYTES) return readOn(records, branch, start, add, count);
+      const waypoints = [{ offset: 0, items: 0, state: { at: start.at, count: 0 } }];
+      const trail = { waypoints, skipped: [], items: 0 };
+      return readOn(records, branch, { ...start, trail }, add, count, { trail, lines: records });
     },
     resume(cursor, add, count) {
       const bookmark = findBookmark<ClaudeState>(file, cursor);
@@ -98,7 +134,24 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
         noting(records, (record) => noteRates(record, rates)),
       );
       if (!branch || !sameRates(bookmark.state.rates, rates)) return undefined;
-      return readOn(records, branch, bookmark.state, add, count);
+      let { trail } = bookmark.state;
+      if (file.size - lastOffset(trail) >= 2 * WAYPOINT_BYTES) {
+        // A bookmark may fall inside a reply, so new waypoints are counted from the last one. The first needs a whole read.
+        const last = trail?.waypoints.at(-1);
+        if (!trail || !last) return undefined;
+        trail = readFrom(last, trail, () => {});
+      }
+      return readOn(records, branch, { ...bookmark.state, trail }, add, count);
+    },
+    readEnd(cursor, position, skip, add) {
+      const bookmark = intactBookmark<ClaudeState>(file, cursor);
+      const trail = bookmark?.state.trail;
+      const from = trail && waypointBefore(trail, position);
+      if (!from || !extendedBranch(bookmark.state.tips, jsonLines(file, context, bookmark.offset)))
+        return false;
+      skip(from.items);
+      readFrom(from, trail, add);
+      return true;
     },
   };
 }
@@ -106,14 +159,28 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
 function readBranch(
   records: Iterable<Fields>,
   branch: Branch,
-  before: ClaudeState,
+  before: ClaudeState & Place,
   add: (item: Item) => void,
+  laying?: Laying,
 ): ClaudeState {
-  const transcript = new TranscriptBuilder(add, before.at, before.count);
+  const counted = (item: Item): void => {
+    if (laying && item.type === 'user') laying.trail.lastRequest = laying.trail.items;
+    if (laying) laying.trail.items++;
+    add(item);
+  };
+  const transcript = new TranscriptBuilder(counted, before.at, before.count, before.openCalls);
   const seen = new Set<string>();
   const titles = { ...before.titles };
   const queue = before.queue ?? { waiting: [], taken: [] };
   let { workspace } = before;
+  const here = (): Place | undefined => {
+    const openCalls = transcript.openCalls?.map(({ id, name, title }) => ({
+      id,
+      name,
+      title: maskedTitle(title) ?? '',
+    }));
+    return openCalls && { ...transcript.position, queue: structuredClone(queue), openCalls };
+  };
 
   for (const record of records) {
     workspace ??= stringOf(record.cwd);
@@ -126,7 +193,10 @@ function readBranch(
     }
 
     const uuid = stringOf(record.uuid);
-    if (uuid && (!branch.has(uuid) || seen.has(uuid))) continue;
+    if (uuid && (!branch.has(uuid) || seen.has(uuid))) {
+      laying?.trail.skipped.push(laying.lines.offset);
+      continue;
+    }
     if (uuid) seen.add(uuid);
     transcript.setTime(timeOf(record.timestamp));
     if (record.type === 'queue-operation') applyQueueOperation(record, queue);
@@ -137,6 +207,7 @@ function readBranch(
       addAssistant(record, transcript);
     }
     if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript, queue);
+    if (laying) extendTrail(laying.trail, laying.lines.offset, here);
   }
   transcript.flush();
   return { ...before, ...transcript.position, tips: branch.tips, workspace, titles, queue };

@@ -12,6 +12,8 @@ const MAX_CACHED_BYTES = 8 * 1024 * 1024;
 export interface JsonLines extends Iterable<Fields> {
   /** After a pass, the offset at which to go on. A half-written line lies beyond it. */
   readonly end: number;
+  /** During a pass, where the latest record's line ends. */
+  readonly offset: number;
 }
 
 /**
@@ -20,18 +22,20 @@ export interface JsonLines extends Iterable<Fields> {
  */
 export function jsonLines(file: StoreFile, context: ReaderContext, start = 0): JsonLines {
   let end = start;
-  let cached: Fields[] | undefined;
+  let offset = start;
+  let cached: [Fields, number][] | undefined;
   let warned = false;
 
   function* parse(): Generator<Fields> {
-    let kept: Fields[] | undefined = [];
+    let kept: typeof cached = [];
     let damaged = 0;
-    for (const line of linesOf(file, start)) {
+    for (const line of linesOf(file, start, context)) {
       if (line.end - start > MAX_CACHED_BYTES) kept = undefined;
       const record = line.text === undefined ? undefined : parseFields(line.text);
       if (record || line.terminated) end = line.end;
       if (record) {
-        kept?.push(record);
+        kept?.push([record, line.end]);
+        offset = line.end;
         yield record;
       } else if (line.terminated && line.text?.trim() !== '') damaged++;
     }
@@ -40,8 +44,18 @@ export function jsonLines(file: StoreFile, context: ReaderContext, start = 0): J
     warned = true;
   }
 
+  function* repeat(records: [Fields, number][]): Generator<Fields> {
+    for (const [record, lineEnd] of records) {
+      offset = lineEnd;
+      yield record;
+    }
+  }
+
   return {
-    [Symbol.iterator]: () => cached?.values() ?? parse(),
+    [Symbol.iterator]: () => (cached ? repeat(cached) : parse()),
+    get offset() {
+      return offset;
+    },
     get end() {
       return end;
     },
@@ -60,14 +74,16 @@ export function noting(records: Iterable<Fields>, note: (record: Fields) => void
   };
 }
 
-function* linesOf(file: StoreFile, start: number): Generator<InputLine> {
+function* linesOf(file: StoreFile, start: number, context: ReaderContext): Generator<InputLine> {
   const splitter = new LineSplitter(start);
-  const chunks = file.path.endsWith('.zst') ? decompressed(chunksOf(file, 0)) : chunksOf(file, start);
+  const chunks = file.path.endsWith('.zst')
+    ? decompressed(chunksOf(file, 0, context))
+    : chunksOf(file, start, context);
   for (const chunk of chunks) yield* splitter.push(chunk);
   yield* splitter.finish();
 }
 
-function* chunksOf(file: StoreFile, start: number): Generator<Uint8Array> {
+function* chunksOf(file: StoreFile, start: number, context: ReaderContext): Generator<Uint8Array> {
   const descriptor = openSync(file.path, 'r');
   try {
     for (let left = file.size - start; left > 0;) {
@@ -75,6 +91,7 @@ function* chunksOf(file: StoreFile, start: number): Generator<Uint8Array> {
       const length = readSync(descriptor, chunk, 0, chunk.length, file.size - left);
       if (length === 0) return;
       left -= length;
+      context.onBytes?.(file.size - left, file.size);
       yield chunk.subarray(0, length);
     }
   } finally {

@@ -9,6 +9,8 @@ export interface ReaderContext {
   ownTurnsOnly?: boolean;
   /** Where a reader with a `homeMarker` is to look. */
   workspaces?: string[];
+  /** Told how far a pass over a JSONL file has got, in bytes. It may throw, to stop the read. */
+  onBytes?(done: number, total: number): void;
   /** Names something that was skipped, while the rest is still read. */
   warn(source: string, reason: string): void;
 }
@@ -42,6 +44,16 @@ export interface Source {
    * rewrite, a branch or a rewind, it adds nothing and returns undefined, and the source is read whole instead.
    */
   resume?(cursor: string, add: (item: Item) => void, count?: CountUsage): SessionFacts | undefined;
+  /**
+   * Streams what `read` would, but from some way before the item at `position`, which counts from the end if it is
+   * negative. `skip` is first told how many items are left out. False, with nothing done, if `cursor` is no help.
+   */
+  readEnd?(
+    cursor: string,
+    position: number,
+    skip: (items: number) => void,
+    add: (item: Item) => void,
+  ): boolean;
 }
 
 export type CountUsage = (usage: RequestUsage) => void;

@@ -11,19 +11,22 @@ export interface Position {
   count: number;
 }
 
+export type OpenCall = Pick<ToolCall, 'id' | 'name' | 'title'>;
+
 /**
  * Numbers and dates a reader's items, joins a reply with its calls, pairs calls with their results, and tells the
  * user's words from baton's.
  */
 export class TranscriptBuilder {
   readonly #add: (item: Item) => void;
-  readonly #openCalls = new Map<string, ToolCall>();
+  readonly #openCalls = new Map<string, OpenCall>();
   #reply: ItemOf<'assistant'> | undefined;
   #count: number;
   #at: number;
 
   /** `at` dates the items until a record gives a time. */
-  constructor(add: (item: Item) => void, at: number, count = 0) {
+  constructor(add: (item: Item) => void, at: number, count = 0, openCalls: OpenCall[] = []) {
+    for (const call of openCalls) this.#openCalls.set(call.id, call);
     this.#add = attributing(add);
     this.#at = at;
     this.#count = count;
@@ -31,6 +34,11 @@ export class TranscriptBuilder {
 
   get position(): Position {
     return { at: this.#at, count: this.#count };
+  }
+
+  /** The calls that await a result, with which another builder can take this one's place. Not during a reply. */
+  get openCalls(): OpenCall[] | undefined {
+    return this.#reply ? undefined : [...this.#openCalls.values()];
   }
 
   setTime(at: number | undefined): void {

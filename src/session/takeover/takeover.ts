@@ -8,13 +8,14 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { TakeoverRequest } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Transcript } from '../transcript.ts';
-import { removeBriefFolder } from './brief-folder.ts';
+import { type PreparedLaunch, removeBriefFolder } from './brief-folder.ts';
 import { launchable } from './launchable.ts';
 import { namedOnExit } from '../../system/process/reaper.ts';
 import { openInNewTerminal } from './new-terminal.ts';
 import { findObstacle, type Obstacle, type Remedy } from './obstacles.ts';
-import type { Start } from './plan.ts';
+import type { Start, TakeoverPlan } from './plan.ts';
 import { copyIntoBaton, type HandOffSources, manualLaunch, planFromIndex, prepareLaunch } from './prepare.ts';
+import { FINDING, watched, withStatus } from './progress.ts';
 import { shellLine } from './shell-line.ts';
 import { describeAdded, summarise, visit } from './visit.ts';
 import type { Choice } from '../../protocol/question.ts';
@@ -42,9 +43,12 @@ export async function takeOverForUser(request: TakeoverRequest, context: Takeove
   const plan = await resolveObstacles(request, context);
   if (!plan) return;
   if (plan.agent === 'baton' && plan.type === 'in_app') {
-    return context.switchTo(await batonSessionFor(plan, context));
+    const id = await readFor(plan, context, (sources) => batonSessionFor(plan, sources));
+    return id === undefined ? undefined : context.switchTo(id);
   }
-  const done = carryOut(plan, context).then(({ line, failed, added }) => {
+  const prepared = await readFor(plan, context, (sources) => prepareLaunch(plan, sources));
+  if (!prepared) return;
+  const done = carryOut(plan, prepared, context).then(({ line, failed, added }) => {
     host.tell(line, { level: failed ? 'warning' : 'info' });
     if (!added) return;
     const notice = {
@@ -73,13 +77,25 @@ export async function takeOverForModel(
   if (!plan || !(await consents(plan, context.host, signal))) {
     return { output: 'The user did not take it over. Do not ask again.', summary: 'declined' };
   }
-  const { line, failed, added = '' } = await carryOut(plan, context, signal);
+  const history = watched(context.history, () => {}, signal);
+  const prepared = await prepareLaunch(plan, { ...context, history });
+  const { line, failed, added = '' } = await carryOut(plan, prepared, context, signal);
   const summary = plan.type === 'terminal' ? 'opened' : 'the user is back';
   return {
     output: `${line}\n${added}`.trim(),
     summary: failed ? 'failed' : summary,
     status: failed ? 'error' : undefined,
   };
+}
+
+/** A hand-off reads the whole session, which can take a while. Gives nothing if the user stops it. */
+function readFor<Result>(
+  plan: Start,
+  context: TakeoverContext,
+  work: (context: TakeoverContext) => Promise<Result>,
+): Promise<Result | undefined> {
+  if (plan.mode !== 'hand-off') return work(context);
+  return withStatus(context, 'reading the session', (history) => work({ ...context, history }));
 }
 
 async function batonSessionFor(plan: Start, context: TakeoverContext): Promise<string> {
@@ -97,7 +113,10 @@ async function resolveObstacles(
   signal?: AbortSignal,
 ): Promise<Start | undefined> {
   const { host, history, terminal } = context;
-  const plan = await planFromIndex(request, history, host.info.workspace);
+  const find = (): Promise<TakeoverPlan> => planFromIndex(request, history, host.info.workspace);
+  // A tool call, which has a signal, is on the screen already.
+  const plan = await (signal ? find() : withStatus(context, FINDING, find));
+  if (!plan) return undefined;
   const start = 'message' in plan ? undefined : plan;
   if (start?.agent === 'baton' && start.mode === 'resume' && start.session.id === host.info.id) {
     throw new UserError('You are already in that session.');
@@ -123,12 +142,12 @@ function consents(plan: Start, host: SessionHost, signal: AbortSignal): Promise<
 
 async function carryOut(
   plan: Start,
+  prepared: PreparedLaunch,
   context: TakeoverContext,
   cancel?: AbortSignal,
 ): Promise<TakeoverOutcome> {
   const { host, terminal, env } = context;
   const { agent, session, mode } = plan;
-  const prepared = await prepareLaunch(plan, context);
   if (plan.type === 'terminal' || !terminal) {
     return {
       line: `Opened ${nameOf(plan)} in ${(await openInNewTerminal(prepared, namedOnExit(env))).place}`,
