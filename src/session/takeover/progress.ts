@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { History, ReadProgress } from '../../protocol/history.ts';
 
@@ -43,7 +44,8 @@ export async function withStatus<Result>(
       await outcome.finally(() => (show = undefined));
     })
     .catch(() => {});
-  return outcome.catch((error: unknown) => {
+  // The session must be idle again first, or a switch would leave it running in the background.
+  return outcome.finally(nextTurn).catch((error: unknown) => {
     if (!stop.signal.aborted) throw error;
     return undefined;
   });
