@@ -16,7 +16,7 @@ import { finderQueries } from './index/queries.ts';
 
 const BATON = fileURLToPath(new URL('../bin/baton.js', import.meta.url));
 const RUNS = 11;
-const SECTIONS = ['first', 'commands', 'finder'];
+const SECTIONS = ['first', 'commands', 'find', 'finder'];
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -55,19 +55,25 @@ function measureFirstIndex(home: string, indexFile: string): void {
   );
 }
 
+function median(home: string, ...args: string[]): Cost {
+  return percentile(
+    Array.from({ length: RUNS }, () => runNode(args, home)),
+    0.5,
+  );
+}
+
 function measureCommands(home: string): void {
-  const median = (...args: string[]): Cost =>
-    percentile(
-      Array.from({ length: RUNS }, () => runNode(args, home)),
-      0.5,
-    );
-  report('baton index, nothing changed', median(BATON, 'index'));
-  const node = median('-e', '0');
+  report('baton index, nothing changed', median(home, BATON, 'index'));
+  const node = median(home, '-e', '0');
+  for (const flags of ['--no-refresh', '--no-refresh --by workspace', '--by day'])
+    report(`usage ${flags}`, median(home, BATON, 'usage', ...flags.split(' ')), node);
+}
+
+function measureFind(home: string): void {
+  const node = median(home, '-e', '0');
   report('node -e 0', node);
   for (const text of ['needle7x', 'the', 'test error'])
-    report(`find --no-refresh ${text}`, median(BATON, 'find', '--no-refresh', text), node);
-  for (const flags of ['--no-refresh', '--no-refresh --by workspace', '--by day'])
-    report(`usage ${flags}`, median(BATON, 'usage', ...flags.split(' ')), node);
+    report(`find --no-refresh ${text}`, median(home, BATON, 'find', '--no-refresh', text), node);
 }
 
 function measureFinder(paths: Paths, prose: Prose): void {
@@ -100,6 +106,7 @@ for (const size of sizes) {
     if (sections.includes('first')) measureFirstIndex(home, paths.indexDb);
     else runNode([BATON, 'index'], home);
     if (sections.includes('commands')) measureCommands(home);
+    if (sections.includes('find')) measureFind(home);
     if (sections.includes('finder')) measureFinder(paths, new Prose());
   } finally {
     if (!options.keep) rmSync(home, { recursive: true, force: true });
