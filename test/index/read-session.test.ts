@@ -121,3 +121,40 @@ test('a read tells how far it is, and can be stopped', () => {
   expect(read).toThrow('stopped');
   expect(seen).toMatchObject([{ stage: 'scanning' }, { done: 2 * seen[0].done }]);
 });
+
+test('the end of a large Codex session is read alone too, unless a rollback has come since', () => {
+  const stores = createStores();
+  const event = (payload) => ({ type: 'event_msg', payload });
+  const item = (payload) => ({ type: 'response_item', payload });
+  let count = 0;
+  const steps = (n) =>
+    Array.from({ length: n }, () => [
+      event({ type: 'user_message', message: `step ${++count}` }),
+      item({ type: 'function_call', call_id: `c${count}`, name: 'shell', arguments: '{"cmd":"ls"}' }),
+      item({ type: 'function_call_output', call_id: `c${count}`, output: 'ok '.repeat(1e5) }),
+    ]).flat();
+  const header = {
+    type: 'session_meta',
+    payload: { id: 'a', cwd: '/shop', timestamp: '2026-01-01T00:00:00Z' },
+  };
+  const path = `${stores.home}/.codex/sessions/rollout-2026-01-01T00-00-00-a.jsonl`;
+  stores.write(path, jsonl([header, '{damaged', ...steps(20)]));
+  const read = (range) =>
+    readSession(stores.db, { agent: 'codex', id: 'a' }, { ...range, textLimit: 50 }, stores);
+  function expectEnd({ alone }) {
+    const [end, whole] = [read({ last: 6 }), read({ first: 1, last: 6 })];
+    expect({ ...end, warnings: [] }).toEqual({ ...whole, items: [], warnings: [] });
+    expect(end.warnings).toHaveLength(alone ? 0 : 1);
+  }
+
+  for (const added of [[], steps(1), steps(20)]) {
+    appendFileSync(path, jsonl(added));
+    if (added.length > 0) expectEnd({ alone: true });
+    stores.refresh();
+    expectEnd({ alone: true });
+  }
+  appendFileSync(path, jsonl([event({ type: 'thread_rolled_back', num_turns: 12 }), ...steps(3)]));
+  expectEnd({ alone: false });
+  stores.refresh();
+  expectEnd({ alone: true });
+});

@@ -152,7 +152,7 @@ export class SessionSwitching implements Feature {
 
   #leftRunning(): string | undefined {
     return this.#losses()
-      ? `"${oneLine(this.#host.info.title, 40)}" goes on. /sessions shows it.`
+      ? `"${oneLine(this.#host.info.title, 40) || 'untitled'}" goes on. /sessions shows it.`
       : undefined;
   }
 

@@ -17,7 +17,10 @@ import { type JsonLines, jsonLines, noting } from './json-lines.ts';
 import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { type OpenCall, type Position, TranscriptBuilder } from './transcript-builder.ts';
 import {
+  counting,
   extendTrail,
+  type Laying,
+  openCallsOf,
   lastOffset,
   type Trail,
   WAYPOINT_BYTES,
@@ -64,12 +67,6 @@ interface Place extends Position {
   openCalls?: OpenCall[];
 }
 
-/** A trail to lay while `lines` are read. */
-interface Laying {
-  trail: Trail<Place>;
-  lines: JsonLines;
-}
-
 function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: ReaderContext): Source {
   const stamps = subAgents.map(({ stamp }) => stamp);
 
@@ -79,7 +76,7 @@ function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: 
     before: ClaudeState,
     add: (item: Item) => void,
     count: CountUsage | undefined,
-    laying?: Laying,
+    laying?: Laying<Place>,
   ): SessionFacts {
     const countIn = (record: Fields): void =>
       count && countRequest(record, before.rates, file.modifiedAt, count);
@@ -161,24 +158,20 @@ function readBranch(
   branch: Branch,
   before: ClaudeState & Place,
   add: (item: Item) => void,
-  laying?: Laying,
+  laying?: Laying<Place>,
 ): ClaudeState {
-  const counted = (item: Item): void => {
-    if (laying && item.type === 'user') laying.trail.lastRequest = laying.trail.items;
-    if (laying) laying.trail.items++;
-    add(item);
-  };
-  const transcript = new TranscriptBuilder(counted, before.at, before.count, before.openCalls);
+  const transcript = new TranscriptBuilder(
+    counting(add, laying?.trail),
+    before.at,
+    before.count,
+    before.openCalls,
+  );
   const seen = new Set<string>();
   const titles = { ...before.titles };
   const queue = before.queue ?? { waiting: [], taken: [] };
   let { workspace } = before;
   const here = (): Place | undefined => {
-    const openCalls = transcript.openCalls?.map(({ id, name, title }) => ({
-      id,
-      name,
-      title: maskedTitle(title) ?? '',
-    }));
+    const openCalls = openCallsOf(transcript);
     return openCalls && { ...transcript.position, queue: structuredClone(queue), openCalls };
   };
 

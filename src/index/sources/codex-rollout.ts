@@ -3,7 +3,8 @@ import { maskSecrets } from '../../system/secrets.ts';
 import type { Item } from '../../protocol/transcript.ts';
 import { CodexCalls } from './codex-calls.ts';
 import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from '../../system/fields.ts';
-import { type Position, TranscriptBuilder } from './transcript-builder.ts';
+import { type OpenCall, type Position, TranscriptBuilder } from './transcript-builder.ts';
+import { counting, extendTrail, type Laying, openCallsOf } from './waypoints.ts';
 
 const INJECTED =
   /^\s*(?:# AGENTS\.md instructions|Another language model started to solve|<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|subagent_notification|skill|hook_prompt)[\s>])/;
@@ -37,6 +38,8 @@ export interface RolloutState extends Position {
   recentCalls: string[];
   /** The objective, masked. Every change to a goal's progress repeats it. */
   goal?: string;
+  /** Only in a waypoint. */
+  openCalls?: OpenCall[];
 }
 
 /** Reads every generation of Codex's rollout format. A resumed session can hold several of them. */
@@ -44,6 +47,7 @@ export function readRollout(
   records: Iterable<Fields>,
   modifiedAt: number,
   add: (item: Item) => void,
+  laying?: Laying<RolloutState>,
 ): RolloutState {
   const { header = {}, workspace, hasScreenCopy, undone } = survey(records);
   const id = stringOf(header.id);
@@ -55,6 +59,7 @@ export function readRollout(
     undone,
     { id, workspace, child, hasScreenCopy, at, count: 0, recentCalls: [] },
     add,
+    laying,
   );
 }
 
@@ -63,10 +68,11 @@ export function resumeRollout(
   records: Iterable<Fields>,
   before: RolloutState,
   add: (item: Item) => void,
+  laying?: Laying<RolloutState>,
 ): RolloutState | undefined {
   const { workspace, hasScreenCopy, undone } = survey(records);
   if (undone.length > 0 || (hasScreenCopy && !before.hasScreenCopy)) return undefined;
-  return readRecords(records, [], { ...before, workspace: before.workspace ?? workspace }, add);
+  return readRecords(records, [], { ...before, workspace: before.workspace ?? workspace }, add, laying);
 }
 
 function readRecords(
@@ -74,11 +80,22 @@ function readRecords(
   undone: RolloutOutline['undone'],
   before: RolloutState,
   add: (item: Item) => void,
+  laying?: Laying<RolloutState>,
 ): RolloutState {
   const { hasScreenCopy } = before;
   let { goal } = before;
-  const transcript = new TranscriptBuilder(add, before.at, before.count);
+  const transcript = new TranscriptBuilder(
+    counting(add, laying?.trail),
+    before.at,
+    before.count,
+    before.openCalls,
+  );
   const calls = new CodexCalls(transcript, before.recentCalls);
+  const state = (): RolloutState => ({ ...before, ...transcript.position, recentCalls: calls.recent, goal });
+  const here = (): RolloutState | undefined => {
+    const openCalls = openCallsOf(transcript);
+    return openCalls && { ...state(), openCalls };
+  };
   let number = -1;
   for (const record of records) {
     number++;
@@ -97,9 +114,11 @@ function readRecords(
     } else if (record.type === 'compacted') transcript.say('summary', stringOf(payload.message) ?? '');
     else if (payload.type === 'item_completed') calls.addCompleted(fieldsOf(payload.item));
     else calls.addResponseItem(record.type === 'response_item' ? payload : record);
+    // Reading on from before a rollback would not know of it.
+    if (laying && undone.length === 0) extendTrail(laying.trail, laying.lines.offset, here);
   }
   transcript.flush();
-  return { ...before, ...transcript.position, recentCalls: calls.recent, goal };
+  return state();
 }
 
 function survey(records: Iterable<Fields>): RolloutOutline {

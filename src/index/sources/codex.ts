@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { messageOf } from '../../system/errors.ts';
 import { maskSecrets } from '../../system/secrets.ts';
+import type { Item } from '../../protocol/transcript.ts';
 import { codexHome } from './agent-homes.ts';
-import { findBookmark, placeBookmark } from './bookmark.ts';
+import { findBookmark, intactBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';
 import { countRollout, type UsageState } from './codex-usage.ts';
@@ -11,6 +12,7 @@ import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
+import { lastOffset, type Trail, WAYPOINT_BYTES, type Waypoint, waypointBefore } from './waypoints.ts';
 
 const ROLLOUT_FILE = /^rollout-.+\.(?:json|jsonl|jsonl\.zst)$/;
 /** Year, month and day. */
@@ -42,6 +44,7 @@ interface CodexStore {
 
 interface CodexState extends RolloutState {
   usage?: UsageState;
+  trail?: Trail<RolloutState>;
 }
 
 function toSource(file: StoreFile, { titles, files }: CodexStore, context: ReaderContext): Source {
@@ -50,6 +53,22 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
   const factsOf = (state: CodexState, offset: number): SessionFacts => {
     const { id, workspace, child } = state;
     return { id, workspace, child, title: titles.get(id), cursor: placeBookmark(file, offset, state) };
+  };
+  /** Reads from a waypoint to the end of the file, and gives the trail with any new waypoints. */
+  function readFrom(
+    from: Waypoint<RolloutState>,
+    known: Trail<RolloutState>,
+    add: (item: Item) => void,
+  ): Trail<RolloutState> | undefined {
+    const lines = jsonLines(file, context, from.offset);
+    const trail = { ...known, items: from.items };
+    return resumeRollout(lines, from.state, add, { trail, lines }) && trail;
+  }
+  /** A fork's items are numbered after those of other files, which the index does not read. */
+  const takesTrail = (): boolean => {
+    const [header] =
+      file.size >= 2 * WAYPOINT_BYTES && file.path.endsWith('.jsonl') ? jsonLines(file, context) : [];
+    return header !== undefined && !fieldsOf(header.payload).history_base;
   };
   return {
     name,
@@ -61,7 +80,12 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
       if (file.path.endsWith('.json'))
         return factsOf(readRollout(readSingleObject(file), file.modifiedAt, add), file.size);
       const records = jsonLines(file, context);
-      const state = readRollout(withAncestry(file, records, files, context), file.modifiedAt, add);
+      const trail = takesTrail() ? { waypoints: [], skipped: [], items: 0 } : undefined;
+      const whole = withAncestry(file, records, files, context);
+      const state = {
+        ...readRollout(whole, file.modifiedAt, add, trail && { trail, lines: records }),
+        trail,
+      };
       if (!count) return factsOf(state, records.end);
       // The turns that a revert left behind in the thread's earlier files were paid for too.
       for (const earlier of rollout === name ? [] : files.values()) {
@@ -74,10 +98,27 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
       const bookmark = findBookmark<CodexState>(file, cursor);
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
+      let { trail } = bookmark.state;
+      if (file.size - lastOffset(trail) >= 2 * WAYPOINT_BYTES && takesTrail()) {
+        // New waypoints are counted from the last one. The first needs a whole read.
+        const last = trail?.waypoints.at(-1);
+        trail = trail && last && readFrom(last, trail, () => {});
+        if (!trail) return undefined;
+      }
       const state = resumeRollout(records, bookmark.state, add);
       if (!state) return undefined;
       const usage = count && countRollout(records, bookmark.state.usage ?? start, count);
-      return factsOf({ ...state, usage }, records.end);
+      return factsOf({ ...state, usage, trail }, records.end);
+    },
+    readEnd(cursor, position, skip, add) {
+      const trail = intactBookmark<CodexState>(file, cursor)?.state.trail;
+      const from = trail && waypointBefore(trail, position);
+      // Held back, since a rollback may turn up, and then nothing must have been given.
+      const items: Item[] = [];
+      if (!from || !readFrom(from, trail, (item) => items.push(item))) return false;
+      skip(from.items);
+      for (const item of items) add(item);
+      return true;
     },
   };
 }

@@ -1,3 +1,8 @@
+import type { Item } from '../../protocol/transcript.ts';
+import { maskedTitle } from './bookmark.ts';
+import type { JsonLines } from './json-lines.ts';
+import type { OpenCall, TranscriptBuilder } from './transcript-builder.ts';
+
 /** Reading this much takes a few hundredths of a second. */
 export const WAYPOINT_BYTES = 2 * 1024 * 1024;
 const MAX_WAYPOINTS = 16;
@@ -19,6 +24,27 @@ export interface Trail<State> {
   items: number;
   /** The position of the last thing that the user said. */
   lastRequest?: number;
+}
+
+/** A trail to lay while `lines` are read. */
+export interface Laying<State> {
+  trail: Trail<State>;
+  lines: JsonLines;
+}
+
+/** Passes items on, and counts them for the trail, if one is being laid. */
+export function counting(add: (item: Item) => void, trail: Trail<unknown> | undefined): (item: Item) => void {
+  if (!trail) return add;
+  return (item) => {
+    if (item.type === 'user') trail.lastRequest = trail.items;
+    trail.items++;
+    add(item);
+  };
+}
+
+/** Fit to be stored in a waypoint. Nothing during a reply. */
+export function openCallsOf({ openCalls }: TranscriptBuilder): OpenCall[] | undefined {
+  return openCalls?.map(({ id, name, title }) => ({ id, name, title: maskedTitle(title) ?? '' }));
 }
 
 /** `stateHere` gives nothing where reading cannot start, as in the middle of a reply. */
