@@ -1,1 +1,2 @@
-process.on('exit', () => require('node:fs').writeSync(3, JSON.stringify(process.resourceUsage())));
+if (require('node:worker_threads').isMainThread)
+  process.on('exit', () => require('node:fs').writeSync(3, JSON.stringify(process.resourceUsage())));

@@ -18,6 +18,7 @@ import { createPatcher } from './patches.js';
 const ENTRIES = {
   main: 'src/cli/main.ts',
   worker: 'src/index/worker.ts',
+  'read-ahead-worker': 'src/index/read-ahead-worker.ts',
   'undo-worker': 'src/workspace/undo/worker.ts',
   'sandbox-keeper': 'src/permissions/sandbox/keeper.ts',
   'paths-worker': 'src/tools/search/completion/worker.ts',

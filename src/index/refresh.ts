@@ -4,6 +4,7 @@ import { codeOf, messageOf } from '../system/errors.ts';
 import type { IndexProgress, IndexReport } from '../protocol/history.ts';
 import { FileStore } from './files/file-store.ts';
 import { reviseGoneSessions } from './gone-sessions.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { SessionWriter, type SourceToRead } from './session-writer.ts';
 import { listSources, type Readers } from './sources/readers.ts';
 import type { Reader, ReaderContext } from './sources/reader.ts';
@@ -11,6 +12,8 @@ import { workspacesToSearch } from './workspaces.ts';
 
 /** How long one transaction reads before it indexes and commits, so that searches see its work and other batons get a turn. */
 const BATCH_MS = 150;
+/** Fewer sessions are read sooner than a second thread starts. */
+const READ_AHEAD_FROM = 200;
 /** Raise it when more is kept of every agent's sessions. For one agent's, raise its reader's `revision`. */
 const INDEX_REVISION = 3;
 
@@ -91,26 +94,31 @@ function refreshStores(
     .flatMap(([agent, reader]) => reconcile(db, agent, reader, context, commit))
     .toSorted((a, b) => b.source.modifiedAt - a.source.modifiedAt);
 
-  const writeWhole = db.transaction((job: SourceToRead) => writer.write(job));
+  const ahead = jobs.length >= READ_AHEAD_FROM ? new ReadAhead(jobs, context) : undefined;
   let done = 0;
+  const writeWhole = db.transaction((job: SourceToRead) => writer.write(job, ahead?.take(done)));
   let updated = 0;
   onProgress?.({ done, total: jobs.length });
-  while (done < jobs.length) {
-    commit(() => {
-      const deadline = performance.now() + BATCH_MS;
-      for (let job = jobs[done]; job && performance.now() < deadline; job = jobs[++done]) {
-        try {
-          if (writeWhole(job)) updated++;
-        } catch (error) {
-          signal.throwIfAborted();
-          // A failure of the index itself must not be reported as a bad source.
-          if (!db.inTransaction || codeOf(error) === 'SQLITE_FULL') throw error;
-          context.warn(job.source.location, messageOf(error));
+  try {
+    while (done < jobs.length) {
+      commit(() => {
+        const deadline = performance.now() + BATCH_MS;
+        for (let job = jobs[done]; job && performance.now() < deadline; job = jobs[++done]) {
+          try {
+            if (writeWhole(job)) updated++;
+          } catch (error) {
+            signal.throwIfAborted();
+            // A failure of the index itself must not be reported as a bad source.
+            if (!db.inTransaction || codeOf(error) === 'SQLITE_FULL') throw error;
+            context.warn(job.source.location, messageOf(error));
+          }
         }
-      }
-      writer.flush();
-    });
-    onProgress?.({ done, total: jobs.length });
+        writer.flush();
+      });
+      onProgress?.({ done, total: jobs.length });
+    }
+  } finally {
+    ahead?.close();
   }
 
   reviseGoneSessions(db, INDEX_REVISION, commit);

@@ -2,8 +2,9 @@ import type { Database } from 'better-sqlite3';
 import type { Paths } from '../config/paths.ts';
 import type { Item } from '../protocol/transcript.ts';
 import { FileStore, FileUses } from './files/file-store.ts';
+import type { PreparedSession, Summary } from './read-ahead.ts';
 import { type ItemSink, PassageStore } from './search/passage-store.ts';
-import { noteForTitle, sessionTitle, type TitleSources } from './session-title.ts';
+import { noteForTitle, sessionTitle } from './session-title.ts';
 import type { SessionFacts, Source } from './sources/reader.ts';
 import { toStored } from './stored-item.ts';
 import { RequestStore } from './usage/request-store.ts';
@@ -13,10 +14,6 @@ export interface SourceToRead {
   source: Source;
   /** Of the code that reads it. It starts the stored stamp, so what earlier code stored is read again, whole. */
   revision: string;
-}
-
-interface Summary extends TitleSources {
-  updatedAt: number;
 }
 
 interface StoredRow extends Summary {
@@ -29,7 +26,7 @@ interface StoredRow extends Summary {
 interface IndexedSoFar extends Summary {
   facts: SessionFacts;
   hasItems: boolean;
-  files: FileUses;
+  awaitsEdit: boolean;
 }
 
 /** Stores sessions one at a time, holding no more of one in memory than a passage. */
@@ -61,7 +58,7 @@ export class SessionWriter {
   }
 
   /** Call it in a transaction. False if another baton has meanwhile stored this state of the source, or forgotten it. */
-  write(job: SourceToRead): boolean {
+  write(job: SourceToRead, prepared?: PreparedSession): boolean {
     const { agent, source, revision } = job;
     const stamp = revision + source.stamp;
     const known = this.#sql.session.get(agent, source.name);
@@ -70,11 +67,12 @@ export class SessionWriter {
     const {
       facts,
       hasItems,
-      files,
+      awaitsEdit,
       updatedAt: lastItemAt,
       firstPrompt,
       purpose,
-    } = (known && this.#readRest(job, known)) ?? this.#readWhole(job, key);
+    } = (known && this.#readRest(job, known)) ??
+    (prepared ? this.#copy(job, key, prepared) : this.#readWhole(job, key));
 
     const title = sessionTitle(facts.title, { firstPrompt, purpose });
     // A sub-agent's session keeps only its row, so that it opens by id.
@@ -85,7 +83,7 @@ export class SessionWriter {
     const workspace = facts.workspace ?? '';
     this.#sql.describe.run({ key, stamp, id: facts.id, workspace, title, updatedAt, listed });
     // A reader that goes on from its cursor drops the result of a call before it, which may be a refusal.
-    this.#sql.bookmark.run(key, files.awaitsEdit ? null : (facts.cursor ?? null), firstPrompt);
+    this.#sql.bookmark.run(key, awaitsEdit ? null : (facts.cursor ?? null), firstPrompt);
     return true;
   }
 
@@ -94,17 +92,28 @@ export class SessionWriter {
     this.#passages.flush();
   }
 
+  #copy(
+    { agent }: SourceToRead,
+    key: number,
+    { passages, requests, files, ...rest }: PreparedSession,
+  ): IndexedSoFar {
+    this.#signal.throwIfAborted();
+    this.#passages.replaceWith(key, passages);
+    this.#requests.remove(key);
+    const count = this.#requests.append(key, agent);
+    for (const request of requests) count(request);
+    this.#files.replace(key, files);
+    return { ...rest, hasItems: passages.length > 0 };
+  }
+
   #readWhole({ agent, source }: SourceToRead, key: number): IndexedSoFar {
     const summary: Summary = { updatedAt: 0, firstPrompt: null };
     const sink = this.#passages.replace(key);
     this.#requests.remove(key);
     const files = new FileUses();
-    const facts = source.read(
-      (item) => this.#store(item, sink, summary, files),
-      this.#requests.append(key, agent),
-    );
-    this.#files.replace(key, facts.workspace, files.list());
-    return { ...summary, facts, files, hasItems: sink.end() };
+    const facts = source.read(storing(sink, summary, files, this.#signal), this.#requests.append(key, agent));
+    this.#files.replace(key, this.#files.places.of(files.list(), facts.workspace));
+    return { ...summary, facts, awaitsEdit: files.awaitsEdit, hasItems: sink.end() };
   }
 
   #readRest({ agent, source, revision }: SourceToRead, known: StoredRow): IndexedSoFar | undefined {
@@ -114,18 +123,26 @@ export class SessionWriter {
     const sink = this.#passages.append(key);
     const count = this.#requests.append(key, agent);
     const files = new FileUses();
-    const facts = source.resume?.(cursor, (item) => this.#store(item, sink, summary, files), count);
-    if (facts) this.#files.append(key, facts.workspace, files.list());
-    return facts && { ...summary, facts, files, hasItems: sink.end() };
+    const facts = source.resume?.(cursor, storing(sink, summary, files, this.#signal), count);
+    if (facts) this.#files.append(key, this.#files.places.of(files.list(), facts.workspace));
+    return facts && { ...summary, facts, awaitsEdit: files.awaitsEdit, hasItems: sink.end() };
   }
+}
 
-  #store(item: Item, sink: ItemSink, summary: Summary, files: FileUses): void {
-    this.#signal.throwIfAborted();
+/** Takes from each item of a session all that the index keeps of it. */
+export function storing(
+  sink: ItemSink,
+  summary: Summary,
+  files: FileUses,
+  signal?: Pick<AbortSignal, 'throwIfAborted'>,
+): (item: Item) => void {
+  return (item) => {
+    signal?.throwIfAborted();
     files.add(item);
     noteForTitle(item, summary);
     const stored = toStored(item);
     if (!stored) return;
     summary.updatedAt = Math.max(summary.updatedAt, Math.round(stored.at));
     sink.add(stored);
-  }
+  };
 }

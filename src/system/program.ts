@@ -23,6 +23,7 @@ const packageFile = (path: string): string => join(installation?.ownRoot() ?? RO
 export function entryPath(
   entry:
     | 'worker'
+    | 'read-ahead-worker'
     | 'undo-worker'
     | 'paths-worker'
     | 'image-worker'

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { claudeChat, createStores, jsonl } from './stores.ts';
+import { claudeChat, claudeRecord, createStores, jsonl } from './stores.ts';
 
 test('reads only what changed, and a half-written line once it is whole', () => {
   const { writeClaude, refresh, ids } = createStores();
@@ -63,4 +63,41 @@ test('names a broken source and indexes the others', () => {
     updated: 1,
     problems: [{ source, reason: expect.stringContaining('not a known Codex format') }],
   });
+});
+
+test('a second thread that reads ahead leaves the same index, and the same problems, as one thread', () => {
+  const usage = { input_tokens: 9, output_tokens: 1 };
+  const indexed = (atOnce: number) => {
+    const stores = createStores();
+    const problems = [];
+    for (let n = 0; n < 600; n++) {
+      const edit = { type: 'tool_use', id: 'e', name: 'Edit', input: { file_path: `/shop/${n}.ts` } };
+      const reply = { message: { role: 'assistant', id: `m${n}`, model: 'm', usage, content: [edit] } };
+      const prompt = claudeRecord('user', 'a', null, `wombat${n} `.repeat(n % 50 === 0 ? 4000 : 800));
+      stores.writeClaude(`s${n}`, [
+        prompt,
+        ...(n % 97 ? [] : ['{damaged']),
+        claudeRecord('assistant', 'b', 'a', [], reply),
+      ]);
+      if ((n + 1) % atOnce === 0)
+        problems.push(...stores.refresh().problems.map(({ source }) => source.split('/').at(-1)));
+    }
+    const rows = (sql) => stores.db.prepare(sql).raw().all();
+    return {
+      problems: problems.toSorted(),
+      sessions: rows(
+        'SELECT source, title, listed, updated_at, cursor IS NULL FROM sessions JOIN bookmarks USING (key) ORDER BY source',
+      ),
+      passages: rows('SELECT items FROM passages ORDER BY items'),
+      files: rows(
+        'SELECT source, path, changed FROM file_uses JOIN sessions ON key = session ORDER BY source',
+      ),
+      requests: rows('SELECT source, input FROM requests JOIN sessions ON key = session ORDER BY source'),
+      found: [7, 300, 599].map((n) => stores.ids(`wombat${n}`)),
+    };
+  };
+  const together = indexed(600);
+  expect(together.found).toEqual([['s7'], ['s300'], ['s599']]);
+  expect([together.files.length, together.requests.length, together.problems.length]).toEqual([600, 600, 7]);
+  expect(together).toEqual(indexed(100));
 });

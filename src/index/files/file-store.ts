@@ -16,7 +16,7 @@ const RECOVERED_AT_ONCE = 200;
 const NOT_APPLIED = /^(?:apply_patch verification failed|(?:patch|exec command) rejected|aborted\b)/;
 
 export interface FileUse {
-  /** As the call named it. */
+  /** As the call named it, until `FilePlaces` has. */
   path: string;
   changed: boolean;
   at: number;
@@ -72,16 +72,43 @@ export class FileUses {
   }
 }
 
+/** Gives each file the one name under which it is stored. */
+export class FilePlaces {
+  readonly #paths: Paths;
+  readonly #projectPaths = new Map<string, string>();
+
+  constructor(paths: Paths) {
+    this.#paths = paths;
+  }
+
+  of(uses: FileUse[], workspace = ''): FileUse[] {
+    return uses
+      .filter(({ path }) => path.length <= MAX_PATH_LENGTH && !path.includes('://'))
+      .map((use) => ({ ...use, path: this.#place(expandHome(use.path, this.#paths.home), workspace) }));
+  }
+
+  /** With no workspace to go by, a relative path is kept as it is, and is found by its ending. */
+  #place(named: string, workspace: string): string {
+    if (!isAbsolute(named) && !isAbsolute(workspace)) return maskSecrets(named).normalize();
+    const absolute = resolve(workspace, named);
+    if (this.#projectPaths.size === MAX_CACHED_PATHS) this.#projectPaths.clear();
+    // The record of a worktree outlives its folder.
+    const path =
+      this.#projectPaths.get(absolute) ?? maskSecrets(originOf(this.#paths, projectPath(absolute)));
+    this.#projectPaths.set(absolute, path);
+    return path;
+  }
+}
+
 /** Keeps which files each session changed and read. Write in a transaction. */
 export class FileStore {
   readonly #sql;
   readonly #db: Database;
-  readonly #paths: Paths;
-  readonly #projectPaths = new Map<string, string>();
+  readonly places: FilePlaces;
 
   constructor(db: Database, paths: Paths) {
     this.#db = db;
-    this.#paths = paths;
+    this.places = new FilePlaces(paths);
     this.#sql = {
       put: db.prepare(
         `INSERT INTO file_uses (session, path, name, changed, at) VALUES (?, ?, ?, ?, ?)
@@ -96,18 +123,16 @@ export class FileStore {
     };
   }
 
-  replace(key: number, workspace: string | undefined, uses: FileUse[]): void {
+  /** Like `append`, it takes what `places` has named. */
+  replace(key: number, uses: FileUse[]): void {
     this.#sql.drop.run(key);
     this.#sql.found.run(key);
-    this.append(key, workspace, uses);
+    this.append(key, uses);
   }
 
-  append(key: number, workspace: string | undefined, uses: FileUse[]): void {
-    for (const { path: named, changed, at } of uses) {
-      if (named.length > MAX_PATH_LENGTH || named.includes('://')) continue;
-      const path = this.#place(expandHome(named, this.#paths.home), workspace ?? '');
+  append(key: number, uses: FileUse[]): void {
+    for (const { path, changed, at } of uses)
       this.#sql.put.run(key, path, basename(path), Number(changed), Math.round(at));
-    }
   }
 
   /** Whether any session was indexed before files were, and has not been read since. */
@@ -121,20 +146,8 @@ export class FileStore {
     for (const { key, workspace } of this.#sql.missing.all(RECOVERED_AT_ONCE)) {
       const uses = new FileUses();
       for (const item of passages.items(key)) uses.add(withPathLists(item));
-      this.replace(key, workspace, uses.list());
+      this.replace(key, this.places.of(uses.list(), workspace));
     }
-  }
-
-  /** With no workspace to go by, a relative path is kept as it is, and is found by its ending. */
-  #place(named: string, workspace: string): string {
-    if (!isAbsolute(named) && !isAbsolute(workspace)) return maskSecrets(named).normalize();
-    const absolute = resolve(workspace, named);
-    if (this.#projectPaths.size === MAX_CACHED_PATHS) this.#projectPaths.clear();
-    // The record of a worktree outlives its folder.
-    const path =
-      this.#projectPaths.get(absolute) ?? maskSecrets(originOf(this.#paths, projectPath(absolute)));
-    this.#projectPaths.set(absolute, path);
-    return path;
   }
 }
 

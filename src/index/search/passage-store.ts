@@ -5,6 +5,26 @@ import { type StoredItem, textOf } from '../stored-item.ts';
 import { MESSAGE_BREAK, searchable } from '../words.ts';
 import { prefixTokensOf } from './prefix-index.ts';
 
+/** What the two full-text tables are given for a row. */
+interface Tokens {
+  text: string;
+  prefixes: string;
+}
+
+/** A passage with all its work done but the writing. */
+export interface PreparedPassage extends Tokens {
+  json: string;
+}
+
+function tokensOf(texts: string[]): Tokens {
+  const text = texts.map(searchable).join(MESSAGE_BREAK);
+  return { text, prefixes: prefixTokensOf(text) };
+}
+
+export function preparePassage(items: StoredItem[]): PreparedPassage {
+  return { json: JSON.stringify(items), ...tokensOf(items.map(textOf)) };
+}
+
 /** Writes the two full-text tables, which share their row ids. */
 class FullText {
   readonly #sql;
@@ -18,10 +38,9 @@ class FullText {
     };
   }
 
-  put(id: number, texts: string[]): void {
-    const text = texts.map(searchable).join(MESSAGE_BREAK);
+  put(id: number, { text, prefixes }: Tokens): void {
     this.#sql.putWords.run(id, text);
-    this.#sql.putPrefixes.run(id, prefixTokensOf(text));
+    this.#sql.putPrefixes.run(id, prefixes);
   }
 
   drop(id: number): void {
@@ -40,12 +59,36 @@ export interface ItemSink {
   end(): boolean;
 }
 
+/** Cuts a session's items into passages. */
+export function inPassages(put: (items: StoredItem[]) => void): ItemSink {
+  let passage: StoredItem[] = [];
+  let length = 0;
+  let hasItems = false;
+  const endPassage = (): void => {
+    if (passage.length > 0) put(passage);
+    passage = [];
+    length = 0;
+  };
+  return {
+    add(item) {
+      hasItems = true;
+      passage.push(item);
+      length += item.text.length + (item.editNames?.length ?? 0);
+      if (length >= PASSAGE_LENGTH || passage.length >= PASSAGE_ITEMS) endPassage();
+    },
+    end() {
+      endPassage();
+      return hasItems;
+    },
+  };
+}
+
 /** Keeps the items of sessions, by key, and the full-text index over them. Write in a transaction. */
 export class PassageStore {
   readonly #sql;
   readonly #fullText: FullText;
   /** The ids of the passages and titles that have changed since the last flush. */
-  readonly #changed = new Set<number>();
+  readonly #changed = new Map<number, PreparedPassage | undefined>();
 
   constructor(db: Database) {
     this.#fullText = new FullText(db);
@@ -63,6 +106,12 @@ export class PassageStore {
     return this.#sink(key, 0, []);
   }
 
+  /** As `replace`, for a session that was read elsewhere. */
+  replaceWith(key: number, passages: PreparedPassage[]): void {
+    for (const [at, passage] of passages.entries()) this.#put(passageId(key, at + 1), passage.json, passage);
+    this.#dropAfter(key, passages.length);
+  }
+
   /** The items given follow those stored. */
   append(key: number): ItemSink {
     const ids = this.#idsAfter(key, 0);
@@ -71,7 +120,7 @@ export class PassageStore {
   }
 
   titleChanged(key: number): void {
-    this.#changed.add(passageId(key, 0));
+    this.#changed.set(passageId(key, 0), undefined);
   }
 
   /**
@@ -79,10 +128,14 @@ export class PassageStore {
    * ids go backwards, so one sorted run is far cheaper. It reads what is stored, as a change may have been rolled back.
    */
   flush(): void {
-    for (const id of [...this.#changed].toSorted((a, b) => a - b)) {
+    for (const [id, prepared] of [...this.#changed].toSorted(([a], [b]) => a - b)) {
+      if (prepared && prepared.json === this.#sql.get.get(id)) {
+        this.#fullText.put(id, prepared);
+        continue;
+      }
       const isTitle = id % PASSAGES_PER_SESSION === 0;
       const texts = isTitle ? this.#sql.title.all(id / PASSAGES_PER_SESSION) : this.#read(id).map(textOf);
-      if (texts.length > 0) this.#fullText.put(id, texts);
+      if (texts.length > 0) this.#fullText.put(id, tokensOf(texts));
     }
     this.#changed.clear();
   }
@@ -99,38 +152,28 @@ export class PassageStore {
 
   #sink(key: number, kept: number, reopened: StoredItem[]): ItemSink {
     let count = kept;
-    let passage: StoredItem[] = [];
-    let length = 0;
-    const endPassage = (): void => {
+    const sink = inPassages((items) => {
       if (++count === PASSAGES_PER_SESSION)
         throw new UserError(`longer than the limit of ${count - 1} passages`);
-      this.#put(passageId(key, count), passage);
-      passage = [];
-      length = 0;
-    };
-    const add = (item: StoredItem): void => {
-      passage.push(item);
-      length += item.text.length + (item.editNames?.length ?? 0);
-      if (length >= PASSAGE_LENGTH || passage.length >= PASSAGE_ITEMS) endPassage();
-    };
+      this.#put(passageId(key, count), JSON.stringify(items));
+    });
     const end = (): boolean => {
-      if (passage.length > 0) endPassage();
+      const hasItems = sink.end();
       this.#dropAfter(key, count);
-      return count > 0;
+      return hasItems;
     };
-    for (const item of reopened) add(item);
-    return { add, end };
+    for (const item of reopened) sink.add(item);
+    return { add: sink.add, end };
   }
 
   #read(id: number): StoredItem[] {
     return JSON.parse(this.#sql.get.get(id) ?? '[]') as StoredItem[];
   }
 
-  #put(id: number, items: StoredItem[]): void {
-    const json = JSON.stringify(items);
+  #put(id: number, json: string, prepared?: PreparedPassage): void {
     if (this.#sql.get.get(id) === json) return;
     this.#sql.put.run(id, json);
-    this.#changed.add(id);
+    this.#changed.set(id, prepared);
   }
 
   #idsAfter(key: number, count: number): number[] {

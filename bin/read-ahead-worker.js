@@ -1,0 +1,3 @@
+'use strict';
+
+require('./loader.js').loadEntry('read-ahead-worker');
