@@ -25,14 +25,24 @@ export async function runProgram(argv: string[]): Promise<number> {
   withSessionFlags(program.argument('[prompt...]', 'the first message'))
     .option('--draft <text>', 'start with this in the composer, unsent')
     .addOption(imageOption())
+    .option('-p, --print', 'the same as baton run, with its flags')
     .action(async (words, flags) => {
-      code = await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
+      code = flags.print
+        ? await (await import('./commands/run.ts')).run(words.join(' '), flags)
+        : await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
     });
 
   withSessionFlags(program.command('run').description('run one prompt with no interface'))
     .argument('[prompt...]', 'piped input is added to it')
     .addOption(imageOption())
     .option('--json', 'print every event as a line of JSON')
+    .addOption(
+      new Option('--output-schema <file>', 'print one JSON value that matches this JSON Schema').conflicts([
+        'json',
+        'detach',
+      ]),
+    )
+    .addOption(new Option('-p, --print').hideHelp())
     .option(
       '--wait <seconds>',
       `how long to wait for shell jobs and wake-ups (default: ${DEFAULT_WAIT_SECONDS})`,
@@ -176,14 +186,23 @@ export async function runProgram(argv: string[]): Promise<number> {
     code = await (await import('./shell/summon.ts')).summon(line);
   });
 
-  await program.parseAsync(argv, { from: 'user' });
+  await program.parseAsync(asksToPrint(program, argv) ? ['run', ...argv] : argv, { from: 'user' });
   return code;
 }
 
+/** Whether `-p` comes before any command, whose own flag it would be. */
+function asksToPrint(program: Command, argv: string[]): boolean {
+  const decisive = new Set(['-p', '--print', '--', ...program.commands.map((command) => command.name())]);
+  const first = argv.find((word) => decisive.has(word));
+  return first === '-p' || first === '--print';
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 function imageOption(): Option {
-  return new Option('--image <file>', 'attach an image to the prompt; may be repeated').argParser(
-    (file, earlier: string[] = []) => [...earlier, file],
-  );
+  return new Option('--image <file>', 'attach an image to the prompt; may be repeated').argParser(collect);
 }
 
 function withSessionFlags(command: Command): Command {
@@ -196,6 +215,9 @@ function withSessionFlags(command: Command): Command {
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')
     .option('--approval <mode>', 'what needs your approval: plan, strict, prompt, edits, sandbox or auto')
+    .option('--allow <rule>', 'allow this for one run, such as "bash(npm test:*)"; may be repeated', collect)
+    .option('--deny <rule>', 'forbid this for one run; may be repeated', collect)
+    .option('--append-system-prompt <text>', 'add instructions for one run')
     .option('--worktree [name]', 'work in a git worktree on a new branch; /land merges it')
     .option('--max-cost <dollars>', 'stop once this much is spent, sub-agents included', (text) =>
       parseMaxCost(text),

@@ -4,7 +4,8 @@ import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
 import type { TeamAllowances } from '../protocol/team.ts';
-import type { Rules } from '../protocol/rules.ts';
+import { type Rules, ruleSchema } from '../protocol/rules.ts';
+import { UsageError } from '../system/errors.ts';
 import { readConfigFile } from './config-file.ts';
 import { endpointOf, expandProfiles, keysOf, profileEndpoints, profilesOf, serverOf } from './endpoints.ts';
 import { type Layer, strongest } from './layers.ts';
@@ -69,7 +70,7 @@ export interface Settings {
 }
 
 export interface SettingsSources {
-  flags: { model?: string; baseUrl?: string; approval?: string };
+  flags: { model?: string; baseUrl?: string; approval?: string; allow?: string[]; deny?: string[] };
   env: NodeJS.ProcessEnv;
   paths: Paths;
   workspace: string;
@@ -200,12 +201,25 @@ async function readOwnLayers(sources: SettingsSources): Promise<{ layers: Layer[
   return { layers: [...given, ...layers, { source: configFile, config: user }], withheld };
 }
 
-function fromFlags({ model, baseUrl, approval }: SettingsSources['flags']): Config {
-  return fromNamed([
+function fromFlags({ model, baseUrl, approval, allow, deny }: SettingsSources['flags']): Config {
+  const config = fromNamed([
     ['model', '--model', model],
     ['base_url', '--base-url', baseUrl],
     ['approval', '--approval', approval],
   ]);
+  if (!allow && !deny) return config;
+  return {
+    ...config,
+    permissions: { allow: parseRules('--allow', allow), deny: parseRules('--deny', deny) },
+  };
+}
+
+function parseRules(flag: string, given: string[] = []): string[] {
+  return given.map((text) => {
+    const { data, error } = ruleSchema.safeParse(text);
+    if (error) throw new UsageError(`${flag} ${JSON.stringify(text)} ${error.issues[0]?.message}.`);
+    return data;
+  });
 }
 
 function fromVariables(env: NodeJS.ProcessEnv): Config {

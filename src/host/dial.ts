@@ -9,6 +9,7 @@ import { UserError } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
 import { installedCommand } from '../system/program.ts';
 import { oneLine } from '../system/text.ts';
+import { runFlags } from '../protocol/run-flags.ts';
 
 /** The descriptor on which a new host finds the client that started it. */
 export const FIRST_CLIENT_FD = 3;
@@ -40,6 +41,12 @@ export async function dialLocally(target: SessionTarget, env: NodeJS.ProcessEnv)
     wire.release();
     throw new UserError(
       'That session is live, so flags cannot limit it. Attach to it, and use /max-cost or /max-turns.',
+    );
+  }
+  if (wire && runFlags(target.flags) && !target.carriesFlags) {
+    wire.release();
+    throw new UserError(
+      'That session is live, so --allow, --deny and --append-system-prompt cannot change it. Stop it first, or add --fork.',
     );
   }
   if (wire) return wire;

@@ -9,6 +9,7 @@ import type { SessionTarget } from '../protocol/target.ts';
 import { messageOf, UsageError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { type Dial, UnreachableError, type Wire } from './dial.ts';
+import { withRunFlags } from '../protocol/run-flags.ts';
 
 /** Hosts that end before they have taken a message. Past this many in a row, another would do no better. */
 const MAX_ATTEMPTS = 8;
@@ -367,5 +368,5 @@ function resuming(
   { flags, machine, unattended }: SessionTarget,
 ): SessionTarget {
   const { model, baseUrl, trust } = flags;
-  return { flags: { resume: id, approval, model, baseUrl, trust }, machine, unattended };
+  return withRunFlags({ flags: { resume: id, approval, model, baseUrl, trust }, machine, unattended }, flags);
 }

@@ -58,7 +58,10 @@ export class Upgrade {
     // A later /model is stored with the session, and flags would override it.
     if (info?.model !== this.#firstModel) flags.model = flags.baseUrl = undefined;
     const greeting = 'baton was updated, and this session now runs the new version.';
-    const wire = await dialLocally({ flags, greeting, unattended: target.unattended }, env);
+    const wire = await dialLocally(
+      { flags, greeting, unattended: target.unattended, carriesFlags: true },
+      env,
+    );
     wire.write(JSON.stringify({ type: 'hello', version: PROTOCOL_VERSION }));
     // Not `for await`, which would close the wire.
     const lines = wire.lines[Symbol.asyncIterator]();

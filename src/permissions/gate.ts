@@ -46,6 +46,8 @@ interface Judgement {
   onlyReads: boolean;
   /** The rules that would let it run unasked. */
   rules: string[];
+  /** Those rules or else the whole tool, whichever proves to be enough. */
+  permittedBy(): string[] | undefined;
   /** The call's access, without a wish to leave a sandbox that is not there. */
   access: Access;
 }
@@ -120,8 +122,14 @@ export class Gate implements Feature {
     // A project's notes are saved without approval, but they are written all the same.
     const effect = mode === 'plan' && tool.effect === 'write' ? 'write' : access.effect;
     const facts = await examine(tool.name, { ...access, effect }, { workspace, env, trusted: trusted() });
-    const policy = new Policy({ ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed });
+    const current = { ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed };
+    const policy = new Policy(current);
     const decision = heed(advice, policy.decide(facts));
+    const rules = decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [];
+    const isEnough = (more: string[]): boolean => {
+      const wider = { ...terms.rules, allow: [...terms.rules.allow, ...more] };
+      return heed(advice, new Policy({ ...current, rules: wider }).decide(facts)).type === 'allow';
+    };
     return {
       mode,
       decision,
@@ -132,7 +140,8 @@ export class Gate implements Feature {
         hides: (path) => policy.hides(path, facts.targets),
         confine: confined ? () => sandbox.confine(terms) : undefined,
       },
-      rules: decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [],
+      rules,
+      permittedBy: () => [rules, [tool.name]].find(isEnough),
     };
   }
 
@@ -158,6 +167,7 @@ export class Gate implements Feature {
       { ...request.prepared, access },
       { mode, needs: decision.needs, rules },
     );
+    question.permittedBy = judgement.permittedBy();
     if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
     const answer = await this.#askUntilSettled(request, question, access, signal);
     if ('allowed' in answer) return answer;

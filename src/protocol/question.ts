@@ -29,6 +29,8 @@ export const questionSchema = z.object({
   diff: z.string().optional(),
   /** What the choices `session` and `saved` of an approval would allow. */
   rules: z.array(z.string()).optional(),
+  /** Allow rules with which the call would have run unasked. Absent if there are none. */
+  permittedBy: z.array(z.string()).optional(),
   /** A single choice with an `input` is a plain text prompt. */
   choices: z.array(choiceSchema).min(1),
 });

@@ -20,6 +20,10 @@ const sessionFlagsSchema = z.object({
   /** 0 lifts a limit that the session has stored. */
   maxCost: z.number().optional(),
   maxTurns: z.number().optional(),
+  /** Permission rules, for this run alone. */
+  allow: z.array(z.string()).optional(),
+  deny: z.array(z.string()).optional(),
+  appendSystemPrompt: z.string().optional(),
 });
 export type SessionFlags = z.infer<typeof sessionFlagsSchema>;
 
@@ -34,6 +38,8 @@ export const sessionTargetSchema = z.object({
   onlyIfLive: z.boolean().optional(),
   /** Nobody is there to set up a model or decide on trust, so a host that needs that fails. */
   unattended: z.boolean().optional(),
+  /** The rules and prompt in the flags were given earlier. A host that is started gets them, and a live one keeps its own. */
+  carriesFlags: z.boolean().optional(),
   /** Says how the user came here. */
   greeting: z.string().optional(),
 });

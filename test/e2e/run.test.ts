@@ -44,7 +44,7 @@ describe('baton run', () => {
     await sandbox.useModel(inTurn(call('write', { path: 'new.txt', content: 'x' }), 'I could not.'));
     const { exitCode, stderr } = await sandbox.run(['run', 'write it']);
     expect(exitCode).toBe(3);
-    expect(stderr).toContain('--yolo');
+    expect(stderr).toContain("--allow 'edit(./**)'");
     expect(existsSync(join(sandbox.workspace, 'new.txt'))).toBe(false);
   });
 

@@ -17,6 +17,7 @@ import { earlierHeader } from '../chosen-record.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { openAgent } from '../open-agent.ts';
 import { EXIT } from '../options.ts';
+import { runFlags } from '../../protocol/run-flags.ts';
 
 /** How long the clients have to reach a new host, before it may find itself alone and end. */
 const HAND_OVER_MS = 2000;
@@ -63,10 +64,13 @@ export async function host(): Promise<number> {
     });
   } catch (error) {
     const live = error instanceof SessionBusyError && new Registry(paths).find(error.sessionId);
-    // The limits go along to be refused, since it must not seem that they hold.
+    // The limits and rules go along to be refused, since it must not seem that they hold.
     const { maxCost, maxTurns } = target.flags;
     if (live)
-      hub.emit({ type: 'switch', target: { ...target, flags: { resume: live.id, maxCost, maxTurns } } });
+      hub.emit({
+        type: 'switch',
+        target: { ...target, flags: { resume: live.id, maxCost, maxTurns, ...runFlags(target.flags) } },
+      });
     const reason = error instanceof SessionBusyError ? 'busy' : 'failed';
     await server.close(
       live ? { reason: 'left' } : { reason, error: messageOf(error), isUsage: error instanceof UsageError },

@@ -6,16 +6,27 @@ import { inert } from '../../system/text.ts';
 import { RunEnding } from '../headless/ending.ts';
 import { progressPrinter } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';
+import { Refusals } from '../headless/refusals.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT, type SessionFlags } from '../options.ts';
 
 const MAX_WAIT_SECONDS = 7 * 86_400;
+/** How often an answer that does not match `--output-schema` is sent back. */
+const MAX_CORRECTIONS = 2;
+
+interface RunOptions extends SessionFlags {
+  image?: string[];
+  json?: boolean;
+  wait?: string;
+  detach?: boolean;
+  outputSchema?: string;
+}
 
 const say = (text: string): void => void process.stderr.write(`baton: ${inert(text)}\n`);
 
 export async function run(
   prompt: string,
-  { image, ...flags }: SessionFlags & { image?: string[]; json?: boolean; wait?: string; detach?: boolean },
+  { image, outputSchema, ...flags }: RunOptions,
   withoutPrompt = 'There is no prompt to run.',
 ): Promise<number> {
   if (flags.resume === true) throw new UsageError('--resume needs an id here. `baton find` lists them.');
@@ -23,6 +34,10 @@ export async function run(
   flags.maxCost ??= 0;
   flags.maxTurns ??= 0;
   const ending = new RunEnding(parseWait(flags.wait), say);
+  const schema =
+    outputSchema === undefined
+      ? undefined
+      : await (await import('../headless/output-schema.ts')).OutputSchema.read(outputSchema);
   const text = await withPipedInput(prompt, say);
   if (!text && !image)
     throw new UsageError(`${withoutPrompt} Give one, as in: baton run "explain this project"`);
@@ -31,39 +46,50 @@ export async function run(
     image || prompt.includes('@')
       ? await (await import('../composer/attachments.ts')).messageWithImages(text, prompt, image)
       : { text };
+  if (schema) message.text += `\n\n${schema.request}`;
   if (flags.detach) return (await import('./session.ts')).runDetached(message, flags);
 
   const print = flags.json ? printJsonLine : progressPrinter();
   const opened = Promise.withResolvers<Agent>();
   const id = randomUUID();
-  let refused = false;
+  const refusals = new Refusals(flags);
   let wasSent = false;
+  let answer = '';
 
   function emit(event: AgentEvent): void {
-    print(event);
+    if (schema && event.type === 'reply') answer = event.text;
+    else print(event);
     ending.apply(event);
+    refusals.apply(event);
     wasSent ||= event.type === 'item' && event.item.id === id;
     if (event.type !== 'question') return;
-    const { id: asked, kind } = event.question;
-    refused ||= kind === 'approval';
     void opened.promise.then((agent) =>
-      agent.send({ type: 'answer', id: asked, answer: { type: 'unattended' } }),
+      agent.send({ type: 'answer', id: event.question.id, answer: { type: 'unattended' } }),
     );
   }
 
-  const code = await serve({ flags, emit }, (agent) => {
+  const code = await serve({ flags, emit }, async (agent) => {
     opened.resolve(agent);
     agent.send({ type: 'send', message: { id, ...message } });
-    return ending.exitCode;
+    for (let corrections = 0; ; corrections++) {
+      const exit = await ending.exitCode;
+      if (!schema || exit !== EXIT.done || !wasSent) return exit;
+      const checked = schema.check(answer);
+      if ('value' in checked) {
+        printJsonLine(checked.value);
+        return EXIT.done;
+      }
+      say(`the answer does not match the schema: ${checked.faults}.`);
+      if (corrections === MAX_CORRECTIONS) return EXIT.failed;
+      ending.reopen();
+      agent.send({ type: 'send', message: { id: randomUUID(), text: schema.correction(checked.faults) } });
+    }
   });
+  refusals.advice.forEach(say);
   if (code !== EXIT.done) return code;
+  if (refusals.neededApproval) return EXIT.refused;
   // A hook or a command has refused the prompt, and said why.
-  if (!refused) return wasSent ? EXIT.done : EXIT.failed;
-  const remedy = flags.yolo
-    ? 'Your ask and deny rules hold even with --yolo.'
-    : 'To allow it, add --approval edits or --yolo.';
-  say(`a call needed approval. ${remedy}`);
-  return EXIT.refused;
+  return wasSent ? EXIT.done : EXIT.failed;
 }
 
 function parseWait(given = String(DEFAULT_WAIT_SECONDS)): number {

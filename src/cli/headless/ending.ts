@@ -9,7 +9,7 @@ import { EXIT } from '../options.ts';
  * never end, so they share one allowance of time.
  */
 export class RunEnding {
-  readonly #ended = Promise.withResolvers<number>();
+  #ended = Promise.withResolvers<number>();
   readonly #say: (text: string) => void;
   #allowanceMs: number;
   #work: Work[] = [];
@@ -23,6 +23,11 @@ export class RunEnding {
 
   get exitCode(): Promise<number> {
     return this.#ended.promise;
+  }
+
+  /** Another message is about to be sent, so there is another end to wait for. */
+  reopen(): void {
+    this.#ended = Promise.withResolvers();
   }
 
   apply(event: AgentEvent): void {

@@ -84,7 +84,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     mcp,
   ];
   const engine = new NativeEngine(parts, {
-    features: [gate, models, ...features],
+    features: [gate, models, ...features, { prompt: async () => context.flags.appendSystemPrompt }],
     model: () => models.model(),
     gate,
     offers: (tool) => permits(child?.role, tool),

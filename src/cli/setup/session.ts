@@ -8,6 +8,7 @@ import { UsageError } from '../../system/errors.ts';
 import { type CommonSetup, setUpCommon } from './common.ts';
 import type { SessionContext } from './context.ts';
 import { setUpNative } from './native.ts';
+import { runFlags } from '../../protocol/run-flags.ts';
 
 type SetUpAgent = (parts: SessionParts, common: CommonSetup) => AgentSetup;
 
@@ -30,7 +31,8 @@ export async function prepareSession(
       handOff: (next) => failover.handOff(next),
     });
     const agents: AgentSwitch = new AgentSwitch(parts, setUpFirst(parts, common), {
-      setUp: async (name) => (await loadAgent(name, { ...context, flags: {} }))(parts, common),
+      setUp: async (name) =>
+        (await loadAgent(name, { ...context, flags: runFlags(context.flags) ?? {} }))(parts, common),
       standIn: common.models.standIn,
     });
     const failover: Failover = new Failover(parts, {

@@ -69,6 +69,7 @@ export function setUpVendor(
       (settings.trusted ||
         (await trustNeeds({ paths, settings, workspace: host.info.workspace })).length === 0),
     instructions: child && describeRole(child) + TASK_FOLLOWS,
+    appended: flags.appendSystemPrompt,
   });
   return {
     label: agent.label,

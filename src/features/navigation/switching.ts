@@ -8,6 +8,7 @@ import type { SessionManager } from '../../session/manager.ts';
 import { choose } from '../model-choice/dialogue.ts';
 import { type Clients } from '../../protocol/agent.ts';
 import { type SessionFlags } from '../../protocol/target.ts';
+import { withRunFlags } from '../../protocol/run-flags.ts';
 
 const LISTED_SESSIONS = 200;
 /** A picker aligns labels up to half its width, which is this at 80 columns. */
@@ -147,7 +148,7 @@ export class SessionSwitching implements Feature {
         : (wanted.agent ?? agent);
     const isSameAgent = next === this.#firstAgent;
     const flags = { model: isSameAgent ? model : undefined, baseUrl, approval, yolo, trust, ...wanted };
-    this.#redirect?.clients.redirect({ flags, workspace, greeting });
+    this.#redirect?.clients.redirect(withRunFlags({ flags, workspace, greeting }, this.#redirect.flags));
   }
 
   #leftRunning(): string | undefined {

@@ -19,6 +19,7 @@ import {
   selectedSession,
   withEnded,
 } from './state.ts';
+import { withRunFlags } from '../../../protocol/run-flags.ts';
 
 /** A held arrow key passes over sessions without joining each, and a streamed reply is drawn this often at most. */
 const PEEK_MS = 75;
@@ -82,7 +83,8 @@ export class DashboardLinks {
   targetOfNew({ agent, worktree, machine }: NewSession): SessionTarget {
     const { approval, yolo, trust }: SessionFlags = machine ? {} : this.#sources.flags;
     const flags = { ...this.#flagsFor(agent, machine), approval, yolo, trust };
-    return { flags: { ...flags, agent, worktree: worktree || undefined }, machine };
+    const target = { flags: { ...flags, agent, worktree: worktree || undefined }, machine };
+    return machine ? target : withRunFlags(target, this.#sources.flags);
   }
 
   reply(session: LiveSession, text: string): void {

@@ -1,0 +1,111 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { Ajv, type AnySchema, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { guessEncoding } from '../../system/code-page.ts';
+import { decode } from '../../system/encoding.ts';
+import { codeOf, messageOf, UsageError } from '../../system/errors.ts';
+import { fieldsOf, isFields, parseJson } from '../../system/fields.ts';
+import { oneLine } from '../../system/text.ts';
+
+const MAX_BYTES = 256 * 1024;
+const MAX_ERRORS = 20;
+const ANSWER = 'one JSON value that matches this JSON Schema, and nothing else';
+
+export type CheckedAnswer = { value: unknown } | { faults: string };
+
+/** What `--output-schema` asks of the last answer. */
+export class OutputSchema {
+  readonly #validate: ValidateFunction;
+  readonly #text: string;
+
+  private constructor(schema: unknown) {
+    if (!isFields(schema) && typeof schema !== 'boolean') throw new Error('it must be a JSON object');
+    this.#text = JSON.stringify(schema);
+    this.#validate = compile(schema);
+  }
+
+  static async read(file: string): Promise<OutputSchema> {
+    try {
+      // A stream, so that a shell's <(…) works too.
+      const bytes = await buffer(createReadStream(file, { end: MAX_BYTES }));
+      if (bytes.length > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES / 1024} KB`);
+      const encoding = await guessEncoding(bytes);
+      if (!encoding) throw new Error('it is binary, not text');
+      const text = decode(bytes, encoding);
+      if (!text.trim()) throw new Error('it is empty');
+      return new OutputSchema(JSON.parse(text));
+    } catch (error) {
+      const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : oneLine(messageOf(error), 400);
+      throw new UsageError(
+        `Cannot use ${file}: ${cause}. --output-schema takes a JSON Schema in a JSON file.`,
+      );
+    }
+  }
+
+  get request(): string {
+    return `When the work is done, your final answer must be ${ANSWER}:\n${this.#text}`;
+  }
+
+  correction(faults: string): string {
+    return `A program rejected your answer: ${faults}\nAnswer again with ${ANSWER}:\n${this.#text}`;
+  }
+
+  check(answer: string): CheckedAnswer {
+    let faults: string | undefined;
+    for (const value of valuesIn(answer)) {
+      if (this.#validate(value)) return { value };
+      faults ??= this.#validate.errors?.slice(0, MAX_ERRORS).map(describe).join('; ');
+    }
+    return { faults: faults ?? 'it holds no valid JSON' };
+  }
+}
+
+function compile(schema: AnySchema): ValidateFunction {
+  const draft = String(fieldsOf(schema).$schema);
+  const Validator = /draft-0[67]/.test(draft) ? Ajv : draft.includes('2019-09') ? Ajv2019 : Ajv2020;
+  const ajv = new Validator({ allErrors: true, strict: false, logger: false });
+  formats.default(ajv);
+  // The draft is chosen, however its address was spelled. An async validator's promise would pass for a yes.
+  return ajv.compile(typeof schema === 'boolean' ? schema : { ...schema, $schema: undefined, $async: false });
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  return oneLine(`${instancePath || 'the value'} ${message} ${JSON.stringify(params)}`, 300);
+}
+
+/** The whole answer if it is JSON. Otherwise what is fenced, or else bracketed, the last first. */
+function valuesIn(answer: string): unknown[] {
+  const fenced = [...answer.matchAll(/```(?:json\w*)?\s(.*?)```/gis)].map(([, text = '']) => text);
+  const parsed = (texts: string[]): unknown[] => texts.map(parseJson).filter((value) => value !== undefined);
+  const places = [[answer.trim()], fenced, bracketed(answer)];
+  return (
+    places
+      .map(parsed)
+      .find((values) => values.length > 0)
+      ?.toReversed() ?? []
+  );
+}
+
+/** Only the outermost: a part of a wrong or unfinished value must not pass for the answer. */
+function bracketed(text: string): string[] {
+  const found: string[] = [];
+  let depth = 0;
+  let start = 0;
+  let inString = false;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (inString) {
+      if (char === '\\') at++;
+      inString = char !== '"';
+    } else if (char === '{' || char === '[') {
+      if (depth++ === 0) start = at;
+    } else if (depth > 0) {
+      inString = char === '"';
+      if ((char === '}' || char === ']') && --depth === 0) found.push(text.slice(start, at + 1));
+    }
+  }
+  return found;
+}

@@ -1,0 +1,14 @@
+import type { SessionFlags, SessionTarget } from './target.ts';
+
+type RunFlags = Pick<SessionFlags, 'allow' | 'deny' | 'appendSystemPrompt'>;
+
+/** The flags that are stored nowhere, so that each host that is started needs them again. */
+export function runFlags({ allow, deny, appendSystemPrompt }: SessionFlags): RunFlags | undefined {
+  return allow || deny || appendSystemPrompt ? { allow, deny, appendSystemPrompt } : undefined;
+}
+
+/** Takes them along to a session that the user goes on to. */
+export function withRunFlags(target: SessionTarget, from: SessionFlags = {}): SessionTarget {
+  const carried = runFlags(from);
+  return carried ? { ...target, flags: { ...target.flags, ...carried }, carriesFlags: true } : target;
+}
