@@ -1,6 +1,7 @@
 import { type LiveSettings, openSettings } from '../config/live-settings.ts';
 import { locatePaths } from '../config/paths.ts';
 import { trustNeeds } from '../extensions/trust-needs.ts';
+import { KeptFlags } from '../features/kept-flags.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
@@ -30,19 +31,22 @@ export interface AgentOptions {
   workspace?: string;
   /** Says how the user came here. */
   greeting?: string;
+  /** Whether the session takes the rules and prompt of its last host. */
+  continuesRun?: boolean;
   /** Present in a sub-agent. */
   child?: ChildSpec;
 }
 
 /** Opens the session that the flags ask for, with everything plugged in. */
 export async function openAgent(options: AgentOptions): Promise<Agent> {
-  const { flags, env, cwd, emit, child, interactive = false } = options;
+  const { env, cwd, emit, child, interactive = false } = options;
+  let { flags, continuesRun } = options;
   const paths = locatePaths(env);
   const trustedProject = flags.trust ? await projectOf(cwd) : child?.trustedProject;
   const store = new Store(paths.sessionsDb);
   const approval = flags.yolo ? 'auto' : flags.approval;
-  const loadSettings = (workspace: string, model?: string): Promise<LiveSettings> =>
-    openSettings({ flags: { ...flags, model, approval }, env, paths, workspace, trustedProject, child });
+  const loadSettings = (workspace: string, given: SessionFlags): Promise<LiveSettings> =>
+    openSettings({ flags: { ...given, approval }, env, paths, workspace, trustedProject, child });
   let modelsAgent = flags.agent?.trim().toLowerCase() ?? (flags.baseUrl ? 'baton' : undefined);
   let lastWorkspace: string | undefined;
 
@@ -54,13 +58,21 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     // A model's name means something only to the agent that it was given for.
     modelsAgent ??= store.homeAgent(record.header);
     const model = agent === modelsAgent ? flags.model : undefined;
-    const live = await loadSettings(workspace, modelsAgent === 'baton' ? flags.model : undefined);
+    const keptFlags = new KeptFlags(record, flags, continuesRun);
+    // Sessions that follow in this process get them too, as if the run had never been cut.
+    if (continuesRun) flags = keptFlags.flags;
+    continuesRun = false;
+    const live = await loadSettings(workspace, {
+      ...keptFlags.flags,
+      model: modelsAgent === 'baton' ? flags.model : undefined,
+    });
     const { settings } = live;
     const asksTrust =
       interactive && !live.trustDecided && (await trustNeeds({ paths, workspace, settings })).length > 0;
     const setUp = await prepareSession(agent, {
       ...options,
-      flags: { ...flags, model },
+      flags: { ...keptFlags.flags, model },
+      keptFlags,
       store,
       manager,
       paths,
@@ -81,7 +93,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   async function newRecord(): Promise<SessionRecord> {
     const { workspace = cwd } = options;
     // A server on the command line can only be meant for baton itself.
-    const named = flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(workspace)).settings.agent);
+    const named =
+      flags.agent ?? (flags.baseUrl ? 'baton' : (await loadSettings(workspace, {})).settings.agent);
     const folder = flags.worktree
       ? await worktreeFolder(flags.worktree, { workspace, paths, env })
       : workspace;

@@ -4,12 +4,12 @@ import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { locatePaths } from '../config/paths.ts';
+import { runFlags } from '../protocol/run-flags.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { UserError } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
 import { installedCommand } from '../system/program.ts';
 import { oneLine } from '../system/text.ts';
-import { runFlags } from '../protocol/run-flags.ts';
 
 /** The descriptor on which a new host finds the client that started it. */
 export const FIRST_CLIENT_FD = 3;

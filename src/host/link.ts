@@ -4,15 +4,15 @@ import type { EventSink } from '../protocol/agent.ts';
 import { type Command, type CommandOf, requestSchema } from '../protocol/command.ts';
 import { type AgentEvent, type EventOf, eventSchema, type SessionInfo } from '../protocol/event.ts';
 import type { Departure, LeaveKind, SessionLink } from '../protocol/live.ts';
+import { withRunFlags } from '../protocol/run-flags.ts';
 import { EMPTY_VIEW, PROTOCOL_VERSION, reduceView } from '../protocol/session-view.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { messageOf, UsageError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { type Dial, UnreachableError, type Wire } from './dial.ts';
-import { withRunFlags } from '../protocol/run-flags.ts';
 
 /** Hosts that end before they have taken a message. Past this many in a row, another would do no better. */
-const MAX_ATTEMPTS = 8;
+const MAX_FAILURES = 8;
 const RETRY_MS = 100;
 /** How long leaving waits for a host that does not answer. */
 const LEAVE_MS = 10_000;
@@ -47,7 +47,10 @@ export class HostLink implements SessionLink {
   #target: SessionTarget;
   #wire: Wire | undefined;
   #running: Promise<void> | undefined;
+  /** Connections in a row that ended before a host had shown the session. */
+  #failures = 0;
   #view = EMPTY_VIEW;
+  #firstAgent: string | undefined;
   /** Where to go once the present host has let this client go. */
   #next: SessionTarget | undefined;
   #leaving: LeaveKind | undefined;
@@ -119,62 +122,69 @@ export class HostLink implements SessionLink {
 
   /** Goes from host to host for as long as there is a reason to. */
   async #run(): Promise<void> {
-    for (let attempt = 1, target = this.#target; ; attempt++) {
-      const { closed, dropped, wasServed } = await this.#visit(target);
+    this.#failures = 0;
+    let target: SessionTarget | undefined = this.#target;
+    while (target) {
+      const visit = await this.#visit(target);
       if (this.#hasLeft) return;
-      if (wasServed) attempt = 0;
-      const reason = closed?.reason;
-      if (dropped && this.#next && this.#view.info)
-        this.#handBack(`${this.#target.machine} did not answer, so this may not have arrived.`);
-      if (this.#next && (reason === 'left' || this.#outbox.every(({ isWritten }) => !isWritten))) {
-        this.#retarget(this.#next);
-        target = this.#target;
-        attempt = 0;
-        if (!this.#leaving || this.#outbox.length > 0) continue;
-      }
-      if (dropped) {
-        if (!(await this.#waitToReconnect(dropped, attempt))) return;
-        // It may have finished its work and ended meanwhile, and the user has yet to see the result.
-        target = { ...this.#sameSession(), onlyIfLive: false };
-        continue;
-      }
-      const hasMessages = this.#outbox.some(({ command }) => command.type === 'send');
-      if (this.#leaving && !hasMessages) return;
-      // An empty session is not kept when its host ends, so another takes its place.
-      if (reason === 'failed' && this.#isReconnecting && !this.#view.info?.title && target !== this.#target) {
-        target = this.#target;
-        continue;
-      }
-      if (closed && (reason === 'failed' || reason === 'stopped')) return this.#giveUp(closed);
-      if (attempt >= MAX_ATTEMPTS)
-        return this.#giveUp({ type: 'closed', reason: 'failed', error: closed?.error ?? this.#lastWords() });
-      // With nothing to deliver, only a link that broke under a living host is mended.
-      const onlyIfLive = !closed && !hasMessages && this.#view.info !== undefined;
-      target = {
-        ...this.#sameSession(),
-        onlyIfLive: onlyIfLive || (!hasMessages && reason !== 'restart' && this.#target.onlyIfLive),
-      };
-      await sleep(RETRY_MS * attempt);
+      this.#failures = visit.wasServed ? 0 : this.#failures + 1;
+      if (this.#hasMovedOn(visit))
+        target = this.#leaving && this.#outbox.length === 0 ? undefined : this.#target;
+      else if (visit.dropped) target = await this.#afterDrop(visit.dropped);
+      else target = await this.#afterHost(visit.closed, target);
     }
   }
 
-  /** Says that the link is down, and waits a little longer each time. Returns whether to try again. */
-  async #waitToReconnect(problem: string, attempt: number): Promise<boolean> {
+  /** Takes up the session that the user is going to, unless this one still has to acknowledge a message. */
+  #hasMovedOn({ closed, dropped }: Visit): boolean {
+    if (!this.#next) return false;
+    if (dropped && this.#view.info)
+      this.#handBack(`${this.#target.machine} did not answer, so this may not have arrived.`);
+    if (closed?.reason !== 'left' && this.#outbox.some(({ isWritten }) => isWritten)) return false;
+    this.#retarget(this.#next);
+    return true;
+  }
+
+  /** What to dial after the host that `tried` led to has ended, if anything. */
+  async #afterHost(closed: Closed | undefined, tried: SessionTarget): Promise<SessionTarget | undefined> {
+    const reason = closed?.reason;
+    const hasMessages = this.#outbox.some(({ command }) => command.type === 'send');
+    if (this.#leaving && !hasMessages) return undefined;
+    // An empty session is not kept when its host ends, so another takes its place.
+    if (reason === 'failed' && this.#isReconnecting && !this.#view.info?.title && tried !== this.#target)
+      return this.#target;
+    if (closed && (reason === 'failed' || reason === 'stopped')) return void this.#giveUp(closed);
+    if (this.#failures >= MAX_FAILURES)
+      return void this.#giveUp({
+        type: 'closed',
+        reason: 'failed',
+        error: closed?.error ?? this.#lastWords(),
+      });
+    // With nothing to deliver, only a link that broke under a living host is mended.
+    const hasBroken = !closed && this.#view.info !== undefined;
+    const onlyIfLive = !hasMessages && (hasBroken || (reason !== 'restart' && this.#target.onlyIfLive));
+    await sleep(RETRY_MS * this.#failures);
+    return { ...this.#sameSession(), onlyIfLive };
+  }
+
+  /** What to dial after the link to another machine has dropped, if anything. Waits a little longer each time. */
+  async #afterDrop(problem: string): Promise<SessionTarget | undefined> {
     // A machine that never answered is a mistake to report, and a script has nobody to tell it to stop trying.
-    if (!this.#view.info || (!this.#hello.questions && attempt >= MAX_ATTEMPTS)) {
-      this.#giveUp({ type: 'closed', reason: 'failed', error: problem });
-      return false;
-    }
+    if (!this.#view.info || (!this.#hello.questions && this.#failures >= MAX_FAILURES))
+      return void this.#giveUp({ type: 'closed', reason: 'failed', error: problem });
     if (!this.#isReconnecting) this.#tell(`${problem} Reconnecting; your messages will wait.`);
     this.#isReconnecting = true;
-    if (this.#leaving) return attempt === 0;
-    const detail = `reconnecting to ${this.#target.machine}`;
-    this.#pass({ type: 'status', status: { state: this.#view.status.state, detail } });
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, Math.min(RETRY_MS * 2 ** attempt, MAX_RECONNECT_MS));
-      this.#hurry = () => (clearTimeout(timer), resolve());
-    });
-    return true;
+    if (this.#leaving && this.#failures > 0) return undefined;
+    if (!this.#leaving) {
+      const detail = `reconnecting to ${this.#target.machine}`;
+      this.#pass({ type: 'status', status: { state: this.#view.status.state, detail } });
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, Math.min(RETRY_MS * 2 ** this.#failures, MAX_RECONNECT_MS));
+        this.#hurry = () => (clearTimeout(timer), resolve());
+      });
+    }
+    // It may have finished its work and ended meanwhile, and the user has yet to see the result.
+    return { ...this.#sameSession(), onlyIfLive: false };
   }
 
   /** One connection, to its end. */
@@ -278,11 +288,8 @@ export class HostLink implements SessionLink {
   }
 
   #pass(event: AgentEvent): void {
-    // The flag named a model of the agent that had the session then.
-    const { flags } = this.#target;
-    if (event.type === 'session-info' && event.info.agent !== this.#view.info?.agent && !flags.baseUrl)
-      this.#target = { ...this.#target, flags: { ...flags, model: undefined } };
     this.#view = reduceView(this.#view, event);
+    this.#firstAgent ??= this.#view.info?.agent;
     this.#emit(event);
   }
 
@@ -310,7 +317,9 @@ export class HostLink implements SessionLink {
   #retarget(target: SessionTarget): void {
     this.#target = target;
     this.#next = undefined;
+    this.#failures = 0;
     this.#view = EMPTY_VIEW;
+    this.#firstAgent = undefined;
     this.#watch = undefined;
     this.#isReconnecting = false;
   }
@@ -318,7 +327,7 @@ export class HostLink implements SessionLink {
   /** The session as it now is, whatever flags first opened it. */
   #sameSession(): SessionTarget {
     const { info } = this.#view;
-    return info ? resuming(info, this.#target) : this.#target;
+    return info ? resuming(info, this.#target, this.#firstAgent) : this.#target;
   }
 
   /** Messages go back to their sender, and the screen stops showing work that is no longer going on. */
@@ -363,10 +372,17 @@ export class HostLink implements SessionLink {
   }
 }
 
+/** The terms on which another host goes on with the session, which `firstAgent` answered when the flags were given. */
 function resuming(
-  { id, approval }: SessionInfo,
+  { id, agent, approval }: SessionInfo,
   { flags, machine, unattended }: SessionTarget,
+  firstAgent: string | undefined,
 ): SessionTarget {
-  const { model, baseUrl, trust } = flags;
-  return withRunFlags({ flags: { resume: id, approval, model, baseUrl, trust }, machine, unattended }, flags);
+  const { baseUrl, trust } = flags;
+  // A model's name means something only to the agent that it was given for. With a server, that is always baton.
+  const model = baseUrl || agent === firstAgent ? flags.model : undefined;
+  return withRunFlags(
+    { flags: { resume: id, approval, model, baseUrl, trust }, machine, unattended, continuesRun: true },
+    flags,
+  );
 }

@@ -59,7 +59,7 @@ export class Upgrade {
     if (info?.model !== this.#firstModel) flags.model = flags.baseUrl = undefined;
     const greeting = 'baton was updated, and this session now runs the new version.';
     const wire = await dialLocally(
-      { flags, greeting, unattended: target.unattended, carriesFlags: true },
+      { flags, greeting, unattended: target.unattended, carriesFlags: true, continuesRun: true },
       env,
     );
     wire.write(JSON.stringify({ type: 'hello', version: PROTOCOL_VERSION }));

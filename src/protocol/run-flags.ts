@@ -2,7 +2,7 @@ import type { SessionFlags, SessionTarget } from './target.ts';
 
 type RunFlags = Pick<SessionFlags, 'allow' | 'deny' | 'appendSystemPrompt'>;
 
-/** The flags that are stored nowhere, so that each host that is started needs them again. */
+/** The flags that last for a run. Clients carry them from host to host, and `KeptFlags` stores those that hold no key. */
 export function runFlags({ allow, deny, appendSystemPrompt }: SessionFlags): RunFlags | undefined {
   return allow || deny || appendSystemPrompt ? { allow, deny, appendSystemPrompt } : undefined;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** The flags that every command which opens a session takes. */
-const sessionFlagsSchema = z.object({
+export const sessionFlagsSchema = z.object({
   continue: z.boolean().optional(),
   /** True when the flag came without an id. */
   resume: z.union([z.string(), z.literal(true)]).optional(),
@@ -40,6 +40,8 @@ export const sessionTargetSchema = z.object({
   unattended: z.boolean().optional(),
   /** The rules and prompt in the flags were given earlier. A host that is started gets them, and a live one keeps its own. */
   carriesFlags: z.boolean().optional(),
+  /** The client goes on with the session as it was, so a host that is started takes the last host's rules and prompt. */
+  continuesRun: z.boolean().optional(),
   /** Says how the user came here. */
   greeting: z.string().optional(),
 });

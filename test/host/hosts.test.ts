@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { locatePaths } from '../../src/config/paths.ts';
 import { Registry } from '../../src/host/registry.ts';
 import { liveSessions } from '../../src/host/sessions.ts';
@@ -125,6 +125,64 @@ test('a killed host is not listed or restarted, until a message needs one', asyn
   first.say('again');
   await first.sees('re again');
   expect(first.view.info.approval).toBe('edits');
+});
+
+describe("a run's rules and instructions", () => {
+  async function ruled() {
+    const made = await world((request) =>
+      lastText(request).startsWith('try')
+        ? call('bash', { command: 'touch made' })
+        : { text: `re ${lastText(request)}` },
+    );
+    const { sandbox, model, client, hosts } = made;
+    const first = client({ allow: ['bash'], deny: ['bash(touch:*)'], appendSystemPrompt: 'Be terse.' });
+    first.say('one');
+    await first.sees('re one');
+    const inForce = () => ({
+      denies: lastText(model.requests.at(-1)).includes('bash(touch:*)'),
+      instructs: JSON.stringify(model.requests.at(-1)).includes('Be terse.'),
+      ran: existsSync(join(sandbox.workspace, 'made')),
+    });
+    async function crash() {
+      process.kill((await hosts())[0].pid, 'SIGKILL');
+      await expect.poll(hosts).toEqual([]);
+    }
+    return { ...made, first, id: first.view.info.id, inForce, crash };
+  }
+  const ALL = { denies: true, instructs: true, ran: false };
+
+  test('hold when a terminal that came later restarts the host, and in the session that it goes on to', async () => {
+    const { client, id, inForce, crash } = await ruled();
+    const second = client({ resume: id });
+    await second.sees('re one');
+    await crash();
+    second.say('try');
+    await second.sees('Still in force: --allow bash, --deny bash(touch:*), --append-system-prompt');
+    await expect.poll(inForce).toEqual(ALL);
+    await expect.poll(() => second.view.status.state).toBe('idle');
+    second.slash('new');
+    await expect.poll(() => second.view.info?.id ?? id).not.toBe(id);
+    second.say('try anew');
+    await expect.poll(() => second.view.lastRun).toBeDefined();
+    expect(inForce()).toEqual(ALL);
+  });
+
+  test('hold for a resume after a crash, and end with a resume after that', async () => {
+    const { sandbox, id, inForce, crash } = await ruled();
+    await crash();
+    await sandbox.run(['run', '--yolo', '-r', id, 'try']);
+    expect(inForce()).toEqual(ALL);
+    await sandbox.run(['run', '--yolo', '-r', id, 'try']);
+    expect(inForce()).toEqual({ denies: false, instructs: false, ran: true });
+  });
+
+  test('hold for a script whose message comes after an idle host has ended', async () => {
+    const { sandbox, first, id, inForce, hosts } = await ruled();
+    await first.link.leave('detach');
+    await expect.poll(hosts).toEqual([]);
+    await sandbox.run(['session', 'send', id, '--wait', 'try']);
+    expect(inForce()).toEqual(ALL);
+  });
 });
 
 test('a message that a dying host never acknowledged arrives once', async () => {

@@ -79,6 +79,19 @@ test('a session starts in the far folder, and no key, server or login crosses', 
   expect(await user.link.leave('detach')).toMatchObject({ running: false, machine: 'box' });
 });
 
+test('rules hold when another client restarts a far host', async () => {
+  const { far, client } = await world();
+  const first = client({ flags: { deny: ['bash(touch:*)'] } });
+  first.say('hi');
+  await first.sees('re hi');
+  const second = client({ flags: { resume: first.view.info.id } });
+  await second.sees('re hi');
+  process.kill((await liveHosts(far.env))[0].pid, 'SIGKILL');
+  second.say('ask');
+  await second.sees('bash(touch:*)');
+  await expect.poll(() => second.view.items.find(({ type }) => type === 'tool')?.status).toBe('denied');
+});
+
 test('a folder is found on the far side, and a wrong folder or machine is named', async () => {
   const { far, client } = await world();
   const [home, lost, unknown] = [{ workspace: '~' }, { workspace: 'nope' }, { machine: 'bax' }].map(client);

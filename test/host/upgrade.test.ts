@@ -49,7 +49,9 @@ async function world(script) {
     reject: false,
   });
   onTestFinished(() => void starter.kill());
-  starter.stdin.write('{"target":{"flags":{"yolo":true}}}\n{"type":"hello","version":1}\n');
+  starter.stdin.write(
+    '{"target":{"flags":{"yolo":true,"deny":["bash(touch:*)"]}}}\n{"type":"hello","version":1}\n',
+  );
   const hosts = () => liveHosts(sandbox.env);
   await expect.poll(hosts).toHaveLength(1);
   const [first] = await hosts();
@@ -76,6 +78,7 @@ test('a host works on without its package, and moves to the new one once idle', 
     call('session_recall', { query: 'needle' }),
     call('agent_spawn', { task: 'look' }),
     async () => (await installed.promise, { text: 'finished' }),
+    call('bash', { command: 'touch made' }),
     'again done',
   );
   const child = inTurn(call('grep', { pattern: 'needle' }), (request) => ({
@@ -110,6 +113,8 @@ test('a host works on without its package, and moves to the new one once idle', 
   expect([second.id, second.pid === first.pid]).toEqual([first.id, false]);
   say('again');
   await sees('again done');
+  expect(results().at(-1).output).toContain('bash(touch:*)');
+  expect(existsSync(join(sandbox.workspace, 'made'))).toBe(false);
   expect(user.view.info.approval).toBe('auto');
   expect(user.events.filter(({ type }) => type === 'closed')).toEqual([]);
 });

@@ -48,12 +48,13 @@ export async function host(): Promise<number> {
     server.admit(first, lines);
     await server.listen();
     refuseIfLive(target, paths);
-    const { flags, workspace, greeting, unattended } = target;
+    const { flags, workspace, greeting, unattended, continuesRun } = target;
     const { emit, clients } = hub;
     agent = await openAgent({
       flags,
       workspace,
       greeting,
+      continuesRun,
       env,
       cwd: process.cwd(),
       emit,

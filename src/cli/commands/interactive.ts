@@ -50,7 +50,7 @@ export async function interactive(
         (await import('../../config/notifications.ts')).notificationMode(process.env),
       runLaunch: async (launch, signal) =>
         (await import('../../session/takeover/exec-resume.ts')).execResume(launch, process.env, signal),
-      target: { ...named, flags: { ...flags, resume: named?.flags.resume } },
+      target: { ...named, flags: { ...flags, resume: named?.flags.resume }, continuesRun: attaches },
       openSessions: async () => (await import('../../host/sessions.ts')).liveSessions(process.env),
     });
   } finally {

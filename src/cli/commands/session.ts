@@ -119,7 +119,7 @@ export async function send(
     throw new UsageError(
       `There is no message. Give one, as in: baton session send ${inert(name)} "run the tests"`,
     );
-  return withClient(targetNamed(name), async (client) => {
+  return withClient({ ...targetNamed(name), continuesRun: true }, async (client) => {
     await client.send({ text }, flags.afterRun ? 'after-run' : 'next-step');
     if (!flags.wait) return EXIT.done;
     const print = progressPrinter();

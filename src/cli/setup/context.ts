@@ -1,5 +1,6 @@
 import type { LiveSettings } from '../../config/live-settings.ts';
 import type { Paths } from '../../config/paths.ts';
+import type { KeptFlags } from '../../features/kept-flags.ts';
 import type { Clients, UserTerminal } from '../../protocol/agent.ts';
 import type { ChildSpec, OpenChild } from '../../protocol/child.ts';
 import type { History } from '../../protocol/history.ts';
@@ -12,6 +13,7 @@ export interface SessionContext {
   env: NodeJS.ProcessEnv;
   paths: Paths;
   flags: SessionFlags;
+  keptFlags: KeptFlags;
   live: LiveSettings;
   /** The project has files that wait for trust, and the user has not been asked. */
   asksTrust: boolean;

@@ -45,10 +45,11 @@ export async function prepareSession(
         await live.reload();
       },
     });
+    const keptFlags = context.keptFlags.feature(parts.host);
     return {
       engine: failover,
       get features() {
-        return [...agents.setup.features, failover];
+        return [...agents.setup.features, failover, keptFlags];
       },
       inherit: common.inherit,
       takeOver: common.takeOver,
