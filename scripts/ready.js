@@ -1,17 +1,21 @@
 // Does whatever a checkout still needs, and says so.
 //   --build-only  skips the native modules, which only running needs
+//   --run-only    skips the one that only tests and benchmarks need
 //   --force       builds even if nothing changed
 //   --pack        also drops the chunks of earlier builds at once
 
 import { parseArgs } from 'node:util';
 import { isBuildFresh } from './build/freshness.js';
-import { installNativeModules, installPackages } from './install.js';
+import { installPackages, installPseudoTerminal, installSqlite } from './install.js';
 
 const flag = { type: 'boolean' };
-const { values: flags } = parseArgs({ options: { 'build-only': flag, force: flag, pack: flag } });
+const { values: flags } = parseArgs({
+  options: { 'build-only': flag, 'run-only': flag, force: flag, pack: flag },
+});
 
 installPackages();
-if (!flags['build-only']) installNativeModules();
+if (!flags['build-only']) installSqlite();
+if (!flags['build-only'] && !flags['run-only']) installPseudoTerminal();
 
 if (flags.force || flags.pack || !isBuildFresh()) {
   console.error('baton: building…');
