@@ -10,7 +10,7 @@ test('doctor names the source of each setting and shows no key', async () => {
     env: { BATON_API_KEY: 'hunter-two', PATH: sandbox.workspace },
   });
   expect(stdout).toMatch(
-    /model: scripted \(environment\)[^]*answers[^]*Codex is not installed[^]*0 sessions/,
+    /model: scripted \(environment\)[^]*answers[^]*Not installed: Claude Code, Codex[^]*0 sessions/,
   );
   expect(stdout).not.toContain('hunter-two');
   expect(exitCode).toBe(0);
@@ -25,6 +25,7 @@ test('doctor reports settings that do not load, and still runs the other checks'
   expect(checks[0].findings).toEqual([
     { status: 'problem', text: expect.stringContaining('BATON_BASE_URL') },
   ]);
+  expect(checks[2].findings[0].text).toMatch(/^Claude Code is not installed: npm/);
   expect(checks.find(({ name }) => name === 'Index').findings[0].status).toBe('ok');
 });
 

@@ -19,7 +19,7 @@ export async function examine(
   timeout = TIMEOUT_MS,
 ): Promise<Finding> {
   if (!(await isOnPath(command, env)))
-    return { status: 'note', text: `${label} is not installed: ${install}` };
+    return { status: 'note', text: `${label} is not installed: ${install}`, missing: label };
   const options = {
     env,
     extendEnv: false,

@@ -5,6 +5,8 @@ export interface Finding {
   /** Only a `problem` fails the command. */
   status: 'ok' | 'note' | 'problem';
   text: string;
+  /** The name of an agent that is not installed. On a terminal, all of those share one entry. */
+  missing?: string;
 }
 
 export interface Examination extends SettingsSources {

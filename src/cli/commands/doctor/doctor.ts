@@ -31,6 +31,8 @@ const CHECKS: Check[] = [
 ];
 
 const MARKS: Record<Finding['status'], string> = { ok: '✓', note: '·', problem: '✗' };
+/** As much of a list as fits in 80 columns. */
+const LINE = /(.{1,74}(?:,|$)) ?/g;
 
 export async function doctor(flags: { json?: boolean; model?: string; trust?: boolean }): Promise<number> {
   const sources = { flags, env: process.env, paths: locatePaths(process.env), workspace: process.cwd() };
@@ -54,9 +56,16 @@ export async function doctor(flags: { json?: boolean; model?: string; trust?: bo
 }
 
 function describe({ name, findings }: { name: string; findings: Finding[] }, home: string): string {
-  const lines = findings.map(({ status, text }) => {
+  const lines = withMissingAsOne(findings).map(({ status, text }) => {
     const short = inert(text).replaceAll(`${home}/`, '~/');
     return `  ${MARKS[status]} ${short.replaceAll('\n', '\n    ')}\n`;
   });
   return `${name}\n${lines.join('')}`;
+}
+
+function withMissingAsOne(findings: Finding[]): Finding[] {
+  const names = findings.flatMap(({ missing }) => missing ?? []);
+  if (names.length === 0) return findings;
+  const text = `Not installed: ${names.join(', ')}`.replace(LINE, '$1\n').trimEnd();
+  return [...findings.filter(({ missing }) => !missing), { status: 'note', text }];
 }
