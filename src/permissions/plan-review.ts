@@ -77,6 +77,7 @@ function planQuestion(plan: string, choices: Choice[]): NewQuestion {
     kind: 'choice',
     title: 'Carry out this plan?',
     body: plan,
+    format: 'markdown',
     choices: [
       ...choices,
       { id: 'note', label: 'No, keep planning', input: { placeholder: 'what to change' } },

@@ -26,6 +26,8 @@ export const questionSchema = z.object({
   followsUp: z.boolean().optional(),
   title: z.string(),
   body: z.string().optional(),
+  /** Of the body, which is otherwise plain text. */
+  format: z.literal('markdown').optional(),
   diff: z.string().optional(),
   /** What the choices `session` and `saved` of an approval would allow. */
   rules: z.array(z.string()).optional(),

@@ -93,3 +93,10 @@ test('a rule that its row cuts short is given in full', () => {
   const choices = [{ id: 'session', label: 'Yes, for this session', detail: 'bash(make deploy\u200b:*)' }];
   expect(readBack(shown({ choices }, 40))).toContain('bash(make deploy\u200b:*)');
 });
+
+test('a plan is drawn as Markdown with nothing hidden, and an approval never is', () => {
+  const fields = { body: '## Steps\n- edit `a.ts`\u202e <!-- b -->', format: 'markdown' };
+  const [, heading, , step] = shown({ ...fields, kind: 'choice' }, 80);
+  expect([heading, step]).toEqual(['  Steps', expect.stringMatching(/^  • edit a\.ts⟨.+⟩ <!-- b -->$/)]);
+  expect(shown(fields, 80)[1]).toContain('## Steps');
+});

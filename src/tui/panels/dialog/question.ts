@@ -2,6 +2,7 @@ import type { Choice, Question } from '../../../protocol/question.ts';
 import { oneLine, visible, visibleLine } from '../../../system/text.ts';
 import { verbatimDiff } from '../../text/diff.ts';
 import { INDENT, widthOf, wrap } from '../../text/layout.ts';
+import { renderMarkdown } from '../../text/markdown.ts';
 import { indent, LayoutCache, pad, widest } from '../../text/rows.ts';
 import { verbatimRows } from '../../text/verbatim.ts';
 import { theme } from '../../theme.ts';
@@ -16,7 +17,10 @@ export function questionRows(question: Question, width: number): string[] {
   return layouts.of(question, width, () => layOutQuestion(question, width));
 }
 
-function layOutQuestion({ kind, from, title, body, diff, choices }: Question, width: number): string[] {
+function layOutQuestion(
+  { kind, from, title, body, format, diff, choices }: Question,
+  width: number,
+): string[] {
   const inner = Math.max(1, width - INDENT.length);
   const asker = from ? theme.accent(`${oneLine(from)}: `) : '';
   const rowsOf = (text: string): string[] =>
@@ -34,9 +38,12 @@ function layOutQuestion({ kind, from, title, body, diff, choices }: Question, wi
     const row = hasDetail ? `${pad(visibleLine(label), column)}  ${visibleLine(detail)}` : visibleLine(label);
     return widthOf(row) > inner - NO_DIGIT.length ? rowsOf(hasDetail ? `${label}: ${detail}` : label) : [];
   });
+  // An approval is always shown as it was written.
+  const bodyRows = (text: string): string[] =>
+    format === 'markdown' && kind !== 'approval' ? renderMarkdown(visible(text), width) : rowsOf(text);
   return [
     ...heading,
-    ...(body ? rowsOf(body) : []),
+    ...(body ? bodyRows(body) : []),
     ...(diff ? indent(verbatimDiff(diff, inner)) : []),
     ...cut,
   ];
