@@ -14,13 +14,14 @@ concurrency:
 
 jobs:
   check:
-    name: Node ${{ matrix.node }}
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
+    name: ${{ matrix.os }}, Node ${{ matrix.node }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        node: [20, 26]
+        os: [ubuntu-latest, macos-latest]
+        node: [20, 'lts/*']
     steps:
       - uses: actions/checkout@v5
         with:
@@ -30,5 +31,6 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       # Ubuntu keeps bubblewrap, which .ci/run installs, from making user namespaces.
-      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -9,11 +9,13 @@ import { withoutTrust } from '../../src/config/trust.ts';
 import { Gate } from '../../src/permissions/gate.ts';
 import { Permissions } from '../../src/permissions/permissions.ts';
 import { sandboxProblem } from '../../src/permissions/sandbox/availability.ts';
+import { hintFor } from '../../src/permissions/sandbox/hints.ts';
 import { isAllowed } from '../../src/permissions/sandbox/proxy.ts';
 import { seatbeltArguments } from '../../src/permissions/sandbox/seatbelt.ts';
 import { Consent } from '../../src/engine/vendor/consent.ts';
 import { family, spawns } from '../agents/family.ts';
 import { createHost } from '../support/host.ts';
+import { pretendMacOs } from '../support/platform.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { call, inTurn, lastText } from '../support/script.ts';
 import { openSession } from '../support/session.ts';
@@ -313,6 +315,13 @@ test('a project that is not trusted can neither widen the sandbox nor leave it',
   expect(withoutTrust(config, 'sandbox')).toEqual({ allowed: {}, ignored: ['approval', 'sandbox'] });
   expect(withoutTrust({ approval: 'sandbox' }, 'edits').allowed).toEqual({});
   expect(withoutTrust({ approval: 'sandbox' }, 'auto').allowed).toEqual({ approval: 'sandbox' });
+});
+
+test('on macOS, a refused write is explained as one, even if the command goes on', () => {
+  pretendMacOs();
+  expect(hintFor('touch: /etc/a: Operation not permitted', true, [])).toContain('writes only the workspace');
+  const mktemp = 'mktemp: mkdtemp failed on /var/folders/a/b/T/tmp.1: Operation not permitted';
+  expect(hintFor(mktemp, false, [])).toContain('give it a template');
 });
 
 test('a Seatbelt profile names no path, and puts the narrower rule last', () => {

@@ -9,7 +9,9 @@ import { foldersDownTo } from '../../src/system/repository.ts';
 const INHERITED = ['.git', '.gitignore', '.ignore', '.rgignore', 'AGENTS.md', 'CLAUDE.md', 'package.json'];
 
 export async function setup() {
-  process.env.TMPDIR = firstUnaffected([tmpdir(), '/tmp', '/var/tmp', '/dev/shm']);
+  // On macOS the usual one is too long for a socket's path or a line of the screen, and each lies behind a link.
+  const usual = process.platform === 'darwin' ? [] : [tmpdir()];
+  process.env.TMPDIR = realpathSync(firstUnaffected([...usual, '/tmp', '/var/tmp', '/dev/shm']));
   try {
     if (!isBuildFresh()) await build();
   } catch (error) {

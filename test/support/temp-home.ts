@@ -26,7 +26,7 @@ export function createTempHome(prefix: string) {
   const env: Record<string, string> = {
     HOME: home,
     PATH: `${bin}:/usr/bin:/bin`,
-    LANG: 'C.UTF-8',
+    LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
     TERM: 'xterm-256color',
   };
 

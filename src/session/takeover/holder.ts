@@ -9,6 +9,8 @@ import { codeOf } from '../../system/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
 
 const PROBE_TIMEOUT_MS = 3000;
+/** For macOS, which has no /proc. Its folder is often left off PATH. */
+const LSOF = '/usr/sbin/lsof';
 const claudeProcessSchema = z.object({ sessionId: z.string() });
 
 /** Knows only which session was open when the process started, so an agent's own record is better. */
@@ -62,14 +64,14 @@ async function lockHolder(file: string): Promise<number | undefined> {
   const table = await readFile('/proc/locks', 'utf8').catch(() => undefined);
   const pid =
     table === undefined
-      ? /\d+/.exec(await outputOf('lsof', ['-t', '--', file]))?.[0]
+      ? /\d+/.exec(await outputOf(LSOF, ['-t', '--', file]))?.[0]
       : new RegExp(String.raw`WRITE +(\d+) \w+:\w+:${stats.ino} `).exec(table)?.[1];
   return pid ? Number(pid) : undefined;
 }
 
 /** The processes that run `command` with the id among their arguments. */
 async function startedOn(command: string, id: string): Promise<number[]> {
-  const lines = (await outputOf('ps', ['-A', '-ww', '-o', 'pid=,args='])).split('\n');
+  const lines = (await outputOf('ps', ['-A', '-ww', '-o', 'pid=', '-o', 'args='])).split('\n');
   return lines.flatMap((line) => {
     const [pid, ...words] = line.trim().split(/[\s=]+/);
     const at = words.findIndex((word) => basename(word).replace(/\.\w+$/, '') === command);

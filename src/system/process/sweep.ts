@@ -40,13 +40,17 @@ index($0, proc "/") == 1 {
   add($1, $2, $3, $3, $4 !~ /^\?/, $5, command)
   if (match($0, / BATON_MARKS=[0-9,]+/)) note($1, substr($0, RSTART + 13, RLENGTH - 13))
   if (/ BATON_KEEP=1/) kept[$1] = 1
-  app[$1] = $6 ~ /^\/Applications\// || /\.app\/Contents\/MacOS\//
+  # Only the program counts, whose path may hold spaces: editors put their own in the environment.
+  program = substr($0, index($0, $6)); sub(/ ([-\/]|[A-Za-z_0-9]+=).*/, "", program)
+  app[$1] = program ~ /\.app\/Contents\/MacOS\// && program !~ /\/Python\.app\//
 }
 
 END {
   for (pid in name) {
     if (listed(session[pid], leaders) || listed(pid, signalled) || isSuspended(pid)) own[pid] = 1
     else if ((pid in mark) && (terminal[pid] || name[pid] ~ /^(tmux|ssh|gpg-agent)/ || hasWindow(pid))) inUse[mark[pid]] = 1
+    # macOS hides the environment of its own programs, such as the shell in a pane.
+    else if (terminal[pid] && (parent[pid] in mark)) inUse[mark[parent[pid]]] = 1
   }
   for (pid in name) {
     if (pid in own) print "own", pid, name[pid]

@@ -12,11 +12,13 @@ import { SWEEP } from '../../../src/system/process/sweep.ts';
 import { createWorkspace, isRunning } from '../../support/tools.ts';
 
 const STUBBORN = `sh -c 'trap "" TERM; echo $$; exec sleep 300' & wait`;
-/** Job control gives it a group of its own, as `timeout` takes. Only Linux lets baton find those. */
-const REGROUPED = `bash -c 'set -m; sleep 300 & echo $!; wait' & wait`;
+/** Not one of the system's own programs, whose environment macOS hides. */
+const IDLE = `'${process.execPath}' -e 'console.log(process.pid); setTimeout(() => {}, 300_000)'`;
+/** It moves to a group of its own, as `timeout` does. */
+const REGROUPED = `perl -e 'setpgrp; exec @ARGV' ${IDLE} & wait`;
 const GRANDCHILDREN = [
   ['ignores SIGTERM', STUBBORN],
-  ...(process.platform === 'linux' ? [['left the group', REGROUPED]] : []),
+  ['left the group', REGROUPED],
 ];
 const env = { PATH: process.env.PATH };
 function sh(script: string) {
@@ -96,8 +98,10 @@ it.each(GRANDCHILDREN)('ends a grandchild that %s when the owner gets SIGKILL', 
 });
 
 /** Leaves the session and its parent, as a daemon does, and then says its pid. */
-const daemon = (setup = '') =>
-  `(perl -MPOSIX -e 'setsid; ${setup}; $| = 1; print "$$\\n"; sleep 300' &); sleep 300`;
+const daemon = (idle = IDLE) => `(perl -MPOSIX -e 'setsid; exec @ARGV' ${idle} &); sleep 300`;
+
+/** Newer versions of Node name the process after its first thread. */
+const unnamed = (said: string) => said.replace(/\S*MainThread/, 'node');
 
 async function endOwner(signal, script: string, added = {}) {
   const owner = startOwner(script, added);
@@ -109,18 +113,18 @@ async function endOwner(signal, script: string, added = {}) {
 
 it.each([
   ['SIGHUP', daemon()],
-  ['SIGKILL', daemon('$SIG{TERM} = "IGNORE"')],
+  ['SIGKILL', daemon(IDLE.replace('console', 'process.on("SIGTERM", () => {}); console'))],
   ...(process.platform === 'linux' ? [['SIGKILL', daemon().replace('perl', 'env -i perl')]] : []),
 ])('after %s, ends and names %s, but not that of another owner', async (signal, script) => {
   const stranger = await firstNumber(startOwner(daemon()).stdout);
   const { pid, said } = await endOwner(signal, script);
-  expect(said).toBe(`baton: ended what commands had left running: perl (${pid})\n`);
+  expect(unnamed(said)).toBe(`baton: ended what commands had left running: node (${pid})\n`);
   expect([pid, stranger].map(isRunning)).toEqual([false, true]);
 });
 
 it.each(['SIGHUP', 'SIGKILL'])('after %s, names once a daemon that is to be kept', async (signal) => {
   const { pid, said } = await endOwner(signal, daemon(), { BATON_KEEP: '1' });
-  expect(said).toBe(`baton: still running: perl (${pid}). To end one, run kill with its number.\n`);
+  expect(unnamed(said)).toBe(`baton: still running: node (${pid}). To end one, run kill with its number.\n`);
   expect(isRunning(pid)).toBe(true);
 });
 
@@ -131,22 +135,25 @@ it('ends an agent that has the terminal, with its wrapper, when the owner gets S
 
 it('asks ps where there is no /proc, and keeps all of a command that has a terminal', async () => {
   const folder = createWorkspace();
-  const [stray, server, pane, stranger] = await Promise.all(
-    [1, 2, 3, 4].map(() => firstNumber(sh('echo $$; exec sleep 300').stdout)),
+  const pids = await Promise.all(
+    Array.from({ length: 6 }, () => firstNumber(sh('echo $$; exec sleep 300').stdout)),
   );
+  const [stray, python, server, pane, app, stranger] = pids;
   const rows = [
-    `${stray} 1 ${stray} ?? Ss /bin/loop BATON_MARKS=5510,7710`,
+    `${stray} 1 ${stray} ?? Ss /bin/loop ASKPASS=/Applications/Code.app/Contents/MacOS/Code BATON_MARKS=5510,7710`,
+    `${python} 1 ${python} ?? Ss /opt/Python.app/Contents/MacOS/Python -m http.server BATON_MARKS=5510,7710`,
     `${server} 1 ${server} ?? Ss screen BATON_MARKS=7720`,
-    `${pane} ${server} ${pane} ttys004 S+ vim BATON_MARKS=7720`,
+    `${pane} ${server} ${pane} ttys004 S+ -zsh`,
+    `${app} 1 ${app} ?? Ss /Applications/A Browser.app/Contents/MacOS/browser BATON_MARKS=7730`,
     `${stranger} 1 ${stranger} ?? Ss /bin/loop BATON_MARKS=5510`,
   ];
   writeFileSync(join(folder, 'rows'), `${rows.join('\n')}\n`);
-  // The first row is gone from the second listing on.
+  // The first two rows are gone from the second listing on.
   const ps = `ps() { [ "$1" = -p ] || { cat rows; grep -v ,7710 rows >rest; mv rest rows; }; }`;
   const options = { cwd: folder, env: { ...env, owner: '77', proc: '/none' } };
   const said = String(spawnSync('/bin/sh', ['-c', `exec 3>&1; ${ps}; ${SWEEP}`], options).stdout);
-  expect(said).toMatch(new RegExp(`ended.*: loop \\(${stray}\\)\\n.*still running.*screen \\(${server}\\)`));
-  await expect.poll(() => [stray, server, pane, stranger].map(isRunning)).toEqual([false, true, true, true]);
+  expect(said).toMatch(new RegExp(`ended.* loop \\(${stray}\\).*\\n.*still running.*screen \\(${server}\\)`));
+  await expect.poll(() => pids.map(isRunning)).toEqual([false, false, true, true, true, true]);
 });
 
 it('runs nothing if the owner ends before the reaper knows of the group', () => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { afterEach, expect, test, vi } from 'vitest';
+import { ODD_BYTE } from '../../support/platform.ts';
 import { createWorkspace, revertAll, TURN } from './support.ts';
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -45,7 +46,7 @@ test('clean files are not copied, yet come back exactly whatever git did to thei
     String.raw`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
     printf '* text=auto\nrot filter=rot\nid ident\nwide working-tree-encoding=UTF-16LE\n' > .gitattributes
     printf 'a\r\nb\n' > mixed; echo abc > rot; echo '$Id: 1 $' > id; printf 'a\0' > wide; echo s > secret
-    chmod 600 secret; chmod 700 src/deep; echo x > tool; chmod +x tool; ln -s c link; echo o > $'odd\n\xff'
+    chmod 600 secret; chmod 700 src/deep; echo x > tool; chmod +x tool; ln -s c link; echo o > $'odd\n${ODD_BYTE}'
     echo k | tee skipped assumed dirty gone; echo '*.log' > .gitignore; echo l > kept.log; git add -f kept.log
     git init -q inner; (cd inner; echo i > i; ${COMMIT})`,
     `git update-index --skip-worktree skipped; git update-index --assume-unchanged assumed

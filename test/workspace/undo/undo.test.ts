@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ODD_BYTE } from '../../support/platform.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { call } from '../../support/script.ts';
 import { openSession, terminalOf } from '../../support/session.ts';
@@ -56,7 +57,7 @@ test('every kind of shell change is undone and redone exactly, and repositories 
   const { shell, tree, turn, slash } = await start();
   shell(String.raw`git init -q; git init -q inner; echo '* text=auto' > .gitattributes; mkdir -p old/deep linked empty
     printf 'a\r\nb\r' > crlf; printf '\0\1\377' > inner/bin; echo x > old/deep/f; echo s > secret; chmod 600 secret
-    echo l > linked/f; echo o > $'-odd\n\xff*'; ln -s crlf link; echo f > swap; git add crlf 2>&1`);
+    echo l > linked/f; echo o > $'-odd\n${ODD_BYTE}*'; ln -s crlf link; echo f > swap; git add crlf 2>&1`);
   const before = tree();
   await turn(String.raw`echo c >> crlf; echo > inner/bin; mv old new; chmod 755 secret; rm ./-odd* swap; rmdir empty
     ln -sfn secret link; mkdir swap; echo g > swap/g; mv linked moved; ln -s moved linked`);
