@@ -1,6 +1,8 @@
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { ReadAhead } from '../../src/index/read-ahead.ts';
+import { SessionWriter } from '../../src/index/session-writer.ts';
 import { claudeChat, claudeRecord, createStores, jsonl } from './stores.ts';
 
 test('reads only what changed, and a half-written line once it is whole', () => {
@@ -100,4 +102,27 @@ test('a second thread that reads ahead leaves the same index, and the same probl
   expect(together.found).toEqual([['s7'], ['s300'], ['s599']]);
   expect([together.files.length, together.requests.length, together.problems.length]).toEqual([600, 600, 7]);
   expect(together).toEqual(indexed(100));
+});
+
+test('the second thread supplies sessions, which are stored without being read again', async () => {
+  const { writeClaude, readers, paths, env, db, ids } = createStores();
+  for (let n = 0; n < 300; n++) writeClaude(`s${n}`, claudeChat([`wombat${n}`]));
+  const context = { paths, env, warn() {} };
+  const jobs = readers
+    .get('claude')
+    .list(context)
+    .map((source) => ({ agent: 'claude', source, revision: '' }));
+  const ahead = new ReadAhead(jobs, context);
+  onTestFinished(() => ahead.close());
+  // A job that was not ready when asked for never will be, so each try asks for the next.
+  let job = -1;
+  let prepared;
+  await expect.poll(() => (prepared = ahead.take(++job)), { interval: 100, timeout: 25_000 }).toBeDefined();
+
+  const { name, location } = jobs[job].source;
+  rmSync(location);
+  const writer = new SessionWriter(db, paths, new AbortController().signal);
+  writer.write(jobs[job], prepared);
+  writer.flush();
+  expect(ids(name.replace('s', 'wombat'))).toEqual([name]);
 });
