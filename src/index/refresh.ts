@@ -28,12 +28,6 @@ export interface RefreshOptions {
   signal?: Pick<AbortSignal, 'throwIfAborted'>;
 }
 
-interface KnownSource {
-  name: string;
-  stamp: string;
-  resumable: number;
-}
-
 /** Brings the index up to date with every agent's store. It blocks its thread until it is done. */
 export function refreshIndex(db: Database, options: RefreshOptions): IndexReport {
   const { readers, paths, cwd } = options;
@@ -135,28 +129,28 @@ function reconcile(
   context: ReaderContext,
   commit: (change: () => void) => void,
 ): SourceToRead[] {
-  // One JSON array crosses into JavaScript much faster than its rows would.
-  const json = db
-    .prepare<
-      [string],
-      string
-    >(`SELECT json_group_array(json_object('name', source, 'stamp', stamp, 'resumable', resumable))
-       FROM sessions WHERE agent = ?`)
-    .pluck()
+  // A JSON array for each column crosses into JavaScript much faster than rows would.
+  const columns = db
+    .prepare<[string], string[]>(
+      `SELECT json_group_array(source), json_group_array(stamp), json_group_array(resumable)
+       FROM sessions WHERE agent = ?`,
+    )
+    .raw()
     .get(agent);
+  const [names, stamps, resumable] = JSON.parse(`[${columns?.join()}]`) as [string[], string[], number[]];
   const sources = listSources(agent, reader, context);
   if (!sources) return [];
 
   const revision = `r${INDEX_REVISION}.${reader.revision ?? 0} `;
-  const flipped: KnownSource[] = [];
-  (JSON.parse(json ?? '[]') as KnownSource[]).forEach((known) => {
-    const source = sources.get(known.name);
-    if (Boolean(source) !== Boolean(known.resumable)) flipped.push(known);
-    if (source && revision + source.stamp === known.stamp) sources.delete(known.name);
+  const flipped: [resumable: number, name: string][] = [];
+  names.forEach((name, row) => {
+    const source = sources.get(name);
+    if (Boolean(source) !== Boolean(resumable[row])) flipped.push([source ? 1 : 0, name]);
+    if (source && revision + source.stamp === stamps[row]) sources.delete(name);
   });
   if (flipped.length > 0) {
-    const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE agent = ? AND source = ?');
-    commit(() => flipped.forEach(({ name, resumable }) => mark.run(Number(!resumable), agent, name)));
+    const mark = db.prepare('UPDATE sessions SET resumable = ? WHERE source = ? AND agent = ?');
+    commit(() => flipped.forEach((change) => mark.run(...change, agent)));
   }
 
   const forgotten = db.prepare<[string], string>('SELECT source FROM forgotten WHERE agent = ?').pluck();

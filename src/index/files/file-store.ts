@@ -117,7 +117,7 @@ export class FileStore {
       ),
       drop: db.prepare('DELETE FROM file_uses WHERE session = ?'),
       missing: db.prepare<[number], { key: number; workspace: string }>(
-        'SELECT key, workspace FROM missing_file_uses JOIN sessions ON key = session LIMIT ?',
+        'SELECT key, workspace FROM missing_file_uses CROSS JOIN sessions ON key = session LIMIT ?',
       ),
       found: db.prepare('DELETE FROM missing_file_uses WHERE session = ?'),
     };

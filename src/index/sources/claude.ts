@@ -1,4 +1,4 @@
-import { basename, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
 import { claudeHome } from './agent-homes.ts';
 import { findBookmark, intactBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
@@ -17,14 +17,12 @@ import { type JsonLines, jsonLines, noting } from './json-lines.ts';
 import type { CountUsage, Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
 import { type OpenCall, type Position, TranscriptBuilder } from './transcript-builder.ts';
 import {
-  counting,
-  extendTrail,
-  type Laying,
+  needsWaypoints,
   openCallsOf,
-  lastOffset,
   type Trail,
+  TrailReader,
+  TrailRecorder,
   WAYPOINT_BYTES,
-  type Waypoint,
   waypointBefore,
 } from './waypoints.ts';
 
@@ -36,17 +34,17 @@ const EARLY_SUB_AGENT = 'agent-';
 export const claudeReader: Reader = {
   list(context) {
     const root = join(claudeHome(context), 'projects', sep);
-    const sessions: StoreFile[] = [];
+    const sessions: [id: string, file: StoreFile][] = [];
     const subAgents = new Map<string, StoreFile[]>();
     for (const file of findFiles(root, FOLDER_DEPTH, /\.jsonl$/, context)) {
-      const [, session = '', inner] = file.path.slice(root.length).split(sep, 3);
-      if (inner === undefined) sessions.push(file);
-      else if (!subAgents.get(session)?.push(file)) subAgents.set(session, [file]);
+      // A session is `project/id.jsonl`, and its sub-agents are beneath `project/id/`.
+      const start = file.path.indexOf(sep, root.length) + 1 || root.length;
+      const end = file.path.indexOf(sep, start);
+      const id = file.path.slice(start, end < 0 ? -'.jsonl'.length : end);
+      if (end < 0) sessions.push([id, file]);
+      else if (!subAgents.get(id)?.push(file)) subAgents.set(id, [file]);
     }
-    return sessions.map((file) => {
-      const id = basename(file.path, '.jsonl');
-      return toSource(id, file, subAgents.get(id) ?? [], context);
-    });
+    return sessions.map(([id, file]) => new ClaudeSource(id, file, subAgents.get(id) ?? [], context));
   },
 };
 
@@ -59,109 +57,126 @@ interface ClaudeState extends Position {
   queue?: PromptQueue;
   /** The stamps of the sub-agents' files that have been counted. */
   subAgents: string[];
-  trail?: Trail<Place>;
+  trail?: Trail<WaypointState>;
 }
 
-interface Place extends Position {
+interface WaypointState extends Position {
   queue?: PromptQueue;
   openCalls?: OpenCall[];
 }
 
-function toSource(id: string, file: StoreFile, subAgents: StoreFile[], context: ReaderContext): Source {
-  const stamps = subAgents.map(({ stamp }) => stamp);
+/** A class, because every refresh makes one for each of many thousand sessions. */
+class ClaudeSource implements Source {
+  readonly name: string;
+  readonly location: string;
+  readonly modifiedAt: number;
+  readonly stamp: string;
+  readonly #file: StoreFile;
+  readonly #subAgents: StoreFile[];
+  readonly #context: ReaderContext;
 
-  function readOn(
+  constructor(id: string, file: StoreFile, subAgents: StoreFile[], context: ReaderContext) {
+    this.name = id;
+    this.location = file.path;
+    this.modifiedAt = file.modifiedAt;
+    this.stamp = subAgents.reduce((stamps, { stamp }) => `${stamps},${stamp}`, file.stamp);
+    this.#file = file;
+    this.#subAgents = subAgents;
+    this.#context = context;
+  }
+
+  read(add: (item: Item) => void, count?: CountUsage): SessionFacts {
+    const records = jsonLines(this.#file, this.#context);
+    const rates: Rates = {};
+    const branch = activeBranch(noting(records, (record) => noteRates(record, rates)));
+    const start = { at: this.modifiedAt, count: 0, tips: [], titles: {}, rates, subAgents: [] };
+    if (this.#file.size < WAYPOINT_BYTES) return this.#readOn(records, branch, start, add, count);
+    const waypoints = [{ offset: 0, items: 0, state: { at: start.at, count: 0 } }];
+    const trail = { waypoints, skipped: [], items: 0 };
+    return this.#readOn(records, branch, { ...start, trail }, add, count, new TrailRecorder(trail, records));
+  }
+
+  resume(cursor: string, add: (item: Item) => void, count?: CountUsage): SessionFacts | undefined {
+    const bookmark = findBookmark<ClaudeState>(this.#file, cursor);
+    if (!bookmark) return undefined;
+    const records = jsonLines(this.#file, this.#context, bookmark.offset);
+    const rates: Rates = {};
+    const branch = extendedBranch(
+      bookmark.state.tips,
+      noting(records, (record) => noteRates(record, rates)),
+    );
+    if (!branch || !sameRates(bookmark.state.rates, rates)) return undefined;
+    let { trail } = bookmark.state;
+    if (needsWaypoints(this.#file, trail)) {
+      trail = new TrailReader(this.#file, this.#context, readFromWaypoint).extend(trail);
+      if (!trail) return undefined;
+    }
+    return this.#readOn(records, branch, { ...bookmark.state, trail }, add, count);
+  }
+
+  readEnd(
+    cursor: string,
+    position: number,
+    skip: (items: number) => void,
+    add: (item: Item) => void,
+  ): boolean {
+    const bookmark = intactBookmark<ClaudeState>(this.#file, cursor);
+    const trail = bookmark?.state.trail;
+    const from = trail && waypointBefore(trail, position);
+    if (!from || !extendedBranch(bookmark.state.tips, jsonLines(this.#file, this.#context, bookmark.offset)))
+      return false;
+    skip(from.items);
+    new TrailReader(this.#file, this.#context, readFromWaypoint).readFrom(from, trail, add);
+    return true;
+  }
+
+  #readOn(
     records: JsonLines,
     branch: Branch,
     before: ClaudeState,
     add: (item: Item) => void,
     count: CountUsage | undefined,
-    laying?: Laying<Place>,
+    recorder?: TrailRecorder<WaypointState>,
   ): SessionFacts {
     const countIn = (record: Fields): void =>
-      count && countRequest(record, before.rates, file.modifiedAt, count);
-    const state = { ...readBranch(noting(records, countIn), branch, before, add, laying), subAgents: stamps };
-    for (const subAgent of count ? subAgents : []) {
+      count && countRequest(record, before.rates, this.modifiedAt, count);
+    const state = readBranch(noting(records, countIn), branch, before, add, recorder);
+    for (const subAgent of count ? this.#subAgents : []) {
       if (before.subAgents.includes(subAgent.stamp)) continue;
-      for (const record of jsonLines(subAgent, context)) countIn(record);
+      for (const record of jsonLines(subAgent, this.#context)) countIn(record);
     }
+    const subAgents = this.#subAgents.map(({ stamp }) => stamp);
     return {
-      id,
+      id: this.name,
       workspace: state.workspace,
       title: state.titles.custom ?? state.titles.generated ?? state.titles.summary,
-      child: id.startsWith(EARLY_SUB_AGENT),
-      cursor: placeBookmark(file, records.end, state),
+      child: this.name.startsWith(EARLY_SUB_AGENT),
+      cursor: placeBookmark(this.#file, records.end, { ...state, subAgents }),
     };
   }
+}
 
-  /** Reads from a waypoint to the end of the file, and gives the trail with any new waypoints. */
-  function readFrom(from: Waypoint<Place>, known: Trail<Place>, add: (item: Item) => void): Trail<Place> {
-    const lines = jsonLines(file, context, from.offset);
-    const skipped = new Set(known.skipped);
-    const branch = { has: () => !skipped.has(lines.offset), tips: [] };
-    const before = { ...structuredClone(from.state), tips: [], titles: {}, rates: {}, subAgents: [] };
-    const trail = { ...known, items: from.items, skipped: [] };
-    readBranch(lines, branch, before, add, { trail, lines });
-    const start = trail.waypoints[0]?.offset ?? 0;
-    return { ...trail, skipped: known.skipped.filter((end) => end > start) };
-  }
-
-  return {
-    name: id,
-    location: file.path,
-    modifiedAt: file.modifiedAt,
-    stamp: [file.stamp, ...stamps].join(),
-    read(add, count) {
-      const records = jsonLines(file, context);
-      const rates: Rates = {};
-      const branch = activeBranch(noting(records, (record) => noteRates(record, rates)));
-      const start = { at: file.modifiedAt, count: 0, tips: [], titles: {}, rates, subAgents: [] };
-      if (file.size < WAYPOINT_BYTES) return readOn(records, branch, start, add, count);
-      const waypoints = [{ offset: 0, items: 0, state: { at: start.at, count: 0 } }];
-      const trail = { waypoints, skipped: [], items: 0 };
-      return readOn(records, branch, { ...start, trail }, add, count, { trail, lines: records });
-    },
-    resume(cursor, add, count) {
-      const bookmark = findBookmark<ClaudeState>(file, cursor);
-      if (!bookmark) return undefined;
-      const records = jsonLines(file, context, bookmark.offset);
-      const rates: Rates = {};
-      const branch = extendedBranch(
-        bookmark.state.tips,
-        noting(records, (record) => noteRates(record, rates)),
-      );
-      if (!branch || !sameRates(bookmark.state.rates, rates)) return undefined;
-      let { trail } = bookmark.state;
-      if (file.size - lastOffset(trail) >= 2 * WAYPOINT_BYTES) {
-        // A bookmark may fall inside a reply, so new waypoints are counted from the last one. The first needs a whole read.
-        const last = trail?.waypoints.at(-1);
-        if (!trail || !last) return undefined;
-        trail = readFrom(last, trail, () => {});
-      }
-      return readOn(records, branch, { ...bookmark.state, trail }, add, count);
-    },
-    readEnd(cursor, position, skip, add) {
-      const bookmark = intactBookmark<ClaudeState>(file, cursor);
-      const trail = bookmark?.state.trail;
-      const from = trail && waypointBefore(trail, position);
-      if (!from || !extendedBranch(bookmark.state.tips, jsonLines(file, context, bookmark.offset)))
-        return false;
-      skip(from.items);
-      readFrom(from, trail, add);
-      return true;
-    },
-  };
+function readFromWaypoint(
+  state: WaypointState,
+  add: (item: Item) => void,
+  recorder: TrailRecorder<WaypointState>,
+  skipped: ReadonlySet<number>,
+): boolean {
+  const { lines } = recorder;
+  const branch = { has: () => !skipped.has(lines.offset), tips: [] };
+  readBranch(lines, branch, { ...state, tips: [], titles: {}, rates: {}, subAgents: [] }, add, recorder);
+  return true;
 }
 
 function readBranch(
   records: Iterable<Fields>,
   branch: Branch,
-  before: ClaudeState & Place,
+  before: ClaudeState & WaypointState,
   add: (item: Item) => void,
-  laying?: Laying<Place>,
+  recorder?: TrailRecorder<WaypointState>,
 ): ClaudeState {
   const transcript = new TranscriptBuilder(
-    counting(add, laying?.trail),
+    recorder?.counting(add) ?? add,
     before.at,
     before.count,
     before.openCalls,
@@ -170,7 +185,7 @@ function readBranch(
   const titles = { ...before.titles };
   const queue = before.queue ?? { waiting: [], taken: [] };
   let { workspace } = before;
-  const here = (): Place | undefined => {
+  const here = (): WaypointState | undefined => {
     const openCalls = openCallsOf(transcript);
     return openCalls && { ...transcript.position, queue: structuredClone(queue), openCalls };
   };
@@ -187,7 +202,7 @@ function readBranch(
 
     const uuid = stringOf(record.uuid);
     if (uuid && (!branch.has(uuid) || seen.has(uuid))) {
-      laying?.trail.skipped.push(laying.lines.offset);
+      recorder?.skipLine();
       continue;
     }
     if (uuid) seen.add(uuid);
@@ -200,7 +215,7 @@ function readBranch(
       addAssistant(record, transcript);
     }
     if (record.type === 'attachment') addQueuedPrompt(fieldsOf(record.attachment), transcript, queue);
-    if (laying) extendTrail(laying.trail, laying.lines.offset, here);
+    recorder?.endLine(here);
   }
   transcript.flush();
   return { ...before, ...transcript.position, tips: branch.tips, workspace, titles, queue };

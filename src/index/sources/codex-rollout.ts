@@ -4,7 +4,7 @@ import type { Item } from '../../protocol/transcript.ts';
 import { CodexCalls } from './codex-calls.ts';
 import { type Fields, fieldsOf, isFields, stringOf, textsOf, timeOf } from '../../system/fields.ts';
 import { type OpenCall, type Position, TranscriptBuilder } from './transcript-builder.ts';
-import { counting, extendTrail, type Laying, openCallsOf } from './waypoints.ts';
+import { openCallsOf, type TrailRecorder } from './waypoints.ts';
 
 const INJECTED =
   /^\s*(?:# AGENTS\.md instructions|Another language model started to solve|<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|subagent_notification|skill|hook_prompt)[\s>])/;
@@ -47,7 +47,7 @@ export function readRollout(
   records: Iterable<Fields>,
   modifiedAt: number,
   add: (item: Item) => void,
-  laying?: Laying<RolloutState>,
+  recorder?: TrailRecorder<RolloutState>,
 ): RolloutState {
   const { header = {}, workspace, hasScreenCopy, undone } = survey(records);
   const id = stringOf(header.id);
@@ -59,7 +59,7 @@ export function readRollout(
     undone,
     { id, workspace, child, hasScreenCopy, at, count: 0, recentCalls: [] },
     add,
-    laying,
+    recorder,
   );
 }
 
@@ -68,11 +68,11 @@ export function resumeRollout(
   records: Iterable<Fields>,
   before: RolloutState,
   add: (item: Item) => void,
-  laying?: Laying<RolloutState>,
+  recorder?: TrailRecorder<RolloutState>,
 ): RolloutState | undefined {
   const { workspace, hasScreenCopy, undone } = survey(records);
   if (undone.length > 0 || (hasScreenCopy && !before.hasScreenCopy)) return undefined;
-  return readRecords(records, [], { ...before, workspace: before.workspace ?? workspace }, add, laying);
+  return readRecords(records, [], { ...before, workspace: before.workspace ?? workspace }, add, recorder);
 }
 
 function readRecords(
@@ -80,12 +80,12 @@ function readRecords(
   undone: RolloutOutline['undone'],
   before: RolloutState,
   add: (item: Item) => void,
-  laying?: Laying<RolloutState>,
+  recorder?: TrailRecorder<RolloutState>,
 ): RolloutState {
   const { hasScreenCopy } = before;
   let { goal } = before;
   const transcript = new TranscriptBuilder(
-    counting(add, laying?.trail),
+    recorder?.counting(add) ?? add,
     before.at,
     before.count,
     before.openCalls,
@@ -115,7 +115,7 @@ function readRecords(
     else if (payload.type === 'item_completed') calls.addCompleted(fieldsOf(payload.item));
     else calls.addResponseItem(record.type === 'response_item' ? payload : record);
     // Reading on from before a rollback would not know of it.
-    if (laying && undone.length === 0) extendTrail(laying.trail, laying.lines.offset, here);
+    if (undone.length === 0) recorder?.endLine(here);
   }
   transcript.flush();
   return state();

@@ -12,7 +12,7 @@ import { describeFile, findFiles, type StoreFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Reader, ReaderContext, SessionFacts, Source } from './reader.ts';
-import { lastOffset, type Trail, WAYPOINT_BYTES, type Waypoint, waypointBefore } from './waypoints.ts';
+import { needsWaypoints, type Trail, TrailReader, TrailRecorder, waypointBefore } from './waypoints.ts';
 
 const ROLLOUT_FILE = /^rollout-.+\.(?:json|jsonl|jsonl\.zst)$/;
 /** Year, month and day. */
@@ -54,20 +54,14 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
     const { id, workspace, child } = state;
     return { id, workspace, child, title: titles.get(id), cursor: placeBookmark(file, offset, state) };
   };
-  /** Reads from a waypoint to the end of the file, and gives the trail with any new waypoints. */
-  function readFrom(
-    from: Waypoint<RolloutState>,
-    known: Trail<RolloutState>,
-    add: (item: Item) => void,
-  ): Trail<RolloutState> | undefined {
-    const lines = jsonLines(file, context, from.offset);
-    const trail = { ...known, items: from.items };
-    return resumeRollout(lines, from.state, add, { trail, lines }) && trail;
-  }
-  /** A fork's items are numbered after those of other files, which the index does not read. */
-  const takesTrail = (): boolean => {
+  const trailReader = (): TrailReader<RolloutState> =>
+    new TrailReader(file, context, (state, add, recorder) =>
+      Boolean(resumeRollout(recorder.lines, state, add, recorder)),
+    );
+  /** Not in a fork: its items are numbered after those of other files, which the index does not read. */
+  const wantsWaypoints = (trail?: Trail<RolloutState>): boolean => {
     const [header] =
-      file.size >= 2 * WAYPOINT_BYTES && file.path.endsWith('.jsonl') ? jsonLines(file, context) : [];
+      needsWaypoints(file, trail) && file.path.endsWith('.jsonl') ? jsonLines(file, context) : [];
     return header !== undefined && !fieldsOf(header.payload).history_base;
   };
   return {
@@ -80,10 +74,10 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
       if (file.path.endsWith('.json'))
         return factsOf(readRollout(readSingleObject(file), file.modifiedAt, add), file.size);
       const records = jsonLines(file, context);
-      const trail = takesTrail() ? { waypoints: [], skipped: [], items: 0 } : undefined;
+      const trail = wantsWaypoints() ? { waypoints: [], skipped: [], items: 0 } : undefined;
       const whole = withAncestry(file, records, files, context);
       const state = {
-        ...readRollout(whole, file.modifiedAt, add, trail && { trail, lines: records }),
+        ...readRollout(whole, file.modifiedAt, add, trail && new TrailRecorder(trail, records)),
         trail,
       };
       if (!count) return factsOf(state, records.end);
@@ -99,10 +93,8 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
       if (!bookmark) return undefined;
       const records = jsonLines(file, context, bookmark.offset);
       let { trail } = bookmark.state;
-      if (file.size - lastOffset(trail) >= 2 * WAYPOINT_BYTES && takesTrail()) {
-        // New waypoints are counted from the last one. The first needs a whole read.
-        const last = trail?.waypoints.at(-1);
-        trail = trail && last && readFrom(last, trail, () => {});
+      if (wantsWaypoints(trail)) {
+        trail = trailReader().extend(trail);
         if (!trail) return undefined;
       }
       const state = resumeRollout(records, bookmark.state, add);
@@ -113,9 +105,9 @@ function toSource(file: StoreFile, { titles, files }: CodexStore, context: Reade
     readEnd(cursor, position, skip, add) {
       const trail = intactBookmark<CodexState>(file, cursor)?.state.trail;
       const from = trail && waypointBefore(trail, position);
-      // Held back, since a rollback may turn up, and then nothing must have been given.
+      // Buffered, because a later rollback makes this return false, and by then nothing may have been added.
       const items: Item[] = [];
-      if (!from || !readFrom(from, trail, (item) => items.push(item))) return false;
+      if (!from || !trailReader().readFrom(from, trail, (item) => items.push(item))) return false;
       skip(from.items);
       for (const item of items) add(item);
       return true;
