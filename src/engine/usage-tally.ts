@@ -1,3 +1,4 @@
+import { loadPrices, type PriceList } from '../model/prices.ts';
 import type { UsageReport } from '../protocol/driver.ts';
 import type { Usage } from '../protocol/event.ts';
 import type { SessionHost } from '../protocol/feature.ts';
@@ -12,6 +13,7 @@ export class UsageTally {
   readonly #stored: SessionUsage;
   /** The spending without the estimates that the agent's own figures may yet replace. */
   #beforeEstimates: DailySpend[] | undefined;
+  #prices: PriceList | undefined;
 
   constructor(host: SessionHost) {
     this.#host = host;
@@ -22,8 +24,18 @@ export class UsageTally {
     return this.#stored.counts;
   }
 
+  /** Whether the session's model has a list price, once those are loaded. */
+  get hasListPrice(): boolean {
+    return this.#listPriceOf({}) !== undefined;
+  }
+
+  /** For another vendor's agent. baton's own client prices each reply itself, since it knows the server. */
+  async loadPrices(): Promise<void> {
+    this.#prices ??= await loadPrices();
+  }
+
   /** `listPrice` stands in, as an estimate, if the report has no cost. */
-  add(report: UsageReport, listPrice?: number): void {
+  add(report: UsageReport, listPrice = this.#listPriceOf(report)): void {
     const { counts, own } = this.#stored;
     const sum = (key: 'inputTokens' | 'outputTokens' | 'cachedTokens'): number =>
       counts[key] + (report.bySubAgent ? 0 : (report[key] ?? 0));
@@ -46,6 +58,11 @@ export class UsageTally {
     const spends = account.flatMap((report) => this.#spendOf(report));
     this.#stored.save(merged([...(before ?? this.#stored.own), ...spends]), this.#stored.counts);
     this.#stored.announce();
+  }
+
+  #listPriceOf({ model = this.#host.info.model, ...use }: UsageReport): number | undefined {
+    const { inputTokens = 0, cachedTokens = 0, outputTokens = 0 } = use;
+    return model ? this.#prices?.({ model }, { ...use, inputTokens, cachedTokens, outputTokens }) : undefined;
   }
 
   #spendOf(report: UsageReport, listPrice?: number): DailySpend[] {
