@@ -38,6 +38,7 @@ export async function prepareSession(
     const failover: Failover = new Failover(parts, {
       agents,
       available: common.available,
+      hasProfile: (name) => settings.profiles.has(name),
       fallback: () => settings.fallback,
       async saveFallback(fallback) {
         const { editConfig } = await import('../../config/edit-config.ts');

@@ -34,6 +34,7 @@ export interface FailoverOptions {
   agents: AgentSwitch;
   /** All who could answer in this session. */
   available(): Promise<Answerer[]>;
+  hasProfile(name: string): boolean;
   fallback(): string[];
   saveFallback(fallback: string[]): Promise<void>;
 }
@@ -51,8 +52,6 @@ export class Failover implements Engine, Feature {
   /** Whether a request has been left without its answer. */
   #isUnfinished = false;
   #waitingModel: string | undefined;
-  /** As of the latest limit or reset. */
-  #available: Answerer[] = [];
   #isClosing = false;
 
   constructor(parts: SessionParts, options: FailoverOptions) {
@@ -99,7 +98,7 @@ export class Failover implements Engine, Feature {
     if (this.limitedUntil !== undefined) await this.#endWait();
     else if (!step.resultsWaiting) await this.#comeBack();
     try {
-      await this.#checkProfile();
+      this.#requireProfile();
       const result = await agents.setup.engine.step(step);
       if (!result.skipped) this.#noteAnswer(result);
       return result;
@@ -127,10 +126,10 @@ export class Failover implements Engine, Feature {
   }
 
   /** Otherwise baton's own model would be sent the conversation, which nobody agreed to. */
-  async #checkProfile(): Promise<void> {
-    const { agents, available } = this.#options;
+  #requireProfile(): void {
+    const { agents, hasProfile } = this.#options;
     const { profile } = agents.answerer;
-    if (!profile || (await available()).some((each) => each.profile === profile)) return;
+    if (!profile || hasProfile(profile)) return;
     this.#isUntried = true;
     throw new UserError(`The profile "${oneLine(profile)}" is no longer in your settings.`);
   }
@@ -149,11 +148,11 @@ export class Failover implements Engine, Feature {
     });
     transcript.closeOpenCalls('The agent stopped before this call finished. It may have partly run.');
 
-    const usable = await this.#usable();
-    const isDecided = fallback().length > 0 && this.#earliestReset() !== undefined;
-    const chosen = this.#preferred(usable) ?? (isDecided ? WAIT : await this.#ask(reason, usable, signal));
+    const available = await this.#listAvailable();
+    const isDecided = fallback().length > 0 && this.#earliestReset(available) !== undefined;
+    const chosen = this.#preferred(available) ?? (isDecided ? WAIT : await this.#ask(reason, available, signal));
     signal.throwIfAborted();
-    const waitUntil = this.#earliestReset();
+    const waitUntil = this.#earliestReset(available);
     if (chosen === WAIT && waitUntil) {
       host.tell(reason, { level: 'warning' });
       this.#waitingModel = host.info.model;
@@ -175,14 +174,15 @@ export class Failover implements Engine, Feature {
 
   async #ask(
     reason: string,
-    others: Answerer[],
+    available: Answerer[],
     signal: AbortSignal,
   ): Promise<Answerer | typeof WAIT | typeof STOP | undefined> {
     const { host } = this.#parts;
     const { fallback, saveFallback } = this.#options;
     const save = (names: string[]): Promise<void> =>
       saveFallback(names).catch((error: unknown) => host.tell(messageOf(error), { level: 'error' }));
-    const question = { reason, others, resetsAt: this.#earliestReset(), fallback: fallback(), save };
+    const others = available.filter((each) => !this.#isSpent(each.name));
+    const question = { reason, others, resetsAt: this.#earliestReset(available), fallback: fallback(), save };
     const name = await askAtLimit(host, question, signal);
     if (name === WAIT || name === STOP) return name;
     if (name) this.#save({ order: [...this.#state.order, name] });
@@ -191,7 +191,7 @@ export class Failover implements Engine, Feature {
 
   async #endWait(): Promise<void> {
     this.#state = { ...this.#state, waitUntil: undefined };
-    const next = this.#preferred(await this.#usable()) ?? this.#options.agents.answerer;
+    const next = this.#preferred(await this.#listAvailable()) ?? this.#options.agents.answerer;
     await this.#moveTo(next, 'The limit has been reset.', () => {
       this.#save({});
       this.#goOn(`the limit has been reset · ${next.label} goes on`);
@@ -201,9 +201,8 @@ export class Failover implements Engine, Feature {
   /** Leaving an agent ends its background work, so that is waited for. */
   async #comeBack(): Promise<void> {
     const { agents, available } = this.#options;
-    const { limits, order } = this.#state;
-    const [first] = order;
-    if (!first || first === agents.answerer.name || isSpent(limits, first, Date.now())) return;
+    const [first] = this.#state.order;
+    if (!first || first === agents.answerer.name || this.#isSpent(first)) return;
     if (this.#isUntried || agents.setup.hasBackgroundWork?.()) return;
     const next = (await available()).find(({ name }) => name === first);
     if (!next) return;
@@ -220,32 +219,35 @@ export class Failover implements Engine, Feature {
     if (from !== next.name) this.#parts.host.emit({ type: 'failover', reason, from, to: next.name });
   }
 
-  /** Those that are not spent. A name in the settings that is none of the available is pointed out. */
-  async #usable(): Promise<Answerer[]> {
-    const available = (this.#available = await this.#options.available());
+  /** Warns of each name in `fallback` that is not among them. */
+  async #listAvailable(): Promise<Answerer[]> {
+    const available = await this.#options.available();
     for (const name of this.#options.fallback()) {
       if (name.toLowerCase() === WAIT || answererNamed(available, name)) continue;
       const text = `The fallback "${oneLine(name)}" was skipped: it is no profile, and no installed agent that may work here.`;
       this.#parts.host.tell(text, { level: 'warning' });
     }
-    return available.filter(({ name }) => !isSpent(this.#state.limits, name, Date.now()));
+    return available;
   }
 
-  /** The only names to which the conversation may go: the user's answers, and the setting. */
-  #agreed(): string[] {
-    // One that is gone is not waited for: its reset would stay in the past, and every wait end at once.
-    const present = [...this.#available, this.#options.agents.answerer];
-    return [...this.#state.order, ...this.#options.fallback()].flatMap(
-      (given) => answererNamed(present, given)?.name ?? [],
-    );
+  /** Those of `candidates` to whom the conversation may go, in order: the user's answers, then the setting. */
+  #agreed(candidates: Answerer[]): Answerer[] {
+    const names = [...this.#state.order, ...this.#options.fallback()];
+    return names.flatMap((name) => answererNamed(candidates, name) ?? []);
   }
 
-  #preferred(usable: Answerer[]): Answerer | undefined {
-    return this.#agreed().flatMap((name) => usable.filter((each) => each.name === name))[0];
+  #preferred(available: Answerer[]): Answerer | undefined {
+    return this.#agreed(available).find(({ name }) => !this.#isSpent(name));
   }
 
-  #earliestReset(): number | undefined {
-    return earliestReset(this.#state.limits, this.#agreed())?.until;
+  /** One that is gone is not waited for: its reset would stay in the past, and every wait end at once. */
+  #earliestReset(available: Answerer[]): number | undefined {
+    const names = this.#agreed([...available, this.#options.agents.answerer]).map(({ name }) => name);
+    return earliestReset(this.#state.limits, names)?.until;
+  }
+
+  #isSpent(name: string): boolean {
+    return isSpent(this.#state.limits, name, Date.now());
   }
 
   #noteAnswer({ toolsCalled }: StepResult): void {

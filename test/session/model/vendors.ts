@@ -50,6 +50,7 @@ export class Vendors {
     return (this.failover = new Failover(parts, {
       agents,
       available: async () => ANSWERERS,
+      hasProfile: () => false,
       fallback: () => ['left', 'right', 'baton'],
       saveFallback: async () => {},
     }));
