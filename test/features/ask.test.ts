@@ -55,7 +55,7 @@ test('baton answers from the transcript when there can be no fork, and says why'
     stdout: 'It was 42.',
     stderr: expect.stringContaining('file is gone'),
   });
-}, 60_000);
+});
 
 test('it prints JSON, and names what is missing', async () => {
   const { sandbox, of } = await past();
@@ -72,7 +72,7 @@ test('it prints JSON, and names what is missing', async () => {
     exitCode: 1,
     stderr: expect.stringContaining('none is set'),
   });
-}, 60_000);
+});
 
 test('the tool asks before it starts an agent, whichever argument names it', async () => {
   const args = { agent: 'baton', question: 'why?', session_id: '' };

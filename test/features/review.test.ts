@@ -99,7 +99,7 @@ test('it turns to the working tree, untracked files included, and then to the br
   expect(await review('--base')).toContain('Type /review');
   expect(await review('codex')).toContain('Codex is not installed');
   expect(git('status', '--porcelain')).toBe(status);
-}, 60_000);
+});
 
 test('denied files stay out, even from a folder that became a file, and a huge file crowds out nothing', async () => {
   const { sandbox, git, write, commit, review } = await project({

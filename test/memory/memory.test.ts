@@ -180,7 +180,7 @@ test('processes that save at once all keep their notes and index lines', async (
   await Promise.all([run(), run(), run()]);
   expect(read(index).trim().split('\n')).toHaveLength(75);
   expect((await call('memory_list')).title).toBe('75 memories');
-}, 30_000);
+});
 
 test('the tools and the prompt section stay small', async () => {
   const { feature } = await setUp();

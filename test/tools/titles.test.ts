@@ -116,17 +116,14 @@ test('every tool has a readable title: running, finished, failed and with invali
   const session = await openSession(sandbox, { yolo: true }, { history: async () => history });
   const results = () => session.items().filter((item) => item.type === 'tool');
   session.slash('goal', 'walk');
-  await expect
-    .poll(
-      () => {
-        for (const { question } of session.all('question')) {
-          session.send({ type: 'answer', id: question.id, answer: { text: 'Any.' } });
-        }
-        return results().length;
-      },
-      { timeout: 80_000 },
-    )
-    .toBe(steps.length * 4);
+  function answerAndCount() {
+    for (const { question } of session.all('question'))
+      session.send({ type: 'answer', id: question.id, answer: { text: 'Any.' } });
+    return results().length;
+  }
+  // A wait for each tool, since on a busy machine the whole walk outlasts one.
+  for (const [index, [name]] of steps.entries())
+    await expect.poll(answerAndCount, { message: name }).toBeGreaterThanOrEqual((index + 1) * 4);
 
   const rounds = steps.map((_, index) => results().slice(index * 4, index * 4 + 4));
   const surprises = rounds.filter(([{ status }], index) => status !== (steps[index][2] ?? 'ok'));

@@ -34,7 +34,7 @@ test('a folder of over 200,000 files is refused', () => {
   const spell = (index) => `${index.toString(2).replace(/./g, (bit) => (bit === '1' ? './' : './/'))}a`;
   vi.mocked(readdirSync).mockReturnValueOnce(Array.from({ length: 200_001 }, (_, index) => spell(index)));
   expect(() => tracker.watchWorkspace(TURN)).toThrow('over 200,000 files');
-}, 30_000);
+});
 
 test('a snapshot is given up after 30 seconds', () => {
   const tracker = openTracker();
