@@ -1,5 +1,5 @@
 import { messageOf } from '../system/errors.ts';
-import type { Feature, TurnContext } from '../protocol/feature.ts';
+import type { Feature, TurnAddition } from '../protocol/feature.ts';
 import type { Message, PendingMessage } from '../protocol/inbox.ts';
 import { clip } from '../system/text.ts';
 import type { SessionParts } from '../session/engine.ts';
@@ -8,7 +8,7 @@ const MAX_QUOTED = 2000;
 
 interface Screening {
   text: string;
-  contexts: TurnContext[];
+  contexts: TurnAddition[];
   reworded?: string;
   refusal?: string;
 }
@@ -16,7 +16,7 @@ interface Screening {
 /** Messages that passed, and what the features add to them. */
 export interface Batch {
   messages: PendingMessage[];
-  contexts: TurnContext[];
+  contexts: TurnAddition[];
 }
 
 /** Held notices only go along, so there is nothing to answer once the rest has been refused or dropped. */
@@ -24,7 +24,7 @@ export const wantsAnswer = ({ messages }: Batch): boolean =>
   messages.some(({ state }) => state === 'waiting');
 
 /** Messages that are sent together may each be given the same context. */
-const distinct = (contexts: TurnContext[]): TurnContext[] => [
+const distinct = (contexts: TurnAddition[]): TurnAddition[] => [
   ...new Map(contexts.map((context) => [context.text, context])).values(),
 ];
 
@@ -64,7 +64,10 @@ export class Intake {
     const { host, inbox, transcript } = this.#parts;
     host.atomically(() => {
       inbox.deliver(messages);
-      for (const context of contexts) transcript.append({ type: 'notice', kind: 'notice', ...context });
+      for (const { title, text, onDelivered } of contexts) {
+        transcript.append({ type: 'notice', kind: 'notice', title, text });
+        onDelivered?.();
+      }
     });
     for (const { id } of messages) this.#screenings.delete(id);
   }
@@ -78,7 +81,7 @@ export class Intake {
   }
 
   async #screen(text: string, signal: AbortSignal): Promise<Screening> {
-    const contexts: TurnContext[] = [];
+    const contexts: TurnAddition[] = [];
     let reworded: string | undefined;
     for (const feature of this.#features) {
       if (!feature.beforeTurn) continue;
@@ -87,7 +90,7 @@ export class Intake {
       });
       signal.throwIfAborted();
       if (verdict && 'refusal' in verdict) return { text, contexts: [], refusal: verdict.refusal };
-      if (verdict) contexts.push({ title: verdict.title, text: verdict.text });
+      if (verdict) contexts.push(verdict);
       reworded = verdict?.reworded ?? reworded;
     }
     return { text, contexts, reworded };

@@ -39,8 +39,6 @@ exec "$SHELL" -c "$BATON_LINE"
 export function userShellFeature({ host, transcript }: SessionParts, env: Environment): Feature {
   const shell = new Shell({ ...env, ...KEEP });
   const untold = host.slot('user-shell', z.array(z.string()));
-  /** The notice that is on its way to the model. More commands may run before it arrives. */
-  let offered: { title: string; reports: string[] } | undefined;
 
   async function execute(script: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
@@ -91,18 +89,12 @@ export function userShellFeature({ host, transcript }: SessionParts, env: Enviro
     async beforeTurn() {
       const reports = untold.get() ?? [];
       if (reports.length === 0) return undefined;
-      offered = { title: `Shared the output of ${plural(reports.length, 'command')}`, reports };
       return {
-        title: offered.title,
+        title: `Shared the output of ${plural(reports.length, 'command')}`,
         text: `Before this message, the user ran in their shell:\n${reports.join('\n')}`,
+        // More commands may have run by then.
+        onDelivered: () => untold.set((untold.get() ?? []).filter((report) => !reports.includes(report))),
       };
-    },
-    // Forgotten only once delivered, since the message may yet be refused or interrupted.
-    observe(event) {
-      if (event.type !== 'item' || event.item.type !== 'notice' || event.item.title !== offered?.title)
-        return;
-      const { reports } = offered;
-      untold.set((untold.get() ?? []).filter((report) => !reports.includes(report)));
     },
     close: () => shell.stopAll(),
   };

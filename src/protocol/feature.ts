@@ -68,9 +68,11 @@ export interface Feature {
 /** The model reads the text, and the user sees the title. */
 export type TurnContext = Pick<ItemOf<'notice'>, 'title' | 'text'>;
 
-interface TurnAddition extends TurnContext {
+export interface TurnAddition extends TurnContext {
   /** Delivered in place of the message's own text. */
   reworded?: string;
+  /** Called as it is stored, which never happens if the message is refused or dropped. */
+  onDelivered?(): void;
 }
 
 export interface ProposedCall extends ToolCall {

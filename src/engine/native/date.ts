@@ -1,23 +1,15 @@
 import type { Feature } from '../../protocol/feature.ts';
-
-export function localDate(now = new Date()): string {
-  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
-
-const titleFor = (date: string): string => `The date is now ${date}`;
+import { dayOf } from '../../store/spending.ts';
 
 /** The system prompt keeps the date on which it was built, so that caches hit. A later one comes as a notice. */
 export function dateFeature(): Feature {
-  let known = localDate();
+  let known = dayOf(Date.now());
   return {
     async beforeTurn() {
-      const today = localDate();
-      return today === known ? undefined : { title: titleFor(today), text: `${titleFor(today)}.` };
-    },
-    // Known only once delivered, since the message may yet be refused or interrupted.
-    observe(event) {
-      if (event.type !== 'item' || event.item.type !== 'notice') return;
-      if (event.item.title === titleFor(localDate())) known = localDate();
+      const today = dayOf(Date.now());
+      if (today === known) return undefined;
+      const title = `The date is now ${today}`;
+      return { title, text: `${title}.`, onDelivered: () => void (known = today) };
     },
   };
 }

@@ -1,6 +1,6 @@
 import { platform } from 'node:os';
 import type { Feature } from '../../protocol/feature.ts';
-import { localDate } from './date.ts';
+import { dayOf } from '../../store/spending.ts';
 
 const CONDUCT = `You are baton, a coding agent working in the user's terminal.
 
@@ -28,7 +28,7 @@ const CONDUCT = `You are baton, a coding agent working in the user's terminal.
  * later day changes the date and misses the cache once: it has mostly expired by then, and a wrong date misleads.
  */
 export async function buildSystemPrompt(workspace: string, features: readonly Feature[]): Promise<string> {
-  const environment = `# Environment\nWorkspace: ${workspace}\nPlatform: ${platform()}\nDate: ${localDate()}`;
+  const environment = `# Environment\nWorkspace: ${workspace}\nPlatform: ${platform()}\nDate: ${dayOf(Date.now())}`;
   const sections = await Promise.all(features.map((feature) => feature.prompt?.()));
   return [CONDUCT, environment, ...sections].filter(Boolean).join('\n\n');
 }

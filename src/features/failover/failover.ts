@@ -150,7 +150,8 @@ export class Failover implements Engine, Feature {
 
     const available = await this.#listAvailable();
     const isDecided = fallback().length > 0 && this.#earliestReset(available) !== undefined;
-    const chosen = this.#preferred(available) ?? (isDecided ? WAIT : await this.#ask(reason, available, signal));
+    const chosen =
+      this.#preferred(available) ?? (isDecided ? WAIT : await this.#ask(reason, available, signal));
     signal.throwIfAborted();
     const waitUntil = this.#earliestReset(available);
     if (chosen === WAIT && waitUntil) {
