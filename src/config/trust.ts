@@ -5,7 +5,8 @@ export const NOT_TRUSTED = 'this folder is not trusted. /trust or --trust change
 
 const STRICTEST_FIRST: ApprovalMode[] = ['strict', 'prompt', 'edits', 'sandbox', 'auto'];
 
-function isAsStrict(mode: ApprovalMode, than: ApprovalMode): boolean {
+/** Whether a mode does nothing unasked that the other would not. */
+export function isAsStrict(mode: ApprovalMode, than: ApprovalMode): boolean {
   // In any other mode, the commands that the user's rules allow would run unconfined.
   if (than === 'sandbox') return mode === than;
   // Plan mode changes nothing, but reads without asking.

@@ -1,5 +1,6 @@
 import type { Advice, Feature, SessionHost } from '../protocol/feature.ts';
 import type { Answer, NewQuestion } from '../protocol/question.ts';
+import type { SenderLimit } from '../protocol/rules.ts';
 import type { Access, Effect, PreparedCall, CallConstraints } from '../protocol/tool.ts';
 import { approvalCommands } from './commands.ts';
 import { examine } from './examine.ts';
@@ -86,6 +87,12 @@ export class Gate implements Feature {
     if (effect === 'write') (await this.#sandbox)?.admit(await Promise.all(paths.map(realPath)));
     return undefined;
   };
+
+  excessOver(limit: SenderLimit): string | undefined {
+    if (this.#turnAllowed && limit.approval !== 'auto')
+      return 'the user has said yes to everything this turn';
+    return this.#options.permissions.excessOver(limit);
+  }
 
   async close(): Promise<void> {
     await (await this.#sandbox)?.close();

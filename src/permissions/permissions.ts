@@ -3,7 +3,8 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Paths } from '../config/paths.ts';
-import { type Grant, type Rules, ruleSchema } from '../protocol/rules.ts';
+import { isAsStrict } from '../config/trust.ts';
+import { type Grant, type Rules, ruleSchema, type SenderLimit } from '../protocol/rules.ts';
 import { messageOf } from '../system/errors.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
 import { originOf, type Worktree, worktreeAt } from '../config/worktree-records.ts';
@@ -98,6 +99,25 @@ export class Permissions {
   async ruleAgainstAgent(names: string[]): Promise<string | undefined> {
     const deny = await this.denyRules();
     return names.map((name) => deny.forSubject('agent_spawn', name)).find(Boolean);
+  }
+
+  /** What this session would do for a sender that the sender may not ask for, if there is anything. */
+  excessOver(limit: SenderLimit): string | undefined {
+    const { approval, rules } = this.grant;
+    if (!isAsStrict(approval, limit.approval))
+      return `it runs in ${approval} mode, and you are limited to ${limit.approval}`;
+    for (const kind of ['deny', 'ask'] as const) {
+      const lacking = limit.rules[kind]?.find((rule) => !rules[kind]?.includes(rule));
+      if (lacking) return `it lacks your ${kind} rule ${lacking}`;
+    }
+    // The folder's saved rules would hold in any session that the sender started.
+    const own = [
+      ...limit.rules.allow,
+      ...this.#saved,
+      ...((limit.startedSession && this.#session.get()) || []),
+    ];
+    const extra = limit.approval !== 'auto' && rules.allow.find((rule) => !own.includes(rule));
+    return extra ? `it allows ${extra}, and you may not use that rule` : undefined;
   }
 
   inherit({ approval, rules }: Grant): void {

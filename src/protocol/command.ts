@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { launchEndingSchema, takeoverRequestSchema } from './history.ts';
 import { messageSchema } from './inbox.ts';
 import { answerSchema } from './question.ts';
-import { grantSchema } from './rules.ts';
+import { grantSchema, senderLimitSchema } from './rules.ts';
 
 export const commandSchema = z.discriminatedUnion('type', [
   /** Answered by `snapshot`. Says whether the client can put `questions` to someone, and has a `terminal` to run a program in. */
@@ -23,8 +23,11 @@ export const commandSchema = z.discriminatedUnion('type', [
     ...launchEndingSchema.shape,
     error: z.string().optional(),
   }),
-  /** Answered by `accepted` or `rejected`. A user's message also releases the held ones, ahead of itself. */
-  z.object({ type: z.literal('send'), message: messageSchema }),
+  /**
+   * Answered by `accepted` or `rejected`. A user's message also releases the held ones, ahead of itself. A session that
+   * may do more than `limit` rejects it.
+   */
+  z.object({ type: z.literal('send'), message: messageSchema, limit: senderLimitSchema.optional() }),
   z.object({ type: z.literal('edit'), id: z.string(), text: z.string() }),
   z.object({ type: z.literal('drop'), id: z.string() }),
   z.object({ type: z.literal('move'), id: z.string(), by: z.literal([-1, 1]) }),

@@ -53,3 +53,10 @@ export function covers(listed: string, tool: string): boolean {
 /** What a child may do without asking, and what it may not do at all. */
 export const grantSchema = z.object({ approval: approvalModeSchema, rules: rulesSchema });
 export type Grant = z.infer<typeof grantSchema>;
+
+/** The most that a sender who is not the user may have a session do. */
+export const senderLimitSchema = grantSchema.extend({
+  /** If so, what the user has allowed for the session was allowed for this sender's work. */
+  startedSession: z.boolean().optional(),
+});
+export type SenderLimit = z.infer<typeof senderLimitSchema>;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { conceal } from '../config/conceal.ts';
 import type { Agent, EventSink } from '../protocol/agent.ts';
-import type { Grant } from '../protocol/rules.ts';
+import type { Grant, SenderLimit } from '../protocol/rules.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
 import { describeFailure, UserError } from '../system/errors.ts';
 import type { SessionInfo } from '../protocol/event.ts';
@@ -28,6 +28,8 @@ export interface SessionSetup {
   /** Those in use now. They change with the agent that answers. */
   readonly features: readonly Feature[];
   takeOver(request: TakeoverRequest): Promise<void>;
+  /** What it would do that the limit does not allow, if anything. */
+  excessOver?(limit: SenderLimit): string | undefined;
   /** Present in a sub-agent. */
   inherit?(grant: Grant): void;
   /** Present in a member of a team. */
@@ -116,7 +118,7 @@ export class Session implements Agent {
       if (requestId !== undefined) this.#client({ type: 'result', requestId, error });
     };
     if (command.type === 'send')
-      return settle(this.#acknowledge(command.message.id, () => this.#post(command.message)));
+      return settle(this.#acknowledge(command.message.id, () => this.#admit(command)));
     if (command.type === 'message-work')
       return settle(
         this.#acknowledge(command.messageId ?? randomUUID(), () =>
@@ -188,6 +190,20 @@ export class Session implements Agent {
     }
     this.#events.emit({ type: 'accepted', id });
     return undefined;
+  }
+
+  #admit({ message, limit }: CommandOf<'send'>): void {
+    if (limit) {
+      const excess = this.#setup.excessOver?.(limit);
+      if (excess) throw new UserError(`Not sent to that session: ${excess}.`);
+      if (
+        this.#inbox.pending().some(({ kind, state, from }) => kind === 'user' && state !== 'waiting' && !from)
+      )
+        throw new UserError(
+          'Not sent: the user is holding messages in that session, which this would release.',
+        );
+    }
+    this.#post(message);
   }
 
   #post(message: NewMessage, state?: 'held'): void {

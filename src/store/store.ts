@@ -62,6 +62,10 @@ export class Store {
     return this.open(this.#connection.atomically(() => this.#insert(session, '')));
   }
 
+  isSubAgent(id: string): boolean {
+    return this.#connection.get(`${HEADERS} WHERE id = ? AND parent_id IS NOT NULL`, id) !== undefined;
+  }
+
   /** Takes any unique prefix of the id. */
   open(id: string): SessionRecord {
     const header = this.header(id);

@@ -52,6 +52,7 @@ export async function prepareSession(
       get features() {
         return [...agents.setup.features, failover, keptFlags];
       },
+      excessOver: (limit) => common.gate.excessOver(limit),
       inherit: common.inherit,
       takeOver: common.takeOver,
       respond: common.member?.respond,

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const TRUST = 'include this folder’s own servers';
@@ -62,5 +62,14 @@ export function addMcpCommands(program: Command, finish: (code: number) => void)
   mcp
     .command('serve')
     .description('give another agent baton’s history and memory tools, on stdio')
-    .action(async () => finish(await (await import('./serve.ts')).serve()));
+    .option('--sessions', 'also let it list, start, message and wait for sessions, within the flags below')
+    .option('--approval <mode>', 'the loosest mode that it may use (default: the one in your settings)')
+    .addOption(new Option('--yolo', '--approval auto').conflicts('approval'))
+    .option('--allow <rule>', 'allow this in its sessions; repeatable', repeated)
+    .option('--deny <rule>', 'forbid this in its sessions; repeatable', repeated)
+    .option('--agent <name>', 'who answers in its sessions')
+    .option('--model <name>', 'the model or profile for them')
+    .option('--base-url <url>', 'the model’s server')
+    .option('--trust', 'use this folder’s own settings in them')
+    .action(async (flags) => finish(await (await import('./serve.ts')).serve(flags)));
 }

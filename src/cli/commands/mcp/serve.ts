@@ -3,49 +3,60 @@ import { finished } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { type CallReply, mcpServerFor } from '../../../agents/bridge/mcp-server.ts';
-import { openSettings } from '../../../config/live-settings.ts';
 import { locatePaths } from '../../../config/paths.ts';
 import { openHistory } from '../../../index/history.ts';
 import type { Fields } from '../../../system/fields.ts';
 import { historyTools } from '../../../index/tools.ts';
 import { openMemory } from '../../../memory/memory.ts';
 import { memoryTools } from '../../../memory/tools.ts';
-import { messageOf } from '../../../system/errors.ts';
+import { messageOf, UsageError } from '../../../system/errors.ts';
 import type { SessionRef } from '../../../protocol/history.ts';
 import { oneLine } from '../../../system/text.ts';
 import { isParallel, type PlannedCall, planCall } from '../../../engine/calls/planned-call.ts';
 import { CallOrder } from '../../../engine/calls/call-order.ts';
-import { EXIT } from '../../options.ts';
+import { EXIT, type SessionFlags } from '../../options.ts';
 import { asideContext } from '../../../tools/aside.ts';
+import { Caller, serverSettings } from './caller.ts';
+import { sessionTools } from './session-tools.ts';
 
 const AT_A_TERMINAL = `This is an MCP server, for another agent to start. Ctrl+D ends it. To add it:
   claude mcp add --scope user baton -- baton mcp serve
   codex mcp add baton -- baton mcp serve`;
 
-/** Serves history and memory on stdio, until stdin closes. Approval is the business of the agent that calls. */
-export async function serve(): Promise<number> {
+/** Serves tools on stdio, until stdin closes. Whether to ask before a call is the business of the agent that makes it. */
+export async function serve({ sessions, ...flags }: SessionFlags & { sessions?: boolean }): Promise<number> {
+  if (!sessions && Object.keys(flags).length > 0)
+    throw new UsageError(
+      'These flags limit the sessions that a client can use. Add --sessions, or leave them out.',
+    );
   const { env, stdin, stdout } = process;
   const workspace = process.cwd();
   const paths = locatePaths(env);
   const place = { env, paths, workspace };
-  const { memory } = (await openSettings({ ...place, flags: {} })).settings;
+  const settings = await serverSettings(flags);
+  const { memory } = settings;
   const history = openHistory(paths, env);
-  let caller: SessionRef | undefined;
+  let asker: SessionRef | undefined;
+  const closing = new AbortController();
+  const forSessions = sessions ? sessionTools(new Caller(flags, settings), closing.signal) : [];
   const tools = [
     ...historyTools({
       history: async () => history,
       get current() {
-        return caller;
+        return asker;
       },
     }),
     ...(memory ? memoryTools({ memory: () => openMemory({ ...place, ...memory }) }) : []),
+    ...forSessions,
   ];
-  const order = new CallOrder();
+  // Two, so that saving a note does not queue behind a wait.
+  const orders = { stored: new CallOrder(), live: new CallOrder() };
   const server = mcpServerFor({
     tools,
     call(name, args, signal, meta) {
-      caller = callerOf(meta, env);
+      asker = askerOf(meta, env);
       const planned = planCall({ id: randomUUID(), name, args }, tools, workspace);
+      const order = forSessions.some((tool) => tool.name === name) ? orders.live : orders.stored;
       return order.run(isParallel(planned), signal, () => run(planned, workspace, signal));
     },
   });
@@ -57,8 +68,9 @@ export async function serve(): Promise<number> {
   await Promise.race([finished(stdin).catch(() => {}), closed]);
   // The SDK hands on a request, and sends its answer, some promises later.
   await setImmediate();
+  closing.abort();
   // A script that has sent its requests is owed the answers, even if a first index comes before them.
-  await order.settled();
+  await Promise.all([orders.stored.settled(), orders.live.settled()]);
   await setImmediate();
   await server.close();
   await history.close();
@@ -66,7 +78,7 @@ export async function serve(): Promise<number> {
 }
 
 /** The session that asks is no past one. Codex names it with each call, and Claude Code when it starts a server. */
-function callerOf({ threadId }: Fields, env: NodeJS.ProcessEnv): SessionRef | undefined {
+function askerOf({ threadId }: Fields, env: NodeJS.ProcessEnv): SessionRef | undefined {
   if (typeof threadId === 'string') return { agent: 'codex', id: threadId };
   return env.CLAUDE_CODE_SESSION_ID ? { agent: 'claude', id: env.CLAUDE_CODE_SESSION_ID } : undefined;
 }
