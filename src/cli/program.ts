@@ -147,6 +147,12 @@ export async function runProgram(argv: string[]): Promise<number> {
       code = await (await import('./commands/rpc.ts')).rpc(flags);
     });
 
+  withNewSessionFlags(
+    program.command('acp').description('serve an editor over the Agent Client Protocol'),
+  ).action(async (flags) => {
+    code = await (await import('./commands/acp.ts')).acp(flags);
+  });
+
   program
     .command('init')
     .description('print a shell’s completions and Ctrl+Space widget')
@@ -206,11 +212,16 @@ function imageOption(): Option {
 }
 
 function withSessionFlags(command: Command): Command {
-  const names = ['baton', ...DRIVABLE_AGENTS.map(({ name }) => name)];
-  return command
+  command
     .addOption(new Option('-c, --continue', 'continue the latest session in this folder').conflicts('resume'))
     .option('-r, --resume [id]', 'resume a session')
-    .option('--fork', 'with --continue or --resume, go on in a copy of the session')
+    .option('--fork', 'with --continue or --resume, go on in a copy of the session');
+  return withNewSessionFlags(command);
+}
+
+function withNewSessionFlags(command: Command): Command {
+  const names = ['baton', ...DRIVABLE_AGENTS.map(({ name }) => name)];
+  return command
     .option('--agent <name>', `who answers: ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`)
     .option('--model <name>', 'the model or profile to use')
     .option('--base-url <url>', 'the model’s server, such as http://localhost:11434/v1')

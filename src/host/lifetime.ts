@@ -41,7 +41,7 @@ export class Lifetime {
 
   /** Returns whether the session goes on. */
   async clientLeft(how: LeaveKind, hello: CommandOf<'hello'> | undefined): Promise<boolean> {
-    const isAbandoned = how === 'hang-up' && hello?.terminal && !this.#hub.isAttended;
+    const isAbandoned = how === 'hang-up' && (hello?.terminal || hello?.questions) && !this.#hub.isAttended;
     if (how === 'stop' || (isAbandoned && (await this.#stopsOnHangUp()))) {
       this.end('stopped');
       return false;

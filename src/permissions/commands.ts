@@ -3,7 +3,7 @@ import { type ApprovalMode, approvalModeSchema } from '../protocol/event.ts';
 import type { SessionHost, SlashCommand } from '../protocol/feature.ts';
 import type { Permissions } from './permissions.ts';
 
-const MEANINGS: Record<ApprovalMode, string> = {
+export const MODE_MEANINGS: Record<ApprovalMode, string> = {
   plan: 'only reads, and ends with a plan for you to approve',
   strict: 'asks for everything',
   prompt: 'reads the workspace freely, asks for the rest',
@@ -33,7 +33,8 @@ export function approvalCommands(host: SessionHost, permissions: Permissions): S
         const { data: approval } = approvalModeSchema.safeParse(name.toLowerCase());
         if (!approval) throw new UserError(`The modes are: ${approvalModeSchema.options.join(', ')}.`);
         host.update({ approval });
-        if (argument !== 'next') host.tell(`Mode ${approval}: ${MEANINGS[approval]}.`, { passing: true });
+        if (argument !== 'next')
+          host.tell(`Mode ${approval}: ${MODE_MEANINGS[approval]}.`, { passing: true });
       },
     },
     {
@@ -57,7 +58,7 @@ async function pickMode(host: SessionHost): Promise<string | undefined> {
   const answer = await host.ask({
     kind: 'choice',
     title: `Approval mode (now ${host.info.approval})`,
-    choices: approvalModeSchema.options.map((id) => ({ id, label: id, detail: MEANINGS[id] })),
+    choices: approvalModeSchema.options.map((id) => ({ id, label: id, detail: MODE_MEANINGS[id] })),
   });
   return answer.type === 'choice' ? answer.id : undefined;
 }

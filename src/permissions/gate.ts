@@ -36,7 +36,7 @@ interface GateRequest<Call extends Proposal> {
   /** Without `prepare`, the user is not offered to edit the call. */
   tool: { name: string; effect?: Effect; prepare?(args: unknown, workspace: string): Call };
   prepared: Call;
-  call: { args: unknown };
+  call: { id?: string; args: unknown };
   advice?: Advice;
 }
 
@@ -174,6 +174,7 @@ export class Gate implements Feature {
       { ...request.prepared, access },
       { mode, needs: decision.needs, rules },
     );
+    question.callId = request.call.id;
     question.permittedBy = judgement.permittedBy();
     if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
     const answer = await this.#askUntilSettled(request, question, access, signal);

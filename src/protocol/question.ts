@@ -24,6 +24,8 @@ export const questionSchema = z.object({
   from: z.string().optional(),
   /** The next step of a form that the user has just answered, so it is expected even while a call runs. */
   followsUp: z.boolean().optional(),
+  /** The tool call that an approval is for. */
+  callId: z.string().optional(),
   title: z.string(),
   body: z.string().optional(),
   /** Of the body, which is otherwise plain text. */

@@ -24,6 +24,8 @@ export const sessionFlagsSchema = z.object({
   allow: z.array(z.string()).optional(),
   deny: z.array(z.string()).optional(),
   appendSystemPrompt: z.string().optional(),
+  /** An editor's, by name and written as in the settings. They may hold keys, so they are never stored. */
+  mcpServers: z.record(z.string(), z.unknown()).optional(),
 });
 export type SessionFlags = z.infer<typeof sessionFlagsSchema>;
 

@@ -37,6 +37,7 @@ export function setUpNative(parts: SessionParts, context: SessionContext, common
     wants: (prefix) => permitsServer(child?.role, prefix),
     quiet: context.asksTrust || child !== undefined,
     isChild: child !== undefined,
+    editorServers: context.flags.mcpServers,
   });
   const pruner = new Pruner(host);
   const files = fileFeature(host, paths.home, {

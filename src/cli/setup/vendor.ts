@@ -1,6 +1,7 @@
 import { describeRole, permits } from '../../agents/role.ts';
 import { VARIABLES } from '../../config/environment.ts';
-import type { Feature } from '../../protocol/feature.ts';
+import { McpFeature } from '../../extensions/mcp/feature.ts';
+import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { AgentSetup } from '../../engine/agent-switch.ts';
 import { VendorEngine } from '../../engine/vendor/vendor-engine.ts';
@@ -39,6 +40,7 @@ export function setUpVendor(
         ...common.team,
         agents,
         usageFeature(host),
+        ...editorServers(host, context),
       ];
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
@@ -81,4 +83,11 @@ export function setUpVendor(
     hasCommand: (name) => engine.agentCommands.has(name),
     release: (use) => engine.release(use),
   };
+}
+
+/** They reach the agent as baton's own tools, so their keys stay in this process and their calls are approved here. */
+function editorServers(host: SessionHost, { paths, env, flags, live }: SessionContext): Feature[] {
+  if (!flags.mcpServers) return [];
+  const options = { paths, env, settings: live.settings, wants: () => true, quiet: true, isChild: false };
+  return [new McpFeature(host, { ...options, editorServers: flags.mcpServers, editorOnly: true })];
 }

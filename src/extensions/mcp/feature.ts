@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { loadMcpServers } from './load.ts';
+import { loadMcpServers, withEditorServers } from './load.ts';
 import type { Paths } from '../../config/paths.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../system/errors.ts';
@@ -25,6 +25,8 @@ import { McpServer, type ServerOptions } from './server.ts';
 
 /** How long after a server's start a prompt still waits for its tools. */
 const GRACE_MS = 5000;
+/** Longer, because another vendor's agent lists its tools only once. */
+const BRIDGE_GRACE_MS = 15_000;
 const PROMPT_COMMAND = /^\/(mcp__[\w-]+)(?:\s+(.*))?$/s;
 
 export interface McpOptions {
@@ -37,6 +39,10 @@ export interface McpOptions {
   quiet: boolean;
   /** Its messages are written by a model, so they run no server's prompt. */
   isChild: boolean;
+  /** Those that an editor gave the session, by name. */
+  editorServers?: Record<string, unknown>;
+  /** Leaves out the servers in the settings, for another vendor's agent that has its own. */
+  editorOnly?: boolean;
 }
 
 /** The tools, prompts, resources and instructions of the user's MCP servers. */
@@ -62,11 +68,24 @@ export class McpFeature implements Feature {
     return this.#live().flatMap((server) => [...server.tools, ...(this.#offerings.get(server)?.tools ?? [])]);
   }
 
+  async bridgedTools(): Promise<Tool[]> {
+    await this.#syncing;
+    const settled = Promise.all(this.#servers.map((server) => server.settled));
+    await Promise.race([settled, delay(BRIDGE_GRACE_MS, undefined, { ref: false })]);
+    for (const { entry, state } of this.#servers) {
+      if (state === 'connecting')
+        this.#warn(`MCP server ${entry.name} is slow to connect, so the agent starts without it.`);
+    }
+    return this.tools();
+  }
+
   mayAddTools(): boolean {
     return this.#servers.length > 0;
   }
 
   commands(): SlashCommand[] {
+    // The agent has a `/mcp` of its own.
+    if (this.#options.editorOnly) return [];
     return [
       mcpCommand(this.#host, async (restart) => {
         await this.sync({ restart });
@@ -91,6 +110,7 @@ export class McpFeature implements Feature {
     text: string,
     signal: AbortSignal,
   ): Promise<TurnContext | { refusal: string } | undefined> {
+    if (this.#options.editorOnly) return undefined;
     await this.#awaitServers(signal);
     const [, name, typed = ''] = PROMPT_COMMAND.exec(text.trim()) ?? [];
     if (!name || this.#options.isChild) return undefined;
@@ -170,11 +190,13 @@ export class McpFeature implements Feature {
   }
 
   async #match(restart: string | undefined, quiet = false): Promise<void> {
-    const { paths, env, settings, wants } = this.#options;
+    const { paths, env, settings, wants, editorServers, editorOnly } = this.#options;
     const { workspace } = this.#host.info;
-    const { entries, warnings } = await loadMcpServers({ paths, env, workspace, trusted: settings.trusted });
+    const { entries, warnings } = editorOnly
+      ? { entries: [], warnings: [] }
+      : await loadMcpServers({ paths, env, workspace, trusted: settings.trusted });
     if (!quiet) for (const warning of warnings) this.#warn(warning);
-    const wanted = entries.filter(({ name }) => wants(serverPrefix(name)));
+    const wanted = withEditorServers(entries, editorServers).filter(({ name }) => wants(serverPrefix(name)));
     const kept = this.#servers.filter(
       ({ entry }) => entry.name !== restart && wanted.some((each) => isDeepStrictEqual(each, entry)),
     );

@@ -70,6 +70,8 @@ export interface McpEntry {
   source: string;
   written: unknown;
   plugin?: Layer['plugin'];
+  /** An editor has filled in its own variables, so whatever looks like one is text. */
+  isLiteral?: boolean;
 }
 
 export type McpSources = Omit<SettingsSources, 'flags'>;
@@ -96,6 +98,15 @@ export async function loadMcpServers(
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   if (entries.length > MAX_SERVERS) warnings.push(`Only the first ${MAX_SERVERS} MCP servers are used.`);
   return { entries: entries.slice(0, MAX_SERVERS), warnings };
+}
+
+/** An editor's servers, after those of the settings whose names they do not take. */
+export function withEditorServers(entries: McpEntry[], servers: Record<string, unknown> = {}): McpEntry[] {
+  const source = "the editor's settings";
+  return [
+    ...entries.filter(({ name }) => !Object.hasOwn(servers, name)),
+    ...Object.entries(servers).map(([name, written]) => ({ name, source, written, isLiteral: true })),
+  ];
 }
 
 /** The strongest of each name. A plugin or another agent often lists the same server again, under another name. */
@@ -167,7 +178,7 @@ export function launchOf(entry: McpEntry, workspace: string, env: NodeJS.Process
       throw new UsageError(`${name} is not set. Set it, or give a default: \${${name}:-value}.`);
     });
   const launch = JSON.parse(JSON.stringify(parseLaunch(entry)), (_, value: unknown) =>
-    typeof value === 'string' ? expand(value) : value,
+    typeof value === 'string' && !entry.isLiteral ? expand(value) : value,
   ) as McpLaunch;
 
   if ('command' in launch) return { ...launch, env: { ...folders, ...launch.env } };
