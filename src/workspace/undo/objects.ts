@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Database, Statement } from 'better-sqlite3';
 import { codeOf } from '../../system/errors.ts';
-import { type BytePath, onDisk, type Version } from './version.ts';
+import { type BytePath, onDisk, type Version, toBytePath } from './version.ts';
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
 /** A file this fresh could change again within one tick of a coarse clock, and keep its stamp. */
@@ -115,5 +116,17 @@ export function contentOf(path: BytePath, stats: Stats | undefined): Buffer | un
   } catch {
     // Unreadable, or gone since it was listed.
     return undefined;
+  }
+}
+
+/** Where a write to the path lands, whether or not anything is there yet. */
+export function realBytePath(path: string): BytePath {
+  try {
+    return realpathSync.native(path, 'latin1');
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT') return toBytePath(path);
+    if (statOf(toBytePath(path)))
+      return realBytePath(resolve(realpathSync(dirname(path)), readlinkSync(path)));
+    return join(realBytePath(dirname(path)), toBytePath(basename(path)));
   }
 }

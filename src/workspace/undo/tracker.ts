@@ -1,38 +1,18 @@
-import { readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import { codeOf, messageOf, UserError } from '../../system/errors.ts';
+import { UserError } from '../../system/errors.ts';
 import { isFolderGone } from '../../system/folder.ts';
 import { moveTurns, openSnapshots } from './database.ts';
 import { type Head, headOf } from './git.ts';
-import {
-  type Direction,
-  Journal,
-  type Span,
-  type TurnName,
-  type TurnStart,
-  type UndoTurn,
-} from './journal.ts';
-import { Objects, statOf } from './objects.ts';
-import { Pending, type WatchedTurn } from './pending.ts';
-import { copyOf, type RestoreFailure, removeDrafts } from './restore.ts';
+import { type Direction, Journal, type Span, type TurnName, type UndoTurn } from './journal.ts';
+import { Objects, realBytePath } from './objects.ts';
+import { Pending } from './pending.ts';
+import { copyOf, type RestoreFailure } from './restore.ts';
 import { type Revert, Reverter } from './reverter.ts';
 import { sessionDiff, wholeDiff } from './session-diff.ts';
-import { changesBetween, type Snapshot, Snapshots } from './snapshot.ts';
-import {
-  type BytePath,
-  type PathChange,
-  combine,
-  isFolder,
-  isSame,
-  onDisk,
-  toBytePath,
-  type Version,
-} from './version.ts';
-
-const KILLED =
-  'baton was stopped during this turn, so it cannot tell which of the last changes were its own.';
-const MAX_SNAPSHOT_MS = 30_000;
+import { Snapshots } from './snapshot.ts';
+import { type BytePath, type PathChange, combine, isFolder, onDisk, type Version } from './version.ts';
+import { Watcher } from './watcher.ts';
 
 export interface TrackerSetup {
   session: string;
@@ -74,77 +54,56 @@ export interface Reverted {
   left: Remark[];
 }
 
-/** Records and reverts a session's file changes. Everything here blocks, so it has a thread to itself. */
+/** Records, reverts and compares a session's file changes. Everything here blocks, so it has a thread to itself. */
 export class Tracker {
   readonly #setup: TrackerSetup;
   readonly #root: BytePath;
   readonly #database: Database;
   readonly #objects: Objects;
   readonly #journal: Journal;
-  readonly #pending: Pending;
-  readonly #snapshots: Snapshots;
+  readonly #watcher: Watcher;
   readonly #reverter: Reverter;
-  #turn: TurnStart | undefined;
-  #watch: WatchedTurn | undefined;
-  #baseline: Snapshot | undefined;
   #revert: Revert | undefined;
 
   constructor(setup: TrackerSetup) {
     this.#setup = setup;
-    this.#root = realPath(setup.workspace);
+    this.#root = realBytePath(setup.workspace);
     this.#database = openSnapshots(join(setup.dataDir, 'undo'), this.#root);
     for (const former of setup.formerWorkspaces ?? [])
-      moveTurns(this.#database, setup.session, realPath(former), this.#root);
+      moveTurns(this.#database, setup.session, realBytePath(former), this.#root);
     this.#objects = new Objects(this.#database);
     this.#journal = new Journal(this.#database, setup.session);
-    this.#pending = new Pending(this.#database, setup.session);
-    this.#reverter = new Reverter(this.#objects, this.#journal, this.#pending);
-    const scope = { root: this.#root, excluded: [realPath(setup.dataDir)], env: setup.env };
-    this.#snapshots = new Snapshots(scope, this.#database, this.#objects);
+    const pending = new Pending(this.#database, setup.session);
+    this.#reverter = new Reverter(this.#objects, this.#journal, pending);
+    const scope = { root: this.#root, excluded: [realBytePath(setup.dataDir)], env: setup.env };
+    this.#watcher = new Watcher({
+      objects: this.#objects,
+      journal: this.#journal,
+      pending,
+      snapshots: new Snapshots(scope, this.#database, this.#objects),
+      head: () => this.#head(),
+      isInterrupted: () => Atomics.load(setup.stop, 0) === 1,
+    });
   }
 
-  /** Notes how the whole workspace stands, unless that has been done since the last `record`. */
   watchWorkspace(turn: TurnName): void {
-    if (this.#root === '/' || this.#root === realPath(this.#setup.home))
+    if (this.#root === '/' || this.#root === realBytePath(this.#setup.home))
       throw new UserError('a home or root folder is too much to copy');
-    if (this.#baseline) return;
-    const watch = this.#begin(turn);
-    this.#baseline = this.#snapshot();
-    this.#pending.set('watch', watch);
-    this.#pending.setBaseline(this.#baseline);
+    this.#recover();
+    this.#watcher.watchWorkspace(turn);
   }
 
-  /** Notes how these files stand, ignored or not and wherever they are, and the folders that they lack. */
   watchFiles(turn: TurnName, paths: string[]): void {
-    const watch = this.#begin(turn);
-    for (let path of paths.map(realPath)) {
-      do {
-        if (!watch.writing.some((each) => each.path === path))
-          watch.writing.push({ path, before: this.#objects.capture(path) });
-        path = dirname(path);
-      } while (!statOf(path));
-    }
-    this.#pending.set('watch', watch);
+    this.#recover();
+    this.#watcher.watchFiles(turn, paths.map(realBytePath));
   }
 
-  /** Notes what baton's own tools left in these files, before anything else can change them. */
   noteWritten(paths: string[]): void {
-    const watch = this.#watch;
-    if (!watch) return;
-    const files = paths.map(realPath);
-    const isDone = ({ path }: PathChange): boolean => files.some((file) => `${file}/`.startsWith(`${path}/`));
-    const done = watch.writing.filter(isDone).map((each) => ({ ...this.#untilNow(each), written: true }));
-    watch.written = combine(watch.written, done);
-    watch.writing = watch.writing.filter((each) => !isDone(each));
-    this.#pending.set('watch', watch);
+    this.#watcher.noteWritten(paths.map(realBytePath));
   }
 
-  /** Puts down to the turn whatever has changed in what was being watched, and stops watching. */
   record(): void {
-    const [watch, baseline] = [this.#watch, this.#baseline];
-    this.#watch = this.#baseline = undefined;
-    const failure = watch && this.#commit(watch, baseline);
-    if (failure) throw new UserError(failure);
+    this.#watcher.record();
   }
 
   /** What reverting the top turn, or undoing a whole span, would involve. */
@@ -240,7 +199,7 @@ export class Tracker {
   diff(within: string | undefined, whole = false): string[] {
     this.#requireFolder();
     this.#recover();
-    const prefix = within === undefined ? '' : realPath(within);
+    const prefix = within === undefined ? '' : realBytePath(within);
     const files = this.#journal
       .total()
       .filter((each) => isAboutFile(each) && `${each.path}/`.startsWith(`${prefix}/`));
@@ -251,7 +210,7 @@ export class Tracker {
   }
 
   close(): void {
-    this.#snapshots.release();
+    this.#watcher.close();
     this.#database.close();
   }
 
@@ -279,77 +238,15 @@ export class Tracker {
       );
   }
 
-  #begin(turn: TurnName): WatchedTurn {
-    this.#recover();
-    if (this.#turn?.id !== turn.id) this.#turn = { ...turn, head: this.#head() };
-    return (this.#watch ??= { turn: this.#turn, written: [], writing: [] });
-  }
-
   /** Brings into the journal what an earlier process left pending. */
   #recover(): void {
-    if (this.#watch || this.#revert) return;
+    if (this.#watcher.isWatching || this.#revert) return;
     this.#reverter.recover(() => this.#head());
-    const watch = this.#pending.get('watch');
-    if (!watch) return;
-    removeDrafts(watch.writing);
-    this.#commit(watch, this.#pending.getBaseline(), KILLED);
-  }
-
-  /** Returns the reason if the workspace could not be compared. What the tools wrote is recorded all the same. */
-  #commit({ turn, written, writing }: WatchedTurn, baseline?: Snapshot, remark?: string): string | undefined {
-    const own = combine(
-      written,
-      writing.map((each) => this.#untilNow(each)),
-    );
-    const changes = new Map(own.map((change) => [change.path, change]));
-    let failure: string | undefined;
-    try {
-      if (baseline) {
-        const later = this.#snapshot(baseline);
-        // The baseline is the older witness, where both saw a file. It overrules a write that was not the whole story.
-        const seen = new Map(changesBetween(baseline, later).map((change) => [change.path, change]));
-        for (const { path, before } of own) {
-          const cameAndWent = !before && !statOf(path);
-          if (cameAndWent || (later.found.has(path) && !seen.has(path))) changes.delete(path);
-        }
-        for (const [path, change] of seen) {
-          const write = changes.get(path);
-          if (!write || !isSame(write.before, change.before) || !isSame(write.after, change.after))
-            changes.set(path, change);
-        }
-      }
-    } catch (error) {
-      failure = messageOf(error);
-    }
-    this.#snapshots.release();
-    const gap = failure ? `What this turn's commands changed was not recorded: ${failure}.` : remark;
-    const isInDoubt = [...changes.values()].some((change) => !change.written);
-    this.#objects.batch(() => {
-      this.#journal.add('undo', {
-        ...turn,
-        changes: [...changes.values()],
-        gap: failure || isInDoubt ? gap : undefined,
-      });
-      this.#pending.clear('watch', 'baseline');
-    });
-    return failure;
-  }
-
-  #untilNow(change: PathChange): PathChange {
-    return { ...change, after: this.#objects.capture(change.path) };
+    this.#watcher.recover();
   }
 
   #head(): Head | undefined {
     return headOf(this.#root, this.#setup.env);
-  }
-
-  #snapshot(earlier?: Snapshot): Snapshot {
-    const deadline = Date.now() + MAX_SNAPSHOT_MS;
-    return this.#snapshots.take(() => {
-      // Only a first look is given up: the second is what makes an interrupted turn undoable.
-      if (!earlier && Atomics.load(this.#setup.stop, 0) === 1) throw new UserError('it was interrupted');
-      if (Date.now() > deadline) throw new UserError('a snapshot of this folder took over 30 seconds');
-    }, earlier);
   }
 
   #remark(change: PathChange, remark: string): Remark {
@@ -364,14 +261,3 @@ export class Tracker {
 }
 
 const isAboutFile = ({ before, after }: PathChange): boolean => !isFolder(after ?? before);
-
-/** Where a write to the path lands, whether or not anything is there yet. */
-function realPath(path: string): BytePath {
-  try {
-    return realpathSync.native(path, 'latin1');
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') return toBytePath(path);
-    if (statOf(toBytePath(path))) return realPath(resolve(realpathSync(dirname(path)), readlinkSync(path)));
-    return join(realPath(dirname(path)), toBytePath(basename(path)));
-  }
-}
