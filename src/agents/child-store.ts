@@ -22,8 +22,6 @@ export class ChildStore {
   readonly #isMember: boolean;
   readonly #address: string;
   #record: ChildRecord;
-  /** As it was last measured. */
-  worktree: WorktreeStatus | undefined;
 
   constructor(host: SessionHost, record: ChildRecord, memberName?: string) {
     this.#host = host;
@@ -39,25 +37,25 @@ export class ChildStore {
   }
 
   /** Lists it as active work. */
-  begin({ queued }: { queued: boolean }): void {
+  begin({ queued, worktree }: { queued: boolean; worktree?: WorktreeStatus }): void {
     const { handle: id, role, title } = this.#record;
     this.#host.work.begin({
       id,
       kind: 'agent',
       agent: answeringAgent(this.#record),
       title,
-      ...(this.worktree && { worktree: this.worktree }),
+      ...(worktree && { worktree }),
       ...(role.readOnly && { readOnly: true }),
       ...(this.#isMember && { member: true }),
       ...(queued && { state: 'queued' }),
     });
   }
 
-  end(report: Report): void {
+  end(report: Report, worktree?: WorktreeStatus): void {
     const ending = {
       state: report.state,
       activity: oneLine(report.text),
-      ...(this.worktree && { worktree: this.worktree }),
+      ...(worktree && { worktree }),
     };
     const notice = this.#isMember ? undefined : noticeOf(this.#record, report);
     this.save({ report }, () => this.#host.work.end(this.#record.handle, ending, notice));

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import type { Worktrees } from './worktrees.ts';
 import type { Agent } from '../protocol/agent.ts';
 import type { ChildEvent, ChildSpec } from '../protocol/child.ts';
@@ -12,8 +11,6 @@ import type { Grant } from '../protocol/rules.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import type { Semaphore } from '../system/semaphore.ts';
 import { clipMiddle } from '../system/text.ts';
-import { describeStatus } from '../workspace/worktrees/changes.ts';
-import type { Worktree } from '../config/worktree-records.ts';
 import {
   awaitsAcknowledgement,
   type ChildInput,
@@ -25,6 +22,7 @@ import {
 } from './child-state.ts';
 import { asMessage, ChildStore } from './child-store.ts';
 import { ChildView, describeUnconfirmed } from './child-view.ts';
+import { ChildWorktree } from './child-worktree.ts';
 import { type AdoptRules, QuestionRelay } from './question-relay.ts';
 import { answeringAgent, type ChildRecord, type Ending, type Report } from './record.ts';
 
@@ -68,6 +66,8 @@ export interface TakeoverResult {
 export class Child {
   /** The flag at which it was last stopped, such as `--max-cost`. */
   stoppedAt: string | undefined;
+  /** Present if it has one to itself. */
+  readonly worktree: ChildWorktree | undefined;
   readonly #options: ChildOptions;
   readonly #host: SessionHost;
   readonly #store: ChildStore;
@@ -76,10 +76,9 @@ export class Child {
   readonly #warned = new Set<string>();
   /** Its events, while some wait for its worktree to be measured. */
   #events: Promise<void> = Promise.resolve();
-  #preparing: Promise<unknown> = Promise.resolve();
   #state: ChildState = { phase: 'off' };
 
-  // What the state stands for. `#move` keeps these in step with it.
+  // `#move` acquires and releases these as the state changes.
   #work: { permit: ReturnType<Semaphore['request']>; ended: PromiseWithResolvers<Report> } | undefined;
   #agent: Agent | undefined;
   #agentClosed: Promise<void> = Promise.resolve();
@@ -92,6 +91,9 @@ export class Child {
     this.#host = options.host;
     this.#store = new ChildStore(this.#host, record, options.policy?.name);
     this.#questions = new QuestionRelay(this.#host, record.handle, options.adoptRules);
+    this.worktree =
+      options.worktrees &&
+      new ChildWorktree(this.#host, options.worktrees, record, () => options.policy?.worktreeChanged());
     this.#host.work.control(record.handle, {
       stop: () => this.stop(),
       view: () => this.view,
@@ -117,17 +119,8 @@ export class Child {
     return { ...this.#record, agent: answeringAgent(this.#record) };
   }
 
-  get worktree(): Worktree | undefined {
-    return this.#options.worktrees?.at(this.#record.workspace);
-  }
-
-  /** Where its work is and what git finds there, to stand beside whatever it claims. */
-  get worktreeNote(): string | undefined {
-    const { worktree } = this;
-    const status = this.#store.worktree;
-    if (!worktree) return undefined;
-    const found = status ? `Git finds ${describeStatus(status)}.` : 'Git could not read it.';
-    return `[Branch ${status?.branch ?? worktree.branch}, in the worktree ${worktree.root}. ${found}]`;
+  get isTakenOver(): boolean {
+    return this.#state.phase === 'taken-over';
   }
 
   get remote(): boolean {
@@ -161,17 +154,6 @@ export class Child {
     this.#assign(message);
   }
 
-  async measureWorktree(): Promise<void> {
-    const { worktree } = this;
-    if (!worktree) return;
-    const status = await this.#options.worktrees?.statusOf(worktree);
-    const shown = this.#host.work.list().find(({ id }) => id === this.handle)?.worktree;
-    this.#store.worktree = status;
-    if (isDeepStrictEqual(status, shown)) return;
-    this.#host.work.update(this.handle, { worktree: status });
-    this.#options.policy?.worktreeChanged();
-  }
-
   inherit(grant: Grant): void {
     this.#agent?.send({ type: 'grant', grant });
   }
@@ -181,8 +163,7 @@ export class Child {
     return this.#work?.ended.promise ?? this.report;
   }
 
-  /** Resolves when its processes have ended. */
-  /** `limit` is the flag that stops it, if one does. */
+  /** Resolves when its processes have ended. `limit` is the flag that stops it, if one does. */
   async stop(limit?: string): Promise<void> {
     this.stoppedAt = limit;
     this.#cutShort('stopped', 'It was stopped before it finished.');
@@ -191,8 +172,7 @@ export class Child {
 
   /** Ends its process, and starts none until `visit` has settled. Whoever waits for its answer goes on waiting. */
   takeOver(visit: (signal: AbortSignal) => Promise<Visited>): Promise<TakeoverResult> {
-    if (this.#state.phase === 'taken-over')
-      throw new UserError(`${this.handle} is already taken over. Quit it there first.`);
+    if (this.isTakenOver) throw new UserError(`${this.handle} is already taken over. Quit it there first.`);
     this.#store.save({ lentAt: this.#record.lentAt ?? Date.now() });
     this.#move({ type: 'taken-over' });
     const { signal } = (this.#takeover = new AbortController());
@@ -238,11 +218,12 @@ export class Child {
   }
 
   #listAsWork(): void {
-    if (!this.active) this.#store.begin({ queued: this.#options.concurrency.full });
+    if (!this.active)
+      this.#store.begin({ queued: this.#options.concurrency.full, worktree: this.worktree?.status });
   }
 
   #assign(message?: Message): void {
-    const waitsForUser = !this.active && this.#state.phase === 'taken-over';
+    const waitsForUser = !this.active && this.isTakenOver;
     this.#move({ type: 'assigned', messageId: message?.id });
     if (waitsForUser) this.#host.work.update(this.handle, { activity: 'taken over; a message waits' });
     if (message) this.#agent?.send({ type: 'send', message });
@@ -254,21 +235,9 @@ export class Child {
     const mayWrite = this.#record.role.readOnly || this.#options.beforeWriting?.();
     // Its last process holds the lock on its session until it has ended.
     Promise.all([this.#work?.permit.granted, this.#agentClosed, mayWrite])
-      .then(() => (isCurrent() ? this.#prepareWorktree() : undefined))
+      .then(() => (isCurrent() ? this.worktree?.prepare() : undefined))
       .then(() => isCurrent() && this.#start())
       .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
-  }
-
-  async #prepareWorktree(): Promise<void> {
-    const { worktree } = this;
-    if (!worktree) return;
-    this.#host.work.update(this.handle, { activity: 'setting up its worktree' });
-    // It may have been stopped and woken while the setup ran.
-    await this.#preparing;
-    const prepared = this.#options.worktrees?.prepare(worktree);
-    this.#preparing = Promise.allSettled([prepared]);
-    await prepared;
-    await this.measureWorktree();
   }
 
   #start(): void {
@@ -289,7 +258,7 @@ export class Child {
     };
     const hearMeasured = (event: ChildEvent): void => {
       this.#events = this.#events
-        .then(() => (mayReport(event) ? this.measureWorktree() : undefined))
+        .then(() => (mayReport(event) ? this.worktree?.measure() : undefined))
         .then(() => hear(event))
         .catch((error: unknown) => this.#cutShort('failed', messageOf(error)));
     };
@@ -347,7 +316,7 @@ export class Child {
 
   #end({ state, text }: Ending): Report {
     const { policy } = this.#options;
-    const parts = [clipMiddle(text, MAX_REPORT), !policy && this.worktreeNote];
+    const parts = [clipMiddle(text, MAX_REPORT), !policy && this.worktree?.note];
     const startedAt = this.#host.work.list().find(({ id }) => id === this.handle)?.startedAt;
     const report = {
       state,
@@ -360,7 +329,7 @@ export class Child {
     this.#move({ type: 'ended', keepsProcess: policy !== undefined && state === 'done' });
     try {
       if (state !== 'done') policy?.ending(report);
-      this.#store.end(report);
+      this.#store.end(report, this.worktree?.status);
     } catch (error) {
       const problem = `The report of ${this.handle} could not be saved. ${messageOf(error)}`;
       this.#host.tell(`${problem}\n\n${report.text}`, { level: 'error', passing: true });

@@ -14,6 +14,7 @@ import { noWorktree } from '../workspace/worktrees/create.ts';
 import type { AdoptRules } from './question-relay.ts';
 import { type ChildRecord, recordSlot } from './record.ts';
 import { Semaphore } from '../system/semaphore.ts';
+import type { Worktree } from '../config/worktree-records.ts';
 
 /** Stops a model that spawns without end. */
 const MAX_ACTIVE = 100;
@@ -92,6 +93,12 @@ export class Supervisor {
     return [...this.children, ...this.#members.values()];
   }
 
+  /** Those that its children and members have to themselves, each once. */
+  get worktrees(): Worktree[] {
+    const records = this.all.flatMap(({ worktree }) => worktree?.record ?? []);
+    return [...new Map(records.map((record) => [record.root, record])).values()];
+  }
+
   /** Moves a child that is yet to start into a worktree. */
   async inWorktree(setup: ChildSetup, name: string | true): Promise<ChildSetup> {
     try {
@@ -159,7 +166,10 @@ export class Supervisor {
     await Promise.all(this.all.map((child) => child.stop()));
     const { worktrees } = this.#options;
     await worktrees.close();
-    for (const { worktree } of this.children) if (worktree?.temporary) await worktrees.removeIfDone(worktree);
+    for (const child of this.children) {
+      const worktree = child.worktree?.record;
+      if (worktree?.temporary) await worktrees.removeIfDone(worktree);
+    }
   }
 
   #childOf(record: ChildRecord, policy?: MemberPolicy): Child {

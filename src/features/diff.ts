@@ -47,11 +47,7 @@ export function diffCommand(host: SessionHost, options: DiffOptions): SlashComma
         !inside || diff.startsWith(`${inside}/`) || diff.startsWith(`${inside} · `);
       return { ...here, diffs: here.diffs.filter(isMeant) };
     }
-    const others = new Map(supervisor.all.map(({ worktree }) => [worktree?.root, worktree]));
-    others.delete(own?.root);
-    const theirs = await Promise.all(
-      [...others.values()].flatMap((each) => (each ? [inWorktree(each)] : [])),
-    );
+    const theirs = await Promise.all(supervisor.worktrees.map(inWorktree));
     return { ...here, diffs: [...here.diffs, ...theirs.flat()] };
   }
 

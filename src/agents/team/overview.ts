@@ -27,7 +27,7 @@ export function snapshotOf(team: Team): TeamSnapshot {
 function rowOf({ record, child }: Member, team: Team): TeamMember {
   const { name, workId, state, note, turns, tokens, worktree } = record;
   const work = team.host.work.list().find(({ id }) => id === workId);
-  const isBusy = state === 'working' || work?.activity?.startsWith('taken over');
+  const isBusy = state === 'working' || child.isTakenOver;
   return {
     name,
     workId,

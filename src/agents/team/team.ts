@@ -188,6 +188,6 @@ export class Team implements MemberHost {
 function signed(body: string, { record: { worktree }, child }: Member): string {
   // A worktree from an earlier version has no record to measure it by.
   return worktree
-    ? `${body}\n\n${child.worktreeNote ?? `[Branch ${worktree.branch}, in the worktree ${worktree.root}]`}`
+    ? `${body}\n\n${child.worktree?.note ?? `[Branch ${worktree.branch}, in the worktree ${worktree.root}]`}`
     : body;
 }

@@ -20,7 +20,7 @@ export function worktreeFeature(host: SessionHost, worktrees: Worktrees, supervi
       const worktree = own && (await worktrees.statusOf(own));
       if (isClosed) return;
       if (!isDeepStrictEqual(worktree, host.info.worktree)) host.update({ worktree });
-      await Promise.all(supervisor.all.map((child) => child.measureWorktree()));
+      await Promise.all(supervisor.all.map((child) => child.worktree?.measure()));
     }));
   }
 
@@ -68,8 +68,7 @@ export function worktreeFeature(host: SessionHost, worktrees: Worktrees, supervi
     },
     async close() {
       isClosed = true;
-      const used = [own, ...supervisor.all.map((child) => child.worktree)].flatMap((each) => each ?? []);
-      await Promise.all([...new Map(used.map((each) => [each.root, each])).values()].map(sayIfKept));
+      await Promise.all([...(own ? [own] : []), ...supervisor.worktrees].map(sayIfKept));
     },
   };
 }

@@ -60,7 +60,7 @@ export async function worktreeNamed(
 ): Promise<Worktree | undefined> {
   return (
     (await worktrees.all()).find(({ name, branch }) => given === name || given === branch) ??
-    supervisor.all.find(({ handle }) => handle === given || handle.startsWith(`${given}@`))?.worktree
+    supervisor.all.find(({ handle }) => handle === given || handle.startsWith(`${given}@`))?.worktree?.record
   );
 }
 
@@ -87,7 +87,7 @@ async function pick(given: string, context: LandContext): Promise<Worktree | und
 }
 
 function requireAtRest({ root, name }: Worktree, { worktrees, supervisor, isWorking }: LandContext): void {
-  const child = supervisor.all.find((each) => each.active && each.worktree?.root === root);
+  const child = supervisor.all.find((each) => each.active && each.worktree?.record?.root === root);
   const who = child?.handle ?? (worktrees.own?.root === root && isWorking() && 'The agent');
   if (who) throw new UserError(`${who} is still working in ${name}. Wait or stop it, then /land.`);
 }
@@ -152,7 +152,7 @@ async function offerToAgent(
       .map((file) => oneLine(file))
       .join(', ') + more;
   host.tell(`${name} conflicts with ${base} in ${files}. Neither was changed.`, { level: 'warning' });
-  const child = supervisor.all.findLast((each) => each.worktree?.root === root);
+  const child = supervisor.all.findLast((each) => each.worktree?.record?.root === root);
   const choices = [
     { id: 'agent', label: `Have ${child?.handle ?? 'the agent'} resolve it`, detail: 'in the worktree' },
     { id: 'no', label: 'Leave it' },
