@@ -48,7 +48,7 @@ export function answeringAgent({ agent, standIn = agent }: ChildRecord): string 
 }
 
 /** `1m 5s · 12k tokens`, as far as that is known. */
-export function costOf({ seconds, tokens }: Report): string {
+function costOf({ seconds, tokens }: Report): string {
   const time =
     seconds !== undefined && `${seconds >= 60 ? `${Math.floor(seconds / 60)}m ` : ''}${seconds % 60}s`;
   const used = tokens && `${tokens.toLocaleString('en', { notation: 'compact' }).replace('K', 'k')} tokens`;

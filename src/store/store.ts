@@ -82,36 +82,12 @@ export class Store {
   /** A new session with the same transcript. Waiting messages and background work stay with the original. */
   fork(id: string, title?: string): SessionRecord {
     const original = this.header(id);
-    const { agent, workspace } = original;
-    return this.#connection.atomically(() => {
-      const copy = this.#insert({ agent, workspace }, title ?? `${original.title} (fork)`);
-      const sql = `
-        INSERT INTO items (session_id, id, type, body)
-        SELECT ?, id, type, body FROM items WHERE session_id = ? ORDER BY seq`;
-      this.#connection.run(sql, copy, original.id);
-      const slot = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
-      for (const key of [ORIGIN_SLOT, ...STAND_IN_SLOTS]) this.#connection.run(slot, copy, original.id, key);
-      const record = this.open(copy);
-      record.forked = true;
-      return record;
-    });
+    return this.#copy(original, title ?? `${original.title} (fork)`, [ORIGIN_SLOT, ...STAND_IN_SLOTS]);
   }
 
   /** A new session with the transcript up to an item, and the user's choices. */
   branch(id: string, beforeItem: string, title: string): SessionRecord {
-    const { agent, workspace } = this.header(id);
-    return this.#connection.atomically(() => {
-      const copy = this.#insert({ agent, workspace }, title);
-      const items = `
-        INSERT INTO items (session_id, id, type, body) SELECT ?, id, type, body FROM items
-        WHERE session_id = ? AND seq < (SELECT seq FROM items WHERE session_id = ? AND id = ?) ORDER BY seq`;
-      this.#connection.run(items, copy, id, id, beforeItem);
-      const slot = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
-      for (const key of CHOICE_SLOTS) this.#connection.run(slot, copy, id, key);
-      const record = this.open(copy);
-      record.forked = true;
-      return record;
-    });
+    return this.#copy(this.header(id), title, CHOICE_SLOTS, beforeItem);
   }
 
   /** Reads a session that another may be writing. One that does not exist is empty. */
@@ -207,6 +183,26 @@ export class Store {
 
   close(): void {
     this.#connection.close();
+  }
+
+  #copy(
+    { id, agent, workspace }: SessionHeader,
+    title: string,
+    slots: string[],
+    beforeItem?: string,
+  ): SessionRecord {
+    return this.#connection.atomically(() => {
+      const copy = this.#insert({ agent, workspace }, title);
+      const items = `
+        INSERT INTO items (session_id, id, type, body) SELECT ?, id, type, body FROM items WHERE session_id = ?
+        AND (? IS NULL OR seq < (SELECT seq FROM items WHERE session_id = ? AND id = ?)) ORDER BY seq`;
+      this.#connection.run(items, copy, id, beforeItem ?? null, id, beforeItem ?? null);
+      const slot = 'INSERT INTO slots SELECT ?, key, value FROM slots WHERE session_id = ? AND key = ?';
+      for (const key of slots) this.#connection.run(slot, copy, id, key);
+      const record = this.open(copy);
+      record.forked = true;
+      return record;
+    });
   }
 
   #insert({ id = randomUUID(), parentId, agent, workspace }: NewSession, title: string): string {

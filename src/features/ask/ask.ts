@@ -1,6 +1,6 @@
 import type { DrivenAgent } from '../../agents/drivers/list.ts';
 import { formatSessionRef } from '../../index/session-ref.ts';
-import { ASSUMED_WINDOW } from '../../session/handoff/brief.ts';
+import { ASSUMED_WINDOW } from '../../session/handoff/digest.ts';
 import { PLAIN_ID } from '../../session/takeover/plan.ts';
 import type { History, IndexedSession } from '../../protocol/history.ts';
 import type { Model } from '../../protocol/model.ts';

@@ -12,8 +12,6 @@ import { originSlot, originOf } from '../../engine/vendor/origin.ts';
 import type { Answerer } from '../../engine/agent-switch.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 
-/** How much is copied where no window is known, in tokens. */
-const ASSUMED_WINDOW = 32_768;
 const BATON = { name: 'baton', label: 'baton' };
 
 export interface NamedAgent {
@@ -135,7 +133,7 @@ export class AgentChoice implements Feature {
 
     const { importSession } = await import('../../session/handoff/import.ts');
     const origin = originOf(host.info);
-    const window = (agent === 'baton' && (await contextWindow())) || ASSUMED_WINDOW;
+    const window = agent === 'baton' ? await contextWindow() : undefined;
     const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
     const record = store.open(await importSession({ store, source, items, window, agent }));
     originSlot(record).set(origin);

@@ -3,13 +3,11 @@ import { formatSessionRef } from '../../index/session-ref.ts';
 import type { Brief } from '../../registry/descriptor.ts';
 import { inert, oneLine, tagged, withoutMentions } from '../../system/text.ts';
 import type { Exchange } from './conversation.ts';
-import { digest } from './digest.ts';
+import { ASSUMED_WINDOW, digest } from './digest.ts';
 import type { Items } from './items.ts';
 import { estimateTokens } from '../../model/tokens.ts';
 import type { ItemOf } from '../../protocol/transcript.ts';
 
-/** A size that nearly any model will take. */
-export const ASSUMED_WINDOW = 32_000;
 /** The share of the window that a brief may fill. An agent that returns also holds its own conversation. */
 const SHARE = { new: 0.25, returning: 0.1 };
 /** Every later request pays for the brief again, however large the window is. */

@@ -7,7 +7,10 @@ import { plural, tagged } from '../../system/text.ts';
 import { imagesIn, type Item, type ToolCall } from '../../protocol/transcript.ts';
 import { Conversation, type Exchange } from './conversation.ts';
 import type { Items } from './items.ts';
+import { fairShare } from '../fair-share.ts';
 
+/** For a reader whose window is unknown: a size that nearly any model will take. */
+export const ASSUMED_WINDOW = 32_000;
 /** The most that the user's words may take. The rest says where the work stands. */
 const USER_SHARE = 0.8;
 /** A message is left out rather than cut shorter than this. */
@@ -105,17 +108,6 @@ class Selection {
   inOrder(): Exchange[] {
     return [...this.#kept].toSorted(([a], [b]) => a - b).map(([, { step }]) => step);
   }
-}
-
-/** The size to which the largest must be cut for all to fit. Those below it stay whole. */
-function fairShare(sizes: number[], total: number): number {
-  let left = total;
-  for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = left / (sizes.length - at);
-    if (size > share) return share;
-    left -= size;
-  }
-  return Infinity;
 }
 
 function withoutImages(items: Item[]): Item[] {

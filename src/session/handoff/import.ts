@@ -5,7 +5,7 @@ import { formatSessionRef } from '../../index/session-ref.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Item, NewItem } from '../../protocol/transcript.ts';
 import type { Store } from '../../store/store.ts';
-import { type Digest, digest } from './digest.ts';
+import { ASSUMED_WINDOW, type Digest, digest } from './digest.ts';
 import type { Items } from './items.ts';
 import { COMPACT_AT } from '../../model/tokens.ts';
 
@@ -20,8 +20,8 @@ export interface ImportOptions {
   /** The new session belongs to its `workspace`. */
   source: Pick<IndexedSession, 'agent' | 'id' | 'title' | 'workspace'>;
   items: Items;
-  /** The window of the model that will continue it, in tokens. */
-  window: number;
+  /** The window of the model that will continue it, in tokens, if it is known. */
+  window: number | undefined;
   /** Who answers in the new session, if not baton. */
   agent?: string;
 }
@@ -31,7 +31,7 @@ export async function importSession({
   store,
   source,
   items,
-  window,
+  window = ASSUMED_WINDOW,
   agent = 'baton',
 }: ImportOptions): Promise<string> {
   const tokens = Math.max((window * COMPACT_AT - PREAMBLE_TOKENS) * FILL, FEWEST_TOKENS);

@@ -6,7 +6,7 @@ import { formatSessionRef } from '../../index/session-ref.ts';
 import type { Machine } from '../../registry/descriptor.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Store } from '../../store/store.ts';
-import { ASSUMED_WINDOW, composeBrief } from '../handoff/brief.ts';
+import { composeBrief } from '../handoff/brief.ts';
 import { importSession } from '../handoff/import.ts';
 import { readForHandoff } from '../handoff/items.ts';
 import { createBriefFolder, type PreparedLaunch, removeBriefFolder } from './brief-folder.ts';
@@ -46,7 +46,7 @@ export async function copyIntoBaton({ session, cwd }: Start, sources: HandOffSou
     store: sources.store(),
     source: { ...session, workspace: cwd },
     items: readForHandoff(sources.history, session),
-    window: (await sources.contextWindow()) ?? ASSUMED_WINDOW,
+    window: await sources.contextWindow(),
   });
 }
 

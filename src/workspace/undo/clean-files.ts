@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { UserError } from '../../system/errors.ts';
 import { buildExactIndex, type ExactIndex } from './exact-index.ts';
-import { fieldsOf } from './git.ts';
+import { splitAtNul } from './git.ts';
 import type { Objects } from './objects.ts';
 import { indexFilesOf, type Repository, repositoryOf, ShadowRepository } from './shadow-repository.ts';
 import { type BytePath, onDisk, type Version } from './version.ts';
@@ -67,7 +67,9 @@ export class CleanFiles {
     const { top } = index.repository;
     const within = onDisk(this.#root.slice(top.length + 1)).toString();
     const list = (...args: string[]): string[] =>
-      fieldsOf(shadow.run(index.name, [...args, '-z', ...(within ? ['--', `${within}/`] : [])]));
+      splitAtNul(
+        shadow.run(index.name, [...args, '-z', ...(within ? ['--', `${within}/`] : [])]).toString('latin1'),
+      );
 
     const dirty: GitSurvey['dirty'] = new Map();
     const fields = list('diff-files', '--raw');

@@ -24,7 +24,7 @@ export function git(folder: BytePath, args: string[], env: NodeJS.ProcessEnv, in
 }
 
 /** The fields of `-z` output. */
-export const fieldsOf = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
+export const splitAtNul = (output: string): string[] => output.split('\0').slice(0, -1);
 
 /** Asks the user's own repository, so only with commands that run no filter or hook. Empty without one. */
 export function askRepository(folder: BytePath, args: string[], env: NodeJS.ProcessEnv): string {
@@ -60,7 +60,7 @@ export function trackedThoughIgnored(
   const rules = ['--exclude-standard', ...Array.from(names, (name) => `--exclude=${name}`)];
   const listed = askRepository(folder, ['ls-files', '-z', '--cached', '--ignored', ...rules], env);
   const tracked = new Set([folder]);
-  for (const name of listed.split('\0').slice(0, -1)) {
+  for (const name of splitAtNul(listed)) {
     for (let path = `${folder}/${name}`; !tracked.has(path); path = dirname(path)) tracked.add(path);
   }
   return tracked;

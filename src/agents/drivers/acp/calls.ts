@@ -9,7 +9,6 @@ import type { Dialect } from './dialect.ts';
 
 /** How long a question waits for the input of the call that it is about. */
 const INPUT_MS = 2000;
-const PROGRESS_TAIL = 4000;
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
@@ -46,8 +45,7 @@ export class Calls {
     // A pending call may have no input yet, and so nothing to be titled by.
     if (update.status !== 'pending') this.#start(tracked);
     const isRunning = update.status !== 'completed' && update.status !== 'failed';
-    if (isRunning && tracked.call.output)
-      this.#listener.callProgress?.(id, tracked.call.output.slice(-PROGRESS_TAIL));
+    if (isRunning && tracked.call.output) this.#listener.callProgress?.(id, tracked.call.output);
     if (update.status === 'completed') this.#end(tracked, tracked.call.hasFailed ? 'error' : 'ok');
     if (update.status === 'failed') this.#end(tracked, interrupted ? 'interrupted' : 'error');
   }

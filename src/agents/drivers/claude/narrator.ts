@@ -29,9 +29,10 @@ export class ClaudeNarrator {
     // The result repeats an API error.
     if (event.type === 'assistant' && !this.#isRepeating)
       this.#assistant(message, own && !event.error, stringOf(event.parent_tool_use_id));
-    if (event.type === 'result') this.#isRepeating = false;
     if (event.type === 'user') this.#toolResults(message);
-    if (event.type === 'result') this.#window(fieldsOf(event.modelUsage));
+    if (event.type !== 'result') return;
+    this.#isRepeating = false;
+    this.#window(fieldsOf(event.modelUsage));
   }
 
   #system(event: Fields): void {

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
+import { parseJson } from '../../../system/fields.ts';
 
 /** The call that Codex asks about is among the last things that it wrote. */
 const TAIL_BYTES = 1024 * 1024;
@@ -24,17 +25,11 @@ export async function isEscalated(callId: unknown, transcript: string | undefine
   const tail = await text(createReadStream(transcript, { start: Math.max(0, size - TAIL_BYTES) }));
   const calls = tail
     .split('\n')
-    .flatMap((line) => (line.includes('"call_id"') && parsed(line, callSchema)?.payload) || []);
+    .flatMap(
+      (line) => (line.includes('"call_id"') && callSchema.safeParse(parseJson(line)).data?.payload) || [],
+    );
   const call = calls.findLast(({ call_id }) => call_id === callId) ?? calls.at(-1);
   // A script that the model wrote starts commands under ids of their own.
   if (call?.type === 'custom_tool_call') return /sandbox_permissions|escalat/.test(call.input);
-  return call?.call_id !== callId || !parsed(call?.arguments ?? '', sandboxedSchema);
-}
-
-function parsed<Value>(json: string, schema: z.ZodType<Value>): Value | undefined {
-  try {
-    return schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return call?.call_id !== callId || !sandboxedSchema.safeParse(parseJson(call?.arguments ?? '')).success;
 }

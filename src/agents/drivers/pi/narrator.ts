@@ -4,8 +4,6 @@ import { oneLine } from '../../../system/text.ts';
 import type { OpenCalls } from '../open-calls.ts';
 import { piToolUse } from './tools.ts';
 
-const PROGRESS_TAIL = 4000;
-
 /** Tells the listener what pi says and does. */
 export function narratePi(event: Fields, listener: DriverListener, calls: OpenCalls): void {
   const callId = String(event.toolCallId);
@@ -17,10 +15,7 @@ export function narratePi(event: Fields, listener: DriverListener, calls: OpenCa
     case 'tool_execution_start':
       return void calls.start(piToolUse(callId, stringOf(event.toolName) ?? 'tool', fieldsOf(event.args)));
     case 'tool_execution_update':
-      return listener.callProgress?.(
-        callId,
-        textsOf(fieldsOf(event.partialResult).content).join('\n').slice(-PROGRESS_TAIL),
-      );
+      return listener.callProgress?.(callId, textsOf(fieldsOf(event.partialResult).content).join('\n'));
     case 'tool_execution_end':
       return calls.end(callId, textsOf(fieldsOf(event.result).content).join('\n'), event.isError === true);
     case 'auto_retry_start': {

@@ -5,6 +5,7 @@ import type { SessionHost, Slot } from '../../../protocol/feature.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import { imagesIn, type Item, type ItemOf } from '../../../protocol/transcript.ts';
 import { type Budget } from './budget.ts';
+import { fairShare } from '../../../session/fair-share.ts';
 
 /** A stub for less would save too little to be worth a cache miss. */
 const SMALL_RESULT = 200;
@@ -50,7 +51,10 @@ export class Pruner {
       );
 
     const newest = items.slice(newestFrom + 1).filter(isResult);
-    const each = fairShare(sent(newest), budget.newestResults);
+    const each = Math.max(
+      fairShare(sent(newest).map(estimateItemTokens), budget.newestResults),
+      SMALL_RESULT,
+    );
     for (const result of newest) {
       if (estimateItemTokens({ ...asSent(result, before), images: undefined }) <= each) continue;
       const output = clipToTokens(result.output, each - SMALL_RESULT / 4) + CLIPPED;
@@ -131,18 +135,6 @@ function imageLoad(items: readonly Item[]): number {
   const images = items.flatMap(imagesIn);
   const characters = images.reduce((sum, { base64 }) => sum + base64.length, 0);
   return Math.max(images.length / MAX_IMAGES, characters / MAX_IMAGE_CHARACTERS);
-}
-
-/** The most that one result may take, where what the small ones leave goes to the large. */
-function fairShare(results: readonly ToolItem[], tokens: number): number {
-  const sizes = results.map(estimateItemTokens).toSorted((a, b) => a - b);
-  let left = tokens;
-  for (const [index, size] of sizes.entries()) {
-    const share = left / (sizes.length - index);
-    if (size > share) return Math.max(share, SMALL_RESULT);
-    left -= size;
-  }
-  return Infinity;
 }
 
 /** The ids of the results that read a path which a later call wrote. */
