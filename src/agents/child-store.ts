@@ -7,7 +7,7 @@ import { mailTitle } from '../protocol/team.ts';
 import type { WorktreeStatus } from '../protocol/work.ts';
 import { SessionUsage } from '../store/session-usage.ts';
 import { oneLine } from '../system/text.ts';
-import { answeringAgent, type ChildRecord, noticeOf, recordSlot, type Report } from './record.ts';
+import { answeringAgent, type ChildRecord, noticeOf, recordSlot, type ChildReport } from './record.ts';
 
 /** The message as its recipient's inbox takes it. */
 export function asMessage({ id, from, to, text, body }: Outgoing): Message {
@@ -51,7 +51,7 @@ export class ChildStore {
     });
   }
 
-  end(report: Report, worktree?: WorktreeStatus): void {
+  end(report: ChildReport, worktree?: WorktreeStatus): void {
     const ending = {
       state: report.state,
       activity: oneLine(report.text),

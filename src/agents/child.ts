@@ -24,7 +24,7 @@ import { asMessage, ChildStore } from './child-store.ts';
 import { ChildView, describeUnconfirmed } from './child-view.ts';
 import { ChildWorktree } from './child-worktree.ts';
 import { type AdoptRules, QuestionRelay } from './question-relay.ts';
-import { answeringAgent, type ChildRecord, type Ending, type Report } from './record.ts';
+import { answeringAgent, type ChildRecord, type Ending, type ChildReport } from './record.ts';
 
 /** A longer report would crowd out the conversation that it is reported to. */
 const MAX_REPORT = 24_000;
@@ -79,7 +79,7 @@ export class Child {
   #state: ChildState = { phase: 'off' };
 
   // `#move` acquires and releases these as the state changes.
-  #work: { permit: ReturnType<Semaphore['request']>; ended: PromiseWithResolvers<Report> } | undefined;
+  #work: { permit: ReturnType<Semaphore['request']>; ended: PromiseWithResolvers<ChildReport> } | undefined;
   #agent: Agent | undefined;
   #agentClosed: Promise<void> = Promise.resolve();
   /** Counts the times it was queued, so that only the latest wait starts a process. */
@@ -111,7 +111,7 @@ export class Child {
   }
 
   /** Absent while it is active, and if it was cut off before it could report. */
-  get report(): Report | undefined {
+  get report(): ChildReport | undefined {
     return this.#record.report;
   }
 
@@ -159,7 +159,7 @@ export class Child {
   }
 
   /** Resolves when it has no more work. */
-  async ended(): Promise<Report | undefined> {
+  async ended(): Promise<ChildReport | undefined> {
     return this.#work?.ended.promise ?? this.report;
   }
 
@@ -314,7 +314,7 @@ export class Child {
     if (this.active || this.#options.policy) this.#end(cutShort(this.#state, state, reason));
   }
 
-  #end({ state, text }: Ending): Report {
+  #end({ state, text }: Ending): ChildReport {
     const { policy } = this.#options;
     const parts = [clipMiddle(text, MAX_REPORT), !policy && this.worktree?.note];
     const startedAt = this.#host.work.list().find(({ id }) => id === this.handle)?.startedAt;

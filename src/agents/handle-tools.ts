@@ -5,7 +5,7 @@ import type { Tool, ToolContext } from '../protocol/tool.ts';
 import { defineTool, type Outcome } from '../tools/define-tool.ts';
 import type { Child } from './child.ts';
 import { describeUnconfirmed } from './child-view.ts';
-import type { Report } from './record.ts';
+import type { ChildReport } from './record.ts';
 import type { Supervisor } from './supervisor.ts';
 
 const RECENT_STEPS = 20;
@@ -28,7 +28,7 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       title: ({ handle }) => handle,
     });
 
-  function standing(child: Child): Outcome {
+  function progressOf(child: Child): Outcome {
     if (child.report) return reported(child, child.report);
     if (!child.active)
       return {
@@ -67,7 +67,7 @@ export function handleTools(supervisor: Supervisor): Tool[] {
       title: ({ handle, text }) => `${handle} · ${oneLine(text)}`,
     }),
     onChild('agent_output', "A sub-agent's answer, or its latest steps. Do not poll.", async (child) =>
-      standing(child),
+      progressOf(child),
     ),
     onChild('agent_wait', "Wait for a sub-agent's answer.", async (child, { signal, backgrounded }) => {
       const interrupted = new Promise((resolve) => signal.addEventListener('abort', resolve));
@@ -77,17 +77,17 @@ export function handleTools(supervisor: Supervisor): Tool[] {
         supervisor.followUp.arrived,
         interrupted.then(() => {}),
       ]);
-      return report ? reported(child, report) : standing(child);
+      return report ? reported(child, report) : progressOf(child);
     }),
     onChild('agent_stop', 'Stop a sub-agent and its commands.', async (child) => {
       await child.stop();
-      return { ...standing(child), status: 'ok' };
+      return { ...progressOf(child), status: 'ok' };
     }),
   ];
 }
 
 /** Shows a report in place of its notice. */
-export function reported({ handle }: Child, { state, text, noticeId }: Report): Outcome {
+export function reported({ handle }: Child, { state, text, noticeId }: ChildReport): Outcome {
   return {
     status: state === 'done' ? 'ok' : 'error',
     output: `${text}\n\n[${handle} ${state}]`,

@@ -13,8 +13,8 @@ const reportSchema = z.object({
   seconds: z.number().optional(),
   tokens: z.number().optional(),
 });
-export type Report = z.infer<typeof reportSchema>;
-export type Ending = Pick<Report, 'state' | 'text'>;
+export type ChildReport = z.infer<typeof reportSchema>;
+export type Ending = Pick<ChildReport, 'state' | 'text'>;
 
 /** All that it takes to continue a child, whatever has become of its type's file. */
 const childRecordSchema = z.object({
@@ -48,14 +48,14 @@ export function answeringAgent({ agent, standIn = agent }: ChildRecord): string 
 }
 
 /** `1m 5s · 12k tokens`, as far as that is known. */
-function costOf({ seconds, tokens }: Report): string {
+function costOf({ seconds, tokens }: ChildReport): string {
   const time =
     seconds !== undefined && `${seconds >= 60 ? `${Math.floor(seconds / 60)}m ` : ''}${seconds % 60}s`;
   const used = tokens && `${tokens.toLocaleString('en', { notation: 'compact' }).replace('K', 'k')} tokens`;
   return [time, used].filter(Boolean).join(' · ');
 }
 
-export function noticeOf({ handle }: ChildRecord, report: Report): NewMessage {
+export function noticeOf({ handle }: ChildRecord, report: ChildReport): NewMessage {
   const { state, text, noticeId } = report;
   const headline = `${handle} ${state === 'done' ? 'finished' : state}`;
   return {

@@ -15,15 +15,15 @@ export interface Answerer {
   profile?: string;
 }
 
-/** One agent's part of a session. It outlasts the agent's turn at it, so that baton's jobs and servers go on. */
+/** One agent's part of a session. It is kept while another agent answers, so that baton's jobs and servers go on. */
 export interface AgentSetup {
   label: string;
   engine: Engine;
   /** All that are in use while it answers. Most are shared with the other agents. */
   features: Feature[];
-  /** It has been given the conversation. */
+  /** Called when it becomes the agent that answers. */
   enter(): void;
-  /** Resolves when it has let go of the conversation. */
+  /** Called before another agent takes over. Resolves when its process has ended. */
   leave?(): Promise<void>;
   /** Whether leaving would stop something. */
   hasBackgroundWork?(): boolean;

@@ -28,11 +28,11 @@ const distinct = (contexts: TurnAddition[]): TurnAddition[] => [
   ...new Map(contexts.map((context) => [context.text, context])).values(),
 ];
 
-/** The way from the inbox to an engine, on which the features have their say on each message of the user's. */
+/** Takes messages from the inbox for an engine, and runs each feature's `beforeTurn` on those from the user. */
 export class Intake {
   readonly #parts: SessionParts;
   readonly #features: readonly Feature[];
-  /** By message. A feature speaks once, so this is kept for a message that Esc or a busy agent sends back. */
+  /** By message id. `beforeTurn` runs once, so its results are kept if Esc or a busy agent sends the message back. */
   readonly #screenings = new Map<string, Screening>();
 
   constructor(parts: SessionParts, features: readonly Feature[]) {

@@ -4,7 +4,7 @@ import type { Feature, SessionHost } from '../protocol/feature.ts';
 
 const TIMEOUT_MS = 5000;
 
-/** Keeps `info.branch` true. The session looks, and not the screen, which may be on another machine. */
+/** Keeps `info.branch` up to date. The session asks git, since the screen may be on another machine. */
 export function branchFeature(host: SessionHost, env: NodeJS.ProcessEnv): Feature {
   let looking = Promise.resolve();
   let isClosed = false;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { originOf, originSlot } from '../engine/vendor/origin.ts';
+import { sessionRefOf, originSlot } from '../engine/vendor/origin.ts';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
 import type { Choice } from '../protocol/question.ts';
 import type { Item, ItemOf } from '../protocol/transcript.ts';
@@ -10,11 +10,11 @@ import type { Store } from '../store/store.ts';
 import { UserError } from '../system/errors.ts';
 import { oneLine, plural } from '../system/text.ts';
 import type { UndoFeature } from '../workspace/undo/feature.ts';
-import type { Span } from '../workspace/undo/journal.ts';
+import type { TurnSpan } from '../workspace/undo/journal.ts';
 import type { Restored } from '../workspace/undo/revert-command.ts';
 import { choose } from './model-choice/dialogue.ts';
 import type { AgentChoice } from './navigation/agent-choice.ts';
-import { LABEL_LENGTH, type SessionSwitching, timeOf } from './navigation/switching.ts';
+import { LABEL_LENGTH, type SessionSwitching, formatTime } from './navigation/switching.ts';
 
 const ABANDONED = '(rewound) ';
 const FILES_AHEAD = {
@@ -36,10 +36,10 @@ interface RewindOptions {
 }
 
 /** The moment before a prompt was sent. */
-interface Point {
+interface RewindPoint {
   prompt: ItemOf<'user'>;
   kept: Item[];
-  span: Span;
+  span: TurnSpan;
   /** How many files have been changed since. */
   changed: number;
 }
@@ -74,14 +74,14 @@ export function rewindFeature({ host, transcript, inbox }: SessionParts, options
     return scope === 'files' ? stay(point, restored) : branch(point, agent, restored);
   }
 
-  async function pickPoint(): Promise<Point | undefined> {
+  async function pickPoint(): Promise<RewindPoint | undefined> {
     const items = transcript.all();
     const prompts = items.filter(isPrompt).reverse();
     if (prompts.length === 0) throw new UserError('There is nothing to rewind yet.');
     const choices = prompts.map(({ id, text, at }) => ({
       id,
       label: oneLine(text, LABEL_LENGTH),
-      detail: timeOf(at),
+      detail: formatTime(at),
     }));
     const answer = await choose({ host }, { title: 'Rewind to before which prompt?', choices });
     const prompt = prompts.find(({ id }) => id === answer?.id);
@@ -92,16 +92,16 @@ export function rewindFeature({ host, transcript, inbox }: SessionParts, options
     return { prompt, kept, span, changed: await undo.countChanged(span) };
   }
 
-  function stay({ prompt, span }: Point, restored: Restored): void {
+  function stay({ prompt, span }: RewindPoint, restored: Restored): void {
     const title = `Rewound the files to before "${span.label}"`;
     host.tell([`${title}.`, ...report(restored)].join('\n'), { level: levelOf(restored) });
     const told = `The user reverted the file changes made since "${span.label}", that turn's included. Read these files again before you rely on them.`;
     const text = [told, ...restored.files].join('\n');
     if (restored.count > 0) host.post({ id: randomUUID(), kind: 'notice', title, text }, { quiet: true });
-    giveBack(host, prompt);
+    restoreDraft(host, prompt);
   }
 
-  async function branch(point: Point, agent: string, restored?: Restored): Promise<void> {
+  async function branch(point: RewindPoint, agent: string, restored?: Restored): Promise<void> {
     const { id, title, approval } = host.info;
     const waiting = inbox.pending().filter(({ kind }) => kind === 'user').length;
     const rest = waiting > 0 ? `, and its ${plural(waiting, 'held message')}` : '';
@@ -122,14 +122,14 @@ export function rewindFeature({ host, transcript, inbox }: SessionParts, options
       next.update({ approval });
       next.tell(lines.join('\n'), { level: levelOf(restored) });
       const areFilesAhead = restored ? !restored.isWhole : point.changed > 0;
-      // A message would give an empty session its title, and a model with no past has nothing to unlearn.
+      // Not in an empty session: the notice would become its title, and the model has read no file yet.
       if (areFilesAhead && next.info.title !== '')
         next.post({ id: randomUUID(), kind: 'notice', ...FILES_AHEAD }, { quiet: true });
-      giveBack(next, point.prompt);
+      restoreDraft(next, point.prompt);
     });
   }
 
-  async function recordAt({ prompt, kept }: Point, agent: string): Promise<SessionRecord> {
+  async function recordAt({ prompt, kept }: RewindPoint, agent: string): Promise<SessionRecord> {
     const { info } = host;
     // With no prompt kept, the retry gives the title.
     const title = kept.some(isPrompt) ? info.title.replace(ABANDONED, '') : '';
@@ -141,7 +141,7 @@ export function rewindFeature({ host, transcript, inbox }: SessionParts, options
       await undo.passOn(record);
       // A brief or an import tells the agent where to read the rest, and only the original has that.
       if (title !== '' && (agent !== 'baton' || info.agent !== 'baton')) {
-        originSlot(record).set((info.agent !== 'baton' && originSlot(host).get()) || originOf(info));
+        originSlot(record).set((info.agent !== 'baton' && originSlot(host).get()) || sessionRefOf(info));
         record.items.append({
           type: 'notice',
           kind: 'notice',
@@ -191,6 +191,6 @@ function levelOf(restored: Restored | undefined): 'info' | 'warning' {
   return !restored || (restored.isWhole && restored.cautions.length === 0) ? 'info' : 'warning';
 }
 
-function giveBack(host: SessionHost, { text, images }: ItemOf<'user'>): void {
+function restoreDraft(host: SessionHost, { text, images }: ItemOf<'user'>): void {
   host.emit({ type: 'draft', text, images });
 }

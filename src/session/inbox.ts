@@ -163,8 +163,8 @@ export class Inbox {
     });
   }
 
-  /** Ends a dispatch. Those that were not delivered stay unconfirmed, or wait again if they surely did not arrive. */
-  land(messages: readonly Message[], state: 'waiting' | 'unconfirmed'): void {
+  /** Those that were not delivered stay unconfirmed, or wait again if they surely did not arrive. */
+  endDispatch(messages: readonly Message[], state: 'waiting' | 'unconfirmed'): void {
     for (const { id } of messages) this.#inFlight.delete(id);
     this.#update(
       this.pending().filter(({ id }) => messages.some((each) => each.id === id)),

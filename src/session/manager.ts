@@ -9,7 +9,7 @@ export type CreateSession = (record: SessionRecord, manager: SessionManager) => 
 /** Acts on a session that has just opened, ahead of any command. */
 type Arrival = (host: SessionHost) => void;
 
-/** The `Agent` that clients hold. The session behind it can be exchanged for another. */
+/** The `Agent` that clients hold. The session behind it can be switched for another. */
 export class SessionManager implements Agent {
   readonly #create: CreateSession;
   #session: Session | undefined;

@@ -10,12 +10,12 @@ import type { Engine, SessionParts, Step } from './engine.ts';
 import type { WorkBoard } from './work-board.ts';
 import { timeAhead } from '../system/work-status.ts';
 
-type Task = (signal: AbortSignal) => Promise<void>;
+type LoopTask = (signal: AbortSignal) => Promise<void>;
 
 /** What must be done between two steps. */
 interface ExclusiveTask {
   detail: string;
-  task: Task;
+  task: LoopTask;
   refuse(error: Error): void;
 }
 
@@ -78,7 +78,7 @@ export class RunLoop {
   ): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw new UserError(CLOSED);
-      const settle: Task = async (signal) =>
+      const settle: LoopTask = async (signal) =>
         resolve(await task(signal, (now = detail) => this.#show({ state: 'working', detail: now })));
       this.#exclusiveTasks.push({ detail, task: (signal) => settle(signal).catch(reject), refuse: reject });
       this.wake();
@@ -132,7 +132,7 @@ export class RunLoop {
     });
   }
 
-  #start(task: Task, detail?: string): void {
+  #start(task: LoopTask, detail?: string): void {
     const controller = new AbortController();
     // Every parallel call of a step listens, and past ten Node would print a warning on the screen.
     setMaxListeners(0, controller.signal);

@@ -126,7 +126,7 @@ export class Session implements Agent {
         ),
       );
     if (this.#phase !== 'open') return settle(CLOSING);
-    this.#obey(command).then(
+    this.#runCommand(command).then(
       () => settle(),
       (error: unknown) =>
         requestId === undefined
@@ -148,7 +148,7 @@ export class Session implements Agent {
     this.#record.close();
   }
 
-  async #obey(command: Exclude<Command, CommandOf<'send' | 'message-work'>>): Promise<void> {
+  async #runCommand(command: Exclude<Command, CommandOf<'send' | 'message-work'>>): Promise<void> {
     switch (command.type) {
       case 'edit':
         return this.#inbox.edit(command.id, command.text);

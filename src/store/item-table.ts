@@ -4,7 +4,7 @@ import { damagedItem } from './damaged.ts';
 import { touchSession } from './recency.ts';
 import { readStored } from './stored-json.ts';
 
-interface Row {
+interface ItemRow {
   id: string;
   type: string;
   body: string;
@@ -45,14 +45,14 @@ export class ItemTable {
 
   last(count: number): Item[] {
     const sql = 'SELECT id, type, body FROM items WHERE session_id = ? ORDER BY seq DESC LIMIT ?';
-    return this.#connection.all<Row>(sql, this.#sessionId, count).map(this.#parse).toReversed();
+    return this.#connection.all<ItemRow>(sql, this.#sessionId, count).map(this.#parse).toReversed();
   }
 
   /** The latest that can be read. */
   latestOf(type: Item['type']): Item | undefined {
     const sql = 'SELECT body FROM items WHERE session_id = ? AND type = ? ORDER BY seq DESC LIMIT 1 OFFSET ?';
     for (let skipped = 0; ; skipped++) {
-      const row = this.#connection.get<Pick<Row, 'body'>>(sql, this.#sessionId, type, skipped);
+      const row = this.#connection.get<Pick<ItemRow, 'body'>>(sql, this.#sessionId, type, skipped);
       const item = row && readStored(itemSchema, row.body);
       if (item || !row) return item;
     }
@@ -63,8 +63,9 @@ export class ItemTable {
     const sql = `
       SELECT id, type, body FROM items WHERE session_id = ?
       AND seq >= coalesce((SELECT seq FROM items WHERE session_id = ? AND id = ?), 0) ORDER BY seq`;
-    return this.#connection.all<Row>(sql, this.#sessionId, this.#sessionId, id ?? null).map(this.#parse);
+    return this.#connection.all<ItemRow>(sql, this.#sessionId, this.#sessionId, id ?? null).map(this.#parse);
   }
 
-  readonly #parse = ({ id, type, body }: Row): Item => readStored(itemSchema, body) ?? damagedItem(id, type);
+  readonly #parse = ({ id, type, body }: ItemRow): Item =>
+    readStored(itemSchema, body) ?? damagedItem(id, type);
 }

@@ -101,7 +101,7 @@ export class AgentProcess {
     return this.#awaited.delete(id);
   }
 
-  /** Settles as `Connection.turn` must: on `endTurn`, on the loss of the process, or on an interrupt. */
+  /** Settles as `DriverConnection.turn` must: on `endTurn`, on the loss of the process, or on an interrupt. */
   async turn(steps: TurnSteps, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     if (this.#goneBecause) throw this.#goneBecause;

@@ -3,9 +3,9 @@ import type { ToolCall } from '../../protocol/transcript.ts';
 import { countsOf, type Diff } from '../../workspace/diff.ts';
 import { titled } from '../../tools/title.ts';
 import type { AgentProcess } from './agent-process.ts';
-import { accessOf, callOf, foresee, type ToolUse } from './tool-use.ts';
+import { accessOf, callOf, previewDiff, type ToolUse } from './tool-use.ts';
 
-interface OpenCall {
+interface RunningCall {
   call: ToolCall;
   diff?: Diff;
   denied?: boolean;
@@ -16,7 +16,7 @@ const AT_REST: Approval = { allowed: false, reason: 'The turn is over.' };
 
 /** The calls of an agent that asks before each one, from their start to their result. */
 export class OpenCalls {
-  readonly #open = new Map<string, OpenCall>();
+  readonly #open = new Map<string, RunningCall>();
   readonly #agent: AgentProcess;
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;
@@ -28,7 +28,7 @@ export class OpenCalls {
   }
 
   /** A request for approval can overtake the news of its call, so either may start it. */
-  start(use: ToolUse): OpenCall {
+  start(use: ToolUse): RunningCall {
     const known = this.#open.get(use.id);
     if (known) return known;
     const open = { call: callOf(use, this.#terms) };
@@ -46,7 +46,7 @@ export class OpenCalls {
       open.denied = true;
       return READ_ONLY;
     }
-    open.diff = await foresee(use, this.#terms);
+    open.diff = await previewDiff(use, this.#terms);
     // Not `open.call`: one of the user's hooks may have changed the arguments since.
     const request = { call: callOf(use, this.#terms), access, diff: open.diff?.text };
     const approval = this.#agent.working ? await this.#agent.approve(request, withdrawn) : AT_REST;

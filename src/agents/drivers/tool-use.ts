@@ -10,7 +10,7 @@ import { loadFile } from '../../tools/files/disk.ts';
 import { locate, type Place } from '../../system/locate.ts';
 import { planTitle, titled } from '../../tools/title.ts';
 
-type Site = Pick<DriverTerms, 'workspace' | 'env'>;
+type WorkingFolder = Pick<DriverTerms, 'workspace' | 'env'>;
 
 /** Another agent's call, under the name of baton's own tool of that kind where there is one. */
 export interface ToolUse {
@@ -35,13 +35,13 @@ interface Replacement {
 const READERS = ['read', 'grep', 'glob', 'ls'];
 const WRITERS = ['write', 'edit'];
 
-export function callOf(use: ToolUse, site: Site): ToolCall {
+export function callOf(use: ToolUse, site: WorkingFolder): ToolCall {
   const { id, name, args } = use;
   return { id, name, args, title: titled(subjectOf(use, site)) };
 }
 
 /** A tool that baton does not know may do anything. */
-export function accessOf(use: ToolUse, site: Site): Access {
+export function accessOf(use: ToolUse, site: WorkingFolder): Access {
   const { name, args } = use;
   const subject = stringOf(args.subagent_type) ?? stringOf(args.skill);
   if (use.internal) return { effect: 'internal', subject };
@@ -55,13 +55,13 @@ export function accessOf(use: ToolUse, site: Site): Access {
 }
 
 /** The policy takes a command's relative paths to start at the workspace, so it must see where this one runs. */
-export function commandIn(cwd: string | undefined, command: string, { workspace }: Site): string {
+export function commandIn(cwd: string | undefined, command: string, { workspace }: WorkingFolder): string {
   const folder = resolve(workspace, cwd ?? '.');
   return folder === resolve(workspace) ? command : `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
 }
 
 /** The diff that a call would make, if that can be told from the file as it is now. */
-export async function foresee(use: ToolUse, site: Site): Promise<Diff | undefined> {
+export async function previewDiff(use: ToolUse, site: WorkingFolder): Promise<Diff | undefined> {
   if (!WRITERS.includes(use.name)) return undefined;
   const bytes = await loadFile(placeOf(use, site)).catch(() => null);
   if (bytes === null) return undefined;
@@ -81,7 +81,7 @@ function replace(text: string, { before, after, everywhere }: Replacement): stri
   return everywhere ? text.replaceAll(before, () => after) : text.replace(before, () => after);
 }
 
-function subjectOf(use: ToolUse, site: Site): string {
+function subjectOf(use: ToolUse, site: WorkingFolder): string {
   const { name, args, path } = use;
   const { shown } = placeOf(use, site);
   const pattern = stringOf(args.pattern);
@@ -96,6 +96,6 @@ function subjectOf(use: ToolUse, site: Site): string {
   );
 }
 
-function placeOf({ path = '.' }: ToolUse, { workspace, env }: Site): Place {
+function placeOf({ path = '.' }: ToolUse, { workspace, env }: WorkingFolder): Place {
   return locate(path, workspace, env.HOME ?? homedir());
 }

@@ -33,15 +33,15 @@ export interface LeadershipOptions {
   env: NodeJS.ProcessEnv;
 }
 
-interface Cleared {
+interface WorktreeCleanup {
   removedWorktrees: string[];
   /** What holds work, and so was left. */
   kept: string[];
 }
 
-interface Recruit extends MemberSpec {
+interface NewMember extends MemberSpec {
   setup: ChildSetup;
-  place?: Checkout;
+  checkout?: Checkout;
 }
 
 /** Creates, restores and deletes the one team that a session may lead, and shows it to the client. */
@@ -116,16 +116,16 @@ export class Leadership {
       );
     const { name, description, members } = spec;
     const record = { id: randomUUID(), name, description, members: members.map((member) => member.name) };
-    const recruits: Recruit[] = await Promise.all(
+    const newMembers: NewMember[] = await Promise.all(
       members.map(async (member) => ({ ...member, setup: await catalogue.setUp(member) })),
     );
     try {
-      for (const recruit of recruits.filter(({ worktree }) => worktree)) {
-        const { workspace, launcher } = recruit.setup;
-        if (launcher) throw new UserError(`${recruit.name} works on another machine. Leave out worktree.`);
-        recruit.place = await createWorktree(`${name}/${recruit.name}`, { workspace, paths, env }).catch(
+      for (const member of newMembers.filter(({ worktree }) => worktree)) {
+        const { workspace, launcher } = member.setup;
+        if (launcher) throw new UserError(`${member.name} works on another machine. Leave out worktree.`);
+        member.checkout = await createWorktree(`${name}/${member.name}`, { workspace, paths, env }).catch(
           (error: unknown) => {
-            throw new UserError(noWorktree(recruit.name, 'worktree', error));
+            throw new UserError(noWorktree(member.name, 'worktree', error));
           },
         );
       }
@@ -133,27 +133,27 @@ export class Leadership {
       host.atomically(() => {
         teamSlot(host).set(record);
         const team = this.#open(record);
-        for (const recruit of recruits) this.#enlist(team, recruit);
+        for (const member of newMembers) this.#addMember(team, member);
       });
     } catch (error) {
-      await this.#disband();
-      await this.#clear(recruits.map(({ place }) => place));
+      await this.#removeMembers();
+      await this.#removeWorktrees(newMembers.map(({ checkout }) => checkout));
       throw error;
     }
     this.show();
     return record;
   }
 
-  async delete(team: Team): Promise<Cleared> {
+  async delete(team: Team): Promise<WorktreeCleanup> {
     const { host } = this.#options;
     host.atomically(() => {
       teamSlot(host).set(null);
       team.mail.clear(team.record.members);
     });
-    await this.#disband();
-    const cleared = await this.#clear(team.roster.map(({ worktree }) => worktree));
-    if (cleared.kept.length > 0) host.tell([...cleared.kept, '/land merges what was kept.'].join('\n'));
-    return cleared;
+    await this.#removeMembers();
+    const cleanup = await this.#removeWorktrees(team.roster.map(({ worktree }) => worktree));
+    if (cleanup.kept.length > 0) host.tell([...cleanup.kept, '/land merges what was kept.'].join('\n'));
+    return cleanup;
   }
 
   show(): void {
@@ -168,7 +168,7 @@ export class Leadership {
     if (this.#team) this.#team.closed = true;
   }
 
-  async #disband(): Promise<void> {
+  async #removeMembers(): Promise<void> {
     const members = [...(this.#team?.members.values() ?? [])];
     this.close();
     this.#team = undefined;
@@ -176,15 +176,15 @@ export class Leadership {
     await Promise.all(members.map(({ child }) => this.#options.supervisor.removeMember(child)));
   }
 
-  async #clear(worktrees: (Checkout | undefined)[]): Promise<Cleared> {
-    const cleared: Cleared = { removedWorktrees: [], kept: [] };
+  async #removeWorktrees(worktrees: (Checkout | undefined)[]): Promise<WorktreeCleanup> {
+    const cleanup: WorktreeCleanup = { removedWorktrees: [], kept: [] };
     for (const worktree of worktrees.filter((each) => each !== undefined)) {
       const { removed, kept } = await removeWorktree(worktree, this.#options.env);
-      if (removed) cleared.removedWorktrees.push(worktree.root);
-      if (kept) cleared.kept.push(kept);
+      if (removed) cleanup.removedWorktrees.push(worktree.root);
+      if (kept) cleanup.kept.push(kept);
       else await forgetWorktree(this.#options.paths, worktree);
     }
-    return cleared;
+    return cleanup;
   }
 
   #open(record: TeamRecord): Team {
@@ -198,7 +198,7 @@ export class Leadership {
     return (this.#team = team);
   }
 
-  #enlist(team: Team, { name, prompt, setup, place }: Recruit): void {
+  #addMember(team: Team, { name, prompt, setup, checkout }: NewMember): void {
     const { host, supervisor } = this.#options;
     const workId = `${name}@${team.record.name}`;
     const record: MemberRecord = {
@@ -210,10 +210,10 @@ export class Leadership {
       turns: 0,
       tokens: 0,
       workedMs: 0,
-      worktree: place,
+      worktree: checkout,
     };
     memberSlot(host, name).set(record);
-    const child = newRecord(workId, prompt, { ...setup, workspace: place?.workspace ?? setup.workspace });
+    const child = newRecord(workId, prompt, { ...setup, workspace: checkout?.workspace ?? setup.workspace });
     const member = new Member(team, record, (policy) => supervisor.addMember(child, policy));
     team.members.set(name, member);
     member.child.send(prompt);

@@ -5,7 +5,7 @@ import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../../tools/define-tool.ts';
 import type { Member } from './member.ts';
-import { statusOf } from './overview.ts';
+import { teamStatusOf } from './overview.ts';
 import { taskTools } from './tasks/tools.ts';
 import type { Team } from './team.ts';
 
@@ -56,7 +56,7 @@ export function memberTools(access: TeamAccess): Tool[] {
     effect: 'internal',
     async run({ teamRunId }) {
       const { team } = access(teamRunId);
-      return { output: JSON.stringify(statusOf(team)), name: team.record.name };
+      return { output: JSON.stringify(teamStatusOf(team)), name: team.record.name };
     },
     title: (_, result) => result?.name ?? 'team',
   });

@@ -45,7 +45,7 @@ function rowOf({ record, child }: Member, team: Team): TeamMember {
 }
 
 /** What `team_status` shows. */
-export function statusOf(team: Team): object {
+export function teamStatusOf(team: Team): object {
   const { id, name, members, progress, limits } = snapshotOf(team);
   return {
     teamRunId: id,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ToolCall } from '../../protocol/transcript.ts';
 
 const MAX_REMINDERS = 2;
-/** Thanks and a question look alike, so it is a count that keeps two agents from answering each other for ever. */
+/** Keeps two agents from thanking each other for ever. It is a count, since thanks cannot be told from a question. */
 export const MAX_WAKES_WITHOUT_WORK = 3;
 
 /** What a worker owes its lead. */

@@ -37,7 +37,7 @@ export class Team implements MemberHost {
   readonly changed: TeamOptions['changed'];
   readonly mail: Mailroom;
   readonly board: TaskBoard;
-  /** Its members are ending with it, which is no news to anyone. */
+  /** The team is ending, so the end of a member is not reported. */
   closed = false;
   #record: TeamRecord;
 
@@ -85,7 +85,10 @@ export class Team implements MemberHost {
     this.mail.checkRoom(body, recipients);
     const sender = this.members.get(from);
     const reports = sender !== undefined && recipients.includes(LEAD);
-    const copies = this.mail.post({ ...letter, body: reports ? signed(body, sender) : body }, recipients);
+    const copies = this.mail.post(
+      { ...letter, body: reports ? withWorktreeNote(body, sender) : body },
+      recipients,
+    );
     if (reports) sender.reported(body);
     this.#handOut(copies);
     return copies;
@@ -93,7 +96,7 @@ export class Team implements MemberHost {
 
   /** Sends the lead an answer in a member's name. No limit holds it back: it was paid for. */
   sendReport(member: Member, answer: string, { quiet }: { quiet: boolean }): void {
-    this.mail.post({ from: member.record.name, body: signed(answer, member), quiet }, [LEAD]);
+    this.mail.post({ from: member.record.name, body: withWorktreeNote(answer, member), quiet }, [LEAD]);
   }
 
   tellLead(title: string, text: string): void {
@@ -185,7 +188,7 @@ export class Team implements MemberHost {
 }
 
 /** A report says where the work is. */
-function signed(body: string, { record: { worktree }, child }: Member): string {
+function withWorktreeNote(body: string, { record: { worktree }, child }: Member): string {
   // A worktree from an earlier version has no record to measure it by.
   return worktree
     ? `${body}\n\n${child.worktree?.note ?? `[Branch ${worktree.branch}, in the worktree ${worktree.root}]`}`

@@ -1,4 +1,4 @@
-/** Holds calls that come one by one to the rule of a step's batches: only parallel ones overlap. */
+/** Orders calls that arrive one by one as a step's batches would: only parallel ones overlap. */
 export class CallOrder {
   /** The end of every call so far. */
   #all: Promise<unknown> = Promise.resolve();

@@ -70,9 +70,9 @@ export class CallRunner {
     });
   }
 
-  async #runAndRecord(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<string> {
+  async #runAndRecord(planned: PlannedCall, position: CallPosition, signal: AbortSignal): Promise<string> {
     const { call } = planned;
-    const { consumes = [], ...outcome } = await this.#outcomeOf(planned, place, signal);
+    const { consumes = [], ...outcome } = await this.#outcomeOf(planned, position, signal);
     this.#parts.inbox.consume(consumes, {
       type: 'tool',
       callId: call.id,
@@ -83,16 +83,16 @@ export class CallRunner {
     return outcome.output;
   }
 
-  async #outcomeOf(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
+  async #outcomeOf(planned: PlannedCall, position: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
     this.#parts.host.emit({ type: 'tool-start', call: planned.call });
-    const outcome = await this.#run(planned, place, signal).catch((error: unknown): CallOutcome => ({
+    const outcome = await this.#run(planned, position, signal).catch((error: unknown): CallOutcome => ({
       status: 'error',
       output: messageOf(error),
     }));
     return signal.aborted && outcome.status !== 'ok' ? { ...outcome, status: 'interrupted' } : outcome;
   }
 
-  async #run(planned: PlannedCall, place: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
+  async #run(planned: PlannedCall, position: CallPosition, signal: AbortSignal): Promise<CallOutcome> {
     if ('problem' in planned) return { status: 'error', output: planned.problem };
     const advised = await advise(planned, this.#features, this.#parts.host.info.workspace, signal);
     if (signal.aborted) return NOT_RUN;
@@ -109,10 +109,10 @@ export class CallRunner {
       if (signal.aborted) return NOT_RUN;
       if (objection) return { status: 'denied', output: objection.refusal };
     }
-    await place.reached;
+    await position.reached;
     if (signal.aborted) return NOT_RUN;
     const running = this.#execute(call.id, prepared, constraints, signal);
-    place.leave();
+    position.leave();
     const result = await running;
     return this.#annotate(call, { ...result, output: [...notes, result.output].join('\n') }, signal);
   }
@@ -155,7 +155,7 @@ export class CallRunner {
 
 type ReadyCall = Exclude<PlannedCall, { problem: string }>;
 
-/** The call as the first feature with a say would have it. Throws if its new arguments are invalid. */
+/** The call with the advice of the first feature that gives any. Throws if its new arguments are invalid. */
 async function advise(
   planned: ReadyCall,
   features: readonly Feature[],

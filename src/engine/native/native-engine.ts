@@ -4,7 +4,7 @@ import type { Feature } from '../../protocol/feature.ts';
 import type { Model, ModelReply } from '../../protocol/model.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { Gate } from '../../permissions/gate.ts';
-import { ContextKeeper, type Outgoing } from './context/context-keeper.ts';
+import { ContextKeeper, type NextRequest } from './context/context-keeper.ts';
 import {
   type Engine,
   retryDetail,
@@ -25,7 +25,7 @@ import { endsInWrittenCall } from './written-call.ts';
 /** How often one step shrinks a request that the server finds too long. */
 const MAX_SHRINKS = 3;
 
-const namesOf = ({ tools }: Outgoing): string[] => tools.map(({ name }) => name);
+const namesOf = ({ tools }: NextRequest): string[] => tools.map(({ name }) => name);
 
 export interface NativeOptions {
   /** Throws a `UserError` while none is configured. */
@@ -129,13 +129,13 @@ export class NativeEngine implements Engine {
     model: Model,
     stream: ReplyStream,
     step: Step,
-  ): Promise<{ request: Outgoing; reply: ModelReply }> {
+  ): Promise<{ request: NextRequest; reply: ModelReply }> {
     for (let shrinks = 0; ; shrinks++) {
       step.signal.throwIfAborted();
       // What arrived during a compaction goes out with the request that waited for it.
       await this.#deliver(stream, step.signal, true);
       this.#addNotices();
-      const request = await this.context.outgoing();
+      const request = await this.context.nextRequest();
       try {
         return { request, reply: await this.#generate(model, request, stream, step) };
       } catch (error) {
@@ -145,7 +145,7 @@ export class NativeEngine implements Engine {
     }
   }
 
-  async #generate(model: Model, request: Outgoing, stream: ReplyStream, step: Step): Promise<ModelReply> {
+  async #generate(model: Model, request: NextRequest, stream: ReplyStream, step: Step): Promise<ModelReply> {
     try {
       return await model.generate({
         ...request,

@@ -125,7 +125,7 @@ export class Failover implements Engine, Feature {
     this.#isUntried = false;
   }
 
-  /** Otherwise baton's own model would be sent the conversation, which nobody agreed to. */
+  /** If the stand-in profile were gone, the session's own model would get the conversation, which nobody agreed to. */
   #requireProfile(): void {
     const { agents, hasProfile } = this.#options;
     const { profile } = agents.answerer;

@@ -13,14 +13,14 @@ export interface Browsing {
   profiles: Map<string, Endpoint>;
 }
 
-type Wish = { endpoint: Endpoint; profile?: string } | 'add' | undefined;
+type MenuChoice = { endpoint: Endpoint; profile?: string } | 'add' | undefined;
 
 const LISTING_MS = 20_000;
 
 const hostOf = ({ baseUrl }: Endpoint): string => new URL(baseUrl).host;
 
 /** The menu of `/model`: the profiles, the present server's other models, or a new server. */
-export async function browseModels(browsing: Browsing): Promise<Wish> {
+export async function browseModels(browsing: Browsing): Promise<MenuChoice> {
   const { current, profiles } = browsing;
   if (!current && profiles.size === 0) return 'add';
   const saved = [...profiles].map(([name, endpoint]) => ({
@@ -44,7 +44,7 @@ export async function browseModels(browsing: Browsing): Promise<Wish> {
   return endpoint && { endpoint, profile };
 }
 
-async function pickFromServer(browsing: Browsing, current: Endpoint): Promise<Wish> {
+async function pickFromServer(browsing: Browsing, current: Endpoint): Promise<MenuChoice> {
   const timeout = AbortSignal.timeout(LISTING_MS);
   const models = await listModels(current, browsing.env, timeout).catch((error: unknown) => {
     if (timeout.aborted) return [];

@@ -142,10 +142,15 @@ export class ModelChoice implements Feature {
   async #browse(): Promise<void> {
     const { host, live, env } = this.#options;
     const { browseModels } = await import('./browse.ts');
-    const wish = await browseModels({ host, env, current: this.endpoint, profiles: live.settings.profiles });
-    if (wish === 'add')
+    const chosen = await browseModels({
+      host,
+      env,
+      current: this.endpoint,
+      profiles: live.settings.profiles,
+    });
+    if (chosen === 'add')
       await host.exclusively('setting up', (signal, explain) => this.setUp({ signal, explain }));
-    else if (wish) this.#use(wish.endpoint, wish.profile);
+    else if (chosen) this.#use(chosen.endpoint, chosen.profile);
   }
 
   #switchTo(name: string): void {

@@ -8,7 +8,7 @@ import type { SessionParts } from '../../session/engine.ts';
 import type { SessionManager } from '../../session/manager.ts';
 import { answererNamed } from '../failover/answerers.ts';
 import { choose } from '../model-choice/dialogue.ts';
-import { originSlot, originOf } from '../../engine/vendor/origin.ts';
+import { originSlot, sessionRefOf } from '../../engine/vendor/origin.ts';
 import type { Answerer } from '../../engine/agent-switch.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
 
@@ -132,7 +132,7 @@ export class AgentChoice implements Feature {
     if (!items.some(({ type }) => type === 'user')) return store.create({ workspace, agent });
 
     const { importSession } = await import('../../session/handoff/import.ts');
-    const origin = originOf(host.info);
+    const origin = sessionRefOf(host.info);
     const window = agent === 'baton' ? await contextWindow() : undefined;
     const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
     const record = store.open(await importSession({ store, source, items, window, agent }));

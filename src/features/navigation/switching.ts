@@ -15,7 +15,7 @@ const LISTED_SESSIONS = 200;
 export const LABEL_LENGTH = 39;
 
 /** Sends the client that asked to a session in another host, with the flags that this one was given. */
-export interface Redirect {
+export interface ClientRedirect {
   clients: Clients;
   flags: SessionFlags;
 }
@@ -25,13 +25,13 @@ export class SessionSwitching implements Feature {
   readonly #host: SessionHost;
   readonly #store: Store;
   readonly #manager: SessionManager;
-  readonly #redirect: Redirect | undefined;
+  readonly #redirect: ClientRedirect | undefined;
   /** Whom the flags were meant for. Another may answer by now. */
   readonly #firstAgent: string;
   #running = false;
   #warning: { losses: string; outdated: AbortController } | undefined;
 
-  constructor(host: SessionHost, store: Store, manager: SessionManager, redirect?: Redirect) {
+  constructor(host: SessionHost, store: Store, manager: SessionManager, redirect?: ClientRedirect) {
     this.#redirect = redirect;
     this.#host = host;
     this.#firstAgent = host.info.agent;
@@ -114,7 +114,7 @@ export class SessionSwitching implements Feature {
     const choices = sessions.map(({ id, title, agent, updatedAt }) => ({
       id,
       label: oneLine(title, LABEL_LENGTH),
-      detail: `${agent.padEnd(agentWidth)}  ${timeOf(updatedAt)}`,
+      detail: `${agent.padEnd(agentWidth)}  ${formatTime(updatedAt)}`,
     }));
     if (choices.length === 0) {
       throw new UserError('This folder has no other baton session. /find-sessions searches everywhere.');
@@ -157,7 +157,7 @@ export class SessionSwitching implements Feature {
       : undefined;
   }
 
-  /** The warning follows what is at stake, and goes once nothing is. */
+  /** Asks before leaving stops a run or background work. The question is renewed when that changes. */
   async mayLeave(): Promise<boolean> {
     const losses = this.#losses();
     if (!losses) return true;
@@ -188,7 +188,7 @@ function forkedFrom(id: string): string {
   return `You are now in a copy. /resume ${id.slice(0, 8)} returns to the original.`;
 }
 
-export function timeOf(at: number): string {
+export function formatTime(at: number): string {
   return new Date(at).toLocaleString('en-GB', {
     day: '2-digit',
     month: 'short',

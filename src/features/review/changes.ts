@@ -5,7 +5,7 @@ import type { UndoFeature } from '../../workspace/undo/feature.ts';
 import { commitOf, type Git, gitIn } from '../../workspace/worktrees/git.ts';
 
 /** Without one, the first of these that has changes: the session, the working tree, the branch. */
-export type Scope = { type: 'uncommitted' } | { type: 'base' | 'commit'; revision: string };
+export type ReviewScope = { type: 'uncommitted' } | { type: 'base' | 'commit'; revision: string };
 
 export interface ChangedFile {
   name: string;
@@ -14,7 +14,7 @@ export interface ChangedFile {
   diff(): Promise<string>;
 }
 
-export interface Changes {
+export interface ReviewChanges {
   /** Follows the word "review". */
   subject: string;
   files: ChangedFile[];
@@ -42,7 +42,10 @@ const DEFAULT_BRANCHES = ['origin/HEAD', 'main', 'master'];
 const SEPARATOR = ' · ';
 
 /** Throws a `UserError` if there is nothing to review. */
-export async function changesToReview(scope: Scope | undefined, sources: ChangeSources): Promise<Changes> {
+export async function changesToReview(
+  scope: ReviewScope | undefined,
+  sources: ChangeSources,
+): Promise<ReviewChanges> {
   const { workspace, env } = sources;
   const own = scope ? [] : await sessionFiles(sources);
   if (own.length > 0) return { subject: "this session's changes", files: own };
@@ -90,7 +93,7 @@ function unquoted(name: string): string {
 }
 
 /** Only what is under the workspace. The index and the object store are left alone. */
-async function inRepository(scope: Scope, git: Git, workspace: string): Promise<Changes> {
+async function inRepository(scope: ReviewScope, git: Git, workspace: string): Promise<ReviewChanges> {
   const { subject, range } = await rangeOf(scope, git);
   const [tracked, untracked] = await Promise.all([
     git(...DIFF, '--relative', '--name-only', '-z', ...range, '--'),
@@ -113,7 +116,7 @@ async function inRepository(scope: Scope, git: Git, workspace: string): Promise<
   return { subject, files };
 }
 
-async function rangeOf(scope: Scope, git: Git): Promise<{ subject: string; range: string[] }> {
+async function rangeOf(scope: ReviewScope, git: Git): Promise<{ subject: string; range: string[] }> {
   const orEmpty = async (revision: string): Promise<string> =>
     (await commitOf(git, revision)) ?? git('hash-object', '-t', 'tree', '/dev/null');
   if (scope.type === 'uncommitted')

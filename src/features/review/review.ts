@@ -9,7 +9,7 @@ import type { Model } from '../../protocol/model.ts';
 import type { Choice } from '../../protocol/question.ts';
 import { UserError } from '../../system/errors.ts';
 import { oneLine, plural } from '../../system/text.ts';
-import { type ChangeSources, changesToReview, type Scope } from './changes.ts';
+import { type ChangeSources, changesToReview, type ReviewScope } from './changes.ts';
 import { reviewTask } from './task.ts';
 
 /** In characters: about 30,000 tokens, which leaves any vendor's model room to read on. */
@@ -78,7 +78,10 @@ export async function startReview(
   if (remarks.length > 0) host.tell(remarks.join(' '));
 }
 
-function parseArgument(argument: string, agents: string[]): { named?: string; scope?: Scope; focus: string } {
+function parseArgument(
+  argument: string,
+  agents: string[],
+): { named?: string; scope?: ReviewScope; focus: string } {
   const [flag = '', uncommitted, type, revision] = SCOPE.exec(argument) ?? [];
   const rest = argument.replace(flag, '').trim();
   const [first = ''] = rest.split(/\s/, 1);

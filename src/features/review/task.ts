@@ -2,7 +2,7 @@ import { messageOf } from '../../system/errors.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import { Semaphore } from '../../system/semaphore.ts';
 import { clipMiddle, oneLine, plural, tagged, withoutMentions } from '../../system/text.ts';
-import type { ChangedFile, Changes } from './changes.ts';
+import type { ChangedFile, ReviewChanges } from './changes.ts';
 
 /** Each costs a git process. Files past this many are only named. */
 const MAX_DIFFS = 200;
@@ -25,7 +25,7 @@ export interface TaskOptions {
 
 /** What the reviewer is asked, and how many files it gets only in part or by name. */
 export async function reviewTask(
-  { subject, files }: Changes,
+  { subject, files }: ReviewChanges,
   { focus, room, withheld }: TaskOptions,
 ): Promise<{ task: string; shortened: number }> {
   const quoted = await fitting(files.slice(0, MAX_DIFFS), room);

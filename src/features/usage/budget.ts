@@ -148,7 +148,7 @@ export class Budget implements Feature {
       this.#isCounted = true;
       if (maxTurns) this.#save({ turns: turns + 1 });
     }
-    // Such an agent's use has no price for a moment, until it has said.
+    // An agent that reports its own cost does so a little later, so a missing one is no reason to warn yet.
     if (!usage.spending?.some(({ agent, cost }) => cost === null && reportsCost(agent)))
       this.#checkUnpriced();
     if (this.#isBetweenTurns) this.beforeStep();

@@ -5,7 +5,7 @@ import type { Choice } from '../../protocol/question.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
 import { clip, oneLine, plural } from '../../system/text.ts';
 import {
-  type Changes,
+  type WorktreeChanges,
   changesIn,
   describeStatus,
   diffsOf,
@@ -114,7 +114,7 @@ async function confirm(landing: Landing, { host, worktrees }: LandContext): Prom
   return answer.id === 'commits' ? landing : undefined;
 }
 
-function waysToLand({ ahead, uncommitted }: Changes, initial: string): Choice[] {
+function waysToLand({ ahead, uncommitted }: WorktreeChanges, initial: string): Choice[] {
   if (uncommitted === 0) return [{ id: 'commits', label: 'Land it' }];
   return [
     { id: 'all', label: 'Commit everything and land it', input: { initial, placeholder: 'commit message' } },

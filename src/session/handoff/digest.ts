@@ -39,7 +39,7 @@ export async function digest(items: Items, tokens: number): Promise<Digest> {
     await pause();
   }
   const { steps, summary, files, lastGap } = conversation;
-  const kept = new Selection(steps, tokens, pause);
+  const kept = new KeptSteps(steps, tokens, pause);
 
   const spoken = [...steps.keys()].filter((at) => steps[at]?.some(isFromUser));
   const sizes = spoken.map((at) => tokensOf(withoutImages(steps[at] ?? [])));
@@ -71,7 +71,7 @@ export async function digest(items: Items, tokens: number): Promise<Digest> {
 }
 
 /** The steps chosen so far, and the room that they leave. */
-class Selection {
+class KeptSteps {
   room: number;
   readonly #steps: Exchange[];
   readonly #pause: () => unknown;
@@ -159,7 +159,7 @@ function section(tag: string, text: string | undefined): string[] {
 
 function describeOmissions(
   { steps, unread }: Conversation,
-  kept: Selection,
+  kept: KeptSteps,
   unheard: number,
 ): string | undefined {
   const count = steps.reduce((sum, step, at) => sum + (kept.has(at) ? 0 : step.length), unread);

@@ -13,7 +13,7 @@ import { openInNewTerminal } from './new-terminal.ts';
 import { PLAIN_ID } from './plan.ts';
 import type { TakeoverContext } from './takeover.ts';
 import { findOpener } from './terminal-programs.ts';
-import { describeAdded, readAdded, summarise } from './visit.ts';
+import { describeAdded, readAdded, describeVisit } from './visit.ts';
 
 const POLL_MS = 200;
 
@@ -95,7 +95,7 @@ async function reportVisit(
     (error: unknown) => ({ added: [], problem: messageOf(error) }),
   );
   const report = { ...ending, ...found, session };
-  const line = `Took over ${child.handle} · ${summarise(report, launchable(session.agent).command)}`;
+  const line = `Took over ${child.handle} · ${describeVisit(report, launchable(session.agent).command)}`;
   return { line, added: describeAdded(report) };
 }
 

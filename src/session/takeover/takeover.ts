@@ -17,7 +17,7 @@ import type { Start, TakeoverPlan } from './plan.ts';
 import { copyIntoBaton, type HandOffSources, manualLaunch, planFromIndex, prepareLaunch } from './prepare.ts';
 import { FINDING, watched, withStatus } from './progress.ts';
 import { shellLine } from './shell-line.ts';
-import { describeAdded, summarise, visit } from './visit.ts';
+import { describeAdded, describeVisit, visit } from './visit.ts';
 import type { Choice } from '../../protocol/question.ts';
 
 export interface TakeoverContext extends HandOffSources {
@@ -166,7 +166,7 @@ async function carryOut(
     fork: `Took over a copy of ${nameOf(plan)}`,
     'hand-off': `Handed ${nameOf(plan)} to ${label}`,
   };
-  const line = `${action[mode]} · ${summarise(report, command)}`;
+  const line = `${action[mode]} · ${describeVisit(report, command)}`;
   return { line, failed: report.exitCode !== 0, added: describeAdded(report) };
 }
 

@@ -54,7 +54,7 @@ export async function readAdded(
 }
 
 /** For the user: how many turns were added, and whatever went wrong. */
-export function summarise({ exitCode, signal, added, problem }: VisitReport, command: string): string {
+export function describeVisit({ exitCode, signal, added, problem }: VisitReport, command: string): string {
   const prompts = added.filter(({ type }) => type === 'user').length;
   const parts = [
     !problem && (prompts > 0 ? `${plural(prompts, 'turn')} added` : 'no turns added'),

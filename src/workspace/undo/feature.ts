@@ -5,7 +5,7 @@ import type { Message } from '../../protocol/inbox.ts';
 import type { SessionRecord } from '../../store/session-record.ts';
 import type { Access } from '../../protocol/tool.ts';
 import { locate } from '../../system/locate.ts';
-import type { Direction, Span } from './journal.ts';
+import type { Direction, TurnSpan } from './journal.ts';
 import { hasRecordsSlot, recordedFolders, Recorder } from './recorder.ts';
 import { planOf, restore, type Restored, revert, type UndoParts } from './revert-command.ts';
 import { TrackerThread } from './tracker-thread.ts';
@@ -17,9 +17,9 @@ export interface UndoFeature extends Feature {
   /** What the session changed in `path`, a diff for each file, and what may be missing from that. */
   diff(path: string, whole: boolean): Promise<{ diffs: string[]; remarks: string[] }>;
   /** How many files undoing the span could change. */
-  countChanged(span: Span): Promise<number>;
+  countChanged(span: TurnSpan): Promise<number>;
   /** Nothing if the user backs out. */
-  restore(span: Span): Promise<Restored | undefined>;
+  restore(span: TurnSpan): Promise<Restored | undefined>;
   /** Gives a session that continues this one the same turns to undo and redo. */
   passOn(record: SessionRecord): Promise<void>;
 }

@@ -21,7 +21,7 @@ export interface UndoTurn extends TurnStart {
 }
 
 /** All that was recorded since a prompt. The turns `before` it stay out, however late they were written down. */
-export interface Span {
+export interface TurnSpan {
   label: string;
   since: number;
   before: string[];
@@ -61,7 +61,7 @@ export class Journal {
   }
 
   /** The turns of a span that have not been undone, oldest first. */
-  within({ since, before }: Span): UndoTurn[] {
+  within({ since, before }: TurnSpan): UndoTurn[] {
     return this.#database
       .prepare<[string, number], string>(
         `SELECT id FROM turns WHERE session = ? AND stack = 'undo' AND at >= ? ORDER BY seq`,

@@ -4,10 +4,10 @@ import type { SessionHost } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import { plural } from '../../system/text.ts';
 import type { Head } from './git.ts';
-import type { Direction, Span } from './journal.ts';
+import type { Direction, TurnSpan } from './journal.ts';
 import { mayBeWriting, type Recorder } from './recorder.ts';
 import type { TrackerThread } from './tracker-thread.ts';
-import type { Plan, Remark, Reverted } from './tracker.ts';
+import type { RevertPlan, Remark, Reverted } from './tracker.ts';
 
 const LISTED_IN_QUESTION = 8;
 const LISTED = 20;
@@ -80,7 +80,7 @@ export function revert(direction: Direction, parts: UndoParts): Promise<void> {
 }
 
 /** Undoes several turns after one question. Nothing if the user backs out. */
-export function restore(span: Span, parts: UndoParts): Promise<Restored | undefined> {
+export function restore(span: TurnSpan, parts: UndoParts): Promise<Restored | undefined> {
   const { host, tracker, recorder } = parts;
   return host.exclusively('rewinding', async (signal) => {
     refuseWhileWriting(host, 'rewind');
@@ -100,8 +100,8 @@ export function restore(span: Span, parts: UndoParts): Promise<Restored | undefi
 export async function planOf(
   { tracker, recorder }: UndoParts,
   direction: Direction,
-  span?: Span,
-): Promise<Plan | undefined> {
+  span?: TurnSpan,
+): Promise<RevertPlan | undefined> {
   await recorder.flush();
   return recorder.hasRecords ? tracker.call('plan', direction, span) : undefined;
 }
@@ -114,7 +114,7 @@ function refuseWhileWriting(host: SessionHost, command: string): void {
 
 /** The names to overwrite, or nothing if the user backs out. With nobody to ask, they are left for later. */
 async function settleConflicts(
-  plan: Plan,
+  plan: RevertPlan,
   back: string,
   host: SessionHost,
   signal: AbortSignal,
@@ -143,7 +143,7 @@ async function settleConflicts(
   return answer.id === 'overwrite' ? conflicts.map(({ name }) => name) : [];
 }
 
-function cautions({ gap, moved }: Plan): string[] {
+function cautions({ gap, moved }: RevertPlan): string[] {
   const at = ({ branch, commit }: Head): string => `${branch} ${commit.slice(0, 7)}`.trim();
   const move =
     moved && `HEAD has moved from ${at(moved.from)} to ${at(moved.to)}. baton does not move it back.`;

@@ -1,6 +1,6 @@
 import { writeAtomically } from '../../system/atomic-write.ts';
 import { WorkerCalls } from '../../system/worker-calls.ts';
-import type { Direction, Span, TurnName } from './journal.ts';
+import type { Direction, TurnSpan, TurnName } from './journal.ts';
 import { type RestoreFailure, failureOf } from './restore.ts';
 import type { Remark, Reverted, Rewrite, Tracker, TrackerSetup } from './tracker.ts';
 import { type BytePath, onDisk } from './version.ts';
@@ -34,7 +34,7 @@ export class TrackerThread extends WorkerCalls<Omit<Tracker, 'close'>> {
   }
 
   /** Goes a turn at a time, so that each can be redone by itself. */
-  async undoSpan(span: Span, overwrite: string[]): Promise<Reverted> {
+  async undoSpan(span: TurnSpan, overwrite: string[]): Promise<Reverted> {
     const { turns, paths, left } = await this.call('decide', span, overwrite);
     const [done, failed] = [new Map<string, Remark>(), new Map<string, Remark>()];
     for (const id of turns) {

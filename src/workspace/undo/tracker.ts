@@ -4,7 +4,7 @@ import { UserError } from '../../system/errors.ts';
 import { isFolderGone } from '../../system/folder.ts';
 import { moveTurns, openSnapshots } from './database.ts';
 import { type Head, headOf } from './git.ts';
-import { type Direction, Journal, type Span, type TurnName, type UndoTurn } from './journal.ts';
+import { type Direction, Journal, type TurnSpan, type TurnName, type UndoTurn } from './journal.ts';
 import { Objects, realBytePath } from './objects.ts';
 import { Pending } from './pending.ts';
 import { copyOf, type RestoreFailure } from './restore.ts';
@@ -32,7 +32,7 @@ export interface Remark {
   remark: string;
 }
 
-export interface Plan {
+export interface RevertPlan {
   label: string;
   /** The files that the user should be asked about. */
   conflicts: Remark[];
@@ -107,7 +107,7 @@ export class Tracker {
   }
 
   /** What reverting the top turn, or undoing a whole span, would involve. */
-  plan(direction: Direction, span?: Span): Plan | undefined {
+  plan(direction: Direction, span?: TurnSpan): RevertPlan | undefined {
     this.#requireFolder();
     this.#revert = undefined;
     this.#recover();
@@ -143,7 +143,7 @@ export class Tracker {
   }
 
   /** Decides for a span as a whole, so that no file ends up as it was in the middle. The turns come latest first. */
-  decide(span: Span, overwrite: string[]): { turns: string[]; paths: BytePath[]; left: Remark[] } {
+  decide(span: TurnSpan, overwrite: string[]): { turns: string[]; paths: BytePath[]; left: Remark[] } {
     const whole = this.#asOneTurn(span);
     const reversal = whole ? this.#reverter.reversal('undo', whole, this.#head()) : [];
     const allowed = new Set(overwrite);
@@ -214,7 +214,7 @@ export class Tracker {
     this.#database.close();
   }
 
-  #asOneTurn(span: Span): UndoTurn | undefined {
+  #asOneTurn(span: TurnSpan): UndoTurn | undefined {
     const turns = this.#journal.within(span);
     const [first] = turns;
     if (!first) return undefined;

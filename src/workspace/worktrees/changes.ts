@@ -9,7 +9,7 @@ import { commitOf, commonFolder, gitIn } from './git.ts';
 import type { Worktree } from '../../config/worktree-records.ts';
 
 /** What a worktree holds at one moment. */
-export interface Changes extends WorktreeStatus {
+export interface WorktreeChanges extends WorktreeStatus {
   /** Its last commit. */
   tip: string;
   /** The last commit of the branch that it came from, or its own start if that branch is gone. */
@@ -17,7 +17,10 @@ export interface Changes extends WorktreeStatus {
 }
 
 /** Nothing if both its folder and its branch are gone. */
-export async function changesIn(worktree: Worktree, env: NodeJS.ProcessEnv): Promise<Changes | undefined> {
+export async function changesIn(
+  worktree: Worktree,
+  env: NodeJS.ProcessEnv,
+): Promise<WorktreeChanges | undefined> {
   const { name, project, root, branch, base, start } = worktree;
   const hasFolder = existsSync(root);
   const git = gitIn(hasFolder ? root : project, env);
@@ -55,7 +58,7 @@ export async function statusOf(
 /** A tree of its files as they are now, committed or not. Its own index is left alone. */
 export async function snapshot(
   { root }: Worktree,
-  { tip, uncommitted }: Changes,
+  { tip, uncommitted }: WorktreeChanges,
   env: NodeJS.ProcessEnv,
 ): Promise<string> {
   if (uncommitted === 0) return `${tip}^{tree}`;
@@ -76,7 +79,7 @@ export async function snapshot(
 /** A heading and unified hunks for each file that `tree` changes, since the worktree parted from its target. */
 export async function diffsOf(
   { project }: Worktree,
-  { tip, target }: Changes,
+  { tip, target }: WorktreeChanges,
   tree: string,
   env: NodeJS.ProcessEnv,
 ): Promise<string[]> {

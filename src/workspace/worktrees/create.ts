@@ -87,7 +87,7 @@ export async function createWorktree(
       throw error;
     },
   );
-  return furnish(worktree, options);
+  return finishWorktree(worktree, options);
 }
 
 /** Makes its folder again if that is gone: on its branch, or else afresh from the branch that it came from. */
@@ -103,10 +103,10 @@ export async function restoreWorktree(
   const start = (base && (await commitOf(git, `refs/heads/${base}`))) || worktree.start;
   const hasBranch = await commitOf(git, `refs/heads/${branch}`);
   await git('worktree', 'add', '--quiet', ...(hasBranch ? [root, branch] : ['-b', branch, root, start]));
-  return furnish({ ...worktree, ...(!hasBranch && { start }), prepared: false }, options);
+  return finishWorktree({ ...worktree, ...(!hasBranch && { start }), prepared: false }, options);
 }
 
-async function furnish(
+async function finishWorktree(
   worktree: Worktree,
   { paths, env }: Omit<WorktreeOptions, 'workspace'>,
 ): Promise<Worktree> {

@@ -1,12 +1,12 @@
 import { messageOf, UserError } from '../../system/errors.ts';
-import type { Changes } from './changes.ts';
+import type { WorktreeChanges } from './changes.ts';
 import { commitOf, gitIn } from './git.ts';
 import type { Worktree } from '../../config/worktree-records.ts';
 
 export interface Landing {
   worktree: Worktree;
   base: string;
-  changes: Changes;
+  changes: WorktreeChanges;
   /** Uncommitted work to commit first. */
   draft?: { tree: string; message: string };
 }

@@ -4,7 +4,7 @@ import type { AgentModel, DriverListener, DriverTerms } from '../../../protocol/
 import type { Dialect } from './dialect.ts';
 import { reasonOf } from './link.ts';
 
-interface Opening {
+interface SessionRequest {
   agent: ClientContext;
   dialect: Dialect;
   terms: DriverTerms;
@@ -12,7 +12,7 @@ interface Opening {
 }
 
 /** Opens a new session or the one to resume, in the right mode and with the right model. */
-export async function openSession(opening: Opening): Promise<{ id: string; takesImages: boolean }> {
+export async function openSession(opening: SessionRequest): Promise<{ id: string; takesImages: boolean }> {
   const { agent, dialect, terms, listener } = opening;
   const { protocolVersion, agentCapabilities } = await agent.request('initialize', {
     protocolVersion: PROTOCOL_VERSION,
@@ -25,7 +25,7 @@ export async function openSession(opening: Opening): Promise<{ id: string; takes
   }
   const loaded =
     terms.resume && agentCapabilities?.loadSession ? await load(opening, terms.resume) : undefined;
-  const state = loaded ?? fieldsOf(await agent.request('session/new', placeOf(terms)));
+  const state = loaded ?? fieldsOf(await agent.request('session/new', sessionParamsOf(terms)));
   const sessionId = stringOf(state.sessionId);
   if (!sessionId) throw new Error('It opened a session without an id.');
   if (terms.resume && !loaded) {
@@ -62,16 +62,19 @@ function modelsOf({ configOptions, models }: Fields): AgentModel[] {
   });
 }
 
-async function load({ agent, dialect, terms }: Opening, sessionId: string): Promise<Fields | undefined> {
+async function load(
+  { agent, dialect, terms }: SessionRequest,
+  sessionId: string,
+): Promise<Fields | undefined> {
   try {
-    return { ...(await agent.request('session/load', { sessionId, ...placeOf(terms) })), sessionId };
+    return { ...(await agent.request('session/load', { sessionId, ...sessionParamsOf(terms) })), sessionId };
   } catch (error) {
     if (dialect.neverSaved?.test(reasonOf(error))) return undefined;
     throw new Error(`It could not resume session ${sessionId}: ${reasonOf(error)}`, { cause: error });
   }
 }
 
-function placeOf({ workspace, mcpServers }: DriverTerms): NewSessionRequest {
+function sessionParamsOf({ workspace, mcpServers }: DriverTerms): NewSessionRequest {
   return {
     cwd: workspace,
     mcpServers: mcpServers.map(({ name, command, args, env }) => ({

@@ -48,14 +48,14 @@ export class ClaudeAccount {
 
   #countReply(final: Fields): void {
     this.#hasReplied = true;
-    const use = tokensOf(this.#started, final);
+    const use = usageOf(this.#started, final);
     this.#listener.usage({ ...use, turn: true, contextTokens: use.inputTokens + use.outputTokens });
   }
 
   #countSubAgent(message: Fields): void {
     if (this.#counted.has(message.id)) return;
     this.#counted.add(message.id);
-    this.#listener.usage({ ...tokensOf(message), bySubAgent: true });
+    this.#listener.usage({ ...usageOf(message), bySubAgent: true });
     void this.#catchUp();
   }
 
@@ -97,7 +97,7 @@ export class ClaudeAccount {
   }
 }
 
-function tokensOf(
+function usageOf(
   message: Fields,
   final: Fields = {},
 ): UsageReport & { inputTokens: number; outputTokens: number } {

@@ -12,10 +12,10 @@ const DONE: Choice = { id: 'done', label: 'That is all' };
 export const allow = (updatedInput: Fields): Fields => ({ behavior: 'allow', updatedInput });
 export const deny = (message: string): Fields => ({ behavior: 'deny', message });
 
-type Dialog = (input: Fields, listener: DriverListener, signal: AbortSignal) => Promise<Fields>;
+type DialogHandler = (input: Fields, listener: DriverListener, signal: AbortSignal) => Promise<Fields>;
 
 /** The tools for which Claude's request for permission stands for a dialog of its own. */
-export const DIALOGS = new Map<string, Dialog>([
+export const DIALOGS = new Map<string, DialogHandler>([
   ['AskUserQuestion', askQuestions],
   ['EnterPlanMode', enterPlanMode],
   ['ExitPlanMode', submitPlan],

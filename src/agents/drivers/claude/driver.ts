@@ -181,14 +181,14 @@ class ClaudeConnection implements DriverConnection {
     this.#narrator.tell(event);
     // The echo comes only with the first of the reply, but versions without lifecycle events send it too.
     if (event.type === 'user' && event.isReplay) this.#dequeue(event.uuid, true);
-    if (event.type === 'command_lifecycle') this.#follow(event);
+    if (event.type === 'command_lifecycle') this.#noteLifecycle(event);
     // What is queued or runs in the background would only meet the same limit.
     const limit = this.#limits.hear(event);
     if (limit) this.#agent.endTurn(limit);
     if (event.type === 'result') this.#conclude(event);
   }
 
-  #follow({ command_uuid: id, state }: Fields): void {
+  #noteLifecycle({ command_uuid: id, state }: Fields): void {
     if (state === 'started' || state === 'completed') this.#dequeue(id, true);
     if (state === 'cancelled' && this.#dequeue(id, false)) this.#endIfAtRest();
   }

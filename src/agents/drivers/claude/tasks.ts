@@ -9,7 +9,7 @@ const ENDINGS = new Map<unknown, AgentWork['state']>([
   ['failed', 'failed'],
 ]);
 
-interface Task {
+interface ClaudeTask {
   work: AgentWork;
   callId: string | undefined;
   inBackground: boolean;
@@ -19,7 +19,7 @@ interface Task {
 
 /** Claude's slow commands and its sub-agents: a call's progress in the foreground, and work in the background. */
 export class ClaudeTasks {
-  readonly #running = new Map<unknown, Task>();
+  readonly #running = new Map<unknown, ClaudeTask>();
   readonly #control: ClaudeControl;
   readonly #listener: DriverListener;
   #wantsBackground = false;
@@ -68,7 +68,7 @@ export class ClaudeTasks {
     // Nothing says whether a command will ever end, so no run waits for one.
     const kind = event.task_type === 'local_agent' ? 'agent' : 'service';
     const title = stringOf(event.description) ?? id;
-    const task: Task = {
+    const task: ClaudeTask = {
       work: { id, kind, title, state: 'running', output: () => task.output },
       callId: stringOf(event.tool_use_id),
       inBackground: event.is_backgrounded === true,
@@ -80,7 +80,7 @@ export class ClaudeTasks {
       task.poll = setInterval(() => void this.#read(task), POLL_MS).unref();
   }
 
-  #end(task: Task, { status, summary }: Fields): void {
+  #end(task: ClaudeTask, { status, summary }: Fields): void {
     this.#running.delete(task.work.id);
     clearInterval(task.poll);
     task.work.state = ENDINGS.get(status) ?? 'stopped';
@@ -91,7 +91,7 @@ export class ClaudeTasks {
     if (task.poll) void this.#read(task);
   }
 
-  async #read(task: Task): Promise<void> {
+  async #read(task: ClaudeTask): Promise<void> {
     try {
       const { output } = await this.#control.request({ subtype: 'get_task_output', task_id: task.work.id });
       if (output === task.output) return;
@@ -103,7 +103,7 @@ export class ClaudeTasks {
     }
   }
 
-  #report({ work, callId, inBackground, output }: Task): void {
+  #report({ work, callId, inBackground, output }: ClaudeTask): void {
     if (inBackground) this.#listener.work?.({ ...work });
     else if (callId && output && work.state === 'running') this.#listener.callProgress?.(callId, output);
   }

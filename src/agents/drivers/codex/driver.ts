@@ -7,7 +7,7 @@ import { AppServer } from './app-server.ts';
 import { Commands, inputOf } from './commands.ts';
 import { describeError, Feed } from './feed.ts';
 import { limitBehind, readAllowance } from './limits.ts';
-import { Questions } from './questions.ts';
+import { Approvals } from './approvals.ts';
 import { SubAgents } from './sub-agents.ts';
 import { Terminals } from './terminals.ts';
 import { openThread } from './thread.ts';
@@ -29,7 +29,7 @@ class CodexConnection implements DriverConnection {
   readonly #listener: DriverListener;
   readonly #server: AppServer;
   readonly #feed: Feed;
-  readonly #questions: Questions;
+  readonly #approvals: Approvals;
   readonly #commands: Commands;
   readonly #terminals: Terminals;
   readonly #subAgents: SubAgents;
@@ -48,7 +48,7 @@ class CodexConnection implements DriverConnection {
     this.#terms = terms;
     this.#listener = listener;
     this.#feed = new Feed(terms, listener);
-    this.#questions = new Questions(terms, (request, withdrawn) =>
+    this.#approvals = new Approvals(terms, (request, withdrawn) =>
       this.#server.process.approve(request, withdrawn),
     );
     this.#server = new AppServer(terms, listener, loginHint, {
@@ -57,9 +57,9 @@ class CodexConnection implements DriverConnection {
           ? this.#server.process.awaitUser(
               askUser(listOf(params.questions), async (question) => listener.ask?.(question, withdrawn)),
             )
-          : this.#questions.answer(method, params, withdrawn),
+          : this.#approvals.answer(method, params, withdrawn),
       onNotification: (method, params) => {
-        this.#questions.observe(method, params);
+        this.#approvals.observe(method, params);
         this.#subAgents.take(method, params);
         // Its own sub-agents report here too, under their own threads.
         if (!this.#threadId || (params.threadId ?? this.#threadId) === this.#threadId)
@@ -76,7 +76,7 @@ class CodexConnection implements DriverConnection {
       openThread(this.#server, this.#terms),
     );
     this.#threadId = id;
-    this.#questions.noteThread({ id, path });
+    this.#approvals.noteThread({ id, path });
     this.#listener.session(id);
     if (model) this.#listener.model(model);
     // Its plan mode only instructs the model: the read-only sandbox enforces it. A resumed thread may have been left in it.

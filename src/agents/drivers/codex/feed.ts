@@ -88,7 +88,7 @@ export class Feed {
     const isNew = inTurn && totalTokens !== this.#totalTokens;
     this.#totalTokens = totalTokens;
     this.#listener.usage({
-      ...(isNew && { ...tokensOf(last), turn: true }),
+      ...(isNew && { ...usageOf(last), turn: true }),
       contextTokens: numberOf(last.totalTokens),
       contextWindow: numberOf(usage.modelContextWindow),
     });
@@ -102,7 +102,7 @@ export class Feed {
   }
 }
 
-export function tokensOf({ inputTokens, outputTokens, cachedInputTokens }: Fields): UsageReport {
+export function usageOf({ inputTokens, outputTokens, cachedInputTokens }: Fields): UsageReport {
   return {
     inputTokens: numberOf(inputTokens),
     outputTokens: numberOf(outputTokens),

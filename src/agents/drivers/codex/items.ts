@@ -13,7 +13,7 @@ const STATUSES = new Map<unknown, Result['status']>([
   ['interrupted', 'interrupted'],
 ]);
 
-const AGENT_ERRANDS = new Map<unknown, string>([
+const AGENT_CALL_TITLES = new Map<unknown, string>([
   ['wait', 'Wait for sub-agents'],
   ['listAgents', 'List sub-agents'],
   ['resumeAgent', 'Resume a sub-agent'],
@@ -42,7 +42,7 @@ export function toolUseOf(item: Fields): ToolUse | undefined {
       return {
         id,
         name: 'agent',
-        args: { description: item.prompt ?? AGENT_ERRANDS.get(item.tool) ?? item.tool },
+        args: { description: item.prompt ?? AGENT_CALL_TITLES.get(item.tool) ?? item.tool },
       };
     default:
       return undefined;

@@ -2,7 +2,7 @@ import type { AgentWork, DriverListener, DriverTerms } from '../../../protocol/d
 import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import { oneLine } from '../../../system/text.ts';
 import type { AppServer } from './app-server.ts';
-import { callOfItem, tokensOf } from './feed.ts';
+import { callOfItem, usageOf } from './feed.ts';
 import { resultOf } from './items.ts';
 
 const ENDINGS = new Map<unknown, AgentWork['state']>([
@@ -10,7 +10,7 @@ const ENDINGS = new Map<unknown, AgentWork['state']>([
   ['failed', 'failed'],
 ]);
 
-interface SubAgent {
+interface CodexSubAgent {
   id: string;
   title: string;
   /** The call that started it. */
@@ -24,7 +24,7 @@ export class SubAgents {
   readonly #server: AppServer;
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;
-  readonly #byThread = new Map<unknown, SubAgent>();
+  readonly #byThread = new Map<unknown, CodexSubAgent>();
   /** A thread's first turn can start before the call that made it has ended. */
   readonly #turnIds = new Map<unknown, unknown>();
 
@@ -62,10 +62,10 @@ export class SubAgents {
   }
 
   /** An interrupt makes Codex report the last request again. */
-  #count(agent: SubAgent, { total, last }: Fields): void {
+  #count(agent: CodexSubAgent, { total, last }: Fields): void {
     const { totalTokens } = fieldsOf(total);
     if (totalTokens !== agent.totalTokens)
-      this.#listener.usage({ ...tokensOf(fieldsOf(last)), bySubAgent: true });
+      this.#listener.usage({ ...usageOf(fieldsOf(last)), bySubAgent: true });
     agent.totalTokens = totalTokens;
   }
 
@@ -79,7 +79,7 @@ export class SubAgents {
     this.#report(agent, 'running');
   }
 
-  #report(agent: SubAgent, state: AgentWork['state'], activity?: string): void {
+  #report(agent: CodexSubAgent, state: AgentWork['state'], activity?: string): void {
     const { id, title } = agent;
     const output = (): string => agent.said;
     this.#listener.work?.({

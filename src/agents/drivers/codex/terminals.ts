@@ -5,7 +5,7 @@ import { callOfItem } from './feed.ts';
 
 const TAIL = 16_000;
 
-interface Terminal {
+interface RunningCommand {
   title: string;
   tail: string;
   /** Set once it has outlived its turn. */
@@ -18,7 +18,7 @@ export class Terminals {
   readonly #server: AppServer;
   readonly #terms: DriverTerms;
   readonly #listener: DriverListener;
-  readonly #running = new Map<string, Terminal>();
+  readonly #running = new Map<string, RunningCommand>();
   #jobs = 0;
 
   constructor(server: AppServer, terms: DriverTerms, listener: DriverListener) {
@@ -66,7 +66,7 @@ export class Terminals {
   }
 
   /** As a service, since Codex does not wake when one ends. */
-  #report(terminal: Terminal, state: AgentWork['state']): void {
+  #report(terminal: RunningCommand, state: AgentWork['state']): void {
     const { workId: id, title } = terminal;
     if (id) this.#listener.work?.({ id, kind: 'service', title, state, output: () => terminal.tail });
   }

@@ -1,10 +1,10 @@
 import type { Answer, Choice, NewQuestion } from '../../../protocol/question.ts';
 import { type Fields, listOf, stringOf } from '../../../system/fields.ts';
 
-export type Ask = (question: NewQuestion) => Promise<Answer | undefined>;
+export type AskQuestion = (question: NewQuestion) => Promise<Answer | undefined>;
 
 /** Puts the model's questions to the user one by one. Those after a dismissed one go unanswered too. */
-export async function askUser(questions: Fields[], ask: Ask): Promise<Fields> {
+export async function askUser(questions: Fields[], ask: AskQuestion): Promise<Fields> {
   const answers = new Map<string, { answers: string[] }>();
   for (const { id, question, options, isOther, isSecret } of questions) {
     const choices = listOf(options).map(({ label, description }, at): Choice => ({

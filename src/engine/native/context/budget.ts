@@ -3,7 +3,7 @@ import { COMPACT_AT } from '../../../model/tokens.ts';
 const SMALLEST_ROOM = 1000;
 
 /** How a window is shared out, in estimated tokens. */
-export interface Budget {
+export interface ContextBudget {
   window: number;
   /** What a compaction leaves: the summary, the latest request quoted, and recent messages. */
   summary: number;
@@ -21,7 +21,7 @@ export interface Budget {
 }
 
 /** `preamble` is the size of the system prompt and tools, which is half of a small window. */
-export function budgetFor(window: number, preamble: number): Budget {
+export function budgetFor(window: number, preamble: number): ContextBudget {
   const room = Math.max(window * COMPACT_AT - preamble, SMALLEST_ROOM);
   const share = (part: number, most = Infinity): number => Math.floor(Math.min(room * part, most));
   return {

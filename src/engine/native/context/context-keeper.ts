@@ -5,7 +5,7 @@ import type { Model } from '../../../protocol/model.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import type { Item } from '../../../protocol/transcript.ts';
 import { retryDetail, type SessionParts, type Step } from '../../../session/engine.ts';
-import { type Budget, budgetFor } from './budget.ts';
+import { type ContextBudget, budgetFor } from './budget.ts';
 import { Pruner } from './pruner.ts';
 import { type HistorySplit, split } from './split.ts';
 import { summarise } from './summarise.ts';
@@ -21,14 +21,14 @@ export interface ContextSources extends ToolSources {
   system(): Promise<string>;
 }
 
-export interface Outgoing {
+export interface NextRequest {
   system: string;
   tools: Tool[];
   items: Item[];
 }
 
 /** The step or exclusive task that waits for a compaction. */
-export type Occasion = Pick<Step, 'signal' | 'explain'>;
+export type CompactionCaller = Pick<Step, 'signal' | 'explain'>;
 
 /** Keeps what is sent to the model inside its window. The stored history is only ever added to. */
 export class ContextKeeper {
@@ -49,7 +49,7 @@ export class ContextKeeper {
   }
 
   /** The request as it would go out now. */
-  async outgoing(): Promise<Outgoing> {
+  async nextRequest(): Promise<NextRequest> {
     const prefix = await this.#prefix();
     return {
       system: prefix.system,
@@ -65,25 +65,25 @@ export class ContextKeeper {
   }
 
   /** Prunes, and compacts if the window is still too full. Only an interrupt or a usage limit stops the request going out. */
-  async makeRoom(occasion: Occasion): Promise<void> {
+  async makeRoom(caller: CompactionCaller): Promise<void> {
     this.#tools.fix(await this.#prefix());
-    const request = await this.outgoing();
+    const request = await this.nextRequest();
     // A first request has nothing to give up.
     if (!request.items.some(({ type }) => type === 'assistant')) return;
     const budget = this.#budget(request, await this.window());
-    const due = await this.dueSplit(this.#prune(request, budget) ? await this.outgoing() : request);
+    const due = await this.dueSplit(this.#prune(request, budget) ? await this.nextRequest() : request);
     if (!due) return;
     try {
-      await this.#compact(due, budget, occasion);
+      await this.#compact(due, budget, caller);
     } catch (error) {
-      occasion.signal.throwIfAborted();
+      caller.signal.throwIfAborted();
       if (error instanceof UsageLimitError) throw error;
       this.#parts.host.tell(messageOf(error), { level: 'warning' });
     }
   }
 
   /** What to summarise, if the window is too full and enough is new for another try to help. */
-  async dueSplit(request: Outgoing): Promise<HistorySplit | undefined> {
+  async dueSplit(request: NextRequest): Promise<HistorySplit | undefined> {
     const window = await this.window();
     if (this.meter.sizeOf(request) < window * COMPACT_AT) return undefined;
     const { items } = request;
@@ -94,22 +94,22 @@ export class ContextKeeper {
   }
 
   /** Shrinks a request that the server refused, or throws the refusal if nothing is left to give up. */
-  async recover(refusal: ContextOverflowError, occasion: Occasion): Promise<void> {
-    const request = await this.outgoing();
+  async recover(refusal: ContextOverflowError, caller: CompactionCaller): Promise<void> {
+    const request = await this.nextRequest();
     // Whatever the window is said to be, it is smaller than this request.
     const budget = this.#budget(request, Math.min(await this.window(), this.meter.sizeOf(request)));
     const pruned = this.#prune(request, budget);
-    const parts = split((await this.outgoing()).items, budget.recent, true);
-    if (parts) await this.#compact(parts, budget, occasion);
+    const parts = split((await this.nextRequest()).items, budget.recent, true);
+    if (parts) await this.#compact(parts, budget, caller);
     else if (!pruned) throw refusal;
   }
 
   /** Compacts however full the window is. Says whether there was anything to summarise. */
-  async compactNow(focus: string | undefined, occasion: Occasion): Promise<boolean> {
-    const request = await this.outgoing();
+  async compactNow(focus: string | undefined, caller: CompactionCaller): Promise<boolean> {
+    const request = await this.nextRequest();
     const budget = this.#budget(request, await this.window());
     const parts = split(request.items, budget.recent);
-    if (parts) await this.#compact(parts, budget, occasion, { focus });
+    if (parts) await this.#compact(parts, budget, caller, { focus });
     return parts !== undefined;
   }
 
@@ -119,53 +119,51 @@ export class ContextKeeper {
     return { system, window, summaryId: first?.type === 'summary' ? first.id : undefined };
   }
 
-  #budget(request: Outgoing, window: number): Budget {
+  #budget(request: NextRequest, window: number): ContextBudget {
     const preamble = estimateRequestTokens({ ...request, items: [] });
     return budgetFor(window / Math.min(this.meter.density, HIGHEST_DENSITY), preamble);
   }
 
-  #prune({ tools }: Outgoing, budget: Budget): boolean {
+  #prune({ tools }: NextRequest, budget: ContextBudget): boolean {
     return this.#pruner.prune(this.#parts.transcript.context(), tools, budget);
   }
 
   /** Stores one item, at the very end, so that a failure, an interrupt or a crash changes nothing. */
   async #compact(
     { older, recent }: HistorySplit,
-    budget: Budget,
-    occasion: Occasion,
+    budget: ContextBudget,
+    caller: CompactionCaller,
     manual?: { focus?: string },
   ): Promise<void> {
     const { features } = this.#sources;
     const lastId = (recent.at(-1) ?? older.at(-1))?.id;
     try {
-      const wishes = [manual?.focus];
+      const focuses = [manual?.focus];
       for (const feature of features)
-        wishes.push(
-          await feature.beforeCompact?.(manual ? 'manual' : 'auto', manual?.focus, occasion.signal),
-        );
-      const focus = wishes.filter(Boolean).join('\n') || undefined;
-      const summary = await this.#summarise(older, budget, occasion, focus);
-      occasion.signal.throwIfAborted();
+        focuses.push(await feature.beforeCompact?.(manual ? 'manual' : 'auto', manual?.focus, caller.signal));
+      const focus = focuses.filter(Boolean).join('\n') || undefined;
+      const summary = await this.#summarise(older, budget, caller, focus);
+      caller.signal.throwIfAborted();
       const text = [summary, ...this.#restated(recent, budget)].join('\n\n');
       this.#parts.transcript.append({ type: 'summary', text, keptFrom: recent[0]?.id });
       this.#triedAt = lastId;
     } catch (error) {
-      occasion.signal.throwIfAborted();
+      caller.signal.throwIfAborted();
       if (error instanceof UsageLimitError) throw error;
       this.#triedAt = lastId;
       throw new UserError(`Could not compact, so the conversation is unchanged. ${messageOf(error)}`);
     } finally {
-      occasion.explain(undefined);
+      caller.explain(undefined);
     }
     this.#tools.fix(await this.#prefix());
-    this.meter.resize(await this.outgoing(), await this.window());
-    for (const feature of features) await feature.afterCompact?.(occasion.signal);
+    this.meter.resize(await this.nextRequest(), await this.window());
+    for (const feature of features) await feature.afterCompact?.(caller.signal);
   }
 
   async #summarise(
     items: Item[],
-    budget: Budget,
-    { signal, explain }: Occasion,
+    budget: ContextBudget,
+    { signal, explain }: CompactionCaller,
     focus?: string,
   ): Promise<string> {
     const model = this.#sources.model();
@@ -173,7 +171,7 @@ export class ContextKeeper {
       items,
       focus,
       budget,
-      tools: (await this.outgoing()).tools.map(({ name }) => name),
+      tools: (await this.nextRequest()).tools.map(({ name }) => name),
       ask: async (request, progress) => {
         const detail = progress > 0 ? `${COMPACTING} ${Math.floor(progress * 100)}%` : COMPACTING;
         explain(detail);
@@ -190,7 +188,7 @@ export class ContextKeeper {
   }
 
   /** What is too important to leave to the summariser: the user's own words, and live state. */
-  #restated(recent: readonly Item[], budget: Budget): string[] {
+  #restated(recent: readonly Item[], budget: ContextBudget): string[] {
     const isKept = recent.some(({ type }) => type === 'user');
     const latest = isKept ? undefined : this.#parts.transcript.latestMessage();
     const quoted = latest && clipToTokens(latest.text, budget.quotedRequest);

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../../system/errors.ts';
 import type { Feature, SessionHost } from '../../../protocol/feature.ts';
-import { COMPACTING, type ContextKeeper, type Occasion } from './context-keeper.ts';
+import { COMPACTING, type ContextKeeper, type CompactionCaller } from './context-keeper.ts';
 import { COMPACT_AT, estimateRequestTokens, tokensOf } from '../../../model/tokens.ts';
 
 /** A focus is repeated in every summarising request, so it must leave a small window room. */
@@ -10,7 +10,7 @@ const MAX_FOCUS = 2000;
 export function contextFeature(host: SessionHost, keeper: ContextKeeper): Feature {
   let closed = false;
 
-  function betweenSteps(task: (occasion: Occasion) => Promise<void>): Promise<void> {
+  function betweenSteps(task: (caller: CompactionCaller) => Promise<void>): Promise<void> {
     return host.exclusively(COMPACTING, async (signal, explain) => {
       try {
         await task({ signal, explain });
@@ -27,15 +27,16 @@ export function contextFeature(host: SessionHost, keeper: ContextKeeper): Featur
         `The focus is over ${MAX_FOCUS} characters. Say in a sentence or two what to keep.`,
       );
     }
-    return betweenSteps(async (occasion) => {
-      if (await keeper.compactNow(focus || undefined, occasion)) return;
+    return betweenSteps(async (caller) => {
+      if (await keeper.compactNow(focus || undefined, caller)) return;
       host.tell('There is nothing new to compact.', { passing: true });
     });
   }
 
-  /** Uses the wait, so that the answer to the news does not have to. */
+  /** Compacts while the run is parked, so that the next step need not wait for it. */
   async function compactIfDue(): Promise<void> {
-    if (await keeper.dueSplit(await keeper.outgoing())) await betweenSteps((each) => keeper.makeRoom(each));
+    if (await keeper.dueSplit(await keeper.nextRequest()))
+      await betweenSteps((each) => keeper.makeRoom(each));
   }
 
   return {
@@ -61,7 +62,7 @@ const figure = (tokens: number): string => Math.round(tokens).toLocaleString('en
 
 /** What fills the window now, for `/usage`. */
 export async function contextReport(keeper: ContextKeeper): Promise<string> {
-  const [request, window, { meter }] = [await keeper.outgoing(), await keeper.window(), keeper];
+  const [request, window, { meter }] = [await keeper.nextRequest(), await keeper.window(), keeper];
   const { density } = meter;
   const size = meter.sizeOf(request);
   const results = tokensOf(request.items.filter(({ type }) => type === 'tool'));

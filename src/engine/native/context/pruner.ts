@@ -4,7 +4,7 @@ import { estimateItemTokens, clipToTokens, imageTokens, tokensOf } from '../../.
 import type { SessionHost, Slot } from '../../../protocol/feature.ts';
 import type { Tool } from '../../../protocol/tool.ts';
 import { imagesIn, type Item, type ItemOf } from '../../../protocol/transcript.ts';
-import { type Budget } from './budget.ts';
+import { type ContextBudget } from './budget.ts';
 import { fairShare } from '../../../session/fair-share.ts';
 
 /** A stub for less would save too little to be worth a cache miss. */
@@ -39,7 +39,7 @@ export class Pruner {
   }
 
   /** Says whether it found anything more to leave out. */
-  prune(items: readonly Item[], tools: readonly Tool[], budget: Budget): boolean {
+  prune(items: readonly Item[], tools: readonly Tool[], budget: ContextBudget): boolean {
     const before = this.#stored.get() ?? {};
     const added: StandIns = {};
     const newestFrom = items.findLastIndex((item) => item.type === 'assistant');
@@ -71,7 +71,7 @@ export class Pruner {
     for (const prompt of earlierPrompts) if (prompt !== latestPrompt) total += imageTokens(prompt);
     const sweeping = total >= budget.pruneAt;
 
-    // A stub costs a cache miss, so these wait for one another or for a sweep.
+    // A stub costs a cache miss, so outdated reads go only when there are many, or with other output.
     const outdatedIds = outdatedReads(items, tools, this.#host.info.workspace);
     const outdated = prunable().filter(({ id }) => outdatedIds.has(id));
     if (sweeping || tokensOf(outdated) >= budget.outdatedReads) {

@@ -3,7 +3,7 @@ import { ContextOverflowError, UserError } from '../../../system/errors.ts';
 import type { ModelReply } from '../../../protocol/model.ts';
 import type { Item } from '../../../protocol/transcript.ts';
 import { isWrittenCall } from '../written-call.ts';
-import { type Budget } from './budget.ts';
+import { type ContextBudget } from './budget.ts';
 import { assignmentText, entriesOf, SUMMARISER } from './summary-prompt.ts';
 import type { RequestContent } from './usage-meter.ts';
 
@@ -15,7 +15,7 @@ const ATTEMPTS = 3;
 export interface SummaryJob {
   items: readonly Item[];
   focus: string | undefined;
-  budget: Budget;
+  budget: ContextBudget;
   /** The names of the conversation's tools, which the summariser may try to call. */
   tools: readonly string[];
   /** `progress` is the share of the items that earlier parts covered. */

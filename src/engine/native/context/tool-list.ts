@@ -29,7 +29,7 @@ const fixedSchema = z.object({
   /** The hash of what the model was last told of each tool, by name. */
   told: z.record(z.string(), z.string()),
 });
-type Fixed = z.infer<typeof fixedSchema>;
+type FixedList = z.infer<typeof fixedSchema>;
 
 export interface ToolSources {
   features: readonly Feature[];
@@ -37,7 +37,7 @@ export interface ToolSources {
   offers?(tool: Tool): boolean;
 }
 
-/** How the conversation begins. When that changes the cache is lost anyway, so the list is drawn up again. */
+/** How the conversation begins. When that changes the cache is lost anyway, so the list is made again. */
 export interface Prefix {
   window: number;
   system: string;
@@ -63,7 +63,7 @@ const callTool = defineTool({
 export class ToolList {
   readonly #parts: SessionParts;
   readonly #sources: ToolSources;
-  readonly #stored: Slot<Fixed>;
+  readonly #stored: Slot<FixedList>;
 
   constructor(parts: SessionParts, sources: ToolSources) {
     this.#parts = parts;
@@ -78,7 +78,7 @@ export class ToolList {
     const live = new Map([...all, ...shown].map((tool) => [tool.name, tool]));
     const forwarder = { ...callTool, forwardsTo: [...live.values()] };
     if (!isFixed) return searches ? [...shown, forwarder] : shown;
-    const { listed, forwards } = this.#fixedFor(prefix) ?? this.#drawUp(prefix, shown);
+    const { listed, forwards } = this.#fixedFor(prefix) ?? this.#newList(prefix, shown);
     const tools = listed.map((each) => ({ ...(live.get(each.name) ?? unavailable(each.name)), ...each }));
     return forwards ? [...tools, forwarder] : tools;
   }
@@ -88,13 +88,13 @@ export class ToolList {
     if (prefix.window < FIXED_FROM) return;
     const { shown } = withinWindow(this.#all(), prefix.window);
     const fixed = this.#fixedFor(prefix);
-    if (!fixed) return this.#stored.set(this.#drawUp(prefix, shown));
+    if (!fixed) return this.#stored.set(this.#newList(prefix, shown));
 
     const late = shown.map(definitionOf).filter((each) => fixed.told[each.name] !== hashOf(each));
     if (late.length === 0) return;
     const text = late.map((each) => JSON.stringify(each)).join('\n');
     if (!fixed.forwards || text.length > MAX_ANNOUNCEMENT)
-      return this.#stored.set(this.#drawUp(prefix, shown));
+      return this.#stored.set(this.#newList(prefix, shown));
     this.#parts.host.atomically(() => {
       this.#stored.set({ ...fixed, told: { ...fixed.told, ...hashesOf(late) } });
       this.#parts.transcript.append({
@@ -106,12 +106,12 @@ export class ToolList {
     });
   }
 
-  #fixedFor(prefix: Prefix): Fixed | undefined {
+  #fixedFor(prefix: Prefix): FixedList | undefined {
     const fixed = this.#stored.get();
     return fixed?.prefix === this.#hashOfPrefix(prefix) ? fixed : undefined;
   }
 
-  #drawUp(prefix: Prefix, shown: Tool[]): Fixed {
+  #newList(prefix: Prefix, shown: Tool[]): FixedList {
     const listed = shown.map(definitionOf);
     const forwards = this.#sources.features.some((feature) => feature.mayAddTools?.());
     return { prefix: this.#hashOfPrefix(prefix), listed, forwards, told: hashesOf(listed) };
@@ -159,7 +159,7 @@ function definitionOf({ name, description, inputSchema }: Tool): Definition {
   return { name, description, inputSchema };
 }
 
-function hashesOf(definitions: Definition[]): Fixed['told'] {
+function hashesOf(definitions: Definition[]): FixedList['told'] {
   return Object.fromEntries(definitions.map((each) => [each.name, hashOf(each)]));
 }
 

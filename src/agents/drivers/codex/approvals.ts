@@ -9,7 +9,7 @@ import { changedPaths, commandUse, diffOf } from './items.ts';
 type Approve = (request: ApprovalRequest, withdrawn: AbortSignal) => Promise<Approval>;
 
 /** Answers what Codex asks, for its own sub-agents too. An approval is for one call, never for the session. */
-export class Questions {
+export class Approvals {
   readonly #terms: DriverTerms;
   readonly #approve: Approve;
   /** A question names its item, which holds the details. */
