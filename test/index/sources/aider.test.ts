@@ -25,6 +25,8 @@ function createHistory(text) {
 test.each([
   ['as it wrote it', (text) => text],
   ['with CRLF and a byte order mark', (text) => `\ufeff${text.trimStart().replaceAll('\n', '\r\n')}`],
+  ['with no-break spaces', (text) => text.replaceAll(' ', '\u00a0')],
+  ['with a space on its blank lines', (text) => text.replaceAll(/^\n(?=#### [/IRW][^h]|> Tokens)/gm, ' \n')],
   ['with its trailing spaces trimmed', (text) => text.replaceAll(/ +$/gm, '')],
 ])('reads what the real Aider recorded, %s', (_, save) => {
   const { sessions, workspace } = createHistory(save(RECORDED));

@@ -20,7 +20,7 @@ export function blocksOf(session: string): Block[] {
   // An editor or a commit hook may have trimmed every line.
   const ending = lines.some((line) => line.endsWith(BREAK)) ? BREAK : '';
   const isUser = (at: number): boolean => USER.test(lines[at] ?? '') && Boolean(lines[at]?.endsWith(ending));
-  const isBlank = (at: number): boolean => lines[at] === '';
+  const isBlank = (at: number): boolean => lines[at]?.trim() === '';
   const firstFrom = (start: number, isEnd: (at: number) => boolean): number => {
     let at = start;
     while (at < lines.length && !isEnd(at)) at++;

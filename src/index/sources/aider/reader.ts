@@ -11,6 +11,7 @@ const HEADING = /^\ufeff?# aider chat started at (\d{4}-\d\d-\d\d) (\d\d:\d\d:\d
 
 /** Aider has no central store. It appends every session to one file, at the top of the repository. */
 export const aiderReader: Reader = {
+  revision: 1,
   homeMarker: '.aider',
   list(context) {
     const name = context.env.AIDER_CHAT_HISTORY_FILE || '.aider.chat.history.md';
@@ -33,7 +34,8 @@ function foldersToSearch({ workspaces = [] }: ReaderContext): string[] {
 }
 
 function sessionsIn(file: StoreFile, workspace: string | undefined, context: ReaderContext): Source[] {
-  const [before = '', ...parts] = readSideFile(file.path, context).split(HEADING);
+  // A history that was copied from a web page has no-break spaces in its marks.
+  const [before = '', ...parts] = readSideFile(file.path, context).replaceAll('\u00a0', ' ').split(HEADING);
   // Aider goes on writing to a file that was emptied under it, without a new heading.
   if (/^#### /m.test(before)) parts.unshift('', '', before);
   else if (parts.length === 0 && before.trim())
