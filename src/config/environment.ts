@@ -1,3 +1,4 @@
+import { MIN_SECRET_LENGTH } from '../system/secrets.ts';
 import type { ConfigKey } from './schema.ts';
 
 /** The settings that a variable can give. */
@@ -23,9 +24,6 @@ const AGENT_LOGIN = /^(CODEX_API_KEY|CLAUDE_CODE_OAUTH_TOKEN)$/;
 const LOGIN_VARIABLES =
   `SSH_AUTH_SOCK SSH_AGENT_PID SSH_ASKPASS SSH_CONNECTION KRB5CCNAME DISPLAY WAYLAND_DISPLAY XAUTHORITY
   DBUS_SESSION_BUS_ADDRESS TMUX TMUX_PANE TERM_PROGRAM`.split(/\s+/);
-
-/** Anything shorter is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
-export const MIN_SECRET_LENGTH = 8;
 
 /** The environment for hooks, servers and other programs: no model keys, under their usual names or any other. */
 export function shellEnvironment(

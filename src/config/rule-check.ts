@@ -2,7 +2,7 @@ import { parseRule, toolKey } from '../protocol/rules.ts';
 import type { Layer } from './layers.ts';
 
 /** Tools whose rules take a path, and those whose rules take something else in brackets. */
-const ON_PATHS = ['read', 'edit', 'grep', 'glob', 'ls'];
+export const ON_PATHS = ['read', 'edit', 'grep', 'glob', 'ls'];
 const ON_TEXT = ['bash', 'web_fetch', 'agent_spawn', 'load_skill', 'team_create'];
 const BARE =
   `web_search tool_search todo_write present_plan ask_user schedule_wakeup goal_done job_list job_output job_kill agent_list agent_message

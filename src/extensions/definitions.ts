@@ -1,5 +1,5 @@
 import { readdir, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, messageOf, UserError } from '../system/errors.ts';
 import { oneLine } from '../system/text.ts';
@@ -10,12 +10,12 @@ import { findRepositoryRoot, foldersDownTo } from '../system/repository.ts';
 import { NOT_TRUSTED } from '../config/trust.ts';
 import { pluginFiles } from '../config/plugins/files.ts';
 import type { Plugin } from '../config/plugins/load.ts';
-import { expandHome } from '../system/locate.ts';
+import { claudeHome } from '../config/agent-homes.ts';
 import { Semaphore } from '../system/semaphore.ts';
 import { problemsOf } from './problems.ts';
 
-const BRANDS = ['.baton', '.agents', '.claude'];
-/** Also what ends a loop of links. */
+const AGENT_FOLDERS = ['.baton', '.agents', '.claude'];
+/** This also ends a loop of links. */
 const MAX_DEPTH = 6;
 const MAX_BYTES = 256 * 1024;
 const OPEN_FILES = 32;
@@ -42,8 +42,8 @@ export interface DefinitionKind<Value extends { name: string }> {
   file?: string;
   /** Whether sub-folders count: `git/sync.md` is then named `git:sync`. */
   nested?: boolean;
-  /** Where other agents use that folder for something else, the brands that may hold it: `.baton`. */
-  brands?: string[];
+  /** The agents' folders to look in, such as `.baton`, if other agents use `folder` for something else. */
+  agentFolders?: string[];
   /** What plugins call them, if they can have any. */
   inPlugins?: Parameters<typeof pluginFiles>[1];
   /** What this throws is reported, and the file skipped. Nothing means that the file is not of this kind. */
@@ -53,7 +53,7 @@ export interface DefinitionKind<Value extends { name: string }> {
 export type DefinitionPlace = Omit<DefinitionKind<never>, 'parse'>;
 
 /** Claude Code keeps the state of its running teams under the same names, so only baton's folders count. */
-export const TEAM_SPECS: DefinitionPlace = { folder: 'teams', file: 'config.json', brands: ['.baton'] };
+export const TEAM_SPECS: DefinitionPlace = { folder: 'teams', file: 'config.json', agentFolders: ['.baton'] };
 
 export interface DefinitionSources {
   paths: Paths;
@@ -157,12 +157,12 @@ export async function projectDefinitionFolders(
 }
 
 async function foldersOf(
-  { folder: name, brands = BRANDS }: DefinitionPlace,
+  { folder: name, agentFolders = AGENT_FOLDERS }: DefinitionPlace,
   { paths, workspace, env }: Omit<DefinitionSources, 'trusted'>,
 ): Promise<{ folder: string; scope: DefinitionScope }[]> {
-  const under = (base: string): string[] => brands.map((brand) => join(base, brand, name));
-  const moved = brands.includes('.claude') && env?.CLAUDE_CONFIG_DIR;
-  const claude = moved ? [resolve(expandHome(moved, paths.home), name)] : [];
+  const under = (base: string): string[] => agentFolders.map((agentFolder) => join(base, agentFolder, name));
+  const isMoved = agentFolders.includes('.claude') && env?.CLAUDE_CONFIG_DIR;
+  const claude = isMoved ? [join(claudeHome({ env, paths }), name)] : [];
   const own = new Set([join(paths.configDir, name), ...claude, ...under(paths.home)]);
   const project = foldersDownTo(workspace, await findRepositoryRoot(workspace))
     .toReversed()

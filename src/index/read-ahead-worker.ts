@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { FilePlaces, FileUses } from './files/file-store.ts';
+import { StoredPaths, FileUses } from './files/file-store.ts';
 import {
   type PreparedSession,
   type ReadAheadMessage,
@@ -9,7 +9,7 @@ import {
   WRITING,
 } from './read-ahead.ts';
 import { inPassages, preparePassage } from './search/passage-store.ts';
-import { storing } from './session-writer.ts';
+import { itemIndexer } from './session-writer.ts';
 import type { ReaderContext, Source } from './sources/reader.ts';
 import { listSources, loadReaders } from './sources/readers.ts';
 
@@ -17,11 +17,11 @@ import { listSources, loadReaders } from './sources/readers.ts';
 const MAX_SESSION = 1_000_000;
 const MAX_WAITING = 2_000_000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
-/** The writer would have read anything nearer before it was ready. */
+/** How many sessions this stays ahead. The writer would reach a nearer one before it was ready. */
 const LEAD = 2;
 
 const { jobs, port, shared, ...setup } = workerData as ReadAheadSetup;
-const places = new FilePlaces(setup.paths);
+const storedPaths = new StoredPaths(setup.paths);
 let hasWarned = false;
 const context: ReaderContext = {
   ...setup,
@@ -45,9 +45,9 @@ function prepare(source: Source): Omit<ReadAheadMessage, 'job'> | undefined {
   });
   hasWarned = false;
   try {
-    const facts = source.read(storing(sink, summary, uses), (usage) => void requests.push(usage));
+    const facts = source.read(itemIndexer(sink, summary, uses), (usage) => void requests.push(usage));
     sink.end();
-    const files = places.of(uses.list(), facts.workspace);
+    const files = storedPaths.of(uses.list(), facts.workspace);
     const session = { ...summary, facts, passages, requests, files, awaitsEdit: uses.awaitsEdit };
     return hasWarned ? undefined : { length, session };
   } catch {

@@ -6,7 +6,7 @@ import type { PreparedPassage } from './search/passage-store.ts';
 import type { TitleSources } from './session-title.ts';
 import type { ReaderContext, RequestUsage, SessionFacts, Source } from './sources/reader.ts';
 
-/** Places in the array that both threads share: the job that is being written, and how much text waits for it. */
+/** Indexes into the array that both threads share: the job being written, and the characters queued for the writer. */
 export const WRITING = 0;
 export const WAITING = 1;
 

@@ -12,7 +12,7 @@ import { RequestStore } from './usage/request-store.ts';
 export interface SourceToRead {
   agent: string;
   source: Source;
-  /** Of the code that reads it. It starts the stored stamp, so what earlier code stored is read again, whole. */
+  /** The reader's version. It prefixes the stored stamp, so that a session that an older reader stored is read again whole. */
   revision: string;
 }
 
@@ -111,8 +111,11 @@ export class SessionWriter {
     const sink = this.#passages.replace(key);
     this.#requests.remove(key);
     const files = new FileUses();
-    const facts = source.read(storing(sink, summary, files, this.#signal), this.#requests.append(key, agent));
-    this.#files.replace(key, this.#files.places.of(files.list(), facts.workspace));
+    const facts = source.read(
+      itemIndexer(sink, summary, files, this.#signal),
+      this.#requests.append(key, agent),
+    );
+    this.#files.replace(key, this.#files.storedPaths.of(files.list(), facts.workspace));
     return { ...summary, facts, awaitsEdit: files.awaitsEdit, hasItems: sink.end() };
   }
 
@@ -123,14 +126,14 @@ export class SessionWriter {
     const sink = this.#passages.append(key);
     const count = this.#requests.append(key, agent);
     const files = new FileUses();
-    const facts = source.resume?.(cursor, storing(sink, summary, files, this.#signal), count);
-    if (facts) this.#files.append(key, this.#files.places.of(files.list(), facts.workspace));
+    const facts = source.resume?.(cursor, itemIndexer(sink, summary, files, this.#signal), count);
+    if (facts) this.#files.append(key, this.#files.storedPaths.of(files.list(), facts.workspace));
     return facts && { ...summary, facts, awaitsEdit: files.awaitsEdit, hasItems: sink.end() };
   }
 }
 
-/** Takes from each item of a session all that the index keeps of it. */
-export function storing(
+/** Returns the function to give a session's items to. It fills in `sink`, `summary` and `files`. */
+export function itemIndexer(
   sink: ItemSink,
   summary: Summary,
   files: FileUses,

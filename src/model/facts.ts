@@ -77,13 +77,13 @@ export class FactFinder {
   /** The model may have been loaded all the same, and be the cause. */
   async noteFailure(request: ModelRequest): Promise<void> {
     if (!request.onWarning || request.signal.aborted) return;
-    await this.#lookAgain();
+    await this.#askAgain();
     await this.noteRequest(request);
   }
 
   /** Returns a warning for the user, each kind once. */
   async noteReply(request: ModelRequest, { usage }: Pick<ModelReply, 'usage'>): Promise<string | undefined> {
-    await this.#lookAgain();
+    await this.#askAgain();
     this.#hasReplied = true;
     const { stated } = await this.#find();
     const shortcomings = this.#shortcomings(request, stated);
@@ -119,16 +119,16 @@ export class FactFinder {
   }
 
   #find(): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
-    return (this.#found ??= this.#look(ASK_MS));
+    return (this.#found ??= this.#ask(ASK_MS));
   }
 
   /** A local server loads a model for its first request, and only then knows the window. */
-  async #lookAgain(): Promise<void> {
+  async #askAgain(): Promise<void> {
     if (this.#hasReplied || isHosted(this.#endpoint) || (await this.#find()).stated.window) return;
-    this.#found = this.#look(ASK_AGAIN_MS);
+    this.#found = this.#ask(ASK_AGAIN_MS);
   }
 
-  async #look(waitMs: number): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
+  async #ask(waitMs: number): Promise<{ stated: ModelSpec; spec: ModelSpec }> {
     const stated = await askServer(this.#endpoint, this.#http, AbortSignal.timeout(waitMs));
     // What a local server has loaded need not be what the maker published under that name.
     if (stated.runtime) return { stated, spec: stated };

@@ -2,10 +2,10 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { APICallError, TypeValidationError } from '@ai-sdk/provider';
 import { TimeoutError } from 'got';
 import { secretsOf } from '../config/endpoints.ts';
-import { MIN_SECRET_LENGTH } from '../config/environment.ts';
-import { PRESETS } from '../config/presets.ts';
+import { isAzure, isHosted } from '../config/presets.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import { codeOf, ContextOverflowError, messageOf, UserError } from '../system/errors.ts';
+import { MIN_SECRET_LENGTH } from '../system/secrets.ts';
 import { oneLine } from '../system/text.ts';
 import { proxyFor } from '../system/proxy.ts';
 import { type Complaint, readComplaint } from './complaint.ts';
@@ -49,8 +49,8 @@ const NO_TOOLS = /not support tool|support tool use|--jinja|--enable-auto-tool-c
 const LOADING = /loading (the )?model|model\b.{0,120}is (still |currently )?loading/i;
 /** The server judged the call that the model wrote, so nothing is wrong with the request. */
 const BAD_CALL = /tool_use_failed|tool call validation failed|error parsing tool call/i;
-/** Local servers answer 500 to what is no accident, and would happen again. */
-const BOUND_TO_RECUR =
+/** Local servers answer 500 to these, though a retry would fail in the same way. */
+const PERMANENT_500 =
   /raise_exception|jinja|more system memory|(unable|failed) to load model|schema conversion failed/i;
 
 /** Works out what went wrong, and whether it is the key, the model or the URL. No message holds the key. */
@@ -124,7 +124,7 @@ function explain(refusal: HttpRefusal, endpoint: Endpoint, told: string): ModelF
     return final(`${server} has no model named "${endpoint.model}" ${told}. ${FIX_MODEL}`);
   }
   if (status === 408 || status === 429 || (status >= 500 && status !== 501))
-    return fromSetback(refusal, server, told);
+    return fromTemporaryStatus(refusal, server, told);
   if (headers.location)
     return final(`${server} redirects to ${quote(headers.location, endpoint)}. ${FIX_URL}`);
   if (status < 400 || [404, 405, 501].includes(status)) {
@@ -138,31 +138,31 @@ function explain(refusal: HttpRefusal, endpoint: Endpoint, told: string): ModelF
 }
 
 /** A status that says "not now", which may or may not be true. */
-function fromSetback(
+function fromTemporaryStatus(
   { status, headers, body, isMidReply }: HttpRefusal,
   server: string,
   told: string,
 ): ModelFailure {
   const afterMs = statedWait(body, headers);
-  const passing = (trouble: Trouble, reason: string, message: string): ModelFailure => ({
+  const temporary = (trouble: Trouble, reason: string, message: string): ModelFailure => ({
     error: new UserError(`${server} ${message}`),
     retry: { trouble, reason, afterMs },
   });
-  if (BOUND_TO_RECUR.test(body))
+  if (PERMANENT_500.test(body))
     return final(`${server} cannot serve this request ${told}. Check its log, or use another model.`);
   if (status === 503 && LOADING.test(body)) {
-    return passing(
+    return temporary(
       'loading',
       'the server is loading the model',
       `is still loading the model ${told}. Check its log.`,
     );
   }
   const later = `${told}. Try again later, or use another model.`;
-  if (status === 429) return passing('busy', 'rate limited', `is limiting requests ${later}`);
+  if (status === 429) return temporary('busy', 'rate limited', `is limiting requests ${later}`);
   if (status === 529 || /overloaded/i.test(body))
-    return passing('busy', 'overloaded', `is overloaded ${later}`);
-  if (!isMidReply) return passing('error', `server error ${status}`, `failed ${later}`);
-  return passing(
+    return temporary('busy', 'overloaded', `is overloaded ${later}`);
+  if (!isMidReply) return temporary('error', `server error ${status}`, `failed ${later}`);
+  return temporary(
     'error',
     oneLine(told.slice(1, -1), 60),
     `failed mid-reply ${told}. Check its log, then try again.`,
@@ -212,8 +212,8 @@ function fromNetwork(code: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): 
       retry: { trouble: 'error', reason: 'connection lost' },
     };
   }
-  const isHosted = PRESETS.some(({ baseUrl, keyVariable }) => keyVariable && baseUrl === endpoint.baseUrl);
-  const remedy = isHosted ? FIX_NETWORK : `Is the server running? ${FIX_URL}`;
+  // The user typed an Azure URL, so it may be wrong.
+  const remedy = isHosted(endpoint) && !isAzure(endpoint) ? FIX_NETWORK : `Is the server running? ${FIX_URL}`;
   return {
     error: new UserError(`Cannot reach ${server} (${code}). ${remedy}`),
     retry: { trouble: 'unreachable', reason: 'cannot reach the server' },

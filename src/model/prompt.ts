@@ -23,26 +23,26 @@ const SUMMARY = 'The earlier part of this conversation was replaced by this summ
 
 type AssistantPart = Extract<Message, { role: 'assistant' }>['content'][number];
 
-export interface Audience {
+export interface PromptTarget {
   endpoint: Endpoint;
   images: 'in results' | 'after results' | 'none';
   workarounds: Pick<Workarounds, 'staleReplays' | 'refusedImages' | 'refusedTools'>;
 }
 
 /** A valid request from any history. What an item becomes never depends on later turns, so prefixes stay cached. */
-export function toCallOptions(request: ModelRequest, audience: Audience): LanguageModelV3CallOptions {
+export function toCallOptions(request: ModelRequest, target: PromptTarget): LanguageModelV3CallOptions {
   const callIds = new Set<string>();
   const system: Message[] = request.system ? [{ role: 'system', content: request.system }] : [];
   const messages = request.items.flatMap((item, index): Message[] => {
     switch (item.type) {
       case 'user':
-        return fromPrompt(item, audience);
+        return fromPrompt(item, target);
       case 'notice':
         return fromUser(tagged(item.kind, item.text, { from: item.from }));
       case 'summary':
         return fromUser(`${SUMMARY}\n${tagged('summary', item.text)}`);
       case 'assistant':
-        return fromStep(item, resultsAfter(request.items, index), callIds, audience);
+        return fromStep(item, resultsAfter(request.items, index), callIds, target);
       // A result goes out with its call, or not at all.
       case 'tool':
       case 'info':
@@ -50,7 +50,7 @@ export function toCallOptions(request: ModelRequest, audience: Audience): Langua
     }
   });
   const tools = request.tools
-    .filter(({ name }) => !audience.workarounds.refusedTools.has(name))
+    .filter(({ name }) => !target.workarounds.refusedTools.has(name))
     .map(({ name, description, inputSchema }) => ({
       type: 'function' as const,
       name,
@@ -68,9 +68,9 @@ function fromUser(text: string, files: LanguageModelV3FilePart[] = []): Message[
 }
 
 /** Each image follows its label, by which the text refers to it. */
-function fromPrompt(item: ItemOf<'user'>, audience: Audience): Message[] {
-  const shown = imagesOf(item, audience);
-  const text = item.text + noteOnMissing(item, audience);
+function fromPrompt(item: ItemOf<'user'>, target: PromptTarget): Message[] {
+  const shown = imagesOf(item, target);
+  const text = item.text + noteOnMissing(item, target);
   if (shown.length === 0) return fromUser(text);
   const pictures = shown.flatMap((image) => {
     const caption = [image.label, image.path && `from ${image.path}`].filter(Boolean).join(' ');
@@ -108,12 +108,10 @@ function fromStep(
   item: ItemOf<'assistant'>,
   results: ItemOf<'tool'>[],
   callIds: Set<string>,
-  audience: Audience,
+  target: PromptTarget,
 ): Message[] {
   if (item.text.trim() === '' && item.calls.length === 0) return [];
-  const replay = audience.workarounds.staleReplays.has(item.id)
-    ? []
-    : readReplay(item.replay, audience.endpoint);
+  const replay = target.workarounds.staleReplays.has(item.id) ? [] : readReplay(item.replay, target.endpoint);
   const calls: LanguageModelV3ToolCallPart[] = [];
   const answers: LanguageModelV3ToolResultPart[] = [];
   const pictures: Message[] = [];
@@ -126,9 +124,9 @@ function fromStep(
 
     const at = results.findIndex((each) => each.callId === call.id);
     const [result] = at < 0 ? [] : results.splice(at, 1);
-    answers.push({ type: 'tool-result', ...named, output: outputOf(result, audience) });
-    const shown = imagesOf(result, audience);
-    if (shown.length > 0 && audience.images === 'after results') {
+    answers.push({ type: 'tool-result', ...named, output: outputOf(result, target) });
+    const shown = imagesOf(result, target);
+    if (shown.length > 0 && target.images === 'after results') {
       pictures.push(...fromUser(`From the result of call ${named.toolCallId}:`, shown.map(filePart)));
     }
   }
@@ -159,24 +157,24 @@ function inOrder(text: string, calls: LanguageModelV3ToolCallPart[], replay: Rep
   });
 }
 
-function imagesOf(item: ItemOf<'tool' | 'user'> | undefined, { images, workarounds }: Audience): Image[] {
+function imagesOf(item: ItemOf<'tool' | 'user'> | undefined, { images, workarounds }: PromptTarget): Image[] {
   if (images === 'none') return [];
   return item?.images?.filter(({ base64 }) => !workarounds.refusedImages.has(base64)) ?? [];
 }
 
-function noteOnMissing(item: ItemOf<'tool' | 'user'>, audience: Audience): string {
-  if (imagesOf(item, audience).length === (item.images?.length ?? 0)) return '';
-  return audience.images === 'none' ? NO_IMAGES : REFUSED_IMAGE;
+function noteOnMissing(item: ItemOf<'tool' | 'user'>, target: PromptTarget): string {
+  if (imagesOf(item, target).length === (item.images?.length ?? 0)) return '';
+  return target.images === 'none' ? NO_IMAGES : REFUSED_IMAGE;
 }
 
 function outputOf(
   result: ItemOf<'tool'> | undefined,
-  audience: Audience,
+  target: PromptTarget,
 ): LanguageModelV3ToolResultPart['output'] {
   if (!result) return { type: 'error-text', value: NO_RESULT };
-  const pictures = imagesOf(result, audience);
-  const text = result.output + noteOnMissing(result, audience) || '(no output)';
-  if (pictures.length === 0 || audience.images !== 'in results') {
+  const pictures = imagesOf(result, target);
+  const text = result.output + noteOnMissing(result, target) || '(no output)';
+  if (pictures.length === 0 || target.images !== 'in results') {
     return { type: result.status === 'ok' ? 'text' : 'error-text', value: text };
   }
   const data = pictures.map(({ mediaType, base64 }) => ({

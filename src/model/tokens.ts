@@ -48,10 +48,7 @@ export function estimateRequestTokens({
   items,
 }: Pick<ModelRequest, 'system' | 'tools' | 'items'>): number {
   const definitions = tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.inputSchema));
-  return items.reduce(
-    (sum, item) => sum + estimateItemTokens(item),
-    estimateTokens(system + definitions.join('')),
-  );
+  return estimateTokens(system + definitions.join('')) + tokensOf(items);
 }
 
 /** How full the window may get before it is compacted. The rest is for the reply. */

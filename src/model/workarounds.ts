@@ -36,7 +36,7 @@ type Content = Pick<ModelRequest, 'items' | 'tools'>;
 /** Whether the server refuses a tiny request with only this in it, for the same cause. */
 type TrialRequest = (content: Content) => Promise<boolean>;
 
-interface Picture {
+interface SentImage {
   image: Image;
   title: string;
 }
@@ -55,7 +55,7 @@ export class Workarounds {
   async answer(complaint: Complaint, request: Content, probe: TrialRequest): Promise<Workaround | undefined> {
     switch (complaint.about) {
       case 'extra':
-        return this.#giveUp(complaint.extra, request.items);
+        return this.#dropExtra(complaint.extra, request.items);
       case 'missing reasoning':
         if (this.demands.reasoningField) return undefined;
         this.demands.reasoningField = complaint.field;
@@ -80,8 +80,9 @@ export class Workarounds {
     }
   }
 
-  #giveUp(extra: Extra, items: readonly Item[]): Workaround | undefined {
-    if (this.refused.has(extra)) return extra === 'repeated roles' ? this.#giveUp('calls', items) : undefined;
+  #dropExtra(extra: Extra, items: readonly Item[]): Workaround | undefined {
+    if (this.refused.has(extra))
+      return extra === 'repeated roles' ? this.#dropExtra('calls', items) : undefined;
     if (extra === 'images' && this.#picturesIn(items).length === 0) return undefined;
     this.refused.add(extra);
     return { reason: `the server takes no ${extra}`, warning: WARNINGS[extra] };
@@ -104,7 +105,7 @@ export class Workarounds {
 
   async #dropImages(items: readonly Item[], probe: TrialRequest): Promise<Workaround | undefined> {
     const pictures = this.#picturesIn(items);
-    const faulty = await culprits(pictures, (some) => probe({ items: showing(some), tools: [] }));
+    const faulty = await findRefused(pictures, (some) => probe({ items: conversationWith(some), tools: [] }));
     // With none at fault there are too many, and the oldest matter least.
     const dropped = faulty.length > 0 ? faulty : pictures.slice(0, Math.ceil(pictures.length / 2));
     for (const { image } of dropped) this.refusedImages.add(image.base64);
@@ -120,14 +121,14 @@ export class Workarounds {
     probe: TrialRequest,
   ): Promise<Workaround | undefined> {
     const tools = offered.filter(({ name }) => !this.refusedTools.has(name));
-    const suspects = tools.filter(({ name }) => isForeign(name));
+    const suspects = tools.filter(({ name }) => isMcpTool(name));
     const quoted = words.split(/['"`]/);
     const named =
       suspects.find(({ name }) => quoted.includes(name)) ??
       suspects.find((tool) => tool === tools[index ?? -1]);
     const faulty = named
       ? [named]
-      : await culprits(suspects, (some) => probe({ items: showing([]), tools: some }));
+      : await findRefused(suspects, (some) => probe({ items: conversationWith([]), tools: some }));
     for (const { name } of faulty) this.refusedTools.add(name);
     return leavingOut(
       'tool',
@@ -135,7 +136,7 @@ export class Workarounds {
     );
   }
 
-  #picturesIn(items: readonly Item[]): Picture[] {
+  #picturesIn(items: readonly Item[]): SentImage[] {
     return items
       .flatMap((item) =>
         imagesIn(item).map((image) => ({
@@ -147,13 +148,13 @@ export class Workarounds {
   }
 }
 
-/** baton's own schemas are plain enough for any server. */
-function isForeign(tool: string): boolean {
+/** Only these are suspected, since baton's own schemas are plain enough for any server. */
+function isMcpTool(tool: string): boolean {
   return tool.startsWith('mcp__');
 }
 
 /** Servers seldom say which one they mean, so each half is tried by itself. */
-async function culprits<Suspect>(
+async function findRefused<Suspect>(
   suspects: Suspect[],
   isRefused: (some: Suspect[]) => Promise<boolean>,
 ): Promise<Suspect[]> {
@@ -161,13 +162,13 @@ async function culprits<Suspect>(
   if (suspects.length === 1) return suspects;
   const middle = Math.ceil(suspects.length / 2);
   return [
-    ...(await culprits(suspects.slice(0, middle), isRefused)),
-    ...(await culprits(suspects.slice(middle), isRefused)),
+    ...(await findRefused(suspects.slice(0, middle), isRefused)),
+    ...(await findRefused(suspects.slice(middle), isRefused)),
   ];
 }
 
 /** The shortest conversation that holds these pictures. */
-function showing(pictures: Picture[]): Item[] {
+function conversationWith(pictures: SentImage[]): Item[] {
   const stamp = { id: 'probe', at: 0 };
   const ask: Item = { type: 'user', ...stamp, text: 'Reply with OK.' };
   if (pictures.length === 0) return [ask];

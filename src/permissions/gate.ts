@@ -47,9 +47,9 @@ interface Judgement {
   onlyReads: boolean;
   /** The rules that would let it run unasked. */
   rules: string[];
-  /** Those rules or else the whole tool, whichever proves to be enough. */
+  /** `rules` if they are enough to allow the call, or else the tool's name if that is. */
   permittedBy(): string[] | undefined;
-  /** The call's access, without a wish to leave a sandbox that is not there. */
+  /** The call's access, less its request to leave the sandbox if there is no sandbox. */
   access: Access;
 }
 
@@ -131,11 +131,11 @@ export class Gate implements Feature {
     const facts = await examine(tool.name, { ...access, effect }, { workspace, env, trusted: trusted() });
     const current = { ...terms, mode, readOnly, confined, turnAllowed: this.#turnAllowed };
     const policy = new Policy(current);
-    const decision = heed(advice, policy.decide(facts));
+    const decision = withAdvice(advice, policy.decide(facts));
     const rules = decision.type === 'ask' ? suggestRules(decision.needs, terms.folders) : [];
     const isEnough = (more: string[]): boolean => {
       const wider = { ...terms.rules, allow: [...terms.rules.allow, ...more] };
-      return heed(advice, new Policy({ ...current, rules: wider }).decide(facts)).type === 'allow';
+      return withAdvice(advice, new Policy({ ...current, rules: wider }).decide(facts)).type === 'allow';
     };
     return {
       mode,
@@ -235,7 +235,7 @@ export class Gate implements Feature {
 }
 
 /** Advice cannot lift a denial, nor a question that guards baton's own files or stands in for a deny rule. */
-function heed(advice: Advice | undefined, decision: PolicyDecision): PolicyDecision {
+function withAdvice(advice: Advice | undefined, decision: PolicyDecision): PolicyDecision {
   if (!advice?.decision || decision.type === 'deny') return decision;
   const needs = decision.type === 'ask' ? decision.needs : [];
   if (advice.decision === 'ask')

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Paths } from '../config/paths.ts';
 import { isAsStrict } from '../config/trust.ts';
-import { type Grant, type Rules, ruleSchema, type SenderLimit } from '../protocol/rules.ts';
+import { type Grant, type RuleKind, type Rules, ruleSchema, type SenderLimit } from '../protocol/rules.ts';
 import { messageOf } from '../system/errors.ts';
 import type { SessionHost, Slot } from '../protocol/feature.ts';
 import { originOf, type Worktree, worktreeAt } from '../config/worktree-records.ts';
@@ -85,14 +85,12 @@ export class Permissions {
   }
 
   async denyRules(): Promise<RuleList> {
-    const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
-    return ruleLists(rules, folders).deny;
+    return (await this.#ruleLists()).deny;
   }
 
   /** The deny or ask rule for a file that would be read with no call to ask about. */
   async ruleAgainstReading(path: string): Promise<string | undefined> {
-    const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
-    const { deny, ask } = ruleLists(rules, folders);
+    const { deny, ask } = await this.#ruleLists();
     return deny.forPath('read', path) ?? ask.forPath('read', path);
   }
 
@@ -131,6 +129,11 @@ export class Permissions {
     if (span === 'saved') await this.#save(rules);
     // The event is what passes them on to running children.
     this.#host.update({});
+  }
+
+  async #ruleLists(): Promise<Record<RuleKind, RuleList>> {
+    const [{ ruleLists }, { rules, folders }] = await Promise.all([import('./rule-list.ts'), this.terms()]);
+    return ruleLists(rules, folders);
   }
 
   async #save(rules: string[]): Promise<void> {

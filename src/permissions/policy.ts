@@ -66,8 +66,8 @@ export class Policy {
     if (facts.effect === 'internal' && !asking) return { type: 'allow' };
     const needs = mode === 'auto' ? [] : this.#needs(facts);
     if (asking) needs.push({ kind: 'consent', why: `Your rule ${asking} asks first.` });
-    const doubt = doubtAbout(facts, this.#deny, 'deny') ?? doubtAbout(facts, this.#ask, 'ask');
-    if (doubt) needs.push({ kind: 'consent', why: doubt });
+    const possible = possibleMatch(facts, this.#deny, 'deny') ?? possibleMatch(facts, this.#ask, 'ask');
+    if (possible) needs.push({ kind: 'consent', why: possible });
     return needs.length > 0 ? { type: 'ask', needs } : { type: 'allow' };
   }
 
@@ -96,13 +96,13 @@ export class Policy {
   #toRun({ steps, inputs, outputs, understood }: Script): ApprovalNeed[] {
     if (!understood) return [{ kind: 'consent' }];
     return [
-      ...steps.flatMap((step) => this.#toTake(step)),
+      ...steps.flatMap((step) => this.#toRunStep(step)),
       ...inputs.flatMap((target) => this.#toRead(target)),
       ...outputs.flatMap((target) => this.#toEdit(target)),
     ];
   }
 
-  #toTake(step: ShellStep): ApprovalNeed[] {
+  #toRunStep(step: ShellStep): ApprovalNeed[] {
     if (this.#allow.forCommand(step.words)) return [];
     if (!step.readOnly || this.#terms.mode === 'strict') return [{ kind: 'command', step }];
     const rule = step.sweeps && this.#deny.forTool('read', () => true);
@@ -176,7 +176,7 @@ function ruleAgainst(
 }
 
 /** Why a call that no rule is known to cover must be asked about all the same, in any mode. */
-function doubtAbout({ script }: CallFacts, rules: RuleList, kind: 'deny' | 'ask'): string | undefined {
+function possibleMatch({ script }: CallFacts, rules: RuleList, kind: 'deny' | 'ask'): string | undefined {
   if (!script || rules.rules.length === 0) return undefined;
   if (script.garbled) return `It could not be checked against your ${kind} rules.`;
   const { commands, reads, edits } = script.mentioned;

@@ -6,7 +6,7 @@ import type { ApprovalNeed } from './policy.ts';
 /** As much of a call as it takes to judge it, whoever would run it. */
 export type Proposal = Pick<PreparedCall, 'title' | 'access' | 'preview'>;
 
-interface Grounds {
+interface ApprovalReasons {
   mode: ApprovalMode;
   needs: ApprovalNeed[];
   /** Those that an "always" would add. */
@@ -35,7 +35,7 @@ const ACTIONS = new Map(
 export async function approvalQuestion(
   tool: string,
   prepared: Proposal,
-  { mode, needs, rules }: Grounds,
+  { mode, needs, rules }: ApprovalReasons,
 ): Promise<NewQuestion> {
   const { command, leavesSandbox } = prepared.access;
   const why = needs.flatMap((need) => ('why' in need && need.why) || []).at(0);

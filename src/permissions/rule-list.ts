@@ -4,21 +4,23 @@ import { WORKTREES } from '../config/paths.ts';
 import { covers, parseRule, type RuleKind, type Rules, toolKey } from '../protocol/rules.ts';
 import { isWithin } from '../system/within.ts';
 import type { Folders } from './facts.ts';
-import { fits } from '../system/wildcard.ts';
+import { matchesWildcard } from '../system/wildcard.ts';
 
 /** MCP names are compared exactly: without underscores, `mcp__a__bc` would be `mcp__ab__c`. */
-const names = (listed: string, tool: string): boolean =>
-  tool.startsWith('mcp__') ? covers(listed, tool) || fits(listed, tool) : toolKey(listed) === toolKey(tool);
+const namesTool = (listed: string, tool: string): boolean =>
+  tool.startsWith('mcp__')
+    ? covers(listed, tool) || matchesWildcard(listed, tool)
+    : toolKey(listed) === toolKey(tool);
 
 /** baton cuts a long or odd MCP name and adds a hash, where a rule written for Claude Code has it whole. */
 function mayBeShortened(listed: string, tool: string): boolean {
   const parts = tool.split('__');
-  const fitsPart = (name: string, at: number): boolean => {
+  const matchesPart = (name: string, at: number): boolean => {
     const part = parts[at] ?? '';
     const stem = /^(.+)-[\da-f]{8}$/.exec(part)?.[1];
-    return fits(name, part) || (stem !== undefined && name.startsWith(stem));
+    return matchesWildcard(name, part) || (stem !== undefined && name.startsWith(stem));
   };
-  return listed.startsWith('mcp__') && listed.split('__').every(fitsPart);
+  return listed.startsWith('mcp__') && listed.split('__').every(matchesPart);
 }
 
 /** The rules of one kind. Each look-up returns the first rule that matches. */
@@ -26,13 +28,21 @@ export class RuleList {
   readonly rules: readonly { text: string; tool: string; pattern?: string }[];
   readonly #basesOf: (rule: string) => string[];
   readonly #home: string;
-  readonly #guards: boolean;
+  readonly #isRestrictive: boolean;
   /** A long script has thousands of words to be tried as paths. */
   readonly #paths = new Map<string, PathPattern & { matches(path: string): boolean }>();
 
-  /** `basesOf` gives the folders that a rule's relative path starts from. Rules that are `guards` take a path in any letter case, and a name that may be theirs. */
-  constructor(rules: readonly string[], basesOf: (rule: string) => string[], home: string, guards = false) {
-    this.#guards = guards;
+  /**
+   * `basesOf` gives the folders that a rule's relative path starts from. Restrictive rules, which deny or ask, also match
+   * a path in another letter case and an MCP name that was shortened.
+   */
+  constructor(
+    rules: readonly string[],
+    basesOf: (rule: string) => string[],
+    home: string,
+    isRestrictive = false,
+  ) {
+    this.#isRestrictive = isRestrictive;
     this.rules = rules.map((text) => ({ text, ...parseRule(text) }));
     this.#basesOf = basesOf;
     this.#home = home;
@@ -45,7 +55,7 @@ export class RuleList {
   ): string | undefined {
     return this.rules.find(
       ({ tool, pattern, text }) =>
-        (names(tool, name) || (this.#guards && mayBeShortened(tool, name))) &&
+        (namesTool(tool, name) || (this.#isRestrictive && mayBeShortened(tool, name))) &&
         (!pattern || matches(pattern, text)),
     )?.text;
   }
@@ -55,8 +65,8 @@ export class RuleList {
     return this.forTool(
       tool,
       (pattern) =>
-        fits(pattern.toLowerCase().replace(/[: ]\*$/, ''), subject.toLowerCase()) ||
-        fits(pattern.toLowerCase(), subject.toLowerCase()),
+        matchesWildcard(pattern.toLowerCase().replace(/[: ]\*$/, ''), subject.toLowerCase()) ||
+        matchesWildcard(pattern.toLowerCase(), subject.toLowerCase()),
     );
   }
 
@@ -64,7 +74,9 @@ export class RuleList {
     return this.forTool('bash', (pattern) => {
       const line = words.join(' ');
       const prefix = /^(.+)[: ]\*$/.exec(pattern)?.[1];
-      return prefix === undefined ? fits(pattern, line) : fits(prefix, line) || fits(`${prefix} *`, line);
+      return prefix === undefined
+        ? matchesWildcard(pattern, line)
+        : matchesWildcard(prefix, line) || matchesWildcard(`${prefix} *`, line);
     });
   }
 
@@ -72,7 +84,7 @@ export class RuleList {
     const name = host.toLowerCase().replace(/\.(?=:|$)/, '');
     return this.forTool(tool, (pattern) => {
       const wanted = pattern.toLowerCase().replace(/^domain:/, '');
-      return fits(wanted, name) || fits(wanted, name.replace(/:\d+$/, ''));
+      return matchesWildcard(wanted, name) || matchesWildcard(wanted, name.replace(/:\d+$/, ''));
     });
   }
 
@@ -102,7 +114,7 @@ export class RuleList {
       matches: picomatch([parsed.glob, `${parsed.glob}/**`], {
         dot: true,
         nonegate: true,
-        nocase: this.#guards,
+        nocase: this.#isRestrictive,
       }),
     };
     this.#paths.set(pattern, compiled);

@@ -102,18 +102,18 @@ async function overwrite(file: string, bytes: string | Uint8Array): Promise<void
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
-  const [complaint] = await Promise.all([text(copier.stderr), once(copier, 'close')]);
+  const [stderr] = await Promise.all([text(copier.stderr), once(copier, 'close')]);
   if (copier.exitCode === 0) return;
-  const reason = complaint.trim().split(': ').at(-1) || 'interrupted';
+  const reason = stderr.trim().split(': ').at(-1) || 'interrupted';
   const state = copier.exitCode === 1 ? 'It is unchanged' : `Its old content is in ${join(copies, 'old')}`;
   throw new UserError(`Cannot write ${file} (${reason}). ${state}.`);
 }
 
-let janitor: Socket | undefined;
+let cleanupPipe: Socket | undefined;
 
 /** The shell's input ends when baton does, however it dies. It then removes the latest draft, if that is left. */
 function removeIfKilled(draft: string): void {
-  if (!janitor) {
+  if (!cleanupPipe) {
     const script = 'while IFS= read -r line; do draft=$line; done; command -p rm -f -- "$draft"';
     const child = spawn('/bin/sh', ['-c', script, 'baton-drafts'], {
       cwd: '/',
@@ -121,11 +121,11 @@ function removeIfKilled(draft: string): void {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
     });
-    const forget = (): void => (janitor = undefined);
+    const forget = (): void => (cleanupPipe = undefined);
     child.on('error', forget).unref();
-    janitor = (child.stdin as Socket | undefined)?.on('error', forget).unref();
+    cleanupPipe = (child.stdin as Socket | undefined)?.on('error', forget).unref();
   }
-  if (!draft.includes('\n')) janitor?.write(`${draft}\n`);
+  if (!draft.includes('\n')) cleanupPipe?.write(`${draft}\n`);
 }
 
 /** For the drafts that outlive even that, as in a power cut. */

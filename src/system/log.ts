@@ -2,7 +2,7 @@
 
 import { appendFileSync, fchmodSync, fstatSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { maskSecrets } from './secrets.ts';
+import { maskSecrets, MIN_SECRET_LENGTH } from './secrets.ts';
 import { withSourceLines } from './source-lines.ts';
 
 // oxlint-disable-next-line node/no-process-env -- Any layer and any thread may log, with no wiring.
@@ -13,8 +13,6 @@ export const LOG_FILE = env.BATON_LOG ? (env.BATON_LOG = resolve(env.BATON_LOG))
 
 const HIDDEN = '[secret]';
 const SECRET_NAME = /(?:api.?key|_key|token|secret|passw(?:or)?d|authorization|cookie|credentials?)$/i;
-/** A shorter value is a placeholder such as "none", and hiding it would garble ordinary words. */
-const MIN_SECRET_LENGTH = 8;
 const MAX_TEXT_LENGTH = 20_000;
 
 const secrets = new Set<string>();

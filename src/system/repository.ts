@@ -3,13 +3,19 @@ import { dirname, join, resolve } from 'node:path';
 
 /** The nearest repository or worktree at or above `folder`. */
 export async function findRepositoryRoot(folder: string): Promise<string | undefined> {
+  return findRepositoryRootSync(folder);
+}
+
+export function findRepositoryRootSync(folder: string): string | undefined {
   return foldersDownTo(folder, '/').findLast((candidate) => isGitEntry(join(candidate, '.git')));
 }
 
 /** Whether a `.git` is git's own folder, or a worktree's file. Sandboxes leave empty ones behind. */
 export function isGitEntry(path: string | Buffer): boolean {
   try {
-    const stats = statSync(path);
+    // Most folders have none, and an exception for each is slow.
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return false;
     if (stats.isFile()) return stats.size > 0;
     lstatSync(Buffer.concat([Buffer.from(path), Buffer.from('/HEAD')]));
     return true;

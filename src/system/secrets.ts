@@ -1,4 +1,6 @@
 const MASK = '[secret]';
+/** A shorter key is a placeholder such as `ollama` or `none`, which also occurs in innocent text. */
+export const MIN_SECRET_LENGTH = 8;
 
 /** Keys that announce themselves. Repeats are bounded, so that no input makes a scan quadratic or overflows the stack. */
 const SHAPES = [

@@ -1,5 +1,5 @@
-/** Whether `text` fits a pattern in which `*` stands for anything. */
-export function fits(pattern: string, text: string): boolean {
+/** Whether `text` matches a pattern in which `*` stands for anything. */
+export function matchesWildcard(pattern: string, text: string): boolean {
   const [first = '', ...pieces] = pattern.split('*');
   const last = pieces.pop();
   if (last === undefined) return text === first;

@@ -1,7 +1,7 @@
 // Apart from the schemas, so that the first frame does not load zod.
 import type { Todo } from '../protocol/checklist.ts';
 import type { Work } from '../protocol/work.ts';
-import { type SessionView } from '../protocol/session-view.ts';
+import type { SessionView } from '../protocol/session-view.ts';
 
 export function isActive(work: Work): boolean {
   return work.state === 'queued' || work.state === 'running';

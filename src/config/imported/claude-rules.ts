@@ -1,6 +1,6 @@
 import { parseRule, type RuleKind, ruleSchema, toolKey } from '../../protocol/rules.ts';
-import { fits } from '../../system/wildcard.ts';
-import { faultOf } from '../rule-check.ts';
+import { matchesWildcard } from '../../system/wildcard.ts';
+import { faultOf, ON_PATHS } from '../rule-check.ts';
 
 /** What a wildcard in a tool's name can stand for. */
 const TOOLS = 'Bash Read Edit Write Glob Grep WebFetch WebSearch Agent Skill TodoWrite mcp__*'.split(' ');
@@ -9,14 +9,13 @@ const CLAUDE_ONLY =
   /^(PowerShell|Cd|LSP|Monitor|Workflow|Artifact|ToolSearch|SendMessage|SlashCommand|BashOutput|KillShell|NotebookRead|TodoRead|RemoteTrigger|PushNotification|(Task|Cron|Team|Enter|Exit)[A-Z]\w+|\w+McpResources?Tool)$/;
 const BY_PARAMETER =
   /^(model|isolation|subagent_type|run_in_background|dangerouslyDisableSandbox|timeout|command|file_path|path|url)\s*:/;
-const ON_PATHS = new Set(['read', 'edit', 'grep', 'glob', 'ls']);
 
 type Translation = { rules: string[] } | { fault: string };
 
 /** One of Claude Code's rules, as baton must write it to mean the same. `slash` stands for a path's single leading `/`. */
 export function translateRule(written: unknown, kind: RuleKind, slash: string): Translation {
   if (typeof written === 'string' && /^(?!mcp__)[\w*]*\*[\w*]*$/.test(written)) {
-    const rules = TOOLS.filter((tool) => fits(written, tool));
+    const rules = TOOLS.filter((tool) => matchesWildcard(written, tool));
     return kind === 'allow' || rules.length === 0 ? { fault: 'name each tool in full' } : { rules };
   }
   const { data: rule } = ruleSchema.safeParse(written);
@@ -27,7 +26,7 @@ export function translateRule(written: unknown, kind: RuleKind, slash: string): 
   if (fault) return { fault };
   if (pattern === undefined) return { rules: [rule] };
   const plain = pattern.replace(/\\([()])/g, '$1');
-  if (ON_PATHS.has(toolKey(tool))) return { rules: [`${tool}(${pathPattern(plain, kind, slash)})`] };
+  if (ON_PATHS.includes(toolKey(tool))) return { rules: [`${tool}(${pathPattern(plain, kind, slash)})`] };
   return { rules: [`${tool}(${tool === 'Skill' ? plain.replace(/^\//, '') : plain})`] };
 }
 

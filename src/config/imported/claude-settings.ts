@@ -1,12 +1,12 @@
 import { readdir, realpath } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { RuleKind } from '../../protocol/rules.ts';
 import { type Fields, fieldsOf, isFields } from '../../system/fields.ts';
-import { expandHome } from '../../system/locate.ts';
 import { foldersDownTo } from '../../system/repository.ts';
 import { oneLine } from '../../system/text.ts';
+import { claudeHome } from '../agent-homes.ts';
 import { translateRule } from './claude-rules.ts';
-import { type ImportedFile, type Place, readSettingsJson, unreadable } from './file.ts';
+import { type ImportedFile, type ImportContext, readSettingsJson, unreadable } from './file.ts';
 
 const MANAGED =
   process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
@@ -35,11 +35,11 @@ export interface ClaudeSetup {
 }
 
 /** Claude Code's settings files, and the MCP servers in `~/.claude.json`. Never rejects. */
-export async function readClaudeSetup(place: Place, wantsServers: boolean): Promise<ClaudeSetup> {
-  const { env, home, trusted } = place;
-  const given = env.CLAUDE_CONFIG_DIR && resolve(expandHome(env.CLAUDE_CONFIG_DIR, home));
+export async function readClaudeSetup(context: ImportContext, wantsServers: boolean): Promise<ClaudeSetup> {
+  const { env, home, trusted } = context;
+  const folder = claudeHome({ env, paths: { home } });
   const reads = await Promise.all(
-    (await locations(place, given || join(home, '.claude'))).map((location) =>
+    (await locations(context, folder)).map((location) =>
       readSettingsJson(location.path).then(
         (fields): Found[] => (fields ? [{ ...location, fields }] : []),
         (error: unknown) => [unreadable(location.path, error, 'deny rules and other settings')],
@@ -47,33 +47,38 @@ export async function readClaudeSetup(place: Place, wantsServers: boolean): Prom
     ),
   );
   // Hooks can be guards, so a project must be trusted to switch them off.
-  const heeded = reads
+  const inForce = reads
     .flat()
     .filter((each) => 'fields' in each)
     .filter(({ scope, guardsOnly }) => !guardsOnly && (trusted || scope !== 'project'));
   const isManaged = (key: string): boolean =>
-    heeded.some(({ scope, fields }) => scope === 'managed' && fields[key] === true);
+    inForce.some(({ scope, fields }) => scope === 'managed' && fields[key] === true);
   const hooksOff =
     isManaged('allowManagedHooksOnly') ||
-    heeded.find(({ fields }) => 'disableAllHooks' in fields)?.fields.disableAllHooks === true;
+    inForce.find(({ fields }) => 'disableAllHooks' in fields)?.fields.disableAllHooks === true;
   const files = reads.flat().map((each) => {
     if (!('fields' in each)) return each;
     return each.scope === 'managed'
       ? importSettings(each, { hooks: !isManaged('disableAllHooks'), allow: true })
       : importSettings(each, { hooks: !hooksOff, allow: !isManaged('allowManagedPermissionRulesOnly') });
   });
-  const state = wantsServers ? await readServers(join(given || home, '.claude.json'), place) : undefined;
+  const state = wantsServers
+    ? await readServers(join(env.CLAUDE_CONFIG_DIR ? folder : home, '.claude.json'), context)
+    : undefined;
   return {
     files: [...files, ...(state?.files ?? [])],
     hooksOff,
     disabledServers: [
-      ...heeded.flatMap(({ fields }) => namesIn(fields.disabledMcpjsonServers)),
+      ...inForce.flatMap(({ fields }) => stringsIn(fields.disabledMcpjsonServers)),
       ...(state?.disabled ?? []),
     ],
   };
 }
 
-async function locations({ workspace, root, managed = MANAGED }: Place, own: string): Promise<Location[]> {
+async function locations(
+  { workspace, root, managed = MANAGED }: ImportContext,
+  own: string,
+): Promise<Location[]> {
   const dropIns = (await readdir(join(managed, 'managed-settings.d')).catch(() => []))
     .filter((name) => /^[^.].*\.json$/.test(name))
     .sort()
@@ -141,15 +146,15 @@ function importSettings(
 /** The file also holds the user's account, so nothing but the servers and their switches is kept. */
 async function readServers(
   path: string,
-  { workspace, root }: Place,
+  { workspace, root }: ImportContext,
 ): Promise<{ files: ImportedFile[]; disabled?: string[] }> {
   try {
     const state = await readSettingsJson(path);
     if (!state) return { files: [] };
     const here = fieldsOf(fieldsOf(state.projects)[root ?? workspace]);
-    const disabled = [...namesIn(here.disabledMcpServers), ...namesIn(here.disabledMcpjsonServers)];
+    const disabled = [...stringsIn(here.disabledMcpServers), ...stringsIn(here.disabledMcpjsonServers)];
     const servers = { ...fieldsOf(state.mcpServers), ...fieldsOf(here.mcpServers) };
-    const skipped = namesIn(here.disabledMcpServers).filter((name) => Object.hasOwn(servers, name));
+    const skipped = stringsIn(here.disabledMcpServers).filter((name) => Object.hasOwn(servers, name));
     for (const name of skipped) delete servers[name];
     const file: ImportedFile = {
       path,
@@ -163,6 +168,6 @@ async function readServers(
   }
 }
 
-function namesIn(list: unknown): string[] {
+function stringsIn(list: unknown): string[] {
   return Array.isArray(list) ? list.filter((name) => typeof name === 'string') : [];
 }

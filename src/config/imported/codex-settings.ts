@@ -1,10 +1,10 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { ruleSchema } from '../../protocol/rules.ts';
 import { UserError } from '../../system/errors.ts';
 import { type Fields, fieldsOf, numberOf, stringOf } from '../../system/fields.ts';
-import { expandHome } from '../../system/locate.ts';
 import { foldersDownTo } from '../../system/repository.ts';
-import { type ImportedFile, type Place, readSettingsText, unreadable } from './file.ts';
+import { codexHome } from '../agent-homes.ts';
+import { type ImportedFile, type ImportContext, readSettingsText, unreadable } from './file.ts';
 
 const USED = new Set(
   'command args env cwd url enabled bearer_token_env_var http_headers env_http_headers tool_timeout_sec disabled_tools'.split(
@@ -13,8 +13,8 @@ const USED = new Set(
 );
 
 /** The MCP servers in Codex's `config.toml` files, strongest first. Never rejects. */
-export async function readCodexSetup({ env, home, workspace, root }: Place): Promise<ImportedFile[]> {
-  const user = resolve(expandHome(env.CODEX_HOME || '~/.codex', home), 'config.toml');
+export async function readCodexSetup({ env, home, workspace, root }: ImportContext): Promise<ImportedFile[]> {
+  const user = join(codexHome({ env, paths: { home } }), 'config.toml');
   const projects = foldersDownTo(workspace, root)
     .toReversed()
     .map((project) => ({ path: join(project, '.codex', 'config.toml'), project }))

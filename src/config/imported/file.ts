@@ -4,7 +4,7 @@ import { readText } from '../../system/read-text.ts';
 import type { Layer } from '../layers.ts';
 
 /** Where to look for settings. */
-export interface Place {
+export interface ImportContext {
   env: NodeJS.ProcessEnv;
   home: string;
   workspace: string;

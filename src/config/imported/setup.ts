@@ -5,7 +5,7 @@ import { plural } from '../../system/text.ts';
 import type { Layer } from '../layers.ts';
 import { readClaudeSetup } from './claude-settings.ts';
 import { readCodexSetup } from './codex-settings.ts';
-import type { ImportedFile, Place } from './file.ts';
+import type { ImportedFile, ImportContext } from './file.ts';
 
 /** The user's set-up for Claude Code and Codex, read where it lies. */
 export interface ImportedSetup {
@@ -24,15 +24,15 @@ export interface ImportedSetup {
 
 /** `plugins` are the layers of Claude Code's plugins. */
 export async function importSetup(
-  given: Omit<Place, 'root'>,
+  given: Omit<ImportContext, 'root'>,
   agreed: boolean | undefined,
   plugins: Layer[],
 ): Promise<ImportedSetup> {
   const workspace = await realpath(given.workspace).catch(() => given.workspace);
-  const place = { ...given, workspace, root: await findRepositoryRoot(workspace) };
+  const context = { ...given, workspace, root: await findRepositoryRoot(workspace) };
   const [claude, codex] = await Promise.all([
-    readClaudeSetup(place, agreed !== false),
-    agreed === false ? [] : readCodexSetup(place),
+    readClaudeSetup(context, agreed !== false),
+    agreed === false ? [] : readCodexSetup(context),
   ]);
   const files = [...claude.files, ...codex];
   files.forEach(leaveOutBaton);
@@ -45,7 +45,7 @@ export async function importSetup(
   const grants = [...files.flatMap((file) => file.grants ?? []), ...fromPlugins].filter(
     (layer) => summaryOf(layer) !== '',
   );
-  const offered = grants.filter(({ project }) => !project || place.trusted);
+  const offered = grants.filter(({ project }) => !project || context.trusted);
   return {
     agreed,
     files,

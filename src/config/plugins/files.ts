@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { isWithin } from '../../system/within.ts';
 import type { Manifest } from './manifest.ts';
 
-/** Also what ends a loop of links. */
+/** This also ends a loop of links. */
 const MAX_DEPTH = 4;
 
 export interface PluginFile {

@@ -1,10 +1,10 @@
 import { readdir, realpath } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../system/errors.ts';
 import { type Fields, fieldsOf, listOf, stringOf } from '../../system/fields.ts';
-import { expandHome } from '../../system/locate.ts';
 import { findRepositoryRoot } from '../../system/repository.ts';
+import { claudeHome } from '../agent-homes.ts';
 import type { Paths } from '../paths.ts';
 import { CATALOG_FILE, readJson } from './manifest.ts';
 
@@ -87,8 +87,8 @@ export async function ownInstallations(paths: Paths): Promise<Installation[]> {
 
 /** Those that Claude Code would load in this workspace. Its files are only read: baton keeps its own off switch. */
 export async function claudeInstallations(sources: PluginSources): Promise<Installation[]> {
-  const { paths, env, workspace, trusted } = sources;
-  const home = resolve(expandHome(env.CLAUDE_CONFIG_DIR || '~/.claude', paths.home));
+  const { paths, workspace, trusted } = sources;
+  const home = claudeHome(sources);
   const installed = fieldsOf((await readJson(join(home, 'plugins/installed_plugins.json')))?.plugins);
   if (Object.keys(installed).length === 0) return [];
 

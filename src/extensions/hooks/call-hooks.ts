@@ -2,7 +2,7 @@ import type { Feature, ProposedCall, SessionHost } from '../../protocol/feature.
 import { tagged } from '../../system/text.ts';
 import { argumentsOf, describeCall, namesOf } from './dialect.ts';
 import type { Hook, HookEvent } from './load.ts';
-import { type HookRunner, joined } from './runner.ts';
+import { type HookRunner, joinTexts } from './runner.ts';
 
 /** PreToolUse and PostToolUse. */
 export function callHooks(
@@ -37,7 +37,7 @@ export function callHooks(
         decision,
         reason: reason ? `${opening}: ${reason}` : `${opening}.`,
         args: updatedInput && { ...call.args, ...argumentsOf(call.name, updatedInput) },
-        note: joined([
+        note: joinTexts([
           updatedInput && `[A hook changed the input to: ${JSON.stringify(updatedInput)}]`,
           context && tagged('hook', context),
         ]),
@@ -54,7 +54,7 @@ export function callHooks(
       };
       const reply = await runner.run(hooks, { ...describeCall(call), tool_response: response }, signal);
       if (reply.halt) halt(reply.halt);
-      const feedback = joined([reply.decision === 'deny' ? reply.reason : undefined, reply.context]);
+      const feedback = joinTexts([reply.decision === 'deny' ? reply.reason : undefined, reply.context]);
       return feedback ? { note: tagged('hook', feedback) } : undefined;
     },
   };

@@ -13,7 +13,7 @@ const IDLE_WAIT_MS = 60_000;
 export function notificationHooks(host: SessionHost, runner: HookRunner, clients: Clients): Feature {
   const running = new Set<Promise<unknown>>();
   /** The open questions that nobody has been told of. */
-  const untold = new Map<string, Question>();
+  const unnotified = new Map<string, Question>();
   let isWorking = false;
   let answer = '';
   let questionTimer: NodeJS.Timeout | undefined;
@@ -35,28 +35,28 @@ export function notificationHooks(host: SessionHost, runner: HookRunner, clients
     void done.finally(() => running.delete(done));
   }
 
-  function tellOfQuestions(): void {
+  function notifyOfQuestions(): void {
     clearTimeout(questionTimer);
-    for (const { kind, title, body = '' } of untold.values()) {
+    for (const { kind, title, body = '' } of unnotified.values()) {
       notify(kind === 'approval' ? 'permission_prompt' : 'elicitation_dialog', `${title} ${body}`);
     }
-    untold.clear();
+    unnotified.clear();
   }
 
   // A connection may have been dead for a while before the question is known to be unseen.
-  const stopListening = clients.onLeave(() => void (clients.isAttended() || tellOfQuestions()));
+  const stopListening = clients.onLeave(() => void (clients.isAttended() || notifyOfQuestions()));
   return {
     observe(event) {
       if (event.type === 'status') isWorking = event.status.state !== 'idle';
       if (event.type === 'accepted' || (event.type === 'status' && isWorking)) clearTimeout(idleTimer);
       if (event.type === 'reply') answer = event.text;
-      if (event.type === 'question-closed') untold.delete(event.id);
+      if (event.type === 'question-closed') unnotified.delete(event.id);
       // Any other is a menu that the user opened.
       if (event.type === 'question' && (isWorking || event.question.kind === 'approval') && host.info.title) {
-        untold.set(event.question.id, event.question);
+        unnotified.set(event.question.id, event.question);
         clearTimeout(questionTimer);
-        if (clients.isAttended()) questionTimer = setTimeout(tellOfQuestions, QUESTION_WAIT_MS).unref();
-        else tellOfQuestions();
+        if (clients.isAttended()) questionTimer = setTimeout(notifyOfQuestions, QUESTION_WAIT_MS).unref();
+        else notifyOfQuestions();
       }
       if (event.type !== 'run-end') return;
       if (event.outcome !== 'interrupted') {

@@ -69,10 +69,10 @@ export class HookRunner implements Feature {
     const deciding = replies.filter((reply) => reply.decision === decision);
     return {
       decision,
-      reason: joined(deciding.map((reply) => reply.reason)),
+      reason: joinTexts(deciding.map((reply) => reply.reason)),
       updatedInput: replies.findLast((reply) => reply.updatedInput)?.updatedInput,
-      context: joined(replies.map((reply) => reply.context)),
-      halt: joined(replies.map((reply) => reply.halt)),
+      context: joinTexts(replies.map((reply) => reply.context)),
+      halt: joinTexts(replies.map((reply) => reply.halt)),
     };
   }
 
@@ -86,9 +86,9 @@ export class HookRunner implements Feature {
     return reply;
   }
 
-  /** Through the inbox, so that it arrives once, with the next request. */
-  pass(output: string | undefined): void {
-    const context = contextOf(joined([output]));
+  /** Gives a hook's output to the model through the inbox, so that it arrives once, with the next request. */
+  postContext(output: string | undefined): void {
+    const context = contextOf(joinTexts([output]));
     if (context) this.#options.host.post({ id: randomUUID(), kind: 'notice', ...context }, { quiet: true });
   }
 
@@ -102,7 +102,7 @@ export class HookRunner implements Feature {
             hook,
             `is async, so it cannot stop or change anything. ${oneLine(reason ?? halt ?? '', 300)}`,
           );
-        this.pass(context);
+        this.postContext(context);
       })
       .catch((error: unknown) => this.#warn(hook, messageOf(error)))
       .finally(() => this.#background.delete(done));
@@ -153,7 +153,7 @@ export class HookRunner implements Feature {
   }
 }
 
-export function joined(texts: (string | undefined)[]): string | undefined {
+export function joinTexts(texts: (string | undefined)[]): string | undefined {
   return clipMiddle(texts.filter(Boolean).join('\n'), MAX_TEXT) || undefined;
 }
 

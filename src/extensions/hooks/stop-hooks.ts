@@ -34,7 +34,7 @@ export function stopHooks(host: SessionHost, runner: HookRunner, subAgent?: SubA
         host.tell(`A hook ended the run: ${reply.halt}`, { level: 'warning' });
         return 'stop';
       }
-      if (reply.decision !== 'deny') return void runner.pass(reply.context);
+      if (reply.decision !== 'deny') return void runner.postContext(reply.context);
       if (++continuations > MAX_CONTINUATIONS) {
         const text = `A ${event} hook kept this run going ${MAX_CONTINUATIONS} times, which is the limit. Have it check stop_hook_active.`;
         host.tell(text, { level: 'warning' });

@@ -2,21 +2,21 @@ import type { Feature } from '../../protocol/feature.ts';
 import { UserError } from '../../system/errors.ts';
 import { clipMiddle } from '../../system/text.ts';
 import type { HookReply } from './run-hook.ts';
-import { contextOf, type HookRunner, joined } from './runner.ts';
+import { contextOf, type HookRunner, joinTexts } from './runner.ts';
 
 /** SessionStart, UserPromptSubmit, PreCompact and SessionEnd. */
 export function turnHooks(runner: HookRunner): Feature {
   const closing = new AbortController();
   const started = new Set<string>();
-  /** What SessionStart hooks have to say, until a message takes it along. */
-  let greetings: Promise<HookReply>[] = [];
+  /** The replies of SessionStart hooks, which go to the model with the next message. */
+  let startReplies: Promise<HookReply>[] = [];
   let source = 'startup';
 
   /** Called again before each turn, for the hooks that trust has switched on since. */
   function start(): void {
     const hooks = runner.matching('SessionStart', [source]).filter(({ id }) => !started.has(id));
     for (const { id } of hooks) started.add(id);
-    if (hooks.length > 0) greetings.push(runner.announce(hooks, { source }, closing.signal));
+    if (hooks.length > 0) startReplies.push(runner.announce(hooks, { source }, closing.signal));
   }
 
   return {
@@ -27,7 +27,7 @@ export function turnHooks(runner: HookRunner): Feature {
 
     async beforeTurn(prompt, signal) {
       start();
-      const atStart = await untilAborted(Promise.all(greetings), signal);
+      const atStart = await untilAborted(Promise.all(startReplies), signal);
       const reply = await runner.run(runner.matching('UserPromptSubmit'), { prompt }, signal);
       if (reply.halt || reply.decision === 'deny') {
         return {
@@ -35,9 +35,9 @@ export function turnHooks(runner: HookRunner): Feature {
         };
       }
       signal.throwIfAborted();
-      greetings = [];
+      startReplies = [];
       // Apart from the message, which may yet be edited, dropped or held.
-      runner.pass(joined(atStart.map(({ context }) => context)));
+      runner.postContext(joinTexts(atStart.map(({ context }) => context)));
       return contextOf(reply.context);
     },
 
@@ -56,14 +56,14 @@ export function turnHooks(runner: HookRunner): Feature {
 
     async afterCompact(signal) {
       const hooks = runner.matching('SessionStart', ['compact']);
-      runner.pass((await runner.announce(hooks, { source: 'compact' }, signal)).context);
+      runner.postContext((await runner.announce(hooks, { source: 'compact' }, signal)).context);
     },
 
     async close() {
       closing.abort();
       const ending = runner.matching('SessionEnd', ['other']);
       await Promise.all([
-        ...greetings,
+        ...startReplies,
         runner.announce(ending, { reason: 'other' }, new AbortController().signal),
       ]);
     },

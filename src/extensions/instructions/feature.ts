@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
 import { oneLine, tagged } from '../../system/text.ts';
-import { fitted, InstructionLoader, type Instructions, type InstructionSources } from './load.ts';
+import { withinTotalLimit, InstructionLoader, type Instructions, type InstructionSources } from './load.ts';
 
 const blockOf = ({ path, text }: Instructions): string => tagged('instructions', text, { path });
 
@@ -56,7 +56,7 @@ export function instructionsFeature(host: SessionHost, sources: () => Instructio
         const [opening = ''] = blockOf({ path, text: '' }).split('\n');
         return context.some((item) => item.type === 'notice' && item.text.includes(opening));
       };
-      const due = fitted(later).filter((file) => !isSeen(file));
+      const due = withinTotalLimit(later).filter((file) => !isSeen(file));
       if (due.length === 0) return undefined;
       return {
         title: oneLine(

@@ -10,7 +10,7 @@ import { expandHome } from '../../system/locate.ts';
 import { findRepositoryRoot, foldersDownTo } from '../../system/repository.ts';
 import { isWithin } from '../../system/within.ts';
 import { importsIn, parseRuleFile } from './markdown.ts';
-import { folderPlaces, outerPlaces, type Place, userPlaces } from './places.ts';
+import { folderFiles, outerFiles, type InstructionFile, userFiles } from './locations.ts';
 
 export interface InstructionSources {
   paths: Paths;
@@ -33,9 +33,9 @@ export interface SkippedFile {
   why: string;
 }
 
-/** A rule that waits for work on a file that it names. */
+/** A rule that is held back until the model works on a file that its globs match. */
 export interface ScopedRule extends Instructions {
-  owner: Place['owner'];
+  owner: InstructionFile['owner'];
   base: string;
   globs: string[];
 }
@@ -67,37 +67,37 @@ export class InstructionLoader {
   async atStart(): Promise<Instructions[]> {
     const { paths, env, workspace } = this.#sources;
     this.#root = (await findRepositoryRoot(workspace)) ?? workspace;
-    const outer = foldersDownTo(this.#root, '/').slice(0, -1).flatMap(outerPlaces);
-    const own = await userPlaces(paths, env, workspace);
-    return fitted(await this.#readAll([...own, ...outer, ...(await this.#placesDownTo(workspace))]));
+    const outer = foldersDownTo(this.#root, '/').slice(0, -1).flatMap(outerFiles);
+    const own = await userFiles(paths, env, workspace);
+    return withinTotalLimit(await this.#readAll([...own, ...outer, ...(await this.#filesDownTo(workspace))]));
   }
 
   /** What has yet to be given for work on this path: its folders' files, and the rules that name it. */
   async forPath(path: string): Promise<Instructions[]> {
     if (!isWithin(this.#root, path)) return [];
     const below = relative(this.#root, (await isFolder(path)) ? path : dirname(path));
-    // A dependency's files are not the project's word.
+    // Instructions inside node_modules are a dependency's, not the project's.
     const folder = resolve(this.#root, below.replace(/(^|\/)node_modules(\/.*)?$/, ''));
-    const found = await this.#readAll(await this.#placesDownTo(folder));
+    const found = await this.#readAll(await this.#filesDownTo(folder));
     for (const rule of this.waiting) {
-      if (!(await names(rule, path))) continue;
+      if (!(await appliesTo(rule, path))) continue;
       this.waiting.delete(rule);
       found.push(...(await this.#withImports(rule, rule.owner, 0)));
     }
     return found;
   }
 
-  async #placesDownTo(folder: string): Promise<Place[]> {
+  async #filesDownTo(folder: string): Promise<InstructionFile[]> {
     const fresh = foldersDownTo(folder, this.#root).filter((each) => !this.#folders.has(each));
     for (const each of fresh) this.#folders.add(each);
-    return (await Promise.all(fresh.map(folderPlaces))).flat();
+    return (await Promise.all(fresh.map(folderFiles))).flat();
   }
 
-  async #readAll(places: Place[], depth = 0): Promise<Instructions[]> {
+  async #readAll(files: InstructionFile[], depth = 0): Promise<Instructions[]> {
     const found: Instructions[] = [];
-    for (const place of places) {
-      const { path, owner, ruleBase: base } = place;
-      const source = await this.#read(place, depth);
+    for (const file of files) {
+      const { path, owner, ruleBase: base } = file;
+      const source = await this.#read(file, depth);
       if (!source) continue;
       const { text, globs } = base ? await parseRuleFile(source) : { text: source, globs: [] };
       if (base && globs.length > 0) this.waiting.add({ path, text, owner, base, globs });
@@ -108,7 +108,7 @@ export class InstructionLoader {
 
   async #withImports(
     { path, text }: Instructions,
-    owner: Place['owner'],
+    owner: InstructionFile['owner'],
     depth: number,
   ): Promise<Instructions[]> {
     const twin = this.#texts.get(text);
@@ -122,7 +122,7 @@ export class InstructionLoader {
     return [...(twin ? [] : [{ path, text }]), ...(await this.#readAll(imports, depth + 1))];
   }
 
-  async #read({ path, owner }: Place, depth: number): Promise<string | undefined> {
+  async #read({ path, owner }: InstructionFile, depth: number): Promise<string | undefined> {
     const stats = await stat(path).catch(() => undefined);
     if (!stats?.isFile()) return undefined;
     try {
@@ -170,7 +170,7 @@ export async function outsideImports(paths: Paths, workspace: string): Promise<s
 }
 
 /** The last files are the most specific, so they get the room first. */
-export function fitted(files: Instructions[]): Instructions[] {
+export function withinTotalLimit(files: Instructions[]): Instructions[] {
   let room = MAX_TOTAL_BYTES;
   return files
     .toReversed()
@@ -195,7 +195,7 @@ async function textOf(path: string): Promise<string | undefined> {
 }
 
 /** As in `.gitignore`: a name with no slash matches at any depth, and a folder covers what is in it. */
-async function names({ base, globs }: ScopedRule, path: string): Promise<boolean> {
+async function appliesTo({ base, globs }: ScopedRule, path: string): Promise<boolean> {
   const { default: picomatch } = await import('picomatch');
   const inside = relative(base, path);
   const covers = (written: string): boolean => {

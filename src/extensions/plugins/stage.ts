@@ -41,7 +41,7 @@ export async function stage(
   });
   const given = place.entry?.name ?? manifest?.name ?? stringOf((await readCatalog(files))?.name);
   const name = kept ?? checkedName(given ?? nameFrom(source));
-  const entry = skillsOnly && !manifest ? (place.entry ?? (await strewnSkills(files))) : place.entry;
+  const entry = skillsOnly && !manifest ? (place.entry ?? (await findSkillFolders(files))) : place.entry;
   const record = { enabled: false, source, ref, commit: place.commit, skillsOnly, codeDigest, entry };
   const plugin = await readPlugin({ ...record, name, origin: 'baton', folder: files, data: '' });
   plugin.warnings.push(...warnings);
@@ -64,7 +64,7 @@ function nameFrom(source: string): string {
 }
 
 /** Collections of skills have no set layout: `pdf/`, `skills/office/pdf/`, `.claude/skills/pdf/`. */
-async function strewnSkills(root: string): Promise<Fields> {
+async function findSkillFolders(root: string): Promise<Fields> {
   async function below(path: string): Promise<string[]> {
     const entries = await readdir(join(root, path), { withFileTypes: true });
     if (entries.some(({ name }) => name === 'SKILL.md')) return [path];

@@ -16,7 +16,7 @@ const RECOVERED_AT_ONCE = 200;
 const NOT_APPLIED = /^(?:apply_patch verification failed|(?:patch|exec command) rejected|aborted\b)/;
 
 export interface FileUse {
-  /** As the call named it, until `FilePlaces` has. */
+  /** As the call wrote it, or as `StoredPaths` gives it. */
   path: string;
   changed: boolean;
   at: number;
@@ -73,7 +73,7 @@ export class FileUses {
 }
 
 /** Gives each file the one name under which it is stored. */
-export class FilePlaces {
+export class StoredPaths {
   readonly #paths: Paths;
   readonly #projectPaths = new Map<string, string>();
 
@@ -84,11 +84,11 @@ export class FilePlaces {
   of(uses: FileUse[], workspace = ''): FileUse[] {
     return uses
       .filter(({ path }) => path.length <= MAX_PATH_LENGTH && !path.includes('://'))
-      .map((use) => ({ ...use, path: this.#place(expandHome(use.path, this.#paths.home), workspace) }));
+      .map((use) => ({ ...use, path: this.#storedPath(expandHome(use.path, this.#paths.home), workspace) }));
   }
 
   /** With no workspace to go by, a relative path is kept as it is, and is found by its ending. */
-  #place(named: string, workspace: string): string {
+  #storedPath(named: string, workspace: string): string {
     if (!isAbsolute(named) && !isAbsolute(workspace)) return maskSecrets(named).normalize();
     const absolute = resolve(workspace, named);
     if (this.#projectPaths.size === MAX_CACHED_PATHS) this.#projectPaths.clear();
@@ -104,11 +104,11 @@ export class FilePlaces {
 export class FileStore {
   readonly #sql;
   readonly #db: Database;
-  readonly places: FilePlaces;
+  readonly storedPaths: StoredPaths;
 
   constructor(db: Database, paths: Paths) {
     this.#db = db;
-    this.places = new FilePlaces(paths);
+    this.storedPaths = new StoredPaths(paths);
     this.#sql = {
       put: db.prepare(
         `INSERT INTO file_uses (session, path, name, changed, at) VALUES (?, ?, ?, ?, ?)
@@ -123,7 +123,7 @@ export class FileStore {
     };
   }
 
-  /** Like `append`, it takes what `places` has named. */
+  /** Here and in `append`, the paths must come from `storedPaths`. */
   replace(key: number, uses: FileUse[]): void {
     this.#sql.drop.run(key);
     this.#sql.found.run(key);
@@ -146,7 +146,7 @@ export class FileStore {
     for (const { key, workspace } of this.#sql.missing.all(RECOVERED_AT_ONCE)) {
       const uses = new FileUses();
       for (const item of passages.items(key)) uses.add(withPathLists(item));
-      this.replace(key, this.places.of(uses.list(), workspace));
+      this.replace(key, this.storedPaths.of(uses.list(), workspace));
     }
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { foldersDownTo, isGitEntry } from '../../system/repository.ts';
+import { findRepositoryRootSync } from '../../system/repository.ts';
 
 export const MAX_PATH_LENGTH = 4096;
 
@@ -11,17 +11,9 @@ const CLAUDE_WORKTREE = /\/\.claude\/worktrees\/[^/]+/;
 /** One name for a file however it was reached: links are followed, and a worktree's copy stands for the project's. */
 export function projectPath(absolute: string): string {
   const real = followLinks(absolute);
-  const root = checkoutOf(real);
+  const root = findRepositoryRootSync(real);
   const project = root && projectOfWorktree(root);
   return (project ? join(project, relative(root, real)) : real).replace(CLAUDE_WORKTREE, '').normalize();
-}
-
-export function checkoutOf(path: string): string | undefined {
-  // Asking first whether it exists saves an exception for every folder that has none.
-  return foldersDownTo(path, '/').findLast((folder) => {
-    const entry = join(folder, '.git');
-    return existsSync(entry) && isGitEntry(entry);
-  });
 }
 
 /** As far as the path still exists. */

@@ -133,7 +133,7 @@ function candidatesOf(lists: Cursor[], total: number): Candidates {
 }
 
 /** The ids of those sessions' passages that match, the most promising first. */
-export function passagesByPromise({ lists }: Candidates, keys: number[]): number[] {
+export function passagesByScore({ lists }: Candidates, keys: number[]): number[] {
   const scores = new Map<number, number>();
   const inOrder = keys.toSorted((a, b) => a - b);
   for (const list of lists)

@@ -37,7 +37,7 @@ export class Ranking {
   readonly #typicalMessage: number;
   readonly #typicalSession: number;
   /** For each term, among messages: in long sessions, nearly every word is in every session. */
-  readonly #rarities: number[];
+  readonly #idfs: number[];
 
   constructor({ lists, total }: Candidates, readings: ReadPassages[]) {
     const passages = readings.flatMap((reading) => reading.passages);
@@ -47,7 +47,7 @@ export class Ranking {
     this.#lists = lists;
     this.#typicalMessage = Math.max(SHORT_MESSAGE, sum(passages, ({ length }) => length) / messages);
     this.#typicalSession = sum(readings, ({ size }) => size) / readings.length || 1;
-    this.#rarities = lists.map(({ rowCount }) => idf(rowCount, allMessages));
+    this.#idfs = lists.map(({ rowCount }) => idf(rowCount, allMessages));
   }
 
   rate(reading: ReadPassages): Rating {
@@ -74,11 +74,10 @@ export class Ranking {
           (BY_DISTANCE[Math.abs(index - match.index)] ?? 0) *
           normalised(counts[term] ?? 0, length / this.#typicalMessage, MESSAGE),
       );
-    const words = sum(this.#rarities, (worth, term) => worth * termWeight(countOf(term), MESSAGE));
+    const words = sum(this.#idfs, (termIdf, term) => termIdf * termWeight(countOf(term), MESSAGE));
     const pairs = sum(
       match.pairs,
-      ([first, second, nearness]) =>
-        nearness * Math.min(this.#rarities[first] ?? 0, this.#rarities[second] ?? 0),
+      ([first, second, nearness]) => nearness * Math.min(this.#idfs[first] ?? 0, this.#idfs[second] ?? 0),
     );
     return match.weight * (words + PROXIMITY * pairs);
   }

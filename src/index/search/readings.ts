@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { lastPassageId, passageId, sessionOf } from '../schema.ts';
 import type { StoredItem } from '../stored-item.ts';
-import { type Candidates, passagesByPromise } from './candidates.ts';
+import { type Candidates, passagesByScore } from './candidates.ts';
 import { fingerprint } from './echoes.ts';
 import type { PassageReader } from './passage-reader.ts';
 import type { ReadPassages } from './ranking.ts';
@@ -67,7 +67,7 @@ export class Readings {
       read(key, candidates.sessions.bestPassageId(key));
     }
     if (left > 0) {
-      for (const id of passagesByPromise(candidates, plan.keys)) {
+      for (const id of passagesByScore(candidates, plan.keys)) {
         if (left <= 0) break;
         if (!done.has(id)) read(sessionOf(id), id);
       }

@@ -1,10 +1,17 @@
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { Machine } from '../../registry/descriptor.ts';
 
-export function claudeHome({ env, paths }: Machine): string {
-  return env.CLAUDE_CONFIG_DIR || join(paths.home, '.claude');
+export { claudeHome, codexHome } from '../../config/agent-homes.ts';
+
+/** The XDG standard says to ignore a relative path. */
+export function xdgDataHome({ env: { XDG_DATA_HOME: chosen = '' }, paths }: Machine): string {
+  return isAbsolute(chosen) ? chosen : join(paths.home, '.local/share');
 }
 
-export function codexHome({ env, paths }: Machine): string {
-  return env.CODEX_HOME || join(paths.home, '.codex');
+/** Where VS Code and its forks keep their data, on Linux and on macOS. */
+export function editorDataFolders({ env, paths }: Machine): string[] {
+  return [
+    env.XDG_CONFIG_HOME || join(paths.home, '.config'),
+    join(paths.home, 'Library/Application Support'),
+  ];
 }

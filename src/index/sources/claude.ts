@@ -1,6 +1,6 @@
 import { join, sep } from 'node:path';
 import type { Item } from '../../protocol/transcript.ts';
-import { claudeHome } from './agent-homes.ts';
+import { claudeHome } from '../../config/agent-homes.ts';
 import { findBookmark, intactBookmark, maskedTitle, placeBookmark } from './bookmark.ts';
 import { activeBranch, extendedBranch, type Branch } from './claude-branch.ts';
 import {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../system/errors.ts';
 import { maskSecrets } from '../../system/secrets.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import { codexHome } from './agent-homes.ts';
+import { codexHome } from '../../config/agent-homes.ts';
 import { findBookmark, intactBookmark, placeBookmark } from './bookmark.ts';
 import { idsOf, withAncestry } from './codex-ancestry.ts';
 import { readRollout, resumeRollout, type RolloutState } from './codex-rollout.ts';

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { type Fields, fieldsOf, listOf, parseFields, parseJson, stringOf } from '../../system/fields.ts';
+import { xdgDataHome } from './agent-homes.ts';
 import { countOf, recordedCost } from './counts.ts';
 import { describeFile } from './files.ts';
 import { readJsonFile } from './json-file.ts';
@@ -24,9 +25,7 @@ const EXPANDED_SKILL = /^<loaded_skill>\s*<name>([^<]+)<\/name>.*?<\/loaded_skil
 /** Each project has a database of its own, and one file lists the projects. */
 export const crushReader: Reader = {
   list(context) {
-    const { env, paths } = context;
-    const root =
-      env.CRUSH_GLOBAL_DATA || join(env.XDG_DATA_HOME || join(paths.home, '.local/share'), 'crush');
+    const root = context.env.CRUSH_GLOBAL_DATA || join(xdgDataHome(context), 'crush');
     const projects = describeFile(join(root, 'projects.json'), context);
     return listOf(projects && readJsonFile(projects).projects).flatMap(({ path, data_dir }) => {
       const workspace = stringOf(path);

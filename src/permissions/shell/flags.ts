@@ -11,14 +11,14 @@ export interface ProgramSyntax {
   sweeps?: true | string[];
 }
 
-export interface ParsedFlags {
+export interface ReadOnlyCall {
   files: string[];
   sweeps: boolean;
   flags?: string[];
 }
 
 /** What a call reads. Nothing if it has a flag that is not known to be safe. */
-export function readingOf(usage: ProgramSyntax, args: readonly string[]): ParsedFlags | undefined {
+export function parseReadOnly(syntax: ProgramSyntax, args: readonly string[]): ReadOnlyCall | undefined {
   const flags: string[] = [];
   const operands: string[] = [];
   const rest = [...args];
@@ -26,18 +26,18 @@ export function readingOf(usage: ProgramSyntax, args: readonly string[]): Parsed
     if (arg === '--') operands.push(...rest.splice(0));
     else if (!/^-./s.test(arg)) operands.push(arg);
     else {
-      const found = arg.startsWith('--') ? longFlag(usage, arg) : shortFlags(usage, arg);
+      const found = arg.startsWith('--') ? longFlag(syntax, arg) : shortFlags(syntax, arg);
       // A value that looks like a flag is one, to a version of the program that wants no value there.
       if (!found || (found.takesNext && /^-(?!\d+$)./s.test(rest.shift() ?? ''))) return undefined;
       flags.push(...found.names);
     }
   }
-  if (operands.length > (usage.maxOperands ?? Infinity)) return undefined;
+  if (operands.length > (syntax.maxOperands ?? Infinity)) return undefined;
   const has = (names: string[]): boolean => names.some((name) => flags.includes(name));
-  if (usage.operands === 'pattern' && !has(['e', 'regexp', 'files'])) operands.shift();
+  if (syntax.operands === 'pattern' && !has(['e', 'regexp', 'files'])) operands.shift();
   return {
-    files: usage.operands === 'text' ? [] : operands,
-    sweeps: usage.sweeps === true || has(usage.sweeps ?? []),
+    files: syntax.operands === 'text' ? [] : operands,
+    sweeps: syntax.sweeps === true || has(syntax.sweeps ?? []),
     flags,
   };
 }

@@ -11,7 +11,7 @@ const ALWAYS: Setting[] = [
 ];
 
 /** The settings through which a reading command starts a program, each with a harmless value. */
-const STAND_INS: [RegExp, string][] = [
+const HARMLESS_VALUES: [RegExp, string][] = [
   [/^core\.fsmonitor$/, ''],
   [/^filter\..*\.(clean|smudge|process)$/s, ''],
   [/^filter\..*\.required$/s, 'false'],
@@ -45,8 +45,8 @@ export async function guardGit(folders: string[], env: NodeJS.ProcessEnv): Promi
     // It would show files from somewhere else. Submodules have it by design.
     if (depth === 0 && keys.includes('core.worktree')) return false;
     for (const key of keys) {
-      const standIn = STAND_INS.find(([pattern]) => pattern.test(key));
-      if (standIn) overrides.push([key, standIn[1]]);
+      const harmless = HARMLESS_VALUES.find(([pattern]) => pattern.test(key));
+      if (harmless) overrides.push([key, harmless[1]]);
     }
     const [hook = ''] =
       (await probe(['git', 'rev-parse', '--git-path', 'hooks/post-index-change'], folder, env)) ?? [];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Target } from '../facts.ts';
 import { probingEnv } from './git-guard.ts';
-import type { GitReading } from './git-usage.ts';
+import type { GitRead } from './git-syntax.ts';
 import { probe } from './probe.ts';
 import { targetsOf } from './targets.ts';
 
@@ -13,7 +13,7 @@ const WITH_MAGIC = /^:(\([^)]*\)|[/!^]+:?)(.*)$/s;
 
 /** The files that a reading git command shows, when run in `folder`. Git counts many paths from the repository's top. */
 export async function gitTargets(
-  { files: operands, pathspecs, showsChanges }: GitReading,
+  { files: operands, pathspecs, showsChanges }: GitRead,
   folder: string,
   env: NodeJS.ProcessEnv,
 ): Promise<Target[]> {

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import type { Mentioned, ShellStep, Target } from '../facts.ts';
 import type { SimpleCommand } from './parse.ts';
 import { expandPatterns } from './patterns.ts';
-import { filesCopied, filesPicked, filesSwept, filtersIn } from './reach.ts';
+import { filesCopied, filesPicked, filesChangedInFolders, filtersIn } from './reach.ts';
 import { targetOf, targetsOf } from './targets.ts';
 import { commandsAmong, commandWords, isShell, subcommandDepth } from './wrappers.ts';
 import { isPlainWriter } from './writers.ts';
@@ -24,7 +24,7 @@ const RUNS_FILE = /^(node|python[\d.]*|ruby|perl|(ba|da|k|z)?sh|source|\.)$/;
 const GLOB = /^(?=.*[*?[])(?=.*[a-z.])[\w./*?[\]-]{2,200}$/i;
 
 /** One command, in one of the folders that it may run in. */
-export interface Sighting {
+export interface VisitedCommand {
   command: SimpleCommand;
   /** Its words, expanded where that was possible. */
   argv: string[];
@@ -35,12 +35,12 @@ export interface Sighting {
   outputs: Target[];
 }
 
-interface CommandSighting extends Sighting {
+interface AnalysedCommand extends VisitedCommand {
   /** Whether there is no telling what it does with its arguments and its input. */
   opaque: boolean;
   /** What it hands to the other commands of its pipeline, or acts on itself if it is opaque. */
   texts: string[];
-  /** What counts wherever it stands. */
+  /** Texts that are checked even if its pipeline has no opaque command. */
   own: string[];
 }
 
@@ -52,14 +52,14 @@ interface CommandSighting extends Sighting {
 export class Mentions {
   readonly #env: NodeJS.ProcessEnv;
   readonly #variables = new Map([['IFS', ' ']]);
-  readonly #notes: CommandSighting[] = [];
+  readonly #commands: AnalysedCommand[] = [];
 
   constructor(env: NodeJS.ProcessEnv) {
     this.#env = env;
   }
 
-  add(sighting: Sighting): void {
-    const { command, argv, expanded, folder, step } = sighting;
+  add(visited: VisitedCommand): void {
+    const { command, argv, expanded, folder, step } = visited;
     const fill = (text: string): string => this.#fill(text, folder);
     for (const word of [...command.assignments, ...argv]) {
       const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(word) ?? [];
@@ -83,36 +83,36 @@ export class Mentions {
       ...(!judged && (!expanded || line.startsWith('git -c ')) ? [line] : []),
     ];
     const texts = [...passed, passed.join(' '), ...command.input];
-    this.#notes.push({ ...sighting, opaque: !judged, texts: texts.map(fill), own: own.map(fill) });
+    this.#commands.push({ ...visited, opaque: !judged, texts: texts.map(fill), own: own.map(fill) });
   }
 
   /** Nothing if there is too much text to look through. */
   async collect(): Promise<Mentioned | undefined> {
-    const live = this.#livePipelines(({ opaque }) => opaque);
-    const changing = this.#livePipelines(({ opaque, argv }) => opaque && !onlyFeedsReader(argv));
+    const opaquePipelines = this.#pipelinesWith(({ opaque }) => opaque);
+    const changing = this.#pipelinesWith(({ opaque, argv }) => opaque && !onlyFeedsReader(argv));
     const all: Mentioned[] = [];
-    for (const { command, step, argv, opaque, folder, own, texts: passed } of this.#notes) {
-      const isLive = live.has(command.pipeline);
-      const texts = [...new Set([...own, ...(isLive ? passed : [])])];
+    for (const { command, step, argv, opaque, folder, own, texts: passed } of this.#commands) {
+      const reachesOpaque = opaquePipelines.has(command.pipeline);
+      const texts = [...new Set([...own, ...(reachesOpaque ? passed : [])])];
       const named = await this.#files(texts, folder);
       if (!named) return undefined;
-      const picks = step?.sweeps || (isLive && (opaque || PRINTS_NAMES.test(argv.join(' '))));
+      const picks = step?.sweeps || (reachesOpaque && (opaque || PRINTS_NAMES.test(argv.join(' '))));
       const files = [...named, ...(picks ? await filesPicked(argv, folder) : [])];
       const mayChange =
         changing.has(command.pipeline) ||
-        (!isLive && !step?.sweeps) ||
+        (!reachesOpaque && !step?.sweeps) ||
         command.redirects.some(isUnknownOutput);
       // In `uv run x`, `x` is no file, but it is a command.
       const run = opaque && commandWords(argv) > 2 ? [argv.slice(2)] : [];
       all.push({
         commands: [...texts.flatMap(phrasesIn), ...run].flatMap(commandsAmong),
         reads: [...files, ...(step ? await filesCopied(step) : [])],
-        edits: [...(mayChange ? files : []), ...(step ? await filesSwept(step) : [])],
+        edits: [...(mayChange ? files : []), ...(step ? await filesChangedInFolders(step) : [])],
       });
     }
     const commands = all.flatMap((each) => each.commands);
     // In `git "$@"` and `xargs git`, any word that is named elsewhere may complete the command.
-    const aliases = this.#notes.flatMap(({ step }) => step?.aliases ?? []);
+    const aliases = this.#commands.flatMap(({ step }) => step?.aliases ?? []);
     const open = new Set(aliases.filter(lacksSubcommand).map(([program = '']) => program));
     return {
       commands: [
@@ -124,20 +124,20 @@ export class Mentions {
     };
   }
 
-  /** Those with a command that `counts` in them, and those that write a file which such a pipeline then names. */
-  #livePipelines(counts: (note: CommandSighting) => boolean): Set<object> {
-    const live = new Set(this.#notes.filter(counts).map(({ command }) => command.pipeline));
-    const words = this.#notes
-      .filter(({ command }) => live.has(command.pipeline))
+  /** The pipelines with a command that passes `test`, and those that write a file which one of them names. */
+  #pipelinesWith(test: (command: AnalysedCommand) => boolean): Set<object> {
+    const pipelines = new Set(this.#commands.filter(test).map(({ command }) => command.pipeline));
+    const words = this.#commands
+      .filter(({ command }) => pipelines.has(command.pipeline))
       .flatMap(({ argv, command }) => [
         ...argv,
         ...command.redirects.flatMap(({ writes, target }) => (writes ? [] : target.text)),
       ]);
     const names = new Set(words.flatMap(wordsIn).map((word) => basename(word)));
-    for (const { command, outputs, step } of this.#notes)
+    for (const { command, outputs, step } of this.#commands)
       if ([...outputs, ...(step?.changes ?? [])].some(({ named }) => names.has(basename(named))))
-        live.add(command.pipeline);
-    return live;
+        pipelines.add(command.pipeline);
+    return pipelines;
   }
 
   #fill(text: string, folder: string): string {

@@ -1,4 +1,4 @@
-import { type ParsedFlags, readingOf, type ProgramSyntax } from './flags.ts';
+import { type ReadOnlyCall, parseReadOnly, type ProgramSyntax } from './flags.ts';
 
 const DIGITS = '0123456789';
 const SEARCH = `regexp= ignore-case invert-match word-regexp line-regexp count line-number with-filename
@@ -13,7 +13,7 @@ const GREP: ProgramSyntax = {
 const ENDS: ProgramSyntax = { short: `qvn:c:${DIGITS}`, long: 'lines= bytes= quiet' };
 
 /** Left out on purpose: flags that write, run a program, take a file of names, or follow links while descending. */
-const USAGES: Record<string, ProgramSyntax> = {
+const SYNTAXES: Record<string, ProgramSyntax> = {
   basename: { short: 'as:', operands: 'text' },
   cat: { short: 'AbeEnstTuv', long: 'number show-all' },
   cmp: { short: 'bls' },
@@ -63,19 +63,19 @@ const USAGES: Record<string, ProgramSyntax> = {
   whoami: {},
 };
 
-const NOTHING: ParsedFlags = { files: [], sweeps: false };
+const NOTHING: ReadOnlyCall = { files: [], sweeps: false };
 const FIND_ALONE = /^([!(),]|-(a|and|o|or|not|print0?|prune|empty|depth|ls|quit|xdev|readable|executable))$/;
 const FIND_VALUED =
   /^-(i?name|i?path|i?regex|regextype|type|(max|min)depth|size|[acm](time|min)|perm|user|printf)$/;
 const SED_PRINT = /^((\d+|\$)(,(\+?\d+|\$))?p;?)+$/;
 
 /** Programs whose arguments are a language of their own. */
-const GRAMMARS: Record<string, (args: string[]) => ParsedFlags | undefined> = {
+const GRAMMARS: Record<string, (args: string[]) => ReadOnlyCall | undefined> = {
   echo: () => NOTHING,
   // `-v` and `%n` assign to variables.
   printf: ([format = '']) => (/^-|%(?![-\d.]*[sdf])/.test(format) ? undefined : NOTHING),
   sed: ([flag, script = '', ...files]) =>
-    flag === '-n' && SED_PRINT.test(script) ? readingOf({}, files) : undefined,
+    flag === '-n' && SED_PRINT.test(script) ? parseReadOnly({}, files) : undefined,
   find(args) {
     const rest = [...args];
     const first = rest.findIndex((arg) => /^(-|[!(]$)/.test(arg));
@@ -89,11 +89,11 @@ const GRAMMARS: Record<string, (args: string[]) => ParsedFlags | undefined> = {
 };
 
 /** What a program reads, if reading is known to be all that it does. */
-export function programReading([program = '', ...args]: string[]): ParsedFlags | undefined {
-  const usage = Object.hasOwn(USAGES, program) ? USAGES[program] : undefined;
+export function parseProgramRead([program = '', ...args]: string[]): ReadOnlyCall | undefined {
+  const syntax = Object.hasOwn(SYNTAXES, program) ? SYNTAXES[program] : undefined;
   const reading = Object.hasOwn(GRAMMARS, program)
     ? GRAMMARS[program]?.(args)
-    : usage && readingOf(usage, args);
+    : syntax && parseReadOnly(syntax, args);
   const readsHere = reading?.files.length === 0 && (reading.sweeps || /^(ls|du|tree|find)$/.test(program));
   return readsHere ? { ...reading, files: ['.'] } : reading;
 }

@@ -8,15 +8,15 @@ import { contentsOf, targetsOf } from './targets.ts';
 
 const RECURSIVE = /^(-[a-z]*r|--recursive)/i;
 
-/** What it carries off. */
+/** The files in the folders that it copies, moves or archives. */
 export function filesCopied({ aliases, operands }: ShellStep): Promise<Target[]> {
   const runs = (programs: RegExp): boolean => aliases.some(([program = '']) => programs.test(program));
   if (runs(/^(cp|mv|rsync|scp)$/)) return contentsOf(operands.slice(0, -1));
   return contentsOf(runs(/^(tar|zip)$/) ? operands : []);
 }
 
-/** What it removes, moves or puts back. */
-export function filesSwept({ aliases, operands }: ShellStep): Promise<Target[]> {
+/** The files in the folders that it removes, moves or restores, or whose permissions it changes. */
+export function filesChangedInFolders({ aliases, operands }: ShellStep): Promise<Target[]> {
   const sweeps = ([program = '', ...args]: string[]): boolean =>
     (/^(rm|chmod|chown|chgrp)$/.test(program) && args.some((arg) => RECURSIVE.test(arg))) ||
     (program === 'git' && /^(rm|restore|checkout|clean)$/.test(args[0] ?? ''));
@@ -24,7 +24,7 @@ export function filesSwept({ aliases, operands }: ShellStep): Promise<Target[]> 
   return contentsOf(aliases.some(sweeps) ? operands : []);
 }
 
-/** What it picks by a pattern of its own, which unlike bash's matches at any depth. */
+/** The files that it selects by a pattern of its own, which unlike bash's matches at any depth. */
 export async function filesPicked(argv: string[], folder: string): Promise<Target[]> {
   const [program, ...args] = argv;
   const patterns = program === 'git' ? args.filter((arg) => WILDCARD.test(arg)) : filtersIn(argv);

@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import type { Script, ShellStep, Target } from '../facts.ts';
 import { guardGit } from './git-guard.ts';
 import { gitTargets } from './git-paths.ts';
-import { gitReading } from './git-usage.ts';
+import { parseGitRead } from './git-syntax.ts';
 import { Mentions } from './mentions.ts';
 import { type Argument, parseShell, type SimpleCommand } from './parse.ts';
 import { expandPatterns, foldersListed, WILDCARD } from './patterns.ts';
-import { programReading } from './programs.ts';
+import { parseProgramRead } from './programs.ts';
 import { entriesOf, targetOf, targetsOf } from './targets.ts';
 import { innerScripts, unwrap } from './wrappers.ts';
 import { filesChanged } from './writers.ts';
@@ -24,14 +24,14 @@ const HARMLESS_VARIABLE = /^(LANG|LC_[A-Z]+|TZ|NO_COLOR|COLUMNS)=[\w.-]*$/;
 
 /** Works out what a shell script would do, without running it. */
 export async function examineScript(source: string, setting: ShellSetting): Promise<Script> {
-  const walk = new Walk(setting);
-  await walk.follow(source, 0);
-  const { gitFolders } = walk;
-  const mentioned = await walk.mentions.collect();
+  const walker = new ScriptWalker(setting);
+  await walker.follow(source, 0);
+  const { gitFolders } = walker;
+  const mentioned = await walker.mentions.collect();
   const script: Script = {
-    ...walk.script,
+    ...walker.script,
     mentioned: mentioned ?? { commands: [], reads: [], edits: [] },
-    garbled: walk.script.garbled || !mentioned,
+    garbled: walker.script.garbled || !mentioned,
   };
   if (gitFolders.size === 0 || setting.trusted) return script;
 
@@ -47,7 +47,7 @@ export async function examineScript(source: string, setting: ShellSetting): Prom
 }
 
 /** Follows a script through every folder that it may be in. */
-class Walk {
+class ScriptWalker {
   readonly script: Omit<Script, 'mentioned'> = {
     steps: [],
     inputs: [],
@@ -166,14 +166,14 @@ class Walk {
       return { operands: await targetsOf([resolve(folder, to), to], folder), sweeps: false };
     }
     if (program !== 'git') {
-      const reading = programReading(argv);
+      const reading = parseProgramRead(argv);
       if (!reading) return undefined;
       const operands = await targetsOf(reading.files, folder);
       // Given a folder, `diff` opens the files in it, through links too.
       const entries = program === 'diff' ? await entriesOf(operands) : [];
       return { operands: [...operands, ...entries], sweeps: reading.sweeps };
     }
-    const reading = gitReading(args);
+    const reading = parseGitRead(args);
     if (!reading) return undefined;
     const { real } = await targetOf(reading.folder, folder);
     this.gitFolders.add(real);

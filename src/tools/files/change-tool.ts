@@ -6,13 +6,13 @@ import { titled } from '../title.ts';
 import { countsOf, type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile, saveFile } from './disk.ts';
 import { encode, type Encoding } from '../../system/encoding.ts';
-import { type ModelSight, refusePlaceholders } from './faithful.ts';
+import { type ModelView, refusePlaceholders } from './distortion.ts';
 import type { SeenFiles } from './seen-files.ts';
 
 /** What the file tools of one session share. */
 export interface FileScope {
   seen: SeenFiles;
-  sight: ModelSight;
+  modelView: ModelView;
   home: string;
 }
 
@@ -36,10 +36,10 @@ interface ChangeTool<Schema extends z.ZodObject> {
 
 /** A tool that changes one file. It plans again when it runs, as the file may have changed during approval. */
 export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: string }>>(
-  { seen, sight, home }: FileScope,
+  { seen, modelView, home }: FileScope,
   { plan, ...tool }: ChangeTool<Schema>,
 ): Tool {
-  async function rehearse(
+  async function planChange(
     args: z.output<Schema>,
     workspace: string,
   ): Promise<{ diff: Diff; report: string; save(): Promise<void> }> {
@@ -47,7 +47,7 @@ export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: 
     const existing = await loadFile(place);
     if (existing) await seen.refuseIfStale(place, existing);
     const { before, after, encoding, report, given } = await plan(args, place, existing);
-    await refusePlaceholders(place, { before, after }, sight);
+    await refusePlaceholders(place, { before, after }, modelView);
     const bytes = encode(after, encoding);
     const save = async (): Promise<void> => {
       await saveFile(place, bytes);
@@ -60,9 +60,9 @@ export function defineChangeTool<Schema extends z.ZodObject & z.ZodType<{ path: 
     ...tool,
     effect: 'write',
     access: ({ path }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
-    preview: async (args, workspace) => (await rehearse(args, workspace)).diff.text,
+    preview: async (args, workspace) => (await planChange(args, workspace)).diff.text,
     async run(args, { workspace, signal }) {
-      const { diff, report, save } = await rehearse(args, workspace);
+      const { diff, report, save } = await planChange(args, workspace);
       signal.throwIfAborted();
       await save();
       return { output: report, diff: diff.text, counts: countsOf(diff) };

@@ -5,7 +5,7 @@ import { defineChangeTool, type FileScope } from './change-tool.ts';
 import { MAX_FILE_BYTES } from './disk.ts';
 import { guessEncoding } from '../../system/code-page.ts';
 import { decode, UTF8 } from '../../system/encoding.ts';
-import { distortionOf } from './faithful.ts';
+import { distortionOf } from './distortion.ts';
 import { lineEndAt } from '../../system/line-ends.ts';
 import { pathSchema } from '../../system/path-schema.ts';
 
@@ -33,13 +33,13 @@ export function writeTool(scope: FileScope): Tool {
       const encoding = await guessEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. To replace it, delete it first.`);
       const before = decode(bytes, encoding);
-      const distortion = distortionOf(before, encoding, scope.sight.keys());
+      const distortion = distortionOf(before, encoding, scope.modelView.keys());
       if (distortion) {
         throw new UserError(
           `${place.shown} was not replaced: ${distortion}. Use edit, which leaves the rest as it is. To discard all that it holds, delete it first.`,
         );
       }
-      if (before) await scope.seen.refuseUnlessWhole(place, await scope.sight.context());
+      if (before) await scope.seen.refuseUnlessWhole(place, await scope.modelView.context());
 
       // The model was shown neither the BOM nor the line ends, so it cannot be asking to change them.
       const after = content.includes('\r') ? content : content.replaceAll('\n', lineEndAt(before, 0));

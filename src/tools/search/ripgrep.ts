@@ -49,7 +49,7 @@ export async function ripgrep(search: Search): Promise<boolean> {
   let inError = false;
   createInterface(group.stderr).on('line', (line) => {
     // A message may have several lines, of which the first has the prefix.
-    if (line.startsWith('rg: ')) inError = !skipped?.hear(line) && !line.startsWith('rg: DEBUG|');
+    if (line.startsWith('rg: ')) inError = !skipped?.noteLine(line) && !line.startsWith('rg: DEBUG|');
     if (inError) errors.append(`${line}\n`);
   });
 

@@ -16,7 +16,7 @@ const LINK_DEPTH = 5;
 const LINK_SEARCH_MS = 2000;
 
 /** How ripgrep's `--debug` and its error messages name what it passes over. */
-const REMARKS: [Reason, RegExp][] = [
+const SKIP_MESSAGES: [Reason, RegExp][] = [
   ['ignored', /^rg: DEBUG\|.*?: ignoring (.+): Ignore\(IgnoreMatch\(Gitignore/],
   ['binary', /^rg: DEBUG\|.*?: ignoring (.+): found binary data/],
   ['unreadable', /^rg: (?!DEBUG\|)(.+?): .*\(os error \d+\)$/],
@@ -34,9 +34,9 @@ export class Skipped {
   }
 
   /** Takes a line of ripgrep's stderr. Returns whether it named a skipped path. */
-  hear(line: string): boolean {
-    return REMARKS.some(([reason, remark]) => {
-      const path = remark.exec(line)?.[1];
+  noteLine(line: string): boolean {
+    return SKIP_MESSAGES.some(([reason, message]) => {
+      const path = message.exec(line)?.[1];
       if (path && this.#paths[reason].length < MAX_KEPT)
         this.#paths[reason].push(resolve(this.#folder, path));
       return path !== undefined;
@@ -45,6 +45,7 @@ export class Skipped {
 
   /** Links that lead out of the folder. Following them would need approval, and ripgrep does not list them. */
   async findLinks(): Promise<void> {
+    // Only options that both GNU's and BSD's find have.
     const pruned = ['(', '-name', '.git', '-o', '-name', 'node_modules', ')', '-prune'];
     const args = ['.', '-maxdepth', String(LINK_DEPTH), ...pruned, '-o', '-type', 'l', '-print0'];
     const { stdout = '' } = await execa('/usr/bin/find', args, {

@@ -32,14 +32,14 @@ export function webSearchFeature({ env, settings, endpoint }: WebSearchOptions):
       const configured = settings();
       if (!configured) throw new UserError('web_search is no longer in the settings.');
       const { searchFor } = await import('./search-engines.ts');
-      return show(await carryOut(searchFor(query, configured, endpoint()), env, signal));
+      return show(await sendSearch(searchFor(query, configured, endpoint()), env, signal));
     },
     title: ({ query }, result) => titled(query, result?.summary),
   });
   return { tools: () => (settings() ? [tool] : []) };
 }
 
-async function carryOut(
+async function sendSearch(
   { url, request, read, remedies = {} }: Search,
   env: NodeJS.ProcessEnv,
   interrupt: AbortSignal,

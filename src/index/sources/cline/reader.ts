@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { CLINE_EDITORS, CLINE_EXTENSION } from '../../../registry/agents/cline.ts';
+import { editorDataFolders } from '../agent-homes.ts';
 import type { Reader } from '../reader.ts';
 import { listSessions } from './sessions.ts';
 import { listTasks } from './tasks.ts';
@@ -8,10 +9,7 @@ export const clineReader: Reader = {
   list(context) {
     const { env, paths } = context;
     const data = env.CLINE_DATA_DIR || join(env.CLINE_DIR || join(paths.home, '.cline'), 'data');
-    const editors = [
-      env.XDG_CONFIG_HOME || join(paths.home, '.config'),
-      join(paths.home, 'Library/Application Support'),
-    ]
+    const editors = editorDataFolders(context)
       .flatMap((folder) => CLINE_EDITORS.map((editor) => join(folder, editor)))
       .concat(join(paths.home, '.vscode-server/data'));
     const extensions = editors.map((editor) => join(editor, CLINE_EXTENSION));

@@ -10,6 +10,7 @@ import {
   stringOf,
   timeOf,
 } from '../../../system/fields.ts';
+import { editorDataFolders } from '../agent-homes.ts';
 import { countOf } from '../counts.ts';
 import { findFolders } from '../files.ts';
 import { readSideFile } from '../json-file.ts';
@@ -25,14 +26,9 @@ const CHATS = `
   FROM cursorDiskKV chat WHERE chat.key > 'composerData:' AND chat.key < 'composerData;'`;
 const USER_BUBBLE = 1;
 
-/** The chats in the editor's store. One that has no messages there is left to its transcript, if it is in `elsewhere`. */
-export function editorChats(context: ReaderContext, elsewhere: Set<string>): Source[] {
-  const { env, paths } = context;
-  const roots = [
-    env.XDG_CONFIG_HOME || join(paths.home, '.config'),
-    join(paths.home, 'Library/Application Support'),
-  ];
-  return roots.flatMap((root) => {
+/** The chats in the editor's store. One that has no messages there is left out if it has a transcript file. */
+export function editorChats(context: ReaderContext, withTranscript: Set<string>): Source[] {
+  return editorDataFolders(context).flatMap((root) => {
     const user = join(root, 'Cursor/User');
     let workspaces: Map<unknown, string> | undefined;
     const locate = (key: unknown): string | undefined =>
@@ -40,7 +36,7 @@ export function editorChats(context: ReaderContext, elsewhere: Set<string>): Sou
     return databaseSources(join(user, 'globalStorage/state.vscdb'), context, (database) =>
       database
         .all(CHATS)
-        .filter(({ id, bubbles }) => bubbles || !elsewhere.has(String(id)))
+        .filter(({ id, bubbles }) => bubbles || !withTranscript.has(String(id)))
         .map((row) => toSource(row, database, locate)),
     );
   });

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { basename, dirname, join, parse } from 'node:path';
 import { type Fields, fieldsOf, listOf, stringOf, textsOf, timeOf } from '../../../system/fields.ts';
 import { findFiles, findFolders, type StoreFile } from '../files.ts';
@@ -40,7 +39,8 @@ function toSource(file: StoreFile, locate: () => string | undefined, context: Re
       const transcript = new TranscriptBuilder(add, file.modifiedAt);
       const records =
         ext === '.txt' ? textRecords(readSideFile(file.path, context)) : jsonLines(file, context);
-      for (const record of records) addRecord(record, transcript);
+      let number = 0;
+      for (const record of records) addRecord(record, ++number, transcript);
       transcript.flush();
       const child = basename(dirname(file.path)) === 'subagents';
       return { id, workspace: locate(), title: undefined, child, usedAt: file.modifiedAt };
@@ -48,7 +48,7 @@ function toSource(file: StoreFile, locate: () => string | undefined, context: Re
   };
 }
 
-function addRecord({ role, message }: Fields, transcript: TranscriptBuilder): void {
+function addRecord({ role, message }: Fields, number: number, transcript: TranscriptBuilder): void {
   const { content } = fieldsOf(message);
   const blocks = listOf(content);
   const text = textsOf(
@@ -60,11 +60,12 @@ function addRecord({ role, message }: Fields, transcript: TranscriptBuilder): vo
     transcript.say('user', typed.replaceAll(REMINDER, '').trim());
   }
   if (role === 'assistant') transcript.say('assistant', text);
-  for (const { type, id, name, input, tool_use_id, content: output, is_error } of blocks) {
+  for (const [at, { type, id, name, input, tool_use_id, content: output, is_error }] of blocks.entries()) {
     if (type === 'tool_result')
       transcript.result(String(tool_use_id), textsOf(output).join('\n'), is_error === true);
     if (type !== 'tool_use') continue;
-    const callId = stringOf(id) ?? randomUUID();
+    // The same at each read, so that unchanged passages are not indexed again.
+    const callId = stringOf(id) ?? `call-${number}-${at}`;
     transcript.call(
       callId,
       stringOf(name) ?? 'tool',

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { type Fields, parseFields, parseJson, stringOf, timeOf } from '../../../system/fields.ts';
+import { xdgDataHome } from '../agent-homes.ts';
 import { countOf, recordedCost } from '../counts.ts';
 import { findFiles, type StoreFile } from '../files.ts';
 import { jsonLines } from '../json-lines.ts';
@@ -12,10 +13,8 @@ const PLACEHOLDER_TITLE = /^(?:CLI Session|ACP Session|New Chat|New session \d+)
 
 export const gooseReader: Reader = {
   list(context) {
-    const { GOOSE_PATH_ROOT: root, XDG_DATA_HOME: data } = context.env;
-    const folder = root
-      ? join(root, 'data/sessions')
-      : join(data || join(context.paths.home, '.local/share'), 'goose/sessions');
+    const root = context.env.GOOSE_PATH_ROOT;
+    const folder = root ? join(root, 'data/sessions') : join(xdgDataHome(context), 'goose/sessions');
     const sources = databaseSources(join(folder, 'sessions.db'), context, listDatabase);
     // Version 1.10 copied the files into the database, and left them behind.
     const copied = new Set(sources.map(({ name }) => name));

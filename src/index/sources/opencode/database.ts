@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import { type Fields, parseFields, stringOf } from '../../../system/fields.ts';
-import type { Source } from '../reader.ts';
-import type { StoreDatabase } from '../store-database.ts';
+import { findFiles } from '../files.ts';
+import type { ReaderContext, Source } from '../reader.ts';
+import { databaseSources, type StoreDatabase } from '../store-database.ts';
 import { type OpencodeMessage, readSession } from './session.ts';
 
 // Rows are updated in place, and a streaming reply changes only its parts. Each subquery is answered by an index.
@@ -12,7 +14,19 @@ const SESSIONS = `
 const MESSAGES = 'SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id';
 const PARTS = 'SELECT id, data FROM part WHERE message_id = ? ORDER BY id';
 
-export function listDatabase(database: StoreDatabase): Source[] {
+/** The sessions in each database in `root` whose name matches, and in the one that the user chose. */
+export function listDatabases(
+  root: string,
+  name: RegExp,
+  chosen: string | undefined,
+  context: ReaderContext,
+): Source[] {
+  const paths = new Set(findFiles(root, 0, name, context).map((file) => file.path));
+  if (chosen) paths.add(resolve(root, chosen));
+  return [...paths].flatMap((path) => databaseSources(path, context, listDatabase));
+}
+
+function listDatabase(database: StoreDatabase): Source[] {
   const select = [SESSIONS, ...database.columns('session', ['revert'])].join(', ');
   return database.all(`${select} FROM session`).map((row) => {
     const id = String(row.id);

@@ -1,8 +1,7 @@
-import { isAbsolute, join, resolve } from 'node:path';
-import { findFiles } from '../files.ts';
+import { join } from 'node:path';
+import { xdgDataHome } from '../agent-homes.ts';
 import type { Reader } from '../reader.ts';
-import { databaseSources } from '../store-database.ts';
-import { listDatabase } from './database.ts';
+import { listDatabases } from './database.ts';
 import { listJsonFiles } from './json-files.ts';
 
 /** Builds other than releases have a database for each channel. */
@@ -10,12 +9,8 @@ const DATABASE_FILE = /^opencode(?:-.+)?\.db$/;
 
 export const opencodeReader: Reader = {
   list(context) {
-    const { XDG_DATA_HOME: data = '', OPENCODE_DB: chosen } = context.env;
-    const root = join(isAbsolute(data) ? data : join(context.paths.home, '.local/share'), 'opencode');
-    const paths = new Set(findFiles(root, 0, DATABASE_FILE, context).map((file) => file.path));
-    if (chosen) paths.add(resolve(root, chosen));
-
-    const sources = [...paths].flatMap((path) => databaseSources(path, context, listDatabase));
+    const root = join(xdgDataHome(context), 'opencode');
+    const sources = listDatabases(root, DATABASE_FILE, context.env.OPENCODE_DB, context);
     // The files outlast their migration to the database, which is then the one that is kept up to date.
     const migrated = new Set(sources.map((source) => source.name));
     return [...sources, ...listJsonFiles(root, migrated, context)];

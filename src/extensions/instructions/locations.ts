@@ -1,12 +1,12 @@
 import { readdir, realpath } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { claudeHome, codexHome } from '../../config/agent-homes.ts';
 import type { Paths } from '../../config/paths.ts';
 import { isFolder } from '../../system/folder.ts';
-import { expandHome } from '../../system/locate.ts';
 import { readText } from '../../system/read-text.ts';
 
 /** Where an instruction file may be. */
-export interface Place {
+export interface InstructionFile {
   path: string;
   /** The user's own may import from anywhere. */
   owner: 'user' | 'project';
@@ -17,33 +17,40 @@ export interface Place {
 const MAX_RULE_DEPTH = 8;
 
 /** Weakest first: Codex's, Claude Code's, then baton's own. */
-export async function userPlaces(paths: Paths, env: NodeJS.ProcessEnv, workspace: string): Promise<Place[]> {
-  const claude = resolve(expandHome(env.CLAUDE_CONFIG_DIR || '~/.claude', paths.home));
-  const codex = resolve(expandHome(env.CODEX_HOME || '~/.codex', paths.home));
+export async function userFiles(
+  paths: Paths,
+  env: NodeJS.ProcessEnv,
+  workspace: string,
+): Promise<InstructionFile[]> {
+  const claude = claudeHome({ env, paths });
   const owner = 'user';
   return [
-    { owner, path: await agentsFile(codex) },
+    { owner, path: await agentsFile(codexHome({ env, paths })) },
     { owner, path: join(claude, 'CLAUDE.md') },
-    ...(await ruleFiles(join(claude, 'rules'))).map((path): Place => ({ owner, path, ruleBase: workspace })),
+    ...(await ruleFiles(join(claude, 'rules'))).map((path): InstructionFile => ({
+      owner,
+      path,
+      ruleBase: workspace,
+    })),
     { owner, path: join(paths.configDir, 'AGENTS.md') },
     { owner, path: join(paths.configDir, 'CLAUDE.md') },
   ];
 }
 
-export async function folderPlaces(folder: string): Promise<Place[]> {
+export async function folderFiles(folder: string): Promise<InstructionFile[]> {
   const owner = 'project';
   const rules = await ruleFiles(join(folder, '.claude/rules'));
   return [
     { owner, path: await agentsFile(folder) },
     { owner, path: join(folder, 'CLAUDE.md') },
     { owner, path: join(folder, '.claude/CLAUDE.md') },
-    ...rules.map((path): Place => ({ owner, path, ruleBase: folder })),
+    ...rules.map((path): InstructionFile => ({ owner, path, ruleBase: folder })),
     { owner, path: join(folder, 'CLAUDE.local.md') },
   ];
 }
 
 /** Claude Code looks above the repository, and Codex does not. */
-export function outerPlaces(folder: string): Place[] {
+export function outerFiles(folder: string): InstructionFile[] {
   return ['CLAUDE.md', 'CLAUDE.local.md'].map((name) => ({ owner: 'project', path: join(folder, name) }));
 }
 

@@ -6,8 +6,8 @@ import type { Encoding } from '../../system/encoding.ts';
 import { toLineFeeds } from '../../system/line-ends.ts';
 import { LINE_CUT, MAX_LINE } from './page.ts';
 
-/** What stands between a file and the model. */
-export interface ModelSight {
+/** What the model is shown, which may differ from what a file holds. */
+export interface ModelView {
   /** The conversation as the model is sent it. */
   context(): Promise<readonly Item[]>;
   /** The keys that are masked in it. */
@@ -41,11 +41,11 @@ export function distortionOf(
 export async function refusePlaceholders(
   { shown }: Place,
   { before, after }: { before: string; after: string },
-  sight: ModelSight,
+  modelView: ModelView,
 ): Promise<void> {
-  for (const placeholder of sight.keys().length > 0 ? [HIDDEN_KEY, LINE_CUT] : [LINE_CUT]) {
+  for (const placeholder of modelView.keys().length > 0 ? [HIDDEN_KEY, LINE_CUT] : [LINE_CUT]) {
     if (after.split(placeholder).length <= before.split(placeholder).length) continue;
-    const wasShown = (await sight.context()).some((item) =>
+    const wasShown = (await modelView.context()).some((item) =>
       (item.type === 'tool' ? item.output : item.type === 'notice' ? item.text : '').includes(placeholder),
     );
     if (!wasShown) continue;

@@ -1,4 +1,4 @@
-import { type ParsedFlags, readingOf, type ProgramSyntax } from './flags.ts';
+import { type ReadOnlyCall, parseReadOnly, type ProgramSyntax } from './flags.ts';
 
 const HISTORY: ProgramSyntax = {
   short: 'bipsuwzMRUn:S:G:0123456789',
@@ -8,7 +8,7 @@ const HISTORY: ProgramSyntax = {
     first-parent merges no-merges left-right count max-count= skip= since= until= after= before= author= grep=`,
 };
 
-const USAGES: Record<string, ProgramSyntax> = {
+const SYNTAXES: Record<string, ProgramSyntax> = {
   blame: { short: 'elswL:', long: 'porcelain line-porcelain date' },
   branch: {
     short: 'arv',
@@ -32,7 +32,7 @@ const USAGES: Record<string, ProgramSyntax> = {
 const PATCH = /^(p|u|U|patch|unified|word-diff|check)$/;
 const NO_PATCH = /^(s|no-patch|quiet|(num|short)?stat|summary|name-only|name-status)$/;
 
-export interface GitReading extends ParsedFlags {
+export interface GitRead extends ReadOnlyCall {
   folder: string;
   /** The operands after `--`, if there is one. Only these are sure to be paths. */
   pathspecs?: string[];
@@ -41,15 +41,15 @@ export interface GitReading extends ParsedFlags {
 }
 
 /** What `git` reads with these arguments, and in which folder, if it does nothing else. */
-export function gitReading(args: string[]): GitReading | undefined {
+export function parseGitRead(args: string[]): GitRead | undefined {
   const plain = args[0] === '--no-pager' ? args.slice(1) : args;
   const [folder = '.', command = '', ...rest] = plain[0] === '-C' ? plain.slice(1) : ['.', ...plain];
-  const usage = Object.hasOwn(USAGES, command) ? USAGES[command] : undefined;
-  const reading = usage && readingOf(usage, rest);
+  const syntax = Object.hasOwn(SYNTAXES, command) ? SYNTAXES[command] : undefined;
+  const reading = syntax && parseReadOnly(syntax, rest);
   if (!reading) return undefined;
   const has = (flag: RegExp): boolean => reading.flags?.some((each) => flag.test(each)) ?? false;
   const showsChanges =
-    usage === HISTORY
+    syntax === HISTORY
       ? has(PATCH) || (/^(diff|show)$/.test(command) && !has(NO_PATCH))
       : command === 'status' && has(/^v$/);
   const pathspecs = rest.includes('--') ? rest.slice(rest.indexOf('--') + 1) : undefined;
