@@ -17,12 +17,19 @@ export interface ModelView {
 /** Control characters, which are letters in other code pages, or what is really a UTF-8 character. */
 const NOT_LATIN1 = /[\x80-\x9f]|[\xc2-\xdf][\xa0-\xbf]|[\xe0-\xef][\xa0-\xbf]{2}/;
 
-/** Why `read` cannot show this text as it is, however it is asked. */
+interface ReadFile {
+  text: string;
+  encoding: Encoding;
+  /** Whether it is a notebook that the model knows by its cells, and not by its JSON. */
+  knownAsCells: boolean;
+}
+
+/** Why `read` cannot show this file as it is, however it is asked. */
 export function distortionOf(
-  text: string,
-  { charset, codePage }: Encoding,
+  { text, encoding: { charset, codePage }, knownAsCells }: ReadFile,
   keys: readonly string[],
 ): string | undefined {
+  if (knownAsCells) return 'a notebook is JSON, and read shows only its cells';
   if (holdsKey(text, keys)) return `it holds a key, which you see only as ${HIDDEN_KEY}`;
   const long = toLineFeeds(text)
     .split('\n')

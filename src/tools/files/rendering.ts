@@ -11,12 +11,16 @@ export interface Rendering {
 
 type Renderer = (bytes: Buffer, signal: AbortSignal) => Promise<Rendering | undefined>;
 
-export function rendererFor({ absolute, shown }: Place, start: Buffer): Renderer | undefined {
+export function isNotebook({ absolute }: Place): boolean {
+  return /\.ipynb$/i.test(absolute);
+}
+
+export function rendererFor(place: Place, start: Buffer): Renderer | undefined {
+  const { absolute, shown } = place;
   const head = start.toString('latin1', 0, 1024);
   // Readers allow some bytes before the signature, but any text may quote it.
   if (head.startsWith('%PDF-') || (/\.pdf$/i.test(absolute) && head.includes('%PDF-')))
     return async (bytes, signal) => (await import('./pdf.ts')).renderPdf(shown, bytes, signal);
-  if (/\.ipynb$/i.test(absolute))
-    return async (bytes) => (await import('./notebook.ts')).renderNotebook(bytes);
+  if (isNotebook(place)) return async (bytes) => (await import('./notebook.ts')).renderNotebook(bytes);
   return undefined;
 }

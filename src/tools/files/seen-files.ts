@@ -62,9 +62,14 @@ export class SeenFiles {
     }
   }
 
+  /** Whether the model has seen a rendering of the file, such as a notebook's cells, and none of its own lines. */
+  async isOnlyRendered({ absolute }: Place): Promise<boolean> {
+    const views = await this.#viewsOf(absolute);
+    return views.length > 0 && views.every(({ first, next }) => next === first);
+  }
+
   async refuseUnlessWhole({ absolute, shown }: Place, context: readonly Item[]): Promise<void> {
-    const path = await realpath(absolute);
-    const views = this.#seen.digests.has(path) ? this.#seen.views.filter((view) => view.path === path) : [];
+    const views = await this.#viewsOf(absolute);
     if (views.length === 0) throw new UserError(`${shown} already exists. Read it before you replace it.`);
     const unseen = firstUnseenLine(stillInContext(views, context));
     if (unseen === undefined) return;
@@ -75,5 +80,10 @@ export class SeenFiles {
     throw new UserError(
       `${shown} was not replaced: ${cause}. Use edit to change part of it, or first read it from offset ${unseen} to the end.`,
     );
+  }
+
+  async #viewsOf(absolute: string): Promise<FileView[]> {
+    const path = await realpath(absolute);
+    return this.#seen.digests.has(path) ? this.#seen.views.filter((view) => view.path === path) : [];
   }
 }

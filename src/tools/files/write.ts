@@ -6,6 +6,7 @@ import { MAX_FILE_BYTES } from './disk.ts';
 import { guessEncoding } from '../../system/code-page.ts';
 import { decode, UTF8 } from '../../system/encoding.ts';
 import { distortionOf } from './distortion.ts';
+import { isNotebook } from './rendering.ts';
 import { lineEndAt } from '../../system/line-ends.ts';
 import { pathSchema } from '../../system/path-schema.ts';
 
@@ -25,15 +26,13 @@ export function writeTool(scope: FileScope): Tool {
           report: `Created ${place.shown}.`,
         };
       }
-      if (place.absolute.endsWith('.ipynb') && !content.trimStart().startsWith('{')) {
-        throw new UserError(
-          `${place.shown} was not replaced: a notebook is JSON, and read shows only its cells. Use edit, or a script.`,
-        );
-      }
       const encoding = await guessEncoding(bytes);
       if (!encoding) throw new UserError(`${place.shown} is a binary file. To replace it, delete it first.`);
       const before = decode(bytes, encoding);
-      const distortion = distortionOf(before, encoding, scope.modelView.keys());
+      const knownAsCells =
+        isNotebook(place) &&
+        (!content.trimStart().startsWith('{') || (await scope.seen.isOnlyRendered(place)));
+      const distortion = distortionOf({ text: before, encoding, knownAsCells }, scope.modelView.keys());
       if (distortion) {
         throw new UserError(
           `${place.shown} was not replaced: ${distortion}. Use edit, which leaves the rest as it is. To discard all that it holds, delete it first.`,

@@ -77,3 +77,10 @@ it.each([
     output: expect.stringMatching(/not replaced|binary file/),
   });
 });
+
+it('does not send the model back to read a notebook, which would show only its cells again', async () => {
+  const call = toolsFor({ 'a.IPYNB': NOTEBOOK });
+  await call('read', { path: 'a.IPYNB' });
+  const { output } = await call('write', { path: 'a.IPYNB', content: '{"cells":[]}' });
+  expect(output).toContain('read shows only its cells');
+});
