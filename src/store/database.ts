@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../system/errors.ts';
+import { shellQuote } from '../system/text.ts';
 
 const BUSY_TIMEOUT_MS = 10_000;
 
@@ -75,7 +76,7 @@ function migrate(database: Database, migrations: readonly string[]): void {
 function rebuildAdvice(cause: string): UserError {
   const folder = dirname(createRequire(import.meta.url).resolve('better-sqlite3/package.json'));
   return new UserError(
-    `SQLite's binding ${cause}. To build it for Node ${process.versions.node}, run:\nnpm run install --prefix '${folder}'`,
+    `SQLite's binding ${cause}. To build it for Node ${process.versions.node}, run:\nnpm run install --prefix ${shellQuote(folder)}`,
   );
 }
 

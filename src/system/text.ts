@@ -52,6 +52,11 @@ export function oneLine(text: string, limit = 80): string {
   return clip(inert(start).replace(/\s+/g, ' ').trim(), limit);
 }
 
+/** One word of a POSIX shell's command line, whatever it holds. */
+export function shellQuote(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }

@@ -5,7 +5,7 @@ import { MANIFEST_FILE } from '../../config/plugins/manifest.ts';
 import { parse } from '../../config/yaml.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
 import { readText } from '../../system/read-text.ts';
-import { oneLine } from '../../system/text.ts';
+import { oneLine, shellQuote } from '../../system/text.ts';
 import { isWithin } from '../../system/within.ts';
 import { checkedName } from './limits.ts';
 
@@ -144,7 +144,7 @@ async function readOwn(root: string, path = ''): Promise<string> {
 function hooksOf(nib: NibManifest): Record<string, object[]> {
   const hooks = new Map<string, object[]>();
   for (const { event, matcher, command } of nib.hooks) {
-    const words = [event, command].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+    const words = [event, command].map(shellQuote);
     const hook = { type: 'command', command: `sh "$CLAUDE_PLUGIN_ROOT/${MADE}/hook.sh" ${words.join(' ')}` };
     hooks.set(event, [...(hooks.get(event) ?? []), { matcher, hooks: [hook] }]);
   }
