@@ -24,7 +24,7 @@ test('paths follow XDG, except for a relative one', () => {
 
 const DEFAULTS = {
   plugins: [],
-  imported: { files: [], layers: [], offered: [], untrusted: [], disabledServers: [] },
+  imported: { files: [], layers: [], offered: [], untrusted: [], disabledServers: [], localServers: [] },
   agent: 'baton',
   fallback: [],
   acpAgents: new Map(),

@@ -32,6 +32,7 @@ export interface ClaudeSetup {
   /** Whether Claude Code would run no hook of a plugin's. */
   hooksOff: boolean;
   disabledServers: string[];
+  localServers: string[];
 }
 
 /** Claude Code's settings files, and the MCP servers in `~/.claude.json`. Never rejects. */
@@ -72,6 +73,7 @@ export async function readClaudeSetup(context: ImportContext, wantsServers: bool
       ...inForce.flatMap(({ fields }) => stringsIn(fields.disabledMcpjsonServers)),
       ...(state?.disabled ?? []),
     ],
+    localServers: state?.local ?? [],
   };
 }
 
@@ -147,7 +149,7 @@ function importSettings(
 async function readServers(
   path: string,
   { workspace, root }: ImportContext,
-): Promise<{ files: ImportedFile[]; disabled?: string[] }> {
+): Promise<{ files: ImportedFile[]; disabled?: string[]; local?: string[] }> {
   try {
     const state = await readSettingsJson(path);
     if (!state) return { files: [] };
@@ -162,7 +164,7 @@ async function readServers(
       warnings: [],
       skipped: skipped.map((name) => `the MCP server ${name}: it is disabled in this project`),
     };
-    return { files: [file], disabled };
+    return { files: [file], disabled, local: Object.keys(fieldsOf(here.mcpServers)) };
   } catch (error) {
     return { files: [unreadable(path, error, 'MCP servers')] };
   }

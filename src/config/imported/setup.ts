@@ -20,6 +20,8 @@ export interface ImportedSetup {
   untrusted: Layer[];
   /** The names of MCP servers that Claude Code has switched off here, if the user agreed. */
   disabledServers: string[];
+  /** The names of those that it keeps for this project alone, if the user agreed. They beat `.mcp.json`'s. */
+  localServers: string[];
 }
 
 /** `plugins` are the layers of Claude Code's plugins. */
@@ -53,6 +55,7 @@ export async function importSetup(
     offered,
     untrusted: grants.filter((layer) => !offered.includes(layer)),
     disabledServers: agreed ? claude.disabledServers : [],
+    localServers: agreed ? claude.localServers : [],
   };
 }
 

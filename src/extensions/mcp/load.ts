@@ -85,7 +85,7 @@ export async function loadMcpServers(
   const source = await findMcpFile(sources.workspace);
   try {
     const servers = (await readMcpFile(source)).mcpServers;
-    for (const name of imported.disabledServers) delete servers[name];
+    for (const name of [...imported.disabledServers, ...imported.localServers]) delete servers[name];
     const user = layers.findIndex((layer) => layer.source === sources.paths.configFile);
     if (sources.trusted) layers.splice(user, 0, { source, config: { mcp_servers: servers } });
     else if (Object.keys(servers).length > 0) warnings.push(`Ignored ${source}: ${NOT_TRUSTED}`);

@@ -35,6 +35,24 @@ test('a server that Claude Code lists too starts once, and a project’s beats t
   });
 });
 
+test.each([
+  [true, 'local'],
+  [false, 'project'],
+])('with claude_setup %s, the %s server of a name wins', async (agreed, winner) => {
+  const { env, workspace } = createSandbox();
+  const paths = locatePaths(env);
+  const scope = (command) => ({ mcpServers: { shop: { command } } });
+  mkdirSync(paths.configDir, { recursive: true });
+  writeFileSync(paths.configFile, JSON.stringify({ claude_setup: agreed }));
+  writeFileSync(
+    join(paths.home, '.claude.json'),
+    JSON.stringify({ ...scope('user'), projects: { [workspace]: scope('local') } }),
+  );
+  writeFileSync(join(workspace, '.mcp.json'), JSON.stringify(scope('project')));
+  const { entries } = await loadMcpServers({ env, paths, workspace, trusted: true });
+  expect(entries.map(({ written }) => written)).toEqual([{ command: winner }]);
+});
+
 test('fills in a plugin’s folders, and makes the one for its data', async () => {
   const root = createWorkspace();
   const plugin = { name: 'p', root, data: join(root, 'data') };
