@@ -28,8 +28,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     .option('-p, --print', 'the same as baton run, with its flags')
     .action(async (words, flags) => {
       code = flags.print
-        ? await (await import('./commands/run.ts')).run(words.join(' '), flags)
-        : await (await import('./commands/interactive.ts')).interactive(words.join(' '), flags);
+        ? await (await import('./commands/run.ts')).run(...promptAndFlags(words, flags))
+        : await (await import('./commands/interactive.ts')).interactive(...promptAndFlags(words, flags));
     });
 
   withSessionFlags(program.command('run').description('run one prompt with no interface'))
@@ -51,7 +51,7 @@ export async function runProgram(argv: string[]): Promise<number> {
       new Option('--detach', 'leave it running in the background, and print its id').conflicts('wait'),
     )
     .action(async (words, flags) => {
-      code = await (await import('./commands/run.ts')).run(words.join(' '), flags);
+      code = await (await import('./commands/run.ts')).run(...promptAndFlags(words, flags));
     });
 
   addSessionCommands(program, (exit) => (code = exit));
@@ -217,6 +217,16 @@ function withSessionFlags(command: Command): Command {
     .option('-r, --resume [id]', 'resume a session')
     .option('--fork', 'with --continue or --resume, go on in a copy of the session');
   return withNewSessionFlags(command);
+}
+
+/** In `--worktree "fix the bug"`, the parser takes the prompt for the optional name, which can have no spaces. */
+function promptAndFlags<Flags extends { worktree?: string | true }>(
+  words: string[],
+  flags: Flags,
+): [string, Flags] {
+  const { worktree } = flags;
+  const tookPrompt = words.length === 0 && typeof worktree === 'string' && /\s/.test(worktree);
+  return tookPrompt ? [worktree, { ...flags, worktree: true }] : [words.join(' '), flags];
 }
 
 function withNewSessionFlags(command: Command): Command {

@@ -111,3 +111,11 @@ test('Notification hooks hear of a question and of an ending, only while nobody 
     { notification_type: 'permission_prompt', session_id: id, message: expect.stringContaining('make all') },
   ]);
 });
+
+test('an empty id, as a failed script passes, does not name the only live session', async () => {
+  const { baton, hosts, detached } = await world();
+  await detached('slow');
+  const { exitCode, stderr } = await baton('session', 'stop', '');
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Give an id')]);
+  expect(await hosts()).toHaveLength(1);
+});

@@ -49,6 +49,16 @@ test('a named worktree is reused, counted after each turn, and found by --contin
   expect((await open({ continue: true })).all('session')[0].info.id).toBe(info.id);
 });
 
+test('a prompt that follows --worktree is not taken for its name', async () => {
+  const { sandbox, model, workspace } = await project(
+    inTurn(call('write', { path: 'new', content: '' }), 'ok'),
+  );
+  expect((await sandbox.run(['run', '--yolo', '--worktree', 'fix the bug'])).exitCode).toBe(0);
+  expect(firstText(model.requests[0])).toContain('fix the bug');
+  expect(git(workspace, 'branch', '--list', 'baton/wt-*')).not.toBe('');
+  expect(existsSync(join(workspace, 'new'))).toBe(false);
+});
+
 test('an unnamed worktree with no work is removed, and made again for its session', async () => {
   const { open, workspace, sandbox } = await project();
   sandbox.write('.env', 'KEY=1');
