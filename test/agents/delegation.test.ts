@@ -154,3 +154,18 @@ test('an unknown handle is answered with the known ones', async () => {
   expect(parent.results()[1].output).toContain('The handles are: baton#1');
   expect(parent.results()[2].output).toBe('baton#1 · done · a · fine');
 });
+
+test("a hook that fails in a child is shown to the parent's user, once", async () => {
+  const { start, configure } = await family({
+    go: inTurn(spawns({ task: 'a' }), 'ok'),
+    a: inTurn(call('bash', { command: 'true' }), call('bash', { command: 'pwd' }), 'done'),
+  });
+  const hooks = { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'exit 1' }] }] };
+  configure('config.yaml', JSON.stringify({ hooks }));
+  const parent = await start();
+  await parent.runsEnded();
+  const warnings = parent.items().filter((item) => item.type === 'info' && item.level === 'warning');
+  expect(warnings).toMatchObject([
+    { text: expect.stringMatching(/^baton#1 · The PreToolUse hook "exit 1"/) },
+  ]);
+});
