@@ -22,13 +22,13 @@ export interface Delegator {
 }
 
 /** Another vendor's agent, which may or may not be on this machine. */
-export interface VendorEntry {
+interface VendorEntry {
   name: string;
   label: string;
   installed: boolean;
 }
 
-export interface SpawnRequest {
+interface SpawnRequest {
   agent?: string;
   workspace?: string;
   model?: string;

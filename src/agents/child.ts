@@ -43,7 +43,7 @@ export interface MemberPolicy {
   ending(ending: Ending): void;
 }
 
-export interface ChildOptions {
+interface ChildOptions {
   host: SessionHost;
   /** Limits how many children work at once. */
   concurrency: Semaphore;

@@ -20,7 +20,7 @@ import { type Removal, removeWorktree } from '../workspace/worktrees/remove.ts';
 
 const SHOWN_OUTPUT = 1500;
 
-export interface WorktreesOptions {
+interface WorktreesOptions {
   paths: DataPaths;
   /** What commands run with. */
   env: Environment;

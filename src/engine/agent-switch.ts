@@ -33,7 +33,7 @@ export interface AgentSetup {
   release?<Result>(use: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
 }
 
-export interface AgentSwitchOptions {
+interface AgentSwitchOptions {
   /** Rejects with a `UserError` if the agent cannot be started. */
   setUp(agent: string): Promise<AgentSetup>;
   /** The profile that baton uses in place of the session's own model. */

@@ -9,7 +9,7 @@ import { changesIn, describeStatus, diffsOf, holdsWork, snapshot } from '../work
 import type { Worktree } from '../config/worktree-records.ts';
 import type { Worktrees } from '../agents/worktrees.ts';
 
-export interface DiffOptions {
+interface DiffOptions {
   undo: UndoFeature;
   worktrees: Worktrees;
   supervisor: Supervisor;

@@ -4,7 +4,7 @@ import { trustNeeds } from '../extensions/trust-needs.ts';
 import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts';
 import { visibleLine } from '../system/text.ts';
 
-export interface FolderTrustOptions {
+interface FolderTrustOptions {
   host: SessionHost;
   live: LiveSettings;
   paths: Paths;

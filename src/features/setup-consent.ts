@@ -10,7 +10,7 @@ import type { Feature, SessionHost, SlashCommand } from '../protocol/feature.ts'
 import { visibleLine } from '../system/text.ts';
 import { isWithin } from '../system/within.ts';
 
-export interface SetupConsentOptions {
+interface SetupConsentOptions {
   host: SessionHost;
   live: LiveSettings;
   paths: Paths;

@@ -22,7 +22,7 @@ const READING = `# Memory
 const WRITING =
   'Save lasting preferences, corrections and decisions, with why and how to apply them. Update a note rather than duplicate it. Do not save secrets, passing state, or what code or git shows.';
 
-export interface MemoryFeatureOptions extends Pick<MemoryPlace, 'env' | 'paths'> {
+interface MemoryFeatureOptions extends Pick<MemoryPlace, 'env' | 'paths'> {
   /** Read at each use, since trusting the folder may change it. */
   settings: Pick<Settings, 'memory'>;
   readOnly?: boolean;

@@ -9,7 +9,7 @@ import { searchNotes } from './ranking.ts';
 
 const PAGE = MAX_OUTPUT - 2000;
 
-export interface MemoryToolOptions {
+interface MemoryToolOptions {
   /** Such as `() => openMemory(place)`. */
   memory(): Promise<Memory>;
   /** Whether a change to the project's notes needs approval, as one to the user's always does. */

@@ -1,4 +1,4 @@
-export interface Situation {
+interface Situation {
   /** Present while the run waits for a usage limit to be lifted. */
   limit?: 'in force' | 'lifted';
   /** The last step called tools, whose results the model has yet to see. */

@@ -4,7 +4,7 @@ import type { SessionHost } from '../protocol/feature.ts';
 import type { SessionRecord } from '../store/session-record.ts';
 import type { Session } from './session.ts';
 
-export type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
+type CreateSession = (record: SessionRecord, manager: SessionManager) => Promise<Session>;
 
 /** Acts on a session that has just opened, ahead of any command. */
 type Arrival = (host: SessionHost) => void;

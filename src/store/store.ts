@@ -9,7 +9,7 @@ import { timeAfterAllSessions } from './recency.ts';
 import { isLocked, lockFileOf, lockSession, type SessionLock } from './session-lock.ts';
 import { type SessionHeader, SessionRecord } from './session-record.ts';
 
-export interface NewSession {
+interface NewSession {
   workspace: string;
   agent: string;
   id?: string;

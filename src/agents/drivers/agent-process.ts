@@ -15,7 +15,7 @@ const LOGGED_OUT =
   /\b401\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|\b(log|sign)(ged|ed)?[ -]?in\b/i;
 const WITHDRAWN: Approval = { allowed: false, reason: 'The turn was interrupted.' };
 
-export interface AgentProgram {
+interface AgentProgram {
   /** As the user knows it: `Codex`. */
   name: string;
   /** A sentence that says how to log in, added to failures that look like the lack of a login. */

@@ -15,7 +15,7 @@ const FIRST_VALUE_SECONDS = 60;
 /** How long a process has to end by itself once its input is closed. */
 const ORDERLY_EXIT_MS = 3000;
 
-export interface JsonProcessHandlers {
+interface JsonProcessHandlers {
   onValue(value: unknown): void;
   /** Each line of its stderr. */
   onLog?(line: string): void;

@@ -9,7 +9,7 @@ import { Leadership, type LeadershipOptions } from './leadership.ts';
 import { recapOf } from './overview.ts';
 import { readTool } from './read-tool.ts';
 
-export interface LeadOptions extends LeadershipOptions {
+interface LeadOptions extends LeadershipOptions {
   catalogue(): Promise<Catalogue>;
   sources(): DefinitionSources;
   /** What the session's next model call would take from its inbox. */

@@ -18,7 +18,7 @@ import { notice } from './wording.ts';
 /** No member can have this name. */
 const BOARD = 'task board';
 
-export interface TeamOptions {
+interface TeamOptions {
   host: SessionHost;
   log: MailLog;
   limits: TeamAllowances;

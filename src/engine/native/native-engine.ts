@@ -27,7 +27,7 @@ const MAX_SHRINKS = 3;
 
 const namesOf = ({ tools }: NextRequest): string[] => tools.map(({ name }) => name);
 
-export interface NativeOptions {
+interface NativeOptions {
   /** Throws a `UserError` while none is configured. */
   model(): Model;
   features: readonly Feature[];

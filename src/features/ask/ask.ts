@@ -12,7 +12,7 @@ import { oneLine } from '../../system/text.ts';
 import { oneTurn } from './one-turn.ts';
 import { forkPrompt, READER, transcriptPrompt } from './prompts.ts';
 
-export interface AskOptions {
+interface AskOptions {
   history: History;
   env: NodeJS.ProcessEnv;
   /** baton's own, if one is set. */

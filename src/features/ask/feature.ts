@@ -12,7 +12,7 @@ import { oneLine } from '../../system/text.ts';
 import { defineTool } from '../../tools/define-tool.ts';
 import type { SessionAnswer } from './ask.ts';
 
-export interface AskFeatureOptions {
+interface AskFeatureOptions {
   history(): Promise<History>;
   env: NodeJS.ProcessEnv;
   model(): Model | undefined;

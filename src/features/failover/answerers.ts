@@ -3,7 +3,7 @@ import type { Answerer } from '../../engine/agent-switch.ts';
 import type { Role } from '../../protocol/child.ts';
 import type { Endpoint } from '../../protocol/endpoint.ts';
 
-export interface AnswererSources {
+interface AnswererSources {
   installed: { name: string; label: string }[];
   /** baton's own model in this session. */
   endpoint: Endpoint | undefined;

@@ -30,7 +30,7 @@ const stateSchema = z.object({
 /** `waitUntil` is present while every choice is spent. */
 type State = z.infer<typeof stateSchema> & { waitUntil?: number };
 
-export interface FailoverOptions {
+interface FailoverOptions {
   agents: AgentSwitch;
   /** All who could answer in this session. */
   available(): Promise<Answerer[]>;

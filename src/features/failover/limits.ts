@@ -18,7 +18,7 @@ const limitSchema = z.object({
   strikes: z.number(),
 });
 export const limitsSchema = z.array(limitSchema);
-export type Limit = z.infer<typeof limitSchema>;
+type Limit = z.infer<typeof limitSchema>;
 
 export function withLimit(limits: Limit[], name: string, resetsAt: number | undefined, now: number): Limit[] {
   const before = limits.find((limit) => limit.name === name)?.strikes ?? 0;

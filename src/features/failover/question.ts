@@ -6,7 +6,7 @@ import { timeAhead } from '../../system/work-status.ts';
 export const WAIT = 'wait';
 export const STOP = 'stop';
 
-export interface LimitQuestion {
+interface LimitQuestion {
   /** Who met which limit, and when that ends. */
   reason: string;
   others: Answerer[];

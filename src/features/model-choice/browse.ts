@@ -6,7 +6,7 @@ import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import { choose } from './dialogue.ts';
 
-export interface Browsing {
+interface Browsing {
   host: SessionHost;
   env: NodeJS.ProcessEnv;
   current: Endpoint | undefined;

@@ -17,7 +17,7 @@ import type { Errand } from './dialogue.ts';
 const choiceSchema = z.object({ profile: z.string().optional(), model: z.string(), baseUrl: z.string() });
 type StoredModelChoice = z.infer<typeof choiceSchema>;
 
-export interface ModelChoiceOptions {
+interface ModelChoiceOptions {
   host: SessionHost;
   live: LiveSettings;
   paths: Paths;

@@ -15,7 +15,7 @@ const LISTED_SESSIONS = 200;
 export const LABEL_LENGTH = 39;
 
 /** Sends the client that asked to a session in another host, with the flags that this one was given. */
-export interface ClientRedirect {
+interface ClientRedirect {
   clients: Clients;
   flags: SessionFlags;
 }

@@ -22,7 +22,7 @@ const budgetSchema = z.object({
 });
 type StoredBudget = z.infer<typeof budgetSchema>;
 
-export interface BudgetOptions {
+interface BudgetOptions {
   flags: Pick<SessionFlags, 'maxCost' | 'maxTurns'>;
   supervisor: Pick<Supervisor, 'all'>;
   /** The server of baton's own model. */

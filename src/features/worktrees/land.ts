@@ -22,7 +22,7 @@ import type { Worktrees } from '../../agents/worktrees.ts';
 const MAX_DIFF = 200_000;
 const MAX_NAMED = 10;
 
-export interface LandContext {
+interface LandContext {
   host: SessionHost;
   worktrees: Worktrees;
   supervisor: Supervisor;

@@ -16,7 +16,7 @@ const FEWEST_TOKENS = 600;
 const SPEAKERS = { user: 'User', assistant: 'Assistant', notice: 'Notice' };
 const ENDINGS = { ok: '', error: ' (failed)', denied: ' (refused)', interrupted: ' (cut off)' };
 
-export interface BriefOptions {
+interface BriefOptions {
   /** The receiver's context window in tokens, if it is known. */
   window: number | undefined;
   /** The receiver resumes its own session, and the items are only what happened while it was away. */

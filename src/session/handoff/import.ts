@@ -15,7 +15,7 @@ const PREAMBLE_TOKENS = 4000;
 const FILL = 0.6;
 const FEWEST_TOKENS = 600;
 
-export interface ImportOptions {
+interface ImportOptions {
   store: Store;
   /** The new session belongs to its `workspace`. */
   source: Pick<IndexedSession, 'agent' | 'id' | 'title' | 'workspace'>;

@@ -12,7 +12,7 @@ const SHOWN_ITEMS = 60;
 /** A sub-agent's handle or a member's `name@team`, and perhaps where to open it. */
 const CHILD = /^(\S+#\d+|[^\s:@]+@[^\s:@]+)(\s+terminal)?$/;
 
-export interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
+interface TakeoverOptions extends Omit<TakeoverContext, 'history'> {
   history(): Promise<History>;
 }
 
@@ -79,7 +79,7 @@ export function takeoverFeature(options: TakeoverOptions): TakeoverFeature {
   return { takeOver, children, tools: () => [tool] };
 }
 
-export interface TakeoverCommandOptions extends Pick<TakeoverOptions, 'host' | 'history'> {
+interface TakeoverCommandOptions extends Pick<TakeoverOptions, 'host' | 'history'> {
   takeover: TakeoverFeature;
   takeOverChild(handle: string, where: Where): Promise<void>;
   /** Frees the session of the other vendor's agent that answers here. Absent when baton itself answers. */

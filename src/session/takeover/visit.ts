@@ -8,7 +8,7 @@ const MAX_TURN = 1500;
 const MAX_ITEMS = 2000;
 const MAX_ADDED = 6000;
 
-export interface VisitTarget {
+interface VisitTarget {
   launch: Launch;
   agent: string;
   /** Absent when the launch starts a new session. */
@@ -17,7 +17,7 @@ export interface VisitTarget {
   signal?: AbortSignal;
 }
 
-export interface VisitReport extends LaunchEnding {
+interface VisitReport extends LaunchEnding {
   /** The session that was written to, if it is known. */
   session?: SessionRef;
   added: Item[];

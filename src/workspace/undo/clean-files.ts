@@ -16,7 +16,7 @@ const MAX_DRIFT = 5000;
 const OLD_INDEX_MS = 60_000;
 
 /** How the workspace differs from an exact index. */
-export interface GitSurvey {
+interface GitSurvey {
   index: ExactIndex;
   /** The files of the index that may have changed or gone, each with what it was. */
   dirty: Map<BytePath, { gitMode: string; id: string }>;

@@ -10,13 +10,13 @@ const MAX_BYTES = 2 ** 30;
 const NEVER_ENTERED = new Set(['.git', '.hg', '.svn', '.jj']);
 export const ALWAYS_IGNORED = new Set(['node_modules', '__pycache__', '.venv']);
 
-export interface WorkspaceListing {
+interface WorkspaceListing {
   found: Map<BytePath, Stats>;
   /** Ignored files, and folders that were ignored or could not be read. */
   skipped: Set<BytePath>;
 }
 
-export interface WalkOptions {
+interface WalkOptions {
   excluded: readonly BytePath[];
   /**
    * What an earlier walk made of each path. That stands, or a change to `.gitignore` would look like

@@ -4,7 +4,7 @@ import { AgentProcess } from '../agent-process.ts';
 
 const METHOD_NOT_FOUND = -32601;
 
-export interface AppServerHandlers {
+interface AppServerHandlers {
   onNotification(method: string, params: Fields): void;
   /** Resolves with the result, or with nothing for a method that baton does not serve. */
   onRequest(method: string, params: Fields, withdrawn: AbortSignal): Promise<Fields | undefined>;

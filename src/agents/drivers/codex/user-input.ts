@@ -1,7 +1,7 @@
 import type { Answer, Choice, NewQuestion } from '../../../protocol/question.ts';
 import { type Fields, listOf, stringOf } from '../../../system/fields.ts';
 
-export type AskQuestion = (question: NewQuestion) => Promise<Answer | undefined>;
+type AskQuestion = (question: NewQuestion) => Promise<Answer | undefined>;
 
 /** Puts the model's questions to the user one by one. Those after a dismissed one go unanswered too. */
 export async function askUser(questions: Fields[], ask: AskQuestion): Promise<Fields> {

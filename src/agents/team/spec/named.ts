@@ -11,7 +11,7 @@ import { kebabCase } from './names.ts';
 import { parseSpec, type TeamSpec } from './spec.ts';
 
 /** A spec saved as `teams/<name>/config.json`. Its folder names it. */
-export interface NamedSpec extends TeamSpec {
+interface NamedSpec extends TeamSpec {
   scope: DefinitionScope;
 }
 

@@ -34,9 +34,9 @@ export const createSchema = z.object({
   teamName: z.string().optional(),
   leadSessionId: z.string().optional(),
 });
-export type CreateArguments = z.infer<typeof createSchema>;
+type CreateArguments = z.infer<typeof createSchema>;
 
-export interface CreateRequest {
+interface CreateRequest {
   spec: TeamSpec;
   leadSessionId?: string;
 }

@@ -19,26 +19,26 @@ import {
 } from './task.ts';
 
 /** The team, as its board sees it. */
-export interface BoardHost {
+interface BoardHost {
   /** Every member but the lead. */
   workers(): Worker[];
   /** Stores the tasks and sends the notices, in one transaction. */
   commit(changed: Task[], notices: TaskNotice[]): void;
 }
 
-export interface NewTask {
+interface NewTask {
   subject: string;
   description?: string;
   blockedBy?: string[];
   owner?: string;
 }
 
-export interface TaskUpdate extends Move {
+interface TaskUpdate extends Move {
   blockedBy?: string[];
   note?: string;
 }
 
-export interface TaskChange {
+interface TaskChange {
   task: Task;
   /** The tasks that no longer wait for anything. */
   unblocked: Task[];

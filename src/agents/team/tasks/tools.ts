@@ -8,7 +8,7 @@ import type { TaskBoard } from './board.ts';
 import { type Task, TASK_LIMITS, taskSchema } from './task.ts';
 
 /** The caller's team and its name there. Throws a `UserError` if `teamRunId` names any other team. */
-export type BoardAccess = (teamRunId: string | undefined) => { board: TaskBoard; caller: string };
+type BoardAccess = (teamRunId: string | undefined) => { board: TaskBoard; caller: string };
 
 const blankless = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
   z.preprocess((value) => (value === '' ? undefined : value), schema.optional()).optional();

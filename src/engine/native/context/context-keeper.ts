@@ -16,7 +16,7 @@ export const COMPACTING = 'compacting';
 /** No tokeniser is further from the estimate than this, so a wilder count does not shrink the budget more. */
 const HIGHEST_DENSITY = 3;
 
-export interface ContextSources extends ToolSources {
+interface ContextSources extends ToolSources {
   model(): Model;
   system(): Promise<string>;
 }

@@ -12,7 +12,7 @@ const SMALLEST_PART = 250;
 /** How often one part is asked for before its summary is given up on. */
 const ATTEMPTS = 3;
 
-export interface SummaryJob {
+interface SummaryJob {
   items: readonly Item[];
   focus: string | undefined;
   budget: ContextBudget;
