@@ -139,7 +139,7 @@ function identityOf(entry: McpEntry): unknown {
 }
 
 /** The entry as it is written, with its variables still in it. */
-export function parseLaunch({ source, written }: McpEntry): McpLaunch {
+function parseLaunch({ source, written }: McpEntry): McpLaunch {
   function parse<Value>(schema: z.ZodType<Value>): Value {
     const { data, error } = schema.safeParse(written);
     if (!error) return data;

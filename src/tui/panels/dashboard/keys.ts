@@ -122,7 +122,7 @@ export const DASHBOARD_BINDINGS: Binding[] = [
   },
 ];
 
-export function peekedQuestion(state: TuiState): Question | undefined {
+function peekedQuestion(state: TuiState): Question | undefined {
   const peek = openDashboard(state)?.peek;
   return typeof peek === 'object' ? peek.questions[0] : undefined;
 }
