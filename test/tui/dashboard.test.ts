@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { EMPTY_VIEW } from '../../src/protocol/session-view.ts';
+import { placeOf } from '../../src/tui/panels/dashboard/list.ts';
+import { peekRows } from '../../src/tui/panels/dashboard/peek.ts';
 import { INFO, item, KEYS, openTui, startTui } from './harness.ts';
 
 const CTRL_L = '\x0c';
@@ -210,4 +212,14 @@ test('joining a run shows how long it has gone on, and a reconnect watches the s
   await expect.poll(() => tui.sent).toEqual([{ type: 'watch-work', id: 'job-1' }]);
   tui.emit(snapshot);
   expect(tui.sent[1]).toEqual({ type: 'watch-work', id: 'job-1' });
+});
+
+test('a worktree is named once, after its project', () => {
+  expect(placeOf(live('a', { workspace: '/trees/shop-team-a', worktree: 'team/a' }))).toBe('shop (team/a)');
+});
+
+test('answers that do not fit in the preview make way for the plain yes and no', () => {
+  const choices = APPROVAL.choices.toSpliced(1, 0, { id: 'saved', label: 'Yes, always in this folder' });
+  const view = { ...EMPTY_VIEW, questions: [{ ...APPROVAL, choices }] };
+  expect(peekRows(live('a'), view, 30, 5).at(-1)).toContain('Yes · No');
 });

@@ -34,7 +34,10 @@ export function titleOf({ title }: Pick<LiveSession, 'title'>, limit = 200): str
 
 /** `buildbox:api (flaky)` */
 export function placeOf({ workspace, machine, worktree }: LiveSession): string {
-  const folder = workspace.split('/').at(-1) || '/';
+  const last = workspace.split('/').at(-1) || '/';
+  // A worktree's folder is its project's name and then its own, which need not be said twice.
+  const suffix = `-${worktree?.replaceAll('/', '-')}`;
+  const folder = worktree && last.endsWith(suffix) ? last.slice(0, -suffix.length) : last;
   const name = worktree && worktree !== folder ? ` (${worktree})` : '';
   return oneLine(`${machine ? `${machine}:` : ''}${folder}${name}`);
 }

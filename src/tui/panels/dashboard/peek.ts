@@ -5,7 +5,7 @@ import { inert, oneLine, visibleLine } from '../../../system/text.ts';
 import { renderItem } from '../../text/item.ts';
 import { INDENT, wrap } from '../../text/layout.ts';
 import { renderMarkdown } from '../../text/markdown.ts';
-import { dotted, firstRows, indent, lastRows, LayoutCache } from '../../text/rows.ts';
+import { dottedWithin, firstRows, indent, lastRows, LayoutCache } from '../../text/rows.ts';
 import { toolLabel, toolSubject } from '../../text/tool-label.ts';
 import { glyphs, theme } from '../../theme.ts';
 import { questionRows } from '../dialog/question.ts';
@@ -28,7 +28,10 @@ export function peekRows(
   if (typeof peek !== 'object') return note(peek ?? '');
   const [question] = peek.questions;
   if (!question) return lastLines(peek, width, limit);
-  const choices = dotted(...question.choices.map(({ label }) => visibleLine(label)));
+  const labels = question.choices.map(({ label }) => visibleLine(label));
+  // Cutting the row's end would hide every way to say no.
+  const longestFirst = labels.toSorted((a, b) => b.length - a.length).slice(0, -1);
+  const choices = dottedWithin(width - INDENT.length, labels, longestFirst);
   return [...firstRows(questionRows(question, width), limit - 1), INDENT + theme.dim(choices)];
 }
 
