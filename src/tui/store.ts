@@ -23,13 +23,17 @@ export function reduce(state: TuiState, event: AgentEvent, now: number): TuiStat
 
 /** A frame costs about the same however little it adds, so streamed output is applied this often at most. */
 const BATCH_MS = 75;
+/** The pause starts at this and doubles, so that the first words are not held up. */
+const FIRST_PAUSE_MS = 4;
 
 /** Carries events into the store: streamed output in batches, everything else at once, all in order. */
 export class EventBatcher {
   readonly #store: TuiStore;
   readonly #writer: TranscriptWriter;
   #pending: AgentEvent[] = [];
-  #cooldown: NodeJS.Timeout | undefined;
+  #pauseMs = FIRST_PAUSE_MS;
+  #nextBatchAt = 0;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(store: TuiStore) {
     this.#store = store;
@@ -41,8 +45,12 @@ export class EventBatcher {
 
   push(event: AgentEvent): void {
     this.#pending.push(event);
-    if (event.type !== 'delta' && event.type !== 'tool-progress') this.flush();
-    else if (!this.#cooldown) this.#flushBatch();
+    if (event.type === 'item') this.#pauseMs = FIRST_PAUSE_MS;
+    if (event.type !== 'delta' && event.type !== 'tool-progress') return this.flush();
+    if (this.#timer) return;
+    const wait = this.#nextBatchAt - performance.now();
+    if (wait > 0) this.#timer = setTimeout(() => this.#flushBatch(), wait).unref();
+    else this.#flushBatch();
   }
 
   print(rows: string[]): void {
@@ -65,16 +73,17 @@ export class EventBatcher {
 
   /** Moves a half-streamed reply into the transcript, so that it stays on screen after baton exits. */
   close(): void {
-    clearTimeout(this.#cooldown);
+    clearTimeout(this.#timer);
     this.flush();
     this.#writer.finishReply();
     this.flush();
   }
 
   #flushBatch(): void {
-    this.#cooldown = undefined;
+    this.#timer = undefined;
     if (this.#pending.length === 0) return;
     this.flush();
-    this.#cooldown = setTimeout(() => this.#flushBatch(), BATCH_MS).unref();
+    this.#nextBatchAt = performance.now() + this.#pauseMs;
+    this.#pauseMs = Math.min(this.#pauseMs * 2, BATCH_MS);
   }
 }

@@ -27,7 +27,8 @@ test('a reply that trickles in arrives whole', async () => {
   expect(text).toBe('é'.repeat(12));
 });
 
-test('words that trickle in are left in the kernel, and come out together', async () => {
+/** A reply that is past its first words, with the timers in the test's hands. */
+async function trickling() {
   const { outgoing, incoming } = await openResponse();
   const reader = gathered(incoming);
   for (let word = 0; word < 9; word++) {
@@ -36,17 +37,30 @@ test('words that trickle in are left in the kernel, and come out together', asyn
   }
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
-  const readBefore = incoming.socket.bytesRead;
-  const next = reader.next();
+  // Twice round the event loop, in which a socket that was being read would have woken.
+  const settle = () => nextTurn().then(() => nextTurn());
+  const write = (word) => new Promise((sent) => outgoing.write(word, sent)).then(settle);
+  const endRest = () => (vi.runOnlyPendingTimers(), settle());
+  return { outgoing, incoming, next: reader.next(), write, endRest };
+}
+
+test('words that trickle in are left in the kernel, and come out together', async () => {
+  const { incoming, next, write, endRest } = await trickling();
   for (const word of ['a', 'b', 'c']) {
-    await new Promise((sent) => outgoing.write(word, sent));
-    // Twice round the event loop, in which a socket that was being read would have woken.
-    await nextTurn();
-    await nextTurn();
+    const readBefore = incoming.socket.bytesRead;
+    await write(word);
+    expect(incoming.socket.bytesRead).toBe(readBefore);
+    await endRest();
   }
-  expect(incoming.socket.bytesRead).toBe(readBefore);
-  vi.runOnlyPendingTimers();
   expect((await next).value).toBe('abc');
+});
+
+test('the last words come out after the rest in which the reply ended', async () => {
+  const { outgoing, next, write, endRest } = await trickling();
+  await write('a');
+  await new Promise((sent) => outgoing.end('z', sent));
+  await endRest();
+  expect((await next).value).toBe('az');
 });
 
 test('an interrupt between reads ends the reply', async () => {

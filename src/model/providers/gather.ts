@@ -1,8 +1,12 @@
 import type { Socket } from 'node:net';
 import type { HttpResponse } from '../../system/http.ts';
 
-/** A frame of a streaming reply. Each read wakes the host and then its clients, so more of them would only cost. */
-const GATHER_MS = 80;
+const REST_MS = 33;
+/**
+ * Text is handed on after this many rests, since each piece costs the host and its clients a frame. The reads in between
+ * only show whether the reply has ended, so that its last words do not wait that long.
+ */
+const RESTS_PER_FRAME = 3;
 /** The first words, and short replies, are not held up. */
 const PROMPT_CHUNKS = 8;
 const TRICKLE_LENGTH = 8 * 1024;
@@ -22,7 +26,8 @@ export async function* gathered({ body, socket, isComplete }: HttpResponse): Asy
   let chunks = 0;
   for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
     yield chunk;
-    if (++chunks > PROMPT_CHUNKS && chunk.length < TRICKLE_LENGTH && !isComplete()) await rest(socket);
+    if (++chunks <= PROMPT_CHUNKS || chunk.length >= TRICKLE_LENGTH) continue;
+    for (let rests = 0; rests < RESTS_PER_FRAME && !isComplete(); rests++) await rest(socket);
   }
 }
 
@@ -33,6 +38,8 @@ async function rest(socket: Socket): Promise<void> {
     return found?.reading ? found : undefined;
   };
   handle()?.readStop?.();
-  await new Promise((resume) => setTimeout(resume, GATHER_MS));
+  await new Promise((resume) => setTimeout(resume, REST_MS));
   handle()?.readStart?.();
+  // The socket is read before the next immediate runs.
+  await new Promise((resume) => setImmediate(resume));
 }
