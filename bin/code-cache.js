@@ -4,6 +4,7 @@
 
 const fs = require('node:fs');
 const { isAbsolute, join } = require('node:path');
+const v8 = require('node:v8');
 
 const WARM_UP_MS = 2000;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
@@ -18,9 +19,8 @@ function findCacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
   return HOME ? join(HOME, '.cache', 'baton') : undefined;
 }
 
-// V8 rejects code that was compiled under other flags, so a child and its parent must not share an entry.
-const flags = process.execArgv.includes('--optimize-for-size') ? '-lean' : '';
-const cacheFile = (chunk) => join(folder, `${chunk}.${process.version}-${process.arch}${flags}`);
+// V8 rejects code that was compiled by another version or under other flags. The tag stands for both.
+const cacheFile = (chunk) => join(folder, `${chunk}.${v8.cachedDataVersionTag()}`);
 
 exports.cacheFolder = cacheFolder;
 exports.removeOldEntries = removeOldEntries;
@@ -43,7 +43,14 @@ exports.saveCodeCacheLater = function saveCodeCacheLater(chunk, script) {
   unsaved.set(chunk, script);
 };
 
+/** Saves first, or the chunks that load before this call would be stamped with flags that they never load under. */
+globalThis.batonSetV8Flags = function setV8Flags(flags) {
+  saveAll();
+  v8.setFlagsFromString(flags);
+};
+
 function saveAll() {
+  if (unsaved.size === 0) return;
   process.off('exit', saveAll);
   try {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });

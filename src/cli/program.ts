@@ -2,6 +2,7 @@ import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { DRIVABLE_AGENTS } from '../registry/agents.ts';
 import { parseMaxCost, parseMaxTurns } from '../system/budget-values.ts';
+import { tuneV8ForWaiting } from '../system/v8-flags.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
 import { addMemoryCommands } from './commands/memory-usage.ts';
@@ -166,6 +167,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     });
 
   program.command('__host', { hidden: true }).action(async () => {
+    tuneV8ForWaiting();
     code = await (await import('./commands/host.ts')).host();
   });
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { createSandbox } from '../support/sandbox.ts';
+import { openTerminal } from '../support/terminal.ts';
 
 const filesIn = (folder: string) => readdirSync(folder).map((name) => join(folder, name));
 
@@ -14,6 +15,23 @@ test('the first run writes a code cache that the second run accepts', async () =
 
   expect((await sandbox.run(['--version'])).stdout).toContain(version);
   expect(written).not.toEqual([]);
+  expect(inodes()).toEqual(written);
+});
+
+test('the interface’s flags are ones that V8 knows, and what loads before them stays cached', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(() => ({ text: 'The answer.' }));
+  const inodes = () =>
+    filesIn(join(sandbox.home, '.cache/baton/code'))
+      .filter((file) => /\/main-[^/]*$/.test(file))
+      .map((file) => statSync(file).ino);
+  const terminal = openTerminal(sandbox);
+  await terminal.waitFor('scripted');
+  const written = inodes();
+
+  await sandbox.run(['--version']);
+  expect(terminal.raw()).not.toMatch(/flag/i);
+  expect(written).toHaveLength(1);
   expect(inodes()).toEqual(written);
 });
 

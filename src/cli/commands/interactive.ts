@@ -1,4 +1,5 @@
 import { UsageError } from '../../system/errors.ts';
+import { tuneV8ForWaiting } from '../../system/v8-flags.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type SessionFlags, targetNamed } from '../options.ts';
 
@@ -29,6 +30,7 @@ export async function interactive(
   const labels = (await attachments?.fromFlags(image ?? [])) ?? [];
   if (labels.length > 0 && /^\/[\w:-]+(?:\s|$)/.test(prompt))
     throw new UsageError('--image goes with a message, not a command.');
+  tuneV8ForWaiting();
   const { runTui } = await import('../../tui/run.tsx');
   const named = typeof flags.resume === 'string' ? targetNamed(flags.resume) : undefined;
   const history = lazyHistory();
