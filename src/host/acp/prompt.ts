@@ -1,12 +1,14 @@
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { withImageLabels } from '../../protocol/images.ts';
+import { MAX_MESSAGE_LENGTH } from '../../protocol/inbox.ts';
 import type { Image } from '../../protocol/transcript.ts';
 import { UsageError } from '../../system/errors.ts';
 import { mentionOf } from '../../system/mention-syntax.ts';
 import { tagged } from '../../system/text.ts';
 import { fitImage } from '../../tools/images/fit.ts';
 import { imageTypeOf } from '../../tools/images/format.ts';
+import { checkImages } from '../../tools/images/limits.ts';
 
 export interface Prompt {
   text: string;
@@ -31,8 +33,15 @@ export async function readPrompt(blocks: ContentBlock[]): Promise<Prompt> {
       images.push(await imageFrom(block.resource.blob));
     else words.push(referenceTo(block.resource.uri, mentionOf));
   }
-  const text = [withImageLabels({ text: words.reduce(joinWords, ''), images }).trim(), ...embedded];
-  return { text: text.join('\n\n'), ...(images.length > 0 && { images }) };
+  const typed = withImageLabels({ text: words.reduce(joinWords, ''), images }).trim();
+  const text = [typed, ...embedded].join('\n\n');
+  // The session checks both too, but a message far past them would not fit on the link to it.
+  checkImages(images);
+  if (text.length > MAX_MESSAGE_LENGTH)
+    throw new UsageError(
+      `The prompt is over ${MAX_MESSAGE_LENGTH.toLocaleString('en')} characters. Name a large file instead of attaching it.`,
+    );
+  return { text, ...(images.length > 0 && { images }) };
 }
 
 /** Editors split a sentence at each mention, and not all of them keep the spaces. */

@@ -53,13 +53,15 @@ export class EditorQuestions {
     this.#options = options;
   }
 
-  /** Asks the new questions, and withdraws those that were answered elsewhere. */
-  follow(view: SessionView): void {
+  withdrawClosed(view: SessionView): void {
     for (const [id, withdrawal] of this.#open) {
       if (view.questions.some((question) => question.id === id)) continue;
       this.#open.delete(id);
       withdrawal.abort();
     }
+  }
+
+  askNew(view: SessionView): void {
     for (const question of view.questions) if (!this.#open.has(question.id)) void this.#put(question, view);
   }
 

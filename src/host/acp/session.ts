@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ContentBlock, SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import type { Command } from '../../protocol/command.ts';
 import type { AgentEvent, SessionInfo } from '../../protocol/event.ts';
 import type { LeaveKind, SessionLink, Sessions } from '../../protocol/live.ts';
 import { COMMAND_ALIASES, SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
@@ -12,7 +13,7 @@ import { type Prompt, readPrompt } from './prompt.ts';
 import { type Editor, EditorQuestions } from './questions.ts';
 import { Thread } from './thread.ts';
 import type { Folders } from './tool-calls.ts';
-import { Turns } from './turns.ts';
+import { STOPPED, Turns } from './turns.ts';
 
 /** A path such as `/etc/hosts is wrong` is not a command. */
 const SLASH = /^\/([\p{L}\p{M}\p{N}_:+-]+)(?:\s+(.*))?$/su;
@@ -28,6 +29,7 @@ export interface EditorSessionOptions {
 export class EditorSession {
   readonly #editor: Editor;
   readonly #home: string;
+  readonly #target: SessionTarget;
   readonly #link: SessionLink;
   readonly #turns: Turns;
   readonly #opened = Promise.withResolvers<SessionInfo>();
@@ -38,16 +40,19 @@ export class EditorSession {
   #view = EMPTY_VIEW;
   /** The editor keeps this id, even if a command such as `/rewind` goes on in another session. */
   #id = '';
+  /** It was stopped while empty, and such a session is not kept. */
+  #isDiscarded = false;
   /** Reading a prompt takes time, and nothing that the editor says later may overtake it. */
   #reading: Promise<unknown> = Promise.resolve();
 
   constructor({ editor, sessions, target, home }: EditorSessionOptions) {
     this.#editor = editor;
     this.#home = home;
+    this.#target = target;
     this.#link = sessions.link(target, (event) => this.#receive(event), { questions: true });
     this.#turns = new Turns({
       view: () => this.#view,
-      send: (command) => this.#link.send(command),
+      send: (command) => this.#send(command),
       say: (text) => this.say(text),
     });
   }
@@ -66,6 +71,8 @@ export class EditorSession {
     const { info, items, earlier } = this.#view;
     const all = info && earlier > 0 ? stored(info.id) : [];
     const overlap = all.findIndex(({ id }) => items.some((item) => item.id === id));
+    // If it was open already, its dialogs have gone with the old thread, and must be put again.
+    this.#questions?.withdrawClosed(EMPTY_VIEW);
     this.#thread = this.#newThread();
     this.#thread.catchUp({
       ...this.#view,
@@ -85,12 +92,12 @@ export class EditorSession {
       sessionId: this.#id,
       folders: () => this.#folders(),
       update: (update) => this.#update(update),
-      answer: (id, answer) => this.#link.send({ type: 'answer', id, answer }),
+      answer: (id, answer) => this.#send({ type: 'answer', id, answer }),
       say: (text) => this.say(text),
     });
     this.#thread.catchUp(this.#view);
     for (const update of controlUpdates(EMPTY_VIEW, this.#view)) this.#update(update);
-    this.#questions.follow(this.#view);
+    this.#questions.askNew(this.#view);
   }
 
   say(text: string): void {
@@ -112,7 +119,7 @@ export class EditorSession {
 
   setMode(mode: string): Promise<void> {
     const requestId = randomUUID();
-    this.#link.send({ type: 'slash', name: 'approval', argument: mode, requestId });
+    this.#send({ type: 'slash', name: 'approval', argument: mode, requestId });
     return new Promise((resolve, reject) => {
       this.#modeChanges.set(requestId, (error) => {
         this.#modeChanges.delete(requestId);
@@ -133,7 +140,7 @@ export class EditorSession {
     await this.#reading;
     await this.#link.leave(how);
     this.#turns.abandon('cancelled');
-    this.#questions?.follow(EMPTY_VIEW);
+    this.#questions?.withdrawClosed(EMPTY_VIEW);
   }
 
   #begin(prompt: Prompt): Promise<StopReason> {
@@ -160,26 +167,38 @@ export class EditorSession {
     return 'end_turn';
   }
 
+  #send(command: Command): void {
+    if (this.#isDiscarded) {
+      this.#isDiscarded = false;
+      const flags = { ...this.#target.flags, approval: this.#view.info?.approval, yolo: undefined };
+      this.#link.goTo({ ...this.#target, flags });
+    }
+    this.#link.send(command);
+  }
+
   #receive(event: AgentEvent): void {
     const before = this.#view;
     const view = (this.#view = reduceView(before, event));
-    if (event.type === 'closed')
-      this.#opened.reject(new UserError(event.error ?? 'The session was stopped.'));
+    if (event.type === 'closed') this.#opened.reject(new UserError(event.error ?? STOPPED));
+    if (event.type === 'closed') this.#isDiscarded = event.reason === 'stopped' && !view.info?.title;
     if (event.type === 'result') this.#modeChanges.get(event.requestId)?.(event.error);
     if (view.info && !this.#id) {
       this.#id = view.info.id;
       this.#opened.resolve(view.info);
     }
     if (this.#questions) {
+      this.#questions.withdrawClosed(view);
       this.#show(event, before.info);
       for (const update of controlUpdates(before, view)) this.#update(update);
-      this.#questions.follow(view);
+      this.#questions.askNew(view);
     }
     this.#turns.apply(event);
   }
 
   #show(event: AgentEvent, before: SessionInfo | undefined): void {
     const { info } = this.#view;
+    // An open turn fails with these words.
+    if (event.type === 'closed' && !this.#turns.isAnyOpen) this.say(event.error ?? STOPPED);
     // The editor's own picker shows the new mode.
     if (event.type === 'item' && event.item.type === 'info' && this.#modeChanges.size > 0)
       this.#thread.skip(event.item.text.startsWith('Mode ') ? [event.item.id] : []);

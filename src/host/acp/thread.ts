@@ -34,6 +34,8 @@ export class Thread {
         return this.#endReply();
       case 'run-end':
         return this.#endReply();
+      case 'closed':
+        return this.#breakOff();
       case 'item':
         return this.#show(event.item);
       case 'tool-start':
@@ -112,6 +114,14 @@ export class Thread {
     const described = describeResult(result, call, this.#folders());
     if (isShown) this.#send({ sessionUpdate: 'tool_call_update', ...described });
     else this.#send({ sessionUpdate: 'tool_call', ...described });
+  }
+
+  /** The calls keep their entries, for the results that the next host gives them. */
+  #breakOff(): void {
+    this.#endReply();
+    for (const [toolCallId, { isShown }] of this.#calls) {
+      if (isShown) this.#send({ sessionUpdate: 'tool_call_update', toolCallId, status: 'failed' });
+    }
   }
 
   /** An editor has no status line, and a long wait would look like a hang. */

@@ -6,6 +6,8 @@ import { UsageError, UserError } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Prompt } from './prompt.ts';
 
+export const STOPPED = 'The session was stopped. Send a message to go on.';
+
 interface Turn extends PromiseWithResolvers<StopReason> {
   /** Of its message, or of the request that runs its command. */
   id: string;
@@ -76,9 +78,7 @@ export class Turns {
       case 'run-end':
         return this.#endRun(endingOf(event));
       case 'closed':
-        return this.abandon(
-          new UserError(event.error ?? 'The session was stopped. Send a message to go on.'),
-        );
+        return this.abandon(new UserError(event.error ?? STOPPED));
       case 'snapshot':
       case 'session':
         return this.#rejoined();

@@ -120,6 +120,7 @@ test('a failure is the error of its prompt and of those queued behind it, and th
   expect(turns).toMatchObject(Array(2).fill({ reason: { message: expect.stringContaining('It broke') } }));
   expect(editor.text()).toContain('Not sent: after');
   await expect(thread.prompt(' ')).rejects.toThrow('The message is empty');
+  await expect(thread.prompt('x'.repeat(2_000_001))).rejects.toThrow('over 2,000,000 characters');
   expect(await thread.prompt('again')).toBe('end_turn');
   expect(editor.text()).not.toContain('re after');
 });
