@@ -83,7 +83,8 @@ const isUnreadable = (title: string) =>
 test('the walk names every tool that the source defines', () => {
   const root = join(import.meta.dirname, '../../src');
   const defined = readdirSync(root, { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts'))
+    // The tools of `baton mcp serve` are for other programs, and are never in a session.
+    .filter((file) => file.endsWith('.ts') && !file.startsWith('cli/commands/mcp/'))
     .flatMap((file) => [
       ...readFileSync(join(root, file), 'utf8').matchAll(/define\w*Tool\([^{)]*\{\s*name: '(\w+)'/g),
     ])
