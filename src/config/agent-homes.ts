@@ -1,16 +1,23 @@
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { expandHome } from '../system/locate.ts';
 import type { Paths } from './paths.ts';
 
 interface UserEnvironment {
   env: NodeJS.ProcessEnv;
-  paths: Pick<Paths, 'home'>;
+  /** Without it, the home is the one that a program started with `env` would find. */
+  paths?: Pick<Paths, 'home'>;
 }
 
-export function claudeHome({ env, paths }: UserEnvironment): string {
-  return resolve(expandHome(env.CLAUDE_CONFIG_DIR || '~/.claude', paths.home));
+/** A relative setting counts from `cwd`, the folder that the agent runs in. */
+export function claudeHome(user: UserEnvironment, cwd = '.'): string {
+  return resolve(cwd, expandHome(user.env.CLAUDE_CONFIG_DIR || '~/.claude', homeOf(user)));
 }
 
-export function codexHome({ env, paths }: UserEnvironment): string {
-  return resolve(expandHome(env.CODEX_HOME || '~/.codex', paths.home));
+export function codexHome(user: UserEnvironment, cwd = '.'): string {
+  return resolve(cwd, expandHome(user.env.CODEX_HOME || '~/.codex', homeOf(user)));
+}
+
+function homeOf({ env, paths }: UserEnvironment): string {
+  return paths?.home ?? env.HOME ?? homedir();
 }

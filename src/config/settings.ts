@@ -243,7 +243,7 @@ async function fromProject(
   user: Config,
 ): Promise<{ layers: Layer[]; withheld?: Withheld }> {
   const found: Layer[] = [];
-  for (const folder of foldersDownTo(workspace, await findRepositoryRoot(workspace)).toReversed()) {
+  for (const folder of foldersDownTo(workspace, findRepositoryRoot(workspace)).toReversed()) {
     const source = join(folder, '.baton', 'config.yaml');
     // With BATON_HOME=~/.baton, the user's own file looks like a project's from their home folder.
     const config = source === userFile ? {} : await readConfigFile(source);

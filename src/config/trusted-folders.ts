@@ -8,7 +8,7 @@ import { findRepositoryRoot } from '../system/repository.ts';
 
 /** What trust is given to: the workspace's repository, or outside one the workspace itself. */
 export async function projectOf(workspace: string): Promise<string> {
-  const root = (await findRepositoryRoot(workspace)) ?? workspace;
+  const root = findRepositoryRoot(workspace) ?? workspace;
   return realpath(root).catch(() => root);
 }
 

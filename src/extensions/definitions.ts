@@ -98,7 +98,7 @@ export async function loadDefinitions<Value extends { name: string }>(
       .finally(leave);
   }
 
-  const inFolders = (await foldersOf(kind, sources)).map(async ({ folder: source, scope }) => {
+  const inFolders = foldersOf(kind, sources).map(async ({ folder: source, scope }) => {
     const files = await filesIn(source, kind).catch((error: unknown) =>
       broken({ path: source, source }, error),
     );
@@ -149,22 +149,22 @@ export async function projectDefinitionFolders(
   { paths, workspace }: Omit<DefinitionSources, 'trusted'>,
 ): Promise<{ folder: string; names: string[] }[]> {
   const found = [];
-  for (const { folder, scope } of await foldersOf(kind, { paths, workspace })) {
+  for (const { folder, scope } of foldersOf(kind, { paths, workspace })) {
     const files = scope === 'user' ? [] : await filesIn(folder, kind).catch(() => []);
     if (files.length > 0) found.push({ folder, names: files.map(({ name }) => name) });
   }
   return found;
 }
 
-async function foldersOf(
+function foldersOf(
   { folder: name, agentFolders = AGENT_FOLDERS }: DefinitionPlace,
   { paths, workspace, env }: Omit<DefinitionSources, 'trusted'>,
-): Promise<{ folder: string; scope: DefinitionScope }[]> {
+): { folder: string; scope: DefinitionScope }[] {
   const under = (base: string): string[] => agentFolders.map((agentFolder) => join(base, agentFolder, name));
   const isMoved = agentFolders.includes('.claude') && env?.CLAUDE_CONFIG_DIR;
   const claude = isMoved ? [join(claudeHome({ env, paths }), name)] : [];
   const own = new Set([join(paths.configDir, name), ...claude, ...under(paths.home)]);
-  const project = foldersDownTo(workspace, await findRepositoryRoot(workspace))
+  const project = foldersDownTo(workspace, findRepositoryRoot(workspace))
     .toReversed()
     .flatMap(under)
     .filter((folder) => !own.has(folder));

@@ -31,7 +31,7 @@ const definitions =
     );
 
 const mcpServers: TrustCheck = async ({ workspace }) => {
-  const path = await findMcpFile(workspace);
+  const path = findMcpFile(workspace);
   const names = Object.keys((await readMcpFile(path).catch(() => undefined))?.mcpServers ?? {});
   return names.length > 0 ? [`MCP servers in ${relative(workspace, path)}: ${names.join(', ')}`] : [];
 };

@@ -3,9 +3,9 @@ import type { Feature, SessionHost } from '../protocol/feature.ts';
 import { mentionedPaths } from '../system/mention-syntax.ts';
 import { oneLine, tagged } from '../system/text.ts';
 import type { Tool, ToolResult } from '../protocol/tool.ts';
-import { inspect, locate } from '../system/locate.ts';
+import { statFileOrFolder, locate } from '../system/locate.ts';
 import type { Gate } from '../permissions/gate.ts';
-import { asideContext } from '../tools/aside.ts';
+import { standaloneToolContext } from '../tools/standalone-context.ts';
 
 /** A pasted log can hold thousands of words that start with `@`. */
 const MAX_CANDIDATES = 200;
@@ -39,7 +39,7 @@ export function mentionsFeature(
     const places = mentionedPaths(prompt)
       .slice(0, MAX_CANDIDATES)
       .map((path) => locate(path, workspace, home));
-    const found = await Promise.all(places.map((place) => inspect(place).catch(() => undefined)));
+    const found = await Promise.all(places.map((place) => statFileOrFolder(place).catch(() => undefined)));
     return [...new Set(places.filter((_, at) => found[at]?.isFile()).map(({ shown }) => shown))];
   }
 
@@ -62,7 +62,7 @@ export function mentionsFeature(
     if (!verdict.allowed) return { status: 'error', title: path, output: verdict.reason };
     return prepared.run({
       ...verdict.constraints,
-      ...asideContext(workspace, signal),
+      ...standaloneToolContext(workspace, signal),
     });
   }
 

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { unlessAborted } from '../system/abort.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import type { Feature, SessionHost, TurnContext } from '../protocol/feature.ts';
 import type { History, SessionRef } from '../protocol/history.ts';
 import { formatSessionRef } from './session-ref.ts';
 import { clip, plural } from '../system/text.ts';
 import { asBackground, describeHit, recall } from './recall.ts';
-import { historyTools, unlessAborted } from './tools.ts';
+import { historyTools } from './tools.ts';
 
 const AUTOMATIC_HITS = 3;
 const MAX_QUERY = 500;

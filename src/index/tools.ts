@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseAgentName, unknownAgentMessage } from '../registry/agents.ts';
+import { unlessAborted } from '../system/abort.ts';
 import { messageOf, UserError } from '../system/errors.ts';
 import type { History, SessionHit, SessionPage, SessionRef } from '../protocol/history.ts';
 import { parseSessionRef, resolveSession } from './session-ref.ts';
@@ -138,14 +139,4 @@ function fittingEntries({ items }: SessionPage): string[] {
   return items
     .map((item) => describeItem(item, item.type === 'tool' ? RESULT_LENGTH : MESSAGE_LENGTH))
     .filter((entry, index) => (left -= entry.length) >= 0 || index === 0);
-}
-
-/** Lets Esc return at once, while the index finishes in its own thread. */
-export function unlessAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new UserError('Interrupted by the user.'));
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type Paths } from '../config/paths.ts';
+import { claudeHome } from '../config/agent-homes.ts';
+import type { Paths } from '../config/paths.ts';
 import { readText } from '../system/read-text.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 import { expandHome } from '../system/locate.ts';
@@ -19,10 +20,9 @@ export interface MemoryPlace {
 /** Where Claude Code keeps this project's notes, unless the user has moved them. */
 export async function projectMemoryFolder({ env, paths, workspace, folder }: MemoryPlace): Promise<string> {
   if (folder) return resolve(expandHome(folder, paths.home));
-  const config = resolve(expandHome(env.CLAUDE_CONFIG_DIR || '~/.claude', paths.home));
   const local = await projectOf(workspace);
   const root = (await mainRepositoryOf(local).catch(() => undefined)) ?? local;
-  return join(config, 'projects', projectKey(root.normalize('NFC')), 'memory');
+  return join(claudeHome({ env, paths }), 'projects', projectKey(root.normalize('NFC')), 'memory');
 }
 
 /** Claude Code's name for a project's folder. It counts UTF-16 units, not characters. */

@@ -6,29 +6,29 @@ import { foldLookalikes, spelledOut } from './lookalike.ts';
 import { isWithin } from './within.ts';
 
 /** A path that a model named. */
-export interface Place {
+export interface LocatedPath {
   absolute: string;
   /** Relative to the workspace when it is inside it. */
   shown: string;
 }
 
-export function locate(path: string, workspace: string, home: string): Place {
+export function locate(path: string, workspace: string, home: string): LocatedPath {
   const absolute = resolve(workspace, expandHome(path, home));
   return { absolute, shown: isWithin(workspace, absolute) ? relative(workspace, absolute) || '.' : absolute };
 }
 
 /** Describes a file or a folder, if there is one. Refuses anything else, since reading it may never end. */
-export async function inspect({ absolute, shown }: Place): Promise<Stats | undefined> {
+export async function statFileOrFolder({ absolute, shown }: LocatedPath): Promise<Stats | undefined> {
   const stats = await stat(absolute).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return undefined;
-    throw explain(error, shown);
+    throw explainFileError(error, shown);
   });
   if (!stats || stats.isFile() || stats.isDirectory()) return stats;
   const kind = stats.isFIFO() ? 'a named pipe' : stats.isSocket() ? 'a socket' : 'a device';
   throw new UserError(`${shown} is ${kind}. Only regular files can be used.`);
 }
 
-export async function notFound({ absolute, shown }: Place): Promise<UserError> {
+export async function notFound({ absolute, shown }: LocatedPath): Promise<UserError> {
   const twin = await lookalikeOf(absolute);
   const advice =
     twin && twin !== absolute
@@ -59,7 +59,7 @@ const REASONS: Record<string, string> = {
 };
 
 /** Puts a file system error into plain words, where there are any. */
-export function explain(error: unknown, shown: string): unknown {
+export function explainFileError(error: unknown, shown: string): unknown {
   const reason = REASONS[codeOf(error) ?? ''];
   return reason ? new UserError(`Cannot use ${shown}: ${reason}.`) : error;
 }

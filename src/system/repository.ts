@@ -2,11 +2,7 @@ import { lstatSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
 /** The nearest repository or worktree at or above `folder`. */
-export async function findRepositoryRoot(folder: string): Promise<string | undefined> {
-  return findRepositoryRootSync(folder);
-}
-
-export function findRepositoryRootSync(folder: string): string | undefined {
+export function findRepositoryRoot(folder: string): string | undefined {
   return foldersDownTo(folder, '/').findLast((candidate) => isGitEntry(join(candidate, '.git')));
 }
 

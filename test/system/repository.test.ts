@@ -4,13 +4,13 @@ import { expect, test } from 'vitest';
 import { findRepositoryRoot } from '../../src/system/repository.ts';
 import { createWorkspace } from '../support/tools.ts';
 
-test('an empty .git is not a repository', async () => {
+test('an empty .git is not a repository', () => {
   const root = createWorkspace({
     '.git/HEAD': 'ref: refs/heads/main',
     'a/.git': '',
     'tree/.git': 'gitdir: ../.git',
   });
   mkdirSync(join(root, 'a/b/.git'), { recursive: true });
-  expect(await findRepositoryRoot(join(root, 'a/b'))).toBe(root);
-  expect(await findRepositoryRoot(join(root, 'tree'))).toBe(join(root, 'tree'));
+  expect(findRepositoryRoot(join(root, 'a/b'))).toBe(root);
+  expect(findRepositoryRoot(join(root, 'tree'))).toBe(join(root, 'tree'));
 });

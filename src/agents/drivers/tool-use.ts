@@ -5,9 +5,10 @@ import { type Fields, listOf, stringOf } from '../../system/fields.ts';
 import type { DriverTerms } from '../../protocol/driver.ts';
 import type { Access } from '../../protocol/tool.ts';
 import type { ToolCall } from '../../protocol/transcript.ts';
+import { shellQuote } from '../../system/text.ts';
 import { type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile } from '../../tools/files/disk.ts';
-import { locate, type Place } from '../../system/locate.ts';
+import { locate, type LocatedPath } from '../../system/locate.ts';
 import { planTitle, titled } from '../../tools/title.ts';
 
 type WorkingFolder = Pick<DriverTerms, 'workspace' | 'env'>;
@@ -57,7 +58,7 @@ export function accessOf(use: ToolUse, site: WorkingFolder): Access {
 /** The policy takes a command's relative paths to start at the workspace, so it must see where this one runs. */
 export function commandIn(cwd: string | undefined, command: string, { workspace }: WorkingFolder): string {
   const folder = resolve(workspace, cwd ?? '.');
-  return folder === resolve(workspace) ? command : `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
+  return folder === resolve(workspace) ? command : `cd ${shellQuote(folder)} && ${command}`;
 }
 
 /** The diff that a call would make, if that can be told from the file as it is now. */
@@ -96,6 +97,6 @@ function subjectOf(use: ToolUse, site: WorkingFolder): string {
   );
 }
 
-function placeOf({ path = '.' }: ToolUse, { workspace, env }: WorkingFolder): Place {
+function placeOf({ path = '.' }: ToolUse, { workspace, env }: WorkingFolder): LocatedPath {
   return locate(path, workspace, env.HOME ?? homedir());
 }

@@ -4,7 +4,7 @@ import type { CommandOf } from '../../protocol/command.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
 import type { EventOf } from '../../protocol/event.ts';
 import type { Tool, ToolResult } from '../../protocol/tool.ts';
-import { asideContext } from '../../tools/aside.ts';
+import { standaloneToolContext } from '../../tools/standalone-context.ts';
 
 /** A member's end of its team calls, which run in the lead's process. */
 export class Relay {
@@ -58,7 +58,7 @@ export async function answerRequest(
   try {
     const tool = tools.find((each) => each.name === name);
     if (!tool) throw new UserError(`Only the lead can call ${name}.`);
-    const context = asideContext(workspace, new AbortController().signal, id);
+    const context = standaloneToolContext(workspace, new AbortController().signal, id);
     return { type: 'team-response', id, result: await tool.prepare(args, workspace).run(context) };
   } catch (error) {
     return { type: 'team-response', id, result: { status: 'error', title: name, output: messageOf(error) } };

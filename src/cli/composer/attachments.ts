@@ -6,7 +6,7 @@ import type { Attached, Unattached } from '../../protocol/composer-services.ts';
 import { IMAGE_FILE, IMAGE_LABEL } from '../../protocol/images.ts';
 import type { Image } from '../../protocol/transcript.ts';
 import { messageOf, UsageError, UserError } from '../../system/errors.ts';
-import { explain, inspect, locate, type Place } from '../../system/locate.ts';
+import { explainFileError, statFileOrFolder, locate, type LocatedPath } from '../../system/locate.ts';
 import { mentionedPaths, replaceMentions } from '../../system/mention-syntax.ts';
 import { oneLine } from '../../system/text.ts';
 import { fitImage } from '../../tools/images/fit.ts';
@@ -71,27 +71,27 @@ export class Attachments {
     return { text: labelled, ...(images.length > 0 && { images }) };
   }
 
-  #locate(path: string, workspace = this.#folder): Place {
+  #locate(path: string, workspace = this.#folder): LocatedPath {
     return locate(path, workspace, locatePaths(this.#env).home);
   }
 
-  async #fromFiles(places: readonly Place[]): Promise<string[]> {
+  async #fromFiles(places: readonly LocatedPath[]): Promise<string[]> {
     const labels: string[] = [];
     // One at a time, since each may take 64 MB.
     for (const place of places) labels.push(await this.#fromFile(place));
     return labels;
   }
 
-  async #fromFile(place: Place): Promise<string> {
+  async #fromFile(place: LocatedPath): Promise<string> {
     const { absolute, shown } = place;
-    const stats = await inspect(place);
+    const stats = await statFileOrFolder(place);
     if (!stats) throw new UserError(`${shown} does not exist. Check the path.`);
     if (stats.isDirectory()) throw new UserError(`${shown} is a folder. Name an image in it.`);
     const name = isAbsolute(shown) || shown.length > MAX_NAME ? basename(shown) : shown;
     if (stats.size > MAX_IMAGE_FILE_BYTES)
       throw new UserError(`${name} is over 64 MB. Attach a smaller copy.`);
     const bytes = await readFile(absolute).catch((error: unknown) => {
-      throw explain(error, shown);
+      throw explainFileError(error, shown);
     });
     return this.#keep(bytes, name, absolute);
   }
@@ -124,6 +124,6 @@ export async function messageWithImages(
   });
 }
 
-async function isFile(place: Place): Promise<boolean> {
-  return (await inspect(place).catch(() => undefined))?.isFile() ?? false;
+async function isFile(place: LocatedPath): Promise<boolean> {
+  return (await statFileOrFolder(place).catch(() => undefined))?.isFile() ?? false;
 }

@@ -1,6 +1,6 @@
 import type { AgentEvent } from '../../protocol/event.ts';
 import type { Question } from '../../protocol/question.ts';
-import { oneLine } from '../../system/text.ts';
+import { oneLine, shellQuote } from '../../system/text.ts';
 import type { SessionFlags } from '../options.ts';
 
 const DENIED = /^The user's rule (.+) forbids this\./;
@@ -37,7 +37,7 @@ export class Refusals {
     const { allow, yolo, approval } = this.#flags;
     const missing = permittedBy.filter((rule) => !allow?.includes(rule));
     if (missing.length > 0)
-      return `To allow it, add ${missing.map((rule) => `--allow '${rule.replaceAll("'", `'\\''`)}'`).join(' ')}`;
+      return `To allow it, add ${missing.map((rule) => `--allow ${shellQuote(rule)}`).join(' ')}`;
     const otherwise =
       yolo || approval === 'auto'
         ? 'Your ask and deny rules hold in every mode.'

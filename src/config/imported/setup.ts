@@ -31,7 +31,7 @@ export async function importSetup(
   plugins: Layer[],
 ): Promise<ImportedSetup> {
   const workspace = await realpath(given.workspace).catch(() => given.workspace);
-  const context = { ...given, workspace, root: await findRepositoryRoot(workspace) };
+  const context = { ...given, workspace, root: findRepositoryRoot(workspace) };
   const [claude, codex] = await Promise.all([
     readClaudeSetup(context, agreed !== false),
     agreed === false ? [] : readCodexSetup(context),

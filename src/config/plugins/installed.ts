@@ -93,7 +93,7 @@ export async function claudeInstallations(sources: PluginSources): Promise<Insta
   if (Object.keys(installed).length === 0) return [];
 
   const here = await realpath(workspace).catch(() => workspace);
-  const projects = [...new Set([(await findRepositoryRoot(here)) ?? here, here])];
+  const projects = [...new Set([findRepositoryRoot(here) ?? here, here])];
   const inUser = await enabledIn([join(home, 'settings.json')]);
   const inProject = await enabledIn(
     ['settings.json', 'settings.local.json'].flatMap((file) =>

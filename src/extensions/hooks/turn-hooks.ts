@@ -1,4 +1,5 @@
 import type { Feature } from '../../protocol/feature.ts';
+import { unlessAborted } from '../../system/abort.ts';
 import { UserError } from '../../system/errors.ts';
 import { clipMiddle } from '../../system/text.ts';
 import type { HookReply } from './run-hook.ts';
@@ -27,7 +28,7 @@ export function turnHooks(runner: HookRunner): Feature {
 
     async beforeTurn(prompt, signal) {
       start();
-      const atStart = await untilAborted(Promise.all(startReplies), signal);
+      const atStart = await unlessAborted(signal, Promise.all(startReplies));
       const reply = await runner.run(runner.matching('UserPromptSubmit'), { prompt }, signal);
       if (reply.halt || reply.decision === 'deny') {
         return {
@@ -68,12 +69,4 @@ export function turnHooks(runner: HookRunner): Feature {
       ]);
     },
   };
-}
-
-function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-    promise.then(resolve, reject);
-  });
 }

@@ -66,7 +66,7 @@ export class InstructionLoader {
   /** The user's own, then each folder's down to the workspace. */
   async atStart(): Promise<Instructions[]> {
     const { paths, env, workspace } = this.#sources;
-    this.#root = (await findRepositoryRoot(workspace)) ?? workspace;
+    this.#root = findRepositoryRoot(workspace) ?? workspace;
     const outer = foldersDownTo(this.#root, '/').slice(0, -1).flatMap(outerFiles);
     const own = await userFiles(paths, env, workspace);
     return withinTotalLimit(await this.#readAll([...own, ...outer, ...(await this.#filesDownTo(workspace))]));

@@ -82,7 +82,7 @@ export async function loadMcpServers(
 ): Promise<{ entries: McpEntry[]; warnings: string[] }> {
   const { layers, imported } = await readLayers({ ...sources, flags: {} });
   const warnings: string[] = [];
-  const source = await findMcpFile(sources.workspace);
+  const source = findMcpFile(sources.workspace);
   try {
     const servers = (await readMcpFile(source)).mcpServers;
     for (const name of [...imported.disabledServers, ...imported.localServers]) delete servers[name];

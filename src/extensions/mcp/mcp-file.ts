@@ -12,8 +12,8 @@ const fileSchema = z.looseObject({ mcpServers: z.record(z.string(), z.unknown())
 type McpFile = z.infer<typeof fileSchema>;
 
 /** The nearest `.mcp.json` up to the repository's root, or else where a new one belongs. */
-export async function findMcpFile(workspace: string): Promise<string> {
-  const root = await findRepositoryRoot(workspace);
+export function findMcpFile(workspace: string): string {
+  const root = findRepositoryRoot(workspace);
   const candidates = foldersDownTo(workspace, root).map((folder) => join(folder, NAME));
   return candidates.findLast((path) => existsSync(path)) ?? join(root ?? workspace, NAME);
 }

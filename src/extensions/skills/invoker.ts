@@ -8,7 +8,7 @@ import { withFolders } from '../fields.ts';
 import { expand, type Piece } from './expand.ts';
 import type { Skill } from './load.ts';
 import type { SkillTurn } from './turn.ts';
-import { asideContext } from '../../tools/aside.ts';
+import { standaloneToolContext } from '../../tools/standalone-context.ts';
 
 /** A command that ends with one of these exits with 1 to say "no match" or "they differ". */
 const ANSWERS_WITH_ONE = /(?:^|[|;&\n])\s*(?:e?grep|rg|diff|find|test|\[|git (?:diff|grep))\s[^|;&\n]*$/;
@@ -94,7 +94,7 @@ export class SkillInvoker {
     if (!verdict.allowed) throw new UserError(`\`${oneLine(command)}\` was not run. ${verdict.reason}`);
     const { status, output, metadata } = await verdict.prepared.run({
       ...verdict.constraints,
-      ...asideContext(workspace, signal),
+      ...standaloneToolContext(workspace, signal),
     });
     if (status === 'ok' || (metadata?.exitCode === 1 && ANSWERS_WITH_ONE.test(command)))
       return output.trimEnd();

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { formatSessionRef, parseSessionRef, resolveSession } from '../../index/session-ref.ts';
 import { asBackground } from '../../index/recall.ts';
-import { unlessAborted } from '../../index/tools.ts';
 import type { Permissions } from '../../permissions/permissions.ts';
 import type { Feature, SessionHost, SlashCommand } from '../../protocol/feature.ts';
 import type { History, IndexedSession, PartialRef } from '../../protocol/history.ts';
 import type { Model } from '../../protocol/model.ts';
 import { agentNamed } from '../../registry/agents.ts';
+import { unlessAborted } from '../../system/abort.ts';
 import { UserError } from '../../system/errors.ts';
 import { oneLine } from '../../system/text.ts';
 import { defineTool } from '../../tools/define-tool.ts';

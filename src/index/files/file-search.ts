@@ -5,7 +5,7 @@ import { type Paths, WORKTREES } from '../../config/paths.ts';
 import type { FileMatch, HistoryQuery } from '../../protocol/history.ts';
 import { UsageError } from '../../system/errors.ts';
 import { expandHome } from '../../system/locate.ts';
-import { findRepositoryRootSync } from '../../system/repository.ts';
+import { findRepositoryRoot } from '../../system/repository.ts';
 import { followLinks, MAX_PATH_LENGTH, projectPath } from './project-path.ts';
 
 /** Starts at a definite place, unlike `src/tax.ts` and `tax.ts`. */
@@ -53,7 +53,7 @@ export class FileSearch {
 
   /** What may be meant, likeliest first: from the current folder, from the project's root, or anywhere. */
   #lookups(file: string, { here = process.cwd(), asYouType }: HistoryQuery): Lookup[] {
-    const root = findRepositoryRootSync(here) ?? here;
+    const root = findRepositoryRoot(here) ?? here;
     const project = projectPath(root);
     const worktrees = `${join(followLinks(this.#paths.dataDir), WORKTREES, basename(project))}-`;
     const placeFrom = (folder: string): string => resolve(folder, expandHome(file, this.#paths.home));

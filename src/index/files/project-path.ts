@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { findRepositoryRootSync } from '../../system/repository.ts';
+import { findRepositoryRoot } from '../../system/repository.ts';
 
 export const MAX_PATH_LENGTH = 4096;
 
@@ -11,7 +11,7 @@ const CLAUDE_WORKTREE = /\/\.claude\/worktrees\/[^/]+/;
 /** One name for a file however it was reached: links are followed, and a worktree's copy stands for the project's. */
 export function projectPath(absolute: string): string {
   const real = followLinks(absolute);
-  const root = findRepositoryRootSync(real);
+  const root = findRepositoryRoot(real);
   const project = root && projectOfWorktree(root);
   return (project ? join(project, relative(root, real)) : real).replace(CLAUDE_WORKTREE, '').normalize();
 }

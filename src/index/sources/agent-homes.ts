@@ -1,8 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import type { Machine } from '../../registry/descriptor.ts';
 
-export { claudeHome, codexHome } from '../../config/agent-homes.ts';
-
 /** The XDG standard says to ignore a relative path. */
 export function xdgDataHome({ env: { XDG_DATA_HOME: chosen = '' }, paths }: Machine): string {
   return isAbsolute(chosen) ? chosen : join(paths.home, '.local/share');

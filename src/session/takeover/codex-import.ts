@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { JsonProcess } from '../../agents/drivers/json-process.ts';
-import { codexHome } from '../../index/sources/agent-homes.ts';
+import { codexHome } from '../../config/agent-homes.ts';
 import type { Launch } from '../../protocol/history.ts';
 import type { Brief, HandOff } from '../../registry/descriptor.ts';
 import { UserError } from '../../system/errors.ts';

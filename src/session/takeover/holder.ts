@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
-import { claudeHome, codexHome } from '../../index/sources/agent-homes.ts';
+import { claudeHome, codexHome } from '../../config/agent-homes.ts';
 import { sessionsFolder } from '../../index/sources/vibe/folder.ts';
 import type { HolderFinder, Machine } from '../../registry/descriptor.ts';
 import { codeOf } from '../../system/errors.ts';

@@ -1,4 +1,5 @@
 import type { Launch } from '../../protocol/history.ts';
+import { shellQuote } from '../../system/text.ts';
 
 /** The launch as a POSIX shell would take it. */
 export function shellLine({ command, args, cwd, input }: Launch): string {
@@ -7,5 +8,5 @@ export function shellLine({ command, args, cwd, input }: Launch): string {
 }
 
 export function shellWord(word: string): string {
-  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return /^[\w./:-]+$/.test(word) ? word : shellQuote(word);
 }

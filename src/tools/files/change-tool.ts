@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
-import { locate, type Place } from '../../system/locate.ts';
+import { locate, type LocatedPath } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { countsOf, type Diff, diffTexts } from '../../workspace/diff.ts';
 import { loadFile, saveFile } from './disk.ts';
@@ -31,7 +31,11 @@ interface ChangeTool<Schema extends z.ZodObject> {
   description: string;
   schema: Schema;
   /** Works out the change to a file, which has no bytes if it does not exist. */
-  plan(args: z.output<Schema>, place: Place, bytes: Buffer | undefined): TextChange | Promise<TextChange>;
+  plan(
+    args: z.output<Schema>,
+    place: LocatedPath,
+    bytes: Buffer | undefined,
+  ): TextChange | Promise<TextChange>;
 }
 
 /** A tool that changes one file. It plans again when it runs, as the file may have changed during approval. */

@@ -3,19 +3,19 @@ import type { Stats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { UserError } from '../../system/errors.ts';
 import { writeAtomically } from '../../system/atomic-write.ts';
-import { explain, inspect, type Place } from '../../system/locate.ts';
+import { explainFileError, statFileOrFolder, type LocatedPath } from '../../system/locate.ts';
 
 /** Larger files are read as a stream, and cannot be edited. */
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 
-export async function inspectFile(place: Place): Promise<Stats | undefined> {
-  const stats = await inspect(place);
+export async function inspectFile(place: LocatedPath): Promise<Stats | undefined> {
+  const stats = await statFileOrFolder(place);
   if (stats?.isDirectory()) throw new UserError(`${place.shown} is a folder. Use glob to list its files.`);
   return stats;
 }
 
 /** The whole file, or nothing if there is none. */
-export async function loadFile(place: Place): Promise<Buffer | undefined> {
+export async function loadFile(place: LocatedPath): Promise<Buffer | undefined> {
   const stats = await inspectFile(place);
   if (!stats) return undefined;
   if (stats.size > MAX_FILE_BYTES) {
@@ -24,13 +24,13 @@ export async function loadFile(place: Place): Promise<Buffer | undefined> {
     );
   }
   return readFile(place.absolute).catch((error: unknown) => {
-    throw explain(error, place.shown);
+    throw explainFileError(error, place.shown);
   });
 }
 
-export async function saveFile(place: Place, bytes: Buffer): Promise<void> {
+export async function saveFile(place: LocatedPath, bytes: Buffer): Promise<void> {
   await writeAtomically(place.absolute, bytes).catch((error: unknown) => {
-    throw explain(error, place.shown);
+    throw explainFileError(error, place.shown);
   });
 }
 

@@ -1,7 +1,7 @@
 import { HIDDEN_KEY, holdsKey } from '../../config/conceal.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import type { Place } from '../../system/locate.ts';
+import type { LocatedPath } from '../../system/locate.ts';
 import type { Encoding } from '../../system/encoding.ts';
 import { toLineFeeds } from '../../system/line-ends.ts';
 import { LINE_CUT, MAX_LINE } from './page.ts';
@@ -46,7 +46,7 @@ export function distortionOf(
 
 /** Refuses a change that copies into a file what the model was shown in place of the real text. */
 export async function refusePlaceholders(
-  { shown }: Place,
+  { shown }: LocatedPath,
   { before, after }: { before: string; after: string },
   modelView: ModelView,
 ): Promise<void> {

@@ -7,7 +7,7 @@ import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, type Outcome } from '../define-tool.ts';
 import { fitImage } from '../images/fit.ts';
 import { imageTypeOf, MAX_IMAGE_BYTES, MAX_IMAGE_FILE_BYTES } from '../images/format.ts';
-import { explain, locate, notFound, type Place } from '../../system/locate.ts';
+import { explainFileError, locate, notFound, type LocatedPath } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import type { FileScope } from './change-tool.ts';
 import { formatSize, inspectFile, MAX_FILE_BYTES } from './disk.ts';
@@ -87,12 +87,12 @@ export function readTool({ seen, home }: FileScope): Tool {
 
 /** Up to a byte more than the limit, whatever size the file claims: those in /proc claim none. */
 async function readStart(
-  { absolute, shown }: Place,
+  { absolute, shown }: LocatedPath,
   signal: AbortSignal,
   limit = MAX_FILE_BYTES,
 ): Promise<Buffer> {
   return buffer(createReadStream(absolute, { end: limit, signal })).catch((error: unknown) => {
-    throw explain(error, shown);
+    throw explainFileError(error, shown);
   });
 }
 
@@ -101,13 +101,17 @@ function wholeCharacters(start: Buffer): Buffer {
   return start.subarray(0, start.findLastIndex((byte, index) => index % 2 === 1 && byte < 0x80) + 1);
 }
 
-async function* streamText(place: Place, { charset }: Encoding, signal: AbortSignal): AsyncGenerator<string> {
+async function* streamText(
+  place: LocatedPath,
+  { charset }: Encoding,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
   const decoder = new TextDecoder(charset);
   const chunks: AsyncIterable<Buffer> = createReadStream(place.absolute, { signal });
   for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
 }
 
-function showPage({ shown }: Place, { lines, total }: FilePage, first: number): ReadOutcome {
+function showPage({ shown }: LocatedPath, { lines, total }: FilePage, first: number): ReadOutcome {
   if (total === 0) return { output: `${shown} is empty.`, summary: 'empty' };
   if (total !== undefined && first > total) {
     throw new UserError(
@@ -121,7 +125,7 @@ function showPage({ shown }: Place, { lines, total }: FilePage, first: number): 
 }
 
 async function showImage(
-  { shown }: Place,
+  { shown }: LocatedPath,
   mediaType: string,
   bytes: Buffer,
   size: number,
@@ -141,7 +145,7 @@ async function showImage(
   };
 }
 
-function nameBinary({ shown }: Place, size: number): ReadOutcome {
+function nameBinary({ shown }: LocatedPath, size: number): ReadOutcome {
   return {
     output: `${shown} is a binary file of ${formatSize(size)}. To inspect it, use a suitable command in bash.`,
     summary: `binary, ${formatSize(size)}`,

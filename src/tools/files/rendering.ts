@@ -1,4 +1,4 @@
-import type { Place } from '../../system/locate.ts';
+import type { LocatedPath } from '../../system/locate.ts';
 
 /** What `read` shows of a file whose own bytes would tell the model little. */
 export interface Rendering {
@@ -11,11 +11,11 @@ export interface Rendering {
 
 type Renderer = (bytes: Buffer, signal: AbortSignal) => Promise<Rendering | undefined>;
 
-export function isNotebook({ absolute }: Place): boolean {
+export function isNotebook({ absolute }: LocatedPath): boolean {
   return /\.ipynb$/i.test(absolute);
 }
 
-export function rendererFor(place: Place, start: Buffer): Renderer | undefined {
+export function rendererFor(place: LocatedPath, start: Buffer): Renderer | undefined {
   const { absolute, shown } = place;
   const head = start.toString('latin1', 0, 1024);
   // Readers allow some bytes before the signature, but any text may quote it.

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Item } from '../../protocol/transcript.ts';
-import type { Place } from '../../system/locate.ts';
+import type { LocatedPath } from '../../system/locate.ts';
 import { digestOf } from './disk.ts';
 import { type Excerpt, firstUnseenLine, stillInContext, type FileView, viewSchema } from './views.ts';
 
@@ -33,7 +33,7 @@ export class SeenFiles {
   }
 
   /** Without an excerpt it was an edit, after which the model knows as much of the file as it did before. */
-  async record({ absolute }: Place, bytes: Buffer, excerpt?: Excerpt): Promise<void> {
+  async record({ absolute }: LocatedPath, bytes: Buffer, excerpt?: Excerpt): Promise<void> {
     const path = await realpath(absolute);
     const version = digestOf(bytes);
     const seen = this.#seen;
@@ -55,7 +55,7 @@ export class SeenFiles {
     }
   }
 
-  async refuseIfStale({ absolute, shown }: Place, bytes: Buffer): Promise<void> {
+  async refuseIfStale({ absolute, shown }: LocatedPath, bytes: Buffer): Promise<void> {
     const seen = this.#seen.digests.get(await realpath(absolute));
     if (seen !== undefined && seen !== digestOf(bytes)) {
       throw new UserError(`${shown} has changed since you read it. Read it again, then redo your change.`);
@@ -63,12 +63,12 @@ export class SeenFiles {
   }
 
   /** Whether the model has seen a rendering of the file, such as a notebook's cells, and none of its own lines. */
-  async isOnlyRendered({ absolute }: Place): Promise<boolean> {
+  async isOnlyRendered({ absolute }: LocatedPath): Promise<boolean> {
     const views = await this.#viewsOf(absolute);
     return views.length > 0 && views.every(({ first, next }) => next === first);
   }
 
-  async refuseUnlessWhole({ absolute, shown }: Place, context: readonly Item[]): Promise<void> {
+  async refuseUnlessWhole({ absolute, shown }: LocatedPath, context: readonly Item[]): Promise<void> {
     const views = await this.#viewsOf(absolute);
     if (views.length === 0) throw new UserError(`${shown} already exists. Read it before you replace it.`);
     const unseen = firstUnseenLine(stillInContext(views, context));

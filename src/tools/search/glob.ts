@@ -4,7 +4,7 @@ import { UserError } from '../../system/errors.ts';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool } from '../define-tool.ts';
-import { inspect, locate, type Place } from '../../system/locate.ts';
+import { statFileOrFolder, locate, type LocatedPath } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, splitGlob } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
@@ -19,7 +19,7 @@ const schema = z.object({ pattern: pathSchema.min(1), path: pathSchema.optional(
 
 export function globTool(home: string): Tool {
   /** The pattern may lead out of `path`, so approval must judge the folder that is really listed. */
-  function rootOf({ pattern, path = '.' }: z.infer<typeof schema>, workspace: string): Place {
+  function rootOf({ pattern, path = '.' }: z.infer<typeof schema>, workspace: string): LocatedPath {
     const start = locate(path, workspace, home).absolute;
     return locate(locate(splitGlob(pattern).folder, start, home).absolute, workspace, home);
   }
@@ -33,7 +33,7 @@ export function globTool(home: string): Tool {
     access: (args, workspace) => ({ paths: [rootOf(args, workspace).absolute] }),
     async run(args, { workspace, signal, hides }) {
       const root = rootOf(args, workspace);
-      if (!(await inspect(root))?.isDirectory()) {
+      if (!(await statFileOrFolder(root))?.isDirectory()) {
         throw new UserError(`There is no folder ${root.shown}. Search from one further up.`);
       }
       const matches = globMatcher(splitGlob(args.pattern).rest);

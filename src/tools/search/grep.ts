@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import { defineTool, MAX_OUTPUT } from '../define-tool.ts';
-import { inspect, locate, notFound } from '../../system/locate.ts';
+import { statFileOrFolder, locate, notFound } from '../../system/locate.ts';
 import { titled } from '../title.ts';
 import { globMatcher, narrowingFlags } from './matcher.ts';
 import { listResults, searchedIn } from './results.ts';
@@ -38,7 +38,7 @@ export function grepTool(home: string): Tool {
     access: ({ path = '.' }, workspace) => ({ paths: [locate(path, workspace, home).absolute] }),
     async run({ pattern, path = '.', glob }, { workspace, signal, hides }) {
       const root = locate(path, workspace, home);
-      const stats = await inspect(root);
+      const stats = await statFileOrFolder(root);
       if (!stats) throw await notFound(root);
       const cwd = stats.isDirectory() ? root.absolute : dirname(root.absolute);
       const wanted = fileFilter(glob, cwd, workspace);

@@ -28,7 +28,7 @@ export async function ripgrep(search: Search): Promise<boolean> {
   const { args, cwd, home, signal, separator, skipped, take } = search;
   const { rgPath } = await import('@vscode/ripgrep').catch(unavailable);
   // Ignore files count outside a repository too. Inside one, that flag would let those above it count.
-  const scope = (await findRepositoryRoot(cwd)) ? [] : ['--no-require-git'];
+  const scope = findRepositoryRoot(cwd) ? [] : ['--no-require-git'];
   const flags = [...COMMON_FLAGS, ...scope, skipped ? '--debug' : '--no-messages'];
   signal.throwIfAborted();
   const group = spawnGroup(rgPath, [...flags, ...args], { cwd, env: { HOME: home }, stdin: 'ignore' });

@@ -41,7 +41,7 @@ export async function openWorktree(name: string | true, options: WorktreeOptions
 
 /** Every worktree that was made from the workspace's project, those whose folder is gone included. */
 export async function worktreesOf({ workspace, paths }: WorktreeOptions): Promise<Worktree[]> {
-  const root = await findRepositoryRoot(originOf(paths, workspace));
+  const root = findRepositoryRoot(originOf(paths, workspace));
   const project = root && (await realpath(root));
   return (await allWorktrees(paths)).filter((each) => each.project === project);
 }
@@ -56,7 +56,7 @@ export async function createWorktree(
   temporary = false,
 ): Promise<Worktree> {
   const { workspace, paths, env } = options;
-  if (!(await findRepositoryRoot(workspace))) throw new UserError(`${workspace} is not in a git repository`);
+  if (!findRepositoryRoot(workspace)) throw new UserError(`${workspace} is not in a git repository`);
   const git = gitIn(workspace, env);
   const repository = await git('rev-parse', '--show-toplevel');
   const start = await commitOf(git, 'HEAD');

@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { claudeHome } from '../../../config/agent-homes.ts';
 import type { DriverListener, DriverTerms } from '../../../protocol/driver.ts';
 import type { Choice } from '../../../protocol/question.ts';
 import { type Fields, listOf, stringOf } from '../../../system/fields.ts';
@@ -23,7 +23,7 @@ export const DIALOGS = new Map<string, DialogHandler>([
 
 /** Claude drafts its plan in a file of its own, outside the project. */
 export function isPlanFile(path: string, { env, workspace }: DriverTerms): boolean {
-  const folder = resolve(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude'), 'plans');
+  const folder = join(claudeHome({ env }, workspace), 'plans');
   return path.endsWith('.md') && dirname(resolve(workspace, path)) === folder;
 }
 

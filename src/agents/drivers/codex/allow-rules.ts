@@ -1,16 +1,12 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { codexHome } from '../../../config/agent-homes.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
-
-export function codexHome({ env, workspace }: DriverTerms): string {
-  return resolve(workspace, env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex'));
-}
 
 /** What to tell a user whose own Codex rules let commands run without baton being asked. */
 export async function allowRulesWarning(terms: DriverTerms): Promise<string | undefined> {
   if (terms.readOnly) return undefined;
-  const folder = join(codexHome(terms), 'rules');
+  const folder = join(codexHome(terms, terms.workspace), 'rules');
   const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith('.rules'));
   const texts = await Promise.all(names.map((name) => readFile(join(folder, name), 'utf8').catch(() => '')));
   if (!texts.some(allowsSomething)) return undefined;

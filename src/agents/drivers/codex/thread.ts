@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { codexHome } from '../../../config/agent-homes.ts';
 import { type Fields, fieldsOf, stringOf } from '../../../system/fields.ts';
 import type { DriverTerms } from '../../../protocol/driver.ts';
 import { messageOf } from '../../../system/errors.ts';
-import { codexHome } from './allow-rules.ts';
 import type { AppServer } from './app-server.ts';
 import { gitRoots } from './git-roots.ts';
 
@@ -72,7 +72,7 @@ function settingsOf(terms: DriverTerms, sandboxConfig: Fields): Fields {
 function sealedProfile(terms: DriverTerms): Fields {
   // It would take a name such as `[id]` for a pattern that does not match it.
   const given = (terms.hidden ?? []).map((path) => path.replace(/[*[\]{}\\]/g, '?'));
-  const hidden = [join(codexHome(terms), 'auth.json'), ...given];
+  const hidden = [join(codexHome(terms, terms.workspace), 'auth.json'), ...given];
   const filesystem = { ':root': 'read', ...Object.fromEntries(hidden.map((path) => [path, 'deny'])) };
   return { default_permissions: 'baton-read-only', 'permissions.baton-read-only': { filesystem } };
 }

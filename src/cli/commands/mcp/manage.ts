@@ -50,7 +50,7 @@ export async function remove(name: string, flags: { scope?: string }): Promise<n
 
 async function scopeNamed(scope: string): Promise<ServerFile> {
   if (scope === 'project') {
-    const path = await findMcpFile(process.cwd());
+    const path = findMcpFile(process.cwd());
     return {
       path,
       has: async (name) => Object.hasOwn((await readMcpFile(path)).mcpServers, name),

@@ -15,7 +15,7 @@ import { oneLine } from '../../../system/text.ts';
 import { isParallel, type PlannedCall, planCall } from '../../../engine/calls/planned-call.ts';
 import { CallOrder } from '../../../engine/calls/call-order.ts';
 import { EXIT, type SessionFlags } from '../../options.ts';
-import { asideContext } from '../../../tools/aside.ts';
+import { standaloneToolContext } from '../../../tools/standalone-context.ts';
 import { Caller, serverSettings } from './caller.ts';
 import { sessionTools } from './session-tools.ts';
 
@@ -86,7 +86,9 @@ function askerOf({ threadId }: Fields, env: NodeJS.ProcessEnv): SessionRef | und
 async function run(planned: PlannedCall, workspace: string, signal: AbortSignal): Promise<CallReply> {
   if ('problem' in planned) return { output: planned.problem, failed: true };
   signal.throwIfAborted();
-  const { output, status } = await planned.prepared.run(asideContext(workspace, signal, planned.call.id));
+  const { output, status } = await planned.prepared.run(
+    standaloneToolContext(workspace, signal, planned.call.id),
+  );
   return { output, failed: status !== 'ok' };
 }
 
