@@ -9,23 +9,30 @@ export function attachedImageRules(gate: Gate, inbox: { deliverable(): Message[]
     async beforeTurn(prompt, signal) {
       const messages = inbox.deliverable().filter(({ text }) => text === prompt);
       for (const { path } of messages.flatMap(({ images = [] }) => images)) {
-        if (!path) continue;
-        const access = { effect: 'read' as const, paths: [path] };
-        const verdict = await gate
-          .review(
-            {
-              tool: { name: 'read' },
-              prepared: { title: path, access, preview: async () => undefined },
-              call: { args: { path } },
-              // Attaching it is consent, which leaves only the deny and ask rules.
-              advice: { decision: 'allow', reason: '' },
-            },
-            signal,
-          )
-          .catch((error: unknown) => ({ allowed: false as const, reason: messageOf(error) }));
-        if (!verdict.allowed) return { refusal: `${path} cannot be attached. ${verdict.reason}` };
+        const reason = path && (await refusalToAttach(gate, path, signal));
+        if (reason) return { refusal: `${path} cannot be attached. ${reason}` };
       }
       return undefined;
     },
   };
+}
+
+/** Attaching a file is consent, which leaves only the deny and ask rules. */
+export function refusalToAttach(gate: Gate, path: string, signal: AbortSignal): Promise<string | undefined> {
+  const prepared = {
+    title: path,
+    access: { effect: 'read' as const, paths: [path] },
+    preview: async () => undefined,
+  };
+  return gate
+    .review(
+      {
+        tool: { name: 'read' },
+        prepared,
+        call: { args: { path } },
+        advice: { decision: 'allow', reason: '' },
+      },
+      signal,
+    )
+    .then((verdict) => (verdict.allowed ? undefined : verdict.reason), messageOf);
 }

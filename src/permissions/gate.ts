@@ -47,7 +47,7 @@ interface Judgement {
   onlyReads: boolean;
   /** The rules that would let it run unasked. */
   rules: string[];
-  /** `rules` if they are enough to allow the call, or else the tool's name if that is. */
+  /** The first that is enough to allow the call: `rules`, a rule for each command, or the whole tool. */
   permittedBy(): string[] | undefined;
   /** The call's access, less its request to leave the sandbox if there is no sandbox. */
   access: Access;
@@ -114,7 +114,7 @@ export class Gate implements Feature {
 
   async #judge({ tool, prepared, advice }: GateRequest<Proposal>): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
-    const [{ Policy, onlyReads }, { suggestRules }] = await Promise.all([
+    const [{ Policy, onlyReads }, { commandRules, suggestRules }] = await Promise.all([
       import('./policy.ts'),
       import('./suggest.ts'),
     ]);
@@ -148,7 +148,7 @@ export class Gate implements Feature {
         confine: confined ? () => sandbox.confine(terms) : undefined,
       },
       rules,
-      permittedBy: () => [rules, [tool.name]].find(isEnough),
+      permittedBy: () => [rules, commandRules(facts.script?.steps ?? []), [tool.name]].find(isEnough),
     };
   }
 

@@ -14,6 +14,11 @@ export function suggestRules(needs: ApprovalNeed[], folders: Folders): string[] 
   return rules.length <= MAX_RULES && rules.every((rule) => rule !== undefined) ? rules : [];
 }
 
+/** A rule for each command of a script, which may meet a need that names no command. */
+export function commandRules(steps: ShellStep[]): string[] {
+  return [...new Set(steps.flatMap((step) => ruleSchema.safeParse(commandRule(step)).data ?? []))];
+}
+
 function ruleFor(need: ApprovalNeed, { workspace, home }: Folders): string | undefined {
   if (need.kind === 'consent') return undefined;
   if (need.kind === 'command') return commandRule(need.step);

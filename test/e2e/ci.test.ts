@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
+import { OutputSchema } from '../../src/cli/headless/output-schema.ts';
 import { family, spawns } from '../agents/family.ts';
 import { fakeAgent } from '../engine/vendor/fake-agent.ts';
 import { createSandbox } from '../support/sandbox.ts';
@@ -70,6 +71,39 @@ test('--output-schema gives up with 1, and a bad schema exits with 2', async () 
   expect(model.requests).toHaveLength(3);
   sandbox.write('schema.json', '{"type": "text"}');
   expect(await sandbox.run(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('type') });
+});
+
+test('--output-schema keeps every digit of a large number', async () => {
+  const { sandbox } = await answering('{ "n": 12345678901234567890,\n "s": "a \\" \u202e" }');
+  const { stdout } = await sandbox.run(['run', '--output-schema', 'schema.json', 'go']);
+  expect(stdout).toMatch(/^\{"n":12345678901234567890,"s":"a \\" \\u202e"\}$/i);
+});
+
+test.each([
+  ['{"name": "verdict", "description": "x", "schema": {"type": "object"}}', 'would accept any answer'],
+  ['{"ok": true}', 'would accept any answer'],
+  ['type: object', 'it is not JSON'],
+  [`${'{"items":'.repeat(5000)}{}${'}'.repeat(5000)}`, 'nested too deeply'],
+])('a file that cannot check an answer is refused: %#', async (text, cause) => {
+  await expect(OutputSchema.read(createSandbox().write('schema.json', text))).rejects.toThrow(cause);
+});
+
+test('the advice for a search beside a deny rule names the command, not the whole shell', async () => {
+  const { sandbox } = await answering(call('bash', { command: 'grep -r KEY .' }), 'done');
+  const { stderr } = await sandbox.run(['run', '--deny', 'read(.env)', 'go']);
+  expect(stderr).toContain("add --allow 'bash(grep:*)'");
+});
+
+test('another vendor’s agent gets no mention of a denied file', async () => {
+  const seen = fakeAgent();
+  const sandbox = createSandbox();
+  for (const name of ['.env', 'notes.txt']) sandbox.write(name, 'x');
+  const session = await openSession(sandbox, { agent: 'fake', deny: ['read(.env)'] });
+  const mentions = ['@notes.txt', '@.env', '@"./.env"', '@.env#L1-2', "@.env'"];
+  for (const [at, mention] of mentions.entries()) {
+    session.say(`see ${mention}`, { when: 'after-run' });
+    await expect.poll(() => seen.turns[at]).toContain(`see ${at === 0 ? '' : '\\'}${mention}`);
+  }
 });
 
 test('a sub-agent is held to the rules', async () => {

@@ -75,8 +75,8 @@ export async function run(
       const exit = await ending.exitCode;
       if (!schema || exit !== EXIT.done || !wasSent) return exit;
       const checked = schema.check(answer);
-      if ('value' in checked) {
-        printJsonLine(checked.value);
+      if ('json' in checked) {
+        process.stdout.write(`${checked.json}\n`);
         return EXIT.done;
       }
       say(`the answer does not match the schema: ${checked.faults}.`);

@@ -8,13 +8,14 @@ import { guessEncoding } from '../../system/code-page.ts';
 import { decode } from '../../system/encoding.ts';
 import { codeOf, messageOf, UsageError } from '../../system/errors.ts';
 import { fieldsOf, isFields, parseJson } from '../../system/fields.ts';
-import { oneLine } from '../../system/text.ts';
+import { inertJson, oneLine } from '../../system/text.ts';
 
 const MAX_BYTES = 256 * 1024;
 const MAX_ERRORS = 20;
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+|\S/g;
 const ANSWER = 'one JSON value that matches this JSON Schema, and nothing else';
 
-export type CheckedAnswer = { value: unknown } | { faults: string };
+export type CheckedAnswer = { json: string } | { faults: string };
 
 /** What `--output-schema` asks of the last answer. */
 export class OutputSchema {
@@ -38,9 +39,8 @@ export class OutputSchema {
       if (!text.trim()) throw new Error('it is empty');
       return new OutputSchema(JSON.parse(text));
     } catch (error) {
-      const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : oneLine(messageOf(error), 400);
       throw new UsageError(
-        `Cannot use ${file}: ${cause}. --output-schema takes a JSON Schema in a JSON file.`,
+        `Cannot use ${oneLine(file, 200)}: ${causeOf(error)}. --output-schema takes a JSON Schema in a JSON file.`,
       );
     }
   }
@@ -55,12 +55,21 @@ export class OutputSchema {
 
   check(answer: string): CheckedAnswer {
     let faults: string | undefined;
-    for (const value of valuesIn(answer)) {
-      if (this.#validate(value)) return { value };
+    for (const text of jsonIn(answer)) {
+      const value = parseJson(text);
+      if (this.#validate(value)) return { json: printable(text, value) };
       faults ??= this.#validate.errors?.slice(0, MAX_ERRORS).map(describe).join('; ');
     }
     return { faults: faults ?? 'it holds no valid JSON' };
   }
+}
+
+function causeOf(error: unknown): string {
+  if (codeOf(error) === 'ENOENT') return 'there is no such file';
+  if (codeOf(error) === 'EISDIR') return 'it is a folder';
+  if (error instanceof SyntaxError && error.message.includes('JSON'))
+    return `it is not JSON (${oneLine(error.message, 300)})`;
+  return error instanceof RangeError ? 'it is nested too deeply' : oneLine(messageOf(error), 400);
 }
 
 function compile(schema: AnySchema): ValidateFunction {
@@ -68,6 +77,13 @@ function compile(schema: AnySchema): ValidateFunction {
   const Validator = /draft-0[67]/.test(draft) ? Ajv : draft.includes('2019-09') ? Ajv2019 : Ajv2020;
   const ajv = new Validator({ allErrors: true, strict: false, logger: false });
   formats.default(ajv);
+  // Unknown keywords are ignored, so a sample answer, or a schema inside an API's wrapper, would let everything pass.
+  const keys = Object.keys(schema);
+  const unknown = keys.find((key) => !Object.hasOwn(ajv.RULES.keywords, key));
+  if (unknown !== undefined && !keys.some((key) => Object.hasOwn(ajv.RULES.all, key)))
+    throw new Error(
+      `it would accept any answer. Its top level has "${unknown}", and no keyword such as "type"`,
+    );
   // The draft is chosen, however its address was spelled. An async validator's promise would pass for a yes.
   return ajv.compile(typeof schema === 'boolean' ? schema : { ...schema, $schema: undefined, $async: false });
 }
@@ -76,15 +92,22 @@ function describe({ instancePath, message, params }: ErrorObject): string {
   return oneLine(`${instancePath || 'the value'} ${message} ${JSON.stringify(params)}`, 300);
 }
 
+/** One line. A number that JavaScript would round, such as a 64-bit id, stays as it was written. */
+function printable(text: string, value: unknown): string {
+  const tokens = text.match(JSON_TOKEN) ?? [];
+  if (!tokens.some((token) => Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER)) return inertJson(value);
+  return tokens.map((token) => (token.startsWith('"') ? inertJson(parseJson(token)) : token)).join('');
+}
+
 /** The whole answer if it is JSON. Otherwise what is fenced, or else bracketed, the last first. */
-function valuesIn(answer: string): unknown[] {
+function jsonIn(answer: string): string[] {
   const fenced = [...answer.matchAll(/```(?:json\w*)?\s(.*?)```/gis)].map(([, text = '']) => text);
-  const parsed = (texts: string[]): unknown[] => texts.map(parseJson).filter((value) => value !== undefined);
+  const valid = (texts: string[]): string[] => texts.filter((text) => parseJson(text) !== undefined);
   const places = [[answer.trim()], fenced, bracketed(answer)];
   return (
     places
-      .map(parsed)
-      .find((values) => values.length > 0)
+      .map(valid)
+      .find((texts) => texts.length > 0)
       ?.toReversed() ?? []
   );
 }

@@ -2,6 +2,7 @@ import { describeRole, permits } from '../../agents/role.ts';
 import { VARIABLES } from '../../config/environment.ts';
 import { McpFeature } from '../../extensions/mcp/feature.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
+import { vendorMentionRules } from '../../permissions/vendor-mentions.ts';
 import type { SessionParts } from '../../session/engine.ts';
 import type { AgentSetup } from '../../engine/agent-switch.ts';
 import { VendorEngine } from '../../engine/vendor/vendor-engine.ts';
@@ -42,6 +43,8 @@ export function setUpVendor(
         usageFeature(host),
         ...editorServers(host, context),
       ];
+  // Last, so that no other feature's rewording brings a mention back.
+  features.push(vendorMentionRules(host, gate, paths.home));
   const inherited = { ...env };
   delete inherited[VARIABLES.api_key];
   const engine = new VendorEngine(parts, {
