@@ -1,5 +1,6 @@
+import { stat } from 'node:fs/promises';
 import type { Feature, SessionHost } from '../protocol/feature.ts';
-import { inspect, locate } from '../system/locate.ts';
+import { locate } from '../system/locate.ts';
 import { oneLine, withoutMentions } from '../system/text.ts';
 import { refusalToAttach } from './attached-images.ts';
 import type { Gate } from './gate.ts';
@@ -13,7 +14,7 @@ export function vendorMentionRules(host: SessionHost, gate: Gate, home: string):
     async beforeTurn(prompt, signal) {
       for (const path of pathsIn(prompt)) {
         const place = locate(path, host.info.workspace, home);
-        if (!(await inspect(place).catch(() => undefined))) continue;
+        if (!(await stat(place.absolute).catch(() => undefined))) continue;
         const reason = await refusalToAttach(gate, place.absolute, signal);
         if (reason === undefined) continue;
         host.tell(`${oneLine(place.shown)} was not attached. ${reason}`, { level: 'warning' });
