@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { INFO, item, KEYS, openTui } from './harness.ts';
 
 const CTRL_S = '\x13';
@@ -58,6 +58,9 @@ test('screen-clearing codes in a flood of output have no effect, folded or opene
 });
 
 test('/copy sends the last reply to the terminal, and does not claim that it arrived', async () => {
+  // On a Mac, pbcopy would take it, and replace the developer's clipboard.
+  vi.stubEnv('SSH_CONNECTION', 'remote');
+  onTestFinished(() => void vi.unstubAllEnvs());
   const tui = await openTui();
   tui.type(`/copy${KEYS.enter}`);
   await tui.shows('no reply to copy');
