@@ -42,3 +42,11 @@ test('a message whose image cannot be read stays in the composer', async () => {
   await tui.shows('@bad.png why?');
   expect(tui.sent).toEqual([]);
 });
+
+test.each(['review', 'révision', 'c++'])('a path that is dropped after /%s stays a path', async (name) => {
+  const { tui, dropped } = await open();
+  tui.emit({ type: 'commands', commands: [{ name, summary: 'Look it over' }] });
+  tui.stdin.write(`/${name} ${dropped}${KEYS.enter}`);
+  const argument = expect.stringMatching(/shot\.png'$/);
+  await vi.waitFor(() => expect(tui.sent).toContainEqual({ type: 'slash', name, argument }));
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseSlash } from '../../src/tui/panels/composer/slash.ts';
+import { parseSlash } from '../../src/system/slash-syntax.ts';
 
 test.each([
   ['/exit', 'quit'],

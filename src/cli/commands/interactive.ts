@@ -1,4 +1,5 @@
 import { UsageError } from '../../system/errors.ts';
+import { parseSlash } from '../../system/slash-syntax.ts';
 import { tuneV8ForWaiting } from '../../system/v8-flags.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type SessionFlags, targetNamed } from '../options.ts';
@@ -28,7 +29,7 @@ export async function interactive(
   const attachments =
     image && new (await import('../composer/attachments.ts')).Attachments(process.env, process.cwd());
   const labels = (await attachments?.fromFlags(image ?? [])) ?? [];
-  if (labels.length > 0 && /^\/[\w:-]+(?:\s|$)/.test(prompt))
+  if (labels.length > 0 && parseSlash(prompt))
     throw new UsageError('--image goes with a message, not a command.');
   tuneV8ForWaiting();
   const { runTui } = await import('../../tui/run.tsx');

@@ -1,5 +1,6 @@
 import type { Attached } from '../../../protocol/composer-services.ts';
 import type { Message } from '../../../protocol/inbox.ts';
+import { parseSlash } from '../../../system/slash-syntax.ts';
 import { oneLine } from '../../../system/text.ts';
 import type { TuiContext } from '../../bindings.ts';
 import {
@@ -17,7 +18,7 @@ import { expandPastes } from '../../input/pastes.ts';
 import { INDENT } from '../../text/layout.ts';
 import { hasHeldMessages } from '../queue/state.ts';
 import { attachDropped, hasImageLabel, namesImage } from './images.ts';
-import { allCommands, parseSlash, runSlash } from './slash.ts';
+import { allCommands, runSlash } from './slash.ts';
 import { isShellDraft } from './state.ts';
 
 /** An idle agent takes a message within this time, so listing it as waiting would only flash. */

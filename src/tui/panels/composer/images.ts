@@ -1,5 +1,6 @@
 import { IMAGE_FILE, IMAGE_LABEL } from '../../../protocol/images.ts';
 import { mentionedPaths } from '../../../system/mention-syntax.ts';
+import { parseSlash } from '../../../system/slash-syntax.ts';
 import type { TuiContext } from '../../bindings.ts';
 import { type Draft, replaceText } from '../../input/draft.ts';
 import type { Key } from '../../input/keys.ts';
@@ -17,9 +18,10 @@ export function namesImage(text: string): boolean {
   return hasImageLabel(text) || mentionedPaths(text).some((path) => IMAGE_FILE.test(path));
 }
 
-/** In a command or a search, a path is meant as a path. */
+/** In a command or a search, a pasted path stays text. */
 export function takesImages({ draft, setAside }: TuiState): boolean {
-  return !setAside && !/^(?:!|\/[\w:-]+\s)/.test(draft.text);
+  const isInArgument = parseSlash(draft.text) !== undefined && /\s/.test(draft.text);
+  return !setAside && !draft.text.startsWith('!') && !isInArgument;
 }
 
 /** Call once `key` is in the draft. If it brought the paths of images, their labels take its place. */

@@ -1,5 +1,4 @@
 import type { SlashInfo } from '../../../protocol/event.ts';
-import { COMMAND_ALIASES } from '../../../protocol/screen-commands.ts';
 import type { ScreenCommand, TuiContext } from '../../bindings.ts';
 import type { TuiState } from '../../state.ts';
 import { completableDraft } from './state.ts';
@@ -30,14 +29,6 @@ export function completionsOf(state: TuiState): SlashInfo[] {
   return allCommands(state)
     .filter(({ name }) => name.includes(typed))
     .toSorted((a, b) => Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)));
-}
-
-/** A path such as `/etc/hosts is wrong` is not a command. */
-export function parseSlash(text: string): { name: string; argument: string } | undefined {
-  const [start, name] = /^\/([\p{L}\p{M}\p{N}_:+-]+)(?:\s|$)/u.exec(text) ?? [];
-  return start && name
-    ? { name: COMMAND_ALIASES.get(name) ?? name, argument: text.slice(start.length).trim() }
-    : undefined;
 }
 
 export function runSlash(context: TuiContext, name: string, argument: string): void {

@@ -1,6 +1,7 @@
 import type { Allowance } from '../../../protocol/allowance.ts';
 import type { ApprovalMode, Usage } from '../../../protocol/event.ts';
 import type { SessionView } from '../../../protocol/session-view.ts';
+import { parseSlash } from '../../../system/slash-syntax.ts';
 import { costText } from '../../../system/spending.ts';
 import { oneLine } from '../../../system/text.ts';
 import { keyHints } from '../../bindings.ts';
@@ -13,7 +14,6 @@ import { tokenCount } from '../../text/units.ts';
 import { worktreeSummary } from '../../text/worktree.ts';
 import { theme } from '../../theme.ts';
 import { activeWork } from '../background-work/index.ts';
-import { parseSlash } from '../composer/slash.ts';
 import { hasDraft, isFramed } from '../composer/state.ts';
 import { DASHBOARD_KEY } from '../dashboard/keys.ts';
 import { needsYou, othersInNeed } from '../dashboard/state.ts';
@@ -59,7 +59,7 @@ export const StatusLine = definePanel({
   },
 });
 
-/** Such a diff needs the row more. */
+/** The status line then gives its row to the diff. */
 function showsLongDiff(state: TuiState): boolean {
   const question = shownDialog(state)?.question;
   return (
@@ -77,7 +77,7 @@ function factsOf(
   width: number,
 ): string {
   const badge = session?.approval === 'auto' ? `${theme.error(theme.inverse(' AUTO '))} ` : '';
-  const call =
+  const needs =
     inNeed > 0 ? theme.warning(`${needsYou(inNeed, 'session')} (${DASHBOARD_KEY})`) + theme.dim(' · ') : '';
   const remote = machine && `on ${oneLine(machine, 24)}`;
   const parked = status.state === 'parked' && oneLine(status.detail ?? 'parked');
@@ -94,7 +94,7 @@ function factsOf(
   const branch = !worktree && session?.branch && `⎇ ${oneLine(session.branch, 24)}`;
   const help = !workKey && '/help';
   const facts = dottedWithin(
-    width - widthOf(badge + call),
+    width - widthOf(badge + needs),
     [
       parked,
       agent,
@@ -111,7 +111,7 @@ function factsOf(
       branch,
       help,
     ],
-    // The badge says what the approval label would.
+    // The order in which facts are dropped to fit. The badge says what the approval label would.
     [
       folder,
       badge && approval,
@@ -129,7 +129,7 @@ function factsOf(
     ],
   );
   const lead = parked && facts.startsWith(parked) ? parked : '';
-  return badge + call + theme.accent(lead) + theme.dim(facts.slice(lead.length));
+  return badge + needs + theme.accent(lead) + theme.dim(facts.slice(lead.length));
 }
 
 function workHint(state: TuiState): string | undefined {
