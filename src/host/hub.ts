@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { Command, CommandOf } from '../protocol/command.ts';
-import type { AgentEvent } from '../protocol/event.ts';
+import type { EventOf } from '../protocol/event.ts';
 import type { Launch, LaunchEnding } from '../protocol/history.ts';
 import { EMPTY_VIEW, PROTOCOL_VERSION, reduceView, type SessionView } from '../protocol/session-view.ts';
 import { UserError } from '../system/errors.ts';
@@ -14,14 +14,14 @@ interface Client {
   /** How many events it has, one by one or in a snapshot. */
   seen: number;
   watched?: string;
-  /** Whether it can go to another host. */
+  /** Whether it came through the socket, and so can be redirected to another host. */
   isRemote: boolean;
-  /** It has been sent there, and what it says until it leaves is meant for that session. */
+  /** Its commands are ignored from then on, since they are meant for the other session. */
   isRedirected?: boolean;
 }
 
-/** The commands that can lead to a takeover. */
-const ASKING = new Set<Command['type']>(['takeover', 'slash', 'answer']);
+/** What these commands lead to goes only to their sender: a takeover, a switch, a draft or a page. */
+const PERSONAL_COMMANDS = new Set<Command['type']>(['takeover', 'slash', 'answer']);
 
 /** Serves one agent to any number of clients, which come and go. */
 export class ClientHub {
@@ -69,7 +69,7 @@ export class ClientHub {
     return this.#clients.size;
   }
 
-  /** Whether some client has someone to put a question to, or is the one that this process is for. */
+  /** Whether some client can put questions to a user, or runs in this process. */
   get isAttended(): boolean {
     return [...this.#clients].some(({ hello, isRemote }) => !isRemote || hello?.questions);
   }
@@ -113,16 +113,16 @@ export class ClientHub {
     return { send: (command) => this.#receive(client, command), close: async () => this.#leave(client) };
   }
 
-  /** For when the agent is closing, and must not wait for a client. */
+  /** Counts one client's launches as hung up, or all of them, so that the agent does not wait for their end. */
   abandonLaunches(of?: Client): void {
     for (const [id, { client, end }] of this.#launches) {
-      if (client === (of ?? client)) end({ type: 'launch-ended', id, signal: 'SIGHUP' });
+      if (!of || client === of) end({ type: 'launch-ended', id, signal: 'SIGHUP' });
     }
   }
 
   #receive(client: Client, command: Command): void {
     if (!this.#clients.has(client) || client.isRedirected) return;
-    if (ASKING.has(command.type)) this.#lastAsker = client;
+    if (PERSONAL_COMMANDS.has(command.type)) this.#lastAsker = client;
     const { requestId } = command;
     if (command.type === 'hello') {
       client.hello = command;
@@ -134,8 +134,9 @@ export class ClientHub {
     } else if (command.type === 'watch-work') {
       client.watched = command.id;
       this.#updateWatches();
-    } else
+    } else {
       return this.#forward(requestId === undefined ? command : this.#request(client, command, requestId));
+    }
     if (requestId !== undefined) client.emit({ type: 'result', requestId });
   }
 
@@ -145,7 +146,7 @@ export class ClientHub {
     return { ...command, requestId: unique };
   }
 
-  #routeResult(result: Extract<AgentEvent, { type: 'result' }>): void {
+  #routeResult(result: EventOf<'result'>): void {
     const request = this.#requests.get(result.requestId);
     this.#requests.delete(result.requestId);
     if (request && this.#clients.has(request.client))

@@ -1,8 +1,8 @@
 import type { CommandOf } from '../protocol/command.ts';
 import type { EventOf } from '../protocol/event.ts';
+import type { LeaveKind } from '../protocol/live.ts';
 import { hasWork, nextWakeUp } from '../system/work-status.ts';
 import type { ClientHub } from './hub.ts';
-import { type LeaveKind } from '../protocol/live.ts';
 
 const RECHECK_MS = 60_000;
 

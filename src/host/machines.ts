@@ -37,7 +37,10 @@ export async function listRemote(
   env: NodeJS.ProcessEnv,
   onProblem: (problem: string) => void,
 ): Promise<LiveSession[]> {
-  const orNone = (error: unknown): [] => (onProblem(messageOf(error)), []);
+  function orNone(error: unknown): [] {
+    onProblem(messageOf(error));
+    return [];
+  }
   const machines = await readMachines(env).catch(orNone);
   const lists = await Promise.all(machines.map((machine) => listOnce(machine).catch(orNone)));
   return lists.flat().toSorted(byUrgency);

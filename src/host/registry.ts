@@ -19,14 +19,12 @@ export function byUrgency(a: LiveSession, b: LiveSession): number {
   return states.indexOf(a.state) - states.indexOf(b.state) || b.updatedAt - a.updatedAt;
 }
 
-type Place = Pick<Paths, 'dataDir' | 'sessionsDb'>;
-
 /** A file for each host. A file proves nothing: a session is live only while its lock is held. */
 export class Registry {
   readonly folder: string;
   readonly #sessionsDb: string;
 
-  constructor({ dataDir, sessionsDb }: Place) {
+  constructor({ dataDir, sessionsDb }: Pick<Paths, 'dataDir' | 'sessionsDb'>) {
     this.folder = join(dataDir, 'live');
     this.#sessionsDb = sessionsDb;
   }

@@ -6,6 +6,7 @@ import type { Paths } from '../config/paths.ts';
 import type { Agent } from '../protocol/agent.ts';
 import { type Command, type CommandOf, requestSchema } from '../protocol/command.ts';
 import type { AgentEvent, EventOf } from '../protocol/event.ts';
+import type { LeaveKind } from '../protocol/live.ts';
 import { messageOf } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
 import { log } from '../system/log.ts';
@@ -13,7 +14,6 @@ import type { ClientHub } from './hub.ts';
 import { Registry, type RegistryEntry } from './registry.ts';
 import { newSocketPath } from './socket-path.ts';
 import { summarize } from './summary.ts';
-import { type LeaveKind } from '../protocol/live.ts';
 
 /** A client that is stopped reads nothing. Past this it is dropped, and gets a snapshot when it comes back. */
 const MAX_BACKLOG_BYTES = 128 * 1024 * 1024;
@@ -52,7 +52,7 @@ export class SessionServer {
     await once(this.#server.listen(this.#path), 'listening');
   }
 
-  /** It becomes a client with its first line. One that stays silent only learns when the host has gone. */
+  /** A stream becomes a client with its first line. Until then it gets only `closed`. */
   admit(stream: Duplex, lines: AsyncIterable<string> = splitLines(stream)): void {
     this.#streams.add(stream);
     stream.on('error', () => {}).on('close', () => this.#streams.delete(stream));
@@ -69,7 +69,7 @@ export class SessionServer {
 
   async close(ending: Omit<EventOf<'closed'>, 'type'>): Promise<void> {
     if (!this.#closing) this.withdraw();
-    await Promise.all([...this.#streams].map((stream) => farewell(stream, ending)));
+    await Promise.all([...this.#streams].map((stream) => sendClosed(stream, ending)));
   }
 
   async #serve(stream: Duplex, lines: AsyncIterable<string>): Promise<void> {
@@ -78,10 +78,10 @@ export class SessionServer {
     let hasLeft = false;
     const leave = async (how: LeaveKind): Promise<void> => {
       hasLeft = true;
-      // Until the session has opened its commands only wait, and the host's last word may yet be a failure.
+      // Waits for the session to open, so that the client's commands reach it, or the client hears why it failed.
       await this.#hub.served;
       await client?.close();
-      if (await this.#onLeave(how, hello)) await farewell(stream, { reason: 'left' });
+      if (await this.#onLeave(how, hello)) await sendClosed(stream, { reason: 'left' });
     };
     try {
       for await (const line of lines) {
@@ -100,7 +100,7 @@ export class SessionServer {
 
   #follow({ type }: AgentEvent): void {
     if (this.#closing || type === 'delta' || type === 'tool-progress') return;
-    // At once, so that whoever finds the lock taken also finds the way in.
+    // At once, so that whoever finds the lock taken also finds the socket.
     if (type === 'session') this.#publish();
     else this.#timer ??= setTimeout(() => this.#publish(), PUBLISH_MS).unref();
   }
@@ -154,7 +154,7 @@ function write(stream: Duplex, event: AgentEvent): void {
 }
 
 /** Does not wait for a client that has stopped reading. */
-async function farewell(stream: Duplex, ending: Omit<EventOf<'closed'>, 'type'>): Promise<void> {
+async function sendClosed(stream: Duplex, ending: Omit<EventOf<'closed'>, 'type'>): Promise<void> {
   if (!stream.writable) return;
   write(stream, { type: 'closed', ...ending });
   await once(stream.end(), 'finish', { signal: AbortSignal.timeout(1000) }).catch(() => {});

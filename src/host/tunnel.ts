@@ -21,9 +21,9 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
 }
 
-/** One that hangs while it connects would not notice that its input has closed. */
-const open = new Set<Tunnel>();
-process.on('exit', () => open.forEach((tunnel) => tunnel.close()));
+/** Closed at exit, since a launcher that hangs while it connects would not notice that its input has ended. */
+const openTunnels = new Set<Tunnel>();
+process.on('exit', () => openTunnels.forEach((tunnel) => tunnel.close()));
 
 /** The near end of a launcher that runs `baton __tunnel` on another machine. */
 export class Tunnel {
@@ -39,7 +39,7 @@ export class Tunnel {
     const [command, ...args] = [...launcher, 'baton', '__tunnel', '--stdio'];
     // Detached, it has no terminal on which to ask for a password.
     const child = (this.#child = spawn(command, args, { env, detached: true }));
-    open.add(this);
+    openTunnels.add(this);
     child.stdin.on('error', () => {});
     child.stderr
       .setEncoding('utf8')
@@ -84,7 +84,7 @@ export class Tunnel {
 
   close(failure?: string): void {
     this.#failure ??= failure;
-    if (!open.delete(this)) return;
+    if (!openTunnels.delete(this)) return;
     const { stdin, stdout, stderr, pid } = this.#child;
     for (const stream of [stdin, stdout, stderr]) stream.destroy();
     this.#child.unref();

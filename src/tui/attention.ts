@@ -12,7 +12,7 @@ const SAVE_TITLE = '\x1b[22;2t';
 const RESTORE_TITLE = '\x1b]2;\x07\x1b[23;2t';
 const MAX_CUT_OFF = 3;
 
-/** Takes the terminal's title for as long as a session needs the user. Returns how to give it back for good. */
+/** Sets the terminal's title while a session needs the user. Returns how to stop and restore the title. */
 export function showNeedsInTitle(store: TuiStore, write: (text: string) => void): () => void {
   let shown: string | undefined;
   const show = (title: string | undefined): void => {

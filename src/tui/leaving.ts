@@ -29,12 +29,12 @@ export function quit({ store, leave }: TuiContext): void {
 
 /** What stays in the terminal once baton has left it: the way back, and anything that would otherwise be lost. */
 export function farewell(state: TuiState, { running, notes, unsent }: Departure): string {
-  const lines = [notes.trim(), ...unsent.map((text) => `Not sent: ${text}`), wayBack(state, running)];
+  const lines = [notes.trim(), ...unsent.map((text) => `Not sent: ${text}`), resumeHint(state, running)];
   const text = inert(lines.filter(Boolean).join('\n'));
   return text && `\n${text}\n`;
 }
 
-function wayBack({ view, machine, isDetached }: TuiState, running: boolean): string {
+function resumeHint({ view, machine, isDetached }: TuiState, running: boolean): string {
   const hasBegun =
     view.earlier > 0 || view.inbox.length > 0 || view.items.some(({ type }) => type !== 'info');
   if (!view.info || isDetached || !(running || hasBegun)) return '';

@@ -1,30 +1,25 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { EventSink } from '../protocol/agent.ts';
-import type { Command } from '../protocol/command.ts';
-import type { EventOf } from '../protocol/event.ts';
 import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
 import type { LeaveKind, Sessions } from '../protocol/live.ts';
 import type { SessionTarget } from '../protocol/target.ts';
-import { messageOf, UsageError, UserError } from '../system/errors.ts';
-import { oneLine } from '../system/text.ts';
-import { AgentLink } from './agent-link.ts';
 import { PANELS } from './app.tsx';
 import { showNeedsInTitle, startNotes } from './attention.ts';
 import type { TuiContext } from './bindings.ts';
+import { CurrentSession } from './current-session.ts';
 import { watchEndings } from './endings.ts';
-import { draftOf, textOf } from './input/draft.ts';
+import { draftOf } from './input/draft.ts';
 import { Launches, type RunLaunch } from './launches.ts';
 import { farewell, quit } from './leaving.ts';
 import { notification, type NotificationMode, Notifier } from './notifier.ts';
 import { submit } from './panels/composer/actions.ts';
 import { ComposerTasks } from './panels/composer/tasks.ts';
 import { DashboardLinks } from './panels/dashboard/links.ts';
-import { openDashboard } from './panels/dashboard/state.ts';
 import { FinderSearch } from './panels/finder/search.ts';
 import { routeKey } from './router.ts';
 import { Screen, sizeOf, type Streams } from './screen.tsx';
-import { until } from './state.ts';
+import { showError, until } from './state.ts';
 import { createTuiStore, EventBatcher } from './store.ts';
 import { detectLinks } from './text/hyperlink.ts';
 import { Viewer } from './viewer/viewer.ts';
@@ -77,36 +72,20 @@ export async function runTui({
   startsInDashboard = false,
   streams = process,
 }: TuiOptions): Promise<number> {
-  let exit!: (code: number) => void;
-  let fail!: (error: unknown) => void;
-  const ended = new Promise<number>((resolve, reject) => {
-    exit = resolve;
-    fail = reject;
-  });
-
+  const { promise: ended, resolve: exit, reject: fail } = Promise.withResolvers<number>();
   /** Unless the user says otherwise, as when a signal ends the interface. */
   let leaving: LeaveKind = 'hang-up';
-
-  let notes = '';
-  const unsent: string[] = [];
 
   detectLinks(env);
   const store = createTuiStore(sizeOf(streams.stdout));
   const events = new EventBatcher(store);
   let opening: Promise<Sessions> | undefined;
-  // Keys typed ahead are echoed before loading the link takes the thread.
+  // Loading the link's code blocks the thread, so keys that were typed ahead are echoed first.
   const sessions = (): Promise<Sessions> => (opening ??= nextTurn().then(openSessions));
-  const newLink = (first: SessionTarget): AgentLink =>
-    new AgentLink(first, async (to) =>
-      (await sessions()).link(to, emit, { questions: true, terminal: true }),
-    );
-  let agent = newLink(target);
-  /** From picking a session in the dashboard until that session has opened. */
-  let isSwitching = false;
-  const send = (command: Command): void => {
-    if (store.getState().isDetached) store.setState({ isDetached: false, machine: undefined });
-    agent.send(command);
-  };
+  const session = new CurrentSession(store, target, {
+    connect: async (to) => (await sessions()).link(to, emit, { questions: true, terminal: true }),
+    onStopped: () => context.leave('detach'),
+  });
   const dashboard = new DashboardLinks(store, { sessions, agents: answeringAgents, flags: target.flags });
   const notifier = new Notifier((text) => {
     notificationMode().then((mode) => streams.stdout.write(notification(text, mode, env)), fail);
@@ -120,52 +99,43 @@ export async function runTui({
     onError: fail,
   });
   const viewer = new Viewer({ store, terminal: screen, streams, env, print: (rows) => events.print(rows) });
-  const launches = new Launches(screen, runLaunch, send);
+  const launches = new Launches(screen, runLaunch, session.send);
   const emit: EventSink = (event) => {
-    if (event.type === 'closed' && event.error && !store.getState().view.info && !isSwitching) {
-      return fail(new (event.isUsage ? UsageError : UserError)(event.error));
-    }
-    if (event.type === 'session' || (event.type === 'snapshot' && event.view.info)) isSwitching = false;
+    const failure = session.startFailure(event);
+    if (failure) return fail(failure);
     events.push(event);
     viewer.hear(event);
     notifier.hear(event);
     launches.hear(event);
     for (const panel of PANELS) panel.hear?.(context, event);
-    if (event.type === 'closed') onClosed(event);
+    session.hear(event);
   };
-  /** A session that has only lost its host stays on screen, and the next message starts another. */
-  function onClosed({ reason }: EventOf<'closed'>): void {
-    const state = store.getState();
-    if (isSwitching || (reason === 'stopped' && openDashboard(state))) {
-      isSwitching = false;
-      agent = newLink({ flags: {} });
-      store.setState({ isDetached: true });
-    } else if (reason === 'stopped') {
-      notes = 'The session was stopped from elsewhere.';
-      if (textOf(state.draft)) unsent.push(textOf(state.draft));
-      context.leave('detach');
-    }
-  }
   const context: TuiContext = {
     store,
-    send,
+    send: session.send,
     dashboard,
     services: new ComposerTasks(store, screen, openServices),
     finder: new FinderSearch(store, openHistory, installedAgents),
     viewer,
     // The whole process group, as the terminal itself would have done outside raw mode.
     suspend: () => void screen.suspend(async () => process.kill(0, 'SIGTSTP')).catch(fail),
-    goTo(next) {
-      isSwitching = true;
-      agent.goTo(next);
-      store.setState({ overlay: undefined, isDetached: false, machine: next.machine });
-    },
+    goTo: session.goTo,
     quit: () => quit(context),
     leave(how) {
       leaving = how;
       exit(0);
     },
   };
+
+  /** Waits until the first session is on screen, so that listing the others never delays it. */
+  async function watchOtherSessions(): Promise<void> {
+    await until(store, ({ view, overlay }) => Boolean(view.info ?? overlay?.type === 'dashboard'));
+    await dashboard.watch();
+    if (startsInDashboard || target.machine) return;
+    const cutOff = await (await sessions()).cutOff(store.getState().view.info?.workspace ?? '');
+    await until(store, (state) => state.sessions !== undefined);
+    events.print(startNotes(store.getState(), cutOff));
+  }
 
   const stopWatching = watchEndings(streams, { exit, fail, isSuspended: () => screen.isSuspended });
   const stops = [
@@ -182,18 +152,8 @@ export async function runTui({
     screen.open();
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
-    if (!startsInDashboard) agent.start();
-    // The list is not loaded until the session is on screen, so that it never delays that.
-    const isReady = until(store, ({ view, overlay }) => Boolean(view.info ?? overlay?.type === 'dashboard'));
-    isReady
-      .then(() => dashboard.watch())
-      .then(async () => {
-        if (startsInDashboard || target.machine) return;
-        const cutOff = await (await sessions()).cutOff(store.getState().view.info?.workspace ?? '');
-        await until(store, (state) => state.sessions !== undefined);
-        events.print(startNotes(store.getState(), cutOff));
-      })
-      .catch((error: unknown) => store.setState({ hint: oneLine(messageOf(error), 200) }));
+    if (!startsInDashboard) session.start();
+    watchOtherSessions().catch((error: unknown) => showError(store, error));
     context.services.start();
     return await ended;
   } finally {
@@ -204,12 +164,8 @@ export async function runTui({
       events.close();
     } finally {
       screen.close();
-      const goodbye = Promise.all([agent.leave(leaving), dashboard.close()]).then(([departure, replies]) => {
-        const text = farewell(store.getState(), {
-          running: departure?.running ?? false,
-          notes: `${notes}\n${departure?.notes ?? ''}`,
-          unsent: [...unsent, ...(departure?.unsent ?? []), ...replies],
-        });
+      const goodbye = Promise.all([session.leave(leaving), dashboard.close()]).then(([left, replies]) => {
+        const text = farewell(store.getState(), { ...left, unsent: [...left.unsent, ...replies] });
         // Awaited, so that a terminal that has gone fails while that is still expected.
         return text && new Promise((written) => streams.stdout.write(text, () => setImmediate(written)));
       });

@@ -1,6 +1,8 @@
 import type { StoreApi } from 'zustand/vanilla';
 import type { AgentEvent } from '../protocol/event.ts';
 import type { SessionView } from '../protocol/session-view.ts';
+import { messageOf } from '../system/errors.ts';
+import { oneLine } from '../system/text.ts';
 
 export interface Size {
   columns: number;
@@ -23,6 +25,11 @@ export interface TuiState {
 }
 
 export type TuiStore = StoreApi<TuiState>;
+
+/** Puts a failure that ends nothing in the status line. */
+export function showError(store: TuiStore, error: unknown): void {
+  store.setState({ hint: oneLine(messageOf(error), 200) });
+}
 
 /** Resolves once the state is as wanted. */
 export function until(store: TuiStore, holds: (state: TuiState) => boolean): Promise<void> {
@@ -47,11 +54,12 @@ export function opensSession({ view }: Pick<TuiState, 'view'>, event: AgentEvent
   return event.type === 'session' || (event.type === 'snapshot' && event.view.info?.id !== view.info?.id);
 }
 
-/** The tools that can go on in the background. */
-const DETACHABLE = new Set(['bash', 'agent_spawn']);
 export function isRunning(state: TuiState): boolean {
   return state.view.status.state !== 'idle';
 }
+
+/** The tools that can go on in the background. */
+const DETACHABLE = new Set(['bash', 'agent_spawn']);
 
 export function canBackground(state: TuiState): boolean {
   const { calls, info } = state.view;

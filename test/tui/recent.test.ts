@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Recent } from '../../src/tui/viewer/viewer.ts';
+import { RecentItems } from '../../src/tui/viewer/viewer.ts';
 
 test('200 MB of tool output leaves a bounded end of it', () => {
-  const recent = new Recent();
+  const recent = new RecentItems();
   const output = 'x'.repeat(1_000_000);
   for (let n = 0; n < 200; n++) recent.hear({ type: 'item', item: { type: 'tool', id: `${n}`, output } });
   expect(JSON.stringify(recent.items).length).toBeLessThan(1_100_000);

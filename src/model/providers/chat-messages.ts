@@ -143,7 +143,7 @@ function alternate(messages: ChatMessage[]): ChatMessage[] {
   });
 }
 
-/** Only a part can bear a mark. Every message is given parts, so that it looks the same once its mark has moved on. */
+/** `cache_control` goes on a content part. Unmarked messages get parts too, so the prefix is the same next time. */
 function withCacheMarks(messages: ChatMessage[]): ChatMessage[] {
   const marked = cacheMarks(messages);
   return messages.map((message, index) => {

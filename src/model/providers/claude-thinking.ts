@@ -51,7 +51,7 @@ export function thinkingOptions(
 function adaptive(model: string, effort: ReasoningEffort | undefined): JSONObject {
   const alwaysThinks = getModelCapabilities(model).rejectsThinkingDisabled;
   if (effort === 'none' && !alwaysThinks) return { thinking: { type: 'disabled' } };
-  // These bind a thought to all that came before it, and would refuse a request after pruning or compaction.
+  // These models tie a thought to all that came before it, and would refuse a request after pruning or compaction.
   const isBound = alwaysThinks && claudeVersion(model) >= 5.1;
   const blockBinding = isBound ? { prefixMismatchBehavior: 'drop_block' } : undefined;
   return {

@@ -26,7 +26,7 @@ export class BarePasteDetector {
   #burst = { start: '', at: -Infinity };
 
   /** How long to wait for more before calling `flush`. */
-  get patienceMs(): number | undefined {
+  get waitMs(): number | undefined {
     if (this.#held.length === 0) return undefined;
     return this.#isPaste ? QUIET_MS : HOLD_MS;
   }
@@ -49,7 +49,7 @@ export class BarePasteDetector {
     this.#isPaste ||=
       (hasText && this.#held.length > 0) ||
       TEXT_AFTER_BREAK.test(text) ||
-      // It would run with no approval, so even as the only line it waits for an Enter of the user's own.
+      // A `!` command runs with no approval, so even one pasted line waits for the user to press Enter.
       this.#burst.start === '!';
     for (const key of keys) this.#held.push(key);
     return [];

@@ -24,7 +24,7 @@ export class KeyDecoder {
   #paste: string | undefined;
 
   /** How long to wait for the rest of something begun before calling `flush`. */
-  get patienceMs(): number | undefined {
+  get waitMs(): number | undefined {
     if (this.#paste !== undefined) return PASTE_WAIT_MS;
     if (this.#unread === '') return undefined;
     return this.#unread.endsWith('\x1b') && this.#unread.length <= 2 ? ESCAPE_WAIT_MS : SEQUENCE_WAIT_MS;

@@ -56,7 +56,7 @@ export class Keyboard {
     this.#flushTimer = undefined;
     const decoded = decoder.push(this.#typedAhead ? restoreEnter(chunk) : chunk);
     const keys = this.#pastes.push(decoded, performance.now());
-    const wait = decoder.patienceMs ?? this.#pastes.patienceMs;
+    const wait = decoder.waitMs ?? this.#pastes.waitMs;
     if (wait !== undefined) this.#flushLater(decoder, wait);
     this.#deliver(keys);
   };

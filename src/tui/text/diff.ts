@@ -2,7 +2,7 @@ import { inert, plural } from '../../system/text.ts';
 import { glyphs, theme, type Style } from '../theme.ts';
 import { changedWords, type Span } from './changed-words.ts';
 import { fit, hang, wrap } from './layout.ts';
-import { spelt, verbatimRows } from './verbatim.ts';
+import { verbatimText, verbatimRows } from './verbatim.ts';
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const STYLES: Record<string, Style> = { '+': theme.success, '-': theme.error };
@@ -59,7 +59,7 @@ function changesIn(lines: DiffLine[]): Map<DiffLine, Span[]> {
     if (line.sign === '-') unpaired.push(line);
     const old = line.sign === '+' && changes.size < MAX_COMPARED && unpaired.shift();
     if (!old) continue;
-    const { removed, added } = changedWords(spelt(old.text), spelt(line.text));
+    const { removed, added } = changedWords(verbatimText(old.text), verbatimText(line.text));
     changes.set(old, removed).set(line, added);
   }
   return changes;

@@ -7,7 +7,7 @@ import { cleanSource, lexBlocks } from './markdown-lexer.ts';
 import { endsInBlankLine, renderBlocks, renderPlain } from './markdown.ts';
 
 /** How much text to push before a `take`, for that to be quick. */
-export const STEP = 2048;
+export const PIECE_LENGTH = 2048;
 /** A block longer than this is lexed again only once it has grown by a quarter, which keeps the total linear. */
 const LONG_BLOCK = 4096;
 /** What is unfinished is laid out for every frame. Past this size, the rest of its block or line is plain text. */
@@ -147,8 +147,8 @@ export class MarkdownStream {
 /** The rows of a whole text, a step at a time. */
 export function* markdownInPieces(text: string, width: number): Generator<string[]> {
   const stream = new MarkdownStream();
-  for (let at = 0; at < text.length; at += STEP) {
-    stream.push(text.slice(at, at + STEP));
+  for (let at = 0; at < text.length; at += PIECE_LENGTH) {
+    stream.push(text.slice(at, at + PIECE_LENGTH));
     yield stream.take(width);
   }
   yield stream.finish(width);

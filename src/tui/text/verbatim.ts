@@ -4,19 +4,19 @@ import { rowStarts } from './cells.ts';
 import type { Span } from './changed-words.ts';
 import { INDENT } from './layout.ts';
 
-const SPELT_OUT = /⟨[A-Z\d+]{2,8}⟩/g;
+const ESCAPED_CHARACTER = /⟨[A-Z\d+]{2,8}⟩/g;
 
-export function spelt(line: string): string {
+export function verbatimText(line: string): string {
   return visible(line).replaceAll('\t', '⇥   ');
 }
 
 /**
  * One line that is up for approval, as rows from which each of its characters can be read. Every row starts with a
  * margin of two cells, where `↳` tells a wrapped row from a new line. A space after the mark is one in the text.
- * `changed` are the parts of `spelt(line)` to highlight.
+ * `changed` are the parts of `verbatimText(line)` to highlight.
  */
 export function verbatimRows(line: string, width: number, margin = INDENT, changed: Span[] = []): string[] {
-  const text = spelt(line);
+  const text = verbatimText(line);
   // A cell is kept for the space that may hang past the end of a row.
   const starts = rowStarts(text, Math.max(1, width - INDENT.length - 1));
   if (starts.length > 1 && starts.at(-1) === text.length) starts.pop();
@@ -28,7 +28,7 @@ export function verbatimRows(line: string, width: number, margin = INDENT, chang
     const words = row.trimEnd();
     return (
       mark +
-      highlighted(words, start, changed).replace(SPELT_OUT, theme.inverse) +
+      highlighted(words, start, changed).replace(ESCAPED_CHARACTER, theme.inverse) +
       theme.dim('␣'.repeat(row.length - words.length))
     );
   });

@@ -7,7 +7,7 @@ import { questionRows } from '../panels/dialog/question.ts';
 import { shownDialog } from '../panels/dialog/state.ts';
 import { itemsAfter } from '../panels/transcript/replay.ts';
 import type { Streams } from '../screen.tsx';
-import type { TuiStore } from '../state.ts';
+import { showError, type TuiStore } from '../state.ts';
 import { hang, INDENT, wrap } from '../text/layout.ts';
 import { theme } from '../theme.ts';
 import type { Pages } from './pager.ts';
@@ -23,7 +23,7 @@ interface ViewerOptions {
 /** Ways to read beyond the transcript: its details, the help and the clipboard. Each is loaded when first used. */
 export class Viewer {
   readonly #options: ViewerOptions;
-  readonly #recent = new Recent();
+  readonly #recent = new RecentItems();
   readonly #closing = new AbortController();
 
   constructor(options: ViewerOptions) {
@@ -90,7 +90,7 @@ export class Viewer {
       .then(([pages, { showPages }]) =>
         terminal.suspend(() => showPages(pages, store, streams, this.#closing.signal)),
       )
-      .catch((error: unknown) => store.setState({ hint: messageOf(error) }));
+      .catch((error: unknown) => showError(store, error));
   }
 
   #say(text: string): void {
@@ -104,7 +104,7 @@ const MAX_TEXT = 100_000;
 const MAX_TOTAL = 1_000_000;
 
 /** The end of the session, with what the transcript folds away, in bounded memory. */
-export class Recent {
+export class RecentItems {
   #kept: { item: Item; size: number }[] = [];
   #sessionId: string | undefined;
   #total = 0;

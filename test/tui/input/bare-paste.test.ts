@@ -6,7 +6,7 @@ import { chordOf } from '../../../src/tui/input/keys.ts';
 function keysOf(reads, gapMs) {
   const [decoder, detector] = [new KeyDecoder(), new BarePasteDetector()];
   const keys = reads.flatMap((read, at) => [
-    ...(gapMs >= detector.patienceMs ? detector.flush() : []),
+    ...(gapMs >= detector.waitMs ? detector.flush() : []),
     ...detector.push(decoder.push(read), at * gapMs),
   ]);
   return [...keys, ...detector.flush()].map((key) => key.text ?? `<${chordOf(key)}>`).join('');

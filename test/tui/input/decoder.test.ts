@@ -71,7 +71,7 @@ test('a lone Esc is a key once nothing follows it', () => {
   const decoder = new KeyDecoder();
   expect(decoder.push('\x1b')).toEqual([]);
   expect(decoder.flush().map(spell)).toEqual(['esc']);
-  expect(decoder.patienceMs).toBeUndefined();
+  expect(decoder.waitMs).toBeUndefined();
 });
 
 test('a paste that never ends is kept', () => {

@@ -22,12 +22,12 @@ export const BackgroundWork = definePanel({
 });
 
 /** Work that is not a team member, since those are shown with their team. */
-export function separateWork(state: { view: Pick<SessionView, 'work'> }): Work[] {
+export function nonTeamWork(state: { view: Pick<SessionView, 'work'> }): Work[] {
   return state.view.work.filter(({ member }) => !member);
 }
 
 export function activeWork(state: { view: Pick<SessionView, 'work'> }): Work[] {
-  return separateWork(state).filter(isActive);
+  return nonTeamWork(state).filter(isActive);
 }
 
 /** One row for each sub-agent, job or service, in columns. */

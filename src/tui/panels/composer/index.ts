@@ -29,11 +29,11 @@ export const Composer = definePanel({
       hasRules: isFramed(state),
       maxRows: Math.max(1, Math.min(MAX_DRAFT_ROWS, Math.floor(composerRows(state) / 2))),
       mode: modeOf(state),
-      invitation: hasDraft(state) ? '' : placeholderOf(state),
+      placeholderText: hasDraft(state) ? '' : placeholderOf(state),
     },
-  draw({ draft, hasRules, maxRows, mode, invitation }, { width }) {
+  draw({ draft, hasRules, maxRows, mode, placeholderText }, { width }) {
     if (!hasRules) return fieldView(draft, { width, maxRows: 1, placeholder: '' });
-    const parts = invitation.split(' · ');
+    const parts = placeholderText.split(' · ');
     const placeholder = dottedWithin(width - INDENT.length, parts, parts.slice(1).toReversed());
     const top = labelledRule(mode && theme.accent(mode), '', width);
     return stack([top], fieldView(draft, { width, maxRows, placeholder }), [rule(width)]);
@@ -50,10 +50,10 @@ function placeholderOf(state: TuiState): string {
   if (state.setAside) return 'Type to search';
   if (state.editing) return 'Saving it empty drops the message';
   if (shownDialog(state) || state.picked !== undefined) return '';
-  return dotted(invitationOf(state), keyHints(QUEUE_BINDINGS, state));
+  return dotted(defaultPlaceholder(state), keyHints(QUEUE_BINDINGS, state));
 }
 
-function invitationOf(state: TuiState): string {
+function defaultPlaceholder(state: TuiState): string {
   if (hasHeldMessages(state)) return 'Enter sends the held messages';
   const tab = state.size.columns < NARROW ? 'Tab queues' : 'Tab queues for after this run';
   const enter = state.view.info?.can?.steer === false ? 'Enter sends after this turn' : 'Enter steers';

@@ -1,10 +1,8 @@
 import type { Terminal } from '../../../protocol/agent.ts';
 import type { ComposerServices } from '../../../protocol/composer-services.ts';
-import { messageOf } from '../../../system/errors.ts';
-import { oneLine } from '../../../system/text.ts';
 import { replaceText, textOf } from '../../input/draft.ts';
 import { singleFlight } from '../../single-flight.ts';
-import type { TuiStore } from '../../state.ts';
+import { showError, type TuiStore } from '../../state.ts';
 import { typedMention } from './state.ts';
 
 /** The composer's slow tasks: stored prompts, file names, images and the editor. A failure is only a hint. */
@@ -94,5 +92,5 @@ export class ComposerTasks {
     this.#store.setState({ found: { query, paths }, completion: 0 });
   }
 
-  readonly #report = (error: unknown): void => this.#store.setState({ hint: oneLine(messageOf(error), 200) });
+  readonly #report = (error: unknown): void => showError(this.#store, error);
 }

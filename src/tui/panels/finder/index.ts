@@ -12,7 +12,7 @@ import { hitRows } from './hits.ts';
 import { editQuery, FINDER_BINDINGS, finderHints } from './keys.ts';
 import { finderLayout, GUTTER } from './layout.ts';
 import { previewRows } from './preview.ts';
-import { type FinderState, openFinder, searchOf } from './state.ts';
+import { type FinderState, shownFinder, searchOf } from './state.ts';
 
 const BAR_CELLS = 10;
 
@@ -28,7 +28,7 @@ interface Props {
 export const Finder = definePanel<Props>({
   priority: 'controls',
   keys: { layer: 'overlay', bindings: FINDER_BINDINGS },
-  field: { hasFocus: (state) => openFinder(state) !== undefined, edit: editQuery },
+  field: { hasFocus: (state) => shownFinder(state) !== undefined, edit: editQuery },
   commands: [
     {
       name: 'find-sessions',
@@ -38,7 +38,7 @@ export const Finder = definePanel<Props>({
     },
   ],
   select(state) {
-    const panel = openFinder(state);
+    const panel = shownFinder(state);
     const { size, view, dialogs } = state;
     return (
       panel && { panel, size, session: view.info, hints: finderHints(state), hasQuestion: dialogs.length > 0 }
@@ -112,8 +112,8 @@ function filled(rows: string[], area: Size): string[] {
 
 function progressBar({ done, total }: IndexProgress): string {
   if (total === 0) return theme.dim('indexing');
-  const filled = Math.min(BAR_CELLS, Math.floor((BAR_CELLS * done) / total));
-  const bar = theme.accent('█'.repeat(filled)) + theme.dim('░'.repeat(BAR_CELLS - filled));
+  const cells = Math.min(BAR_CELLS, Math.floor((BAR_CELLS * done) / total));
+  const bar = theme.accent('█'.repeat(cells)) + theme.dim('░'.repeat(BAR_CELLS - cells));
   return `${theme.dim('indexing')} ${bar} ${theme.dim(`${done}/${total}`)}`;
 }
 

@@ -5,14 +5,14 @@ import type { Key } from '../../input/keys.ts';
 import type { TuiState } from '../../state.ts';
 import { finderLayout } from './layout.ts';
 import { scrollPreview } from './preview.ts';
-import { isCurrentSession, openFinder, selectedHit } from './state.ts';
+import { isCurrentSession, shownFinder, selectedHit } from './state.ts';
 
-const isHandingOff = (state: TuiState): boolean => openFinder(state)?.handOff !== undefined;
-const hasTargets = (state: TuiState): boolean => Boolean(openFinder(state)?.handOff?.agents.length);
-const isSearching = (state: TuiState): boolean => openFinder(state) !== undefined && !isHandingOff(state);
+const isHandingOff = (state: TuiState): boolean => shownFinder(state)?.handOff !== undefined;
+const hasTargets = (state: TuiState): boolean => Boolean(shownFinder(state)?.handOff?.agents.length);
+const isSearching = (state: TuiState): boolean => shownFinder(state) !== undefined && !isHandingOff(state);
 const isDeleted = (state: TuiState): boolean =>
-  isSearching(state) && selectedHit(openFinder(state))?.resumable === false;
-const hasHits = (state: TuiState): boolean => openFinder(state)?.hits?.length !== 0;
+  isSearching(state) && selectedHit(shownFinder(state))?.resumable === false;
+const hasHits = (state: TuiState): boolean => shownFinder(state)?.hits?.length !== 0;
 const mayResume = (state: TuiState): boolean => hasHits(state) && !isDeleted(state);
 
 /** Plain control keys only: terminals and tmux swallow or garble Alt and modified Enter. */
@@ -112,7 +112,7 @@ function moveHandOff({ finder }: TuiContext, by: number): void {
 }
 
 function handOff(context: TuiContext, placement: Placement): void {
-  const menu = openFinder(context.store.getState())?.handOff;
+  const menu = shownFinder(context.store.getState())?.handOff;
   const target = menu?.agents[menu.selected];
   if (!menu || !target) return;
   closeFinder(context);

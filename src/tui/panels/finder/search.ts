@@ -8,7 +8,7 @@ import {
   hitsWanted,
   isSameSession,
   needsMoreHits,
-  openFinder,
+  shownFinder,
   searchKey,
   searchOf,
   selectedHit,
@@ -113,7 +113,7 @@ export class FinderSearch {
   }
 
   #panel(): FinderState | undefined {
-    return openFinder(this.#store.getState());
+    return shownFinder(this.#store.getState());
   }
 
   #set(change: Partial<FinderState>): void {

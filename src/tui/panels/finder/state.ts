@@ -50,7 +50,7 @@ declare module '../../state.ts' {
   }
 }
 
-export function openFinder({ overlay }: TuiState): FinderState | undefined {
+export function shownFinder({ overlay }: TuiState): FinderState | undefined {
   return overlay?.type === 'finder' ? overlay : undefined;
 }
 

@@ -56,8 +56,8 @@ function queueRows(props: Props, limit: number, space: Space): string[] {
 
 function rowOf(props: Props, message: PendingMessage, place: number, space: Space): string {
   const isPicked = message.id === props.picked;
-  const standing = message.state === 'waiting' ? 'queued' : message.state;
-  const label = message.kind === 'user' ? `${standing} ${place}. ` : `${LABELS[message.kind]}: `;
+  const state = message.state === 'waiting' ? 'queued' : message.state;
+  const label = message.kind === 'user' ? `${state} ${place}. ` : `${LABELS[message.kind]}: `;
   const timing = isPicked && props.isEditing ? 'editing' : timingOf(props, message, space);
   const note = timing && ` (${timing})`;
   const room = Math.max(1, space.width - INDENT.length - label.length - note.length);

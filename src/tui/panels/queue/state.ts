@@ -26,17 +26,14 @@ declare module '../../state.ts' {
   interface TuiState extends QueueState {}
 }
 
-export const INITIAL_QUEUE: QueueState = {
-  outbox: [],
-  justSent: undefined,
-  picked: undefined,
-  editing: undefined,
-};
+const NONE_PICKED = { picked: undefined, editing: undefined };
+
+export const INITIAL_QUEUE: QueueState = { outbox: [], justSent: undefined, ...NONE_PICKED };
 
 export function reduceQueue(state: TuiState, event: AgentEvent): Partial<TuiState> {
   switch (event.type) {
     case 'session':
-      return { picked: undefined, editing: undefined };
+      return NONE_PICKED;
     case 'snapshot': {
       const { inbox, items } = event.view;
       // The snapshot may stand for an `accepted` that never arrived.
@@ -44,9 +41,7 @@ export function reduceQueue(state: TuiState, event: AgentEvent): Partial<TuiStat
       const outbox = state.outbox.filter(({ id }) => !stored.has(id));
       return {
         outbox,
-        ...(opensSession(state, event)
-          ? { picked: undefined, editing: undefined }
-          : followInbox(state, inbox)),
+        ...(opensSession(state, event) ? NONE_PICKED : followInbox(state, inbox)),
       };
     }
     case 'accepted':
@@ -66,11 +61,11 @@ function followInbox({ picked, editing, draft }: TuiState, inbox: PendingMessage
   if (!editing) return { picked: message?.id };
 
   const typed = textOf(draft).trimEnd();
-  const ended = { picked: undefined, editing: undefined };
   if (message)
-    return typed === editing.saved && typed === message.text ? { ...ended, draft: emptyDraft } : {};
-  if (typed === editing.original) return { ...ended, draft: emptyDraft, hint: 'That message has gone out.' };
-  return { ...ended, hint: 'That message went out unedited. Enter sends your version as a new one.' };
+    return typed === editing.saved && typed === message.text ? { ...NONE_PICKED, draft: emptyDraft } : {};
+  if (typed === editing.original)
+    return { ...NONE_PICKED, draft: emptyDraft, hint: 'That message has gone out.' };
+  return { ...NONE_PICKED, hint: 'That message went out unedited. Enter sends your version as a new one.' };
 }
 
 /** Puts a refused message back in the composer, ahead of whatever was typed since. */
@@ -79,8 +74,7 @@ function takeBack(state: TuiState, { id }: EventOf<'rejected'>): Partial<TuiStat
   if (!message) return {};
   return {
     outbox: state.outbox.filter((sent) => sent !== message),
-    picked: undefined,
-    editing: undefined,
+    ...NONE_PICKED,
     draft: prepended(message.text, state.draft, '\n'),
   };
 }

@@ -15,13 +15,13 @@ export type Opening = EventOf<'session'> & { joined?: boolean };
  * one, with keys read between them.
  */
 export function eventsToPrint(shown: SessionView, event: AgentEvent): AgentEvent[] {
-  if (event.type === 'session') return opening(event, false);
+  if (event.type === 'session') return openingEvents(event, false);
   if (event.type !== 'snapshot') return [event];
   const { info, items, earlier, status, reply } = event.view;
   if (!info) return [];
-  if (!opensSession({ view: shown }, event)) return missed(shown, event.view);
+  if (!opensSession({ view: shown }, event)) return missedEvents(shown, event.view);
   return [
-    ...opening({ type: 'session', info, items, earlier, joined: true }, status.state !== 'idle'),
+    ...openingEvents({ type: 'session', info, items, earlier, joined: true }, status.state !== 'idle'),
     ...deltas(reply),
   ];
 }
@@ -32,7 +32,7 @@ export function itemsAfter(known: Item[], items: Item[]): Item[] {
   return items.slice(items.findLastIndex(({ id }) => ids.has(id)) + 1);
 }
 
-function opening(event: Opening, isLive: boolean): AgentEvent[] {
+function openingEvents(event: Opening, isLive: boolean): AgentEvent[] {
   const { items } = event;
   return [
     { ...event, items: items.slice(0, 1) },
@@ -42,7 +42,7 @@ function opening(event: Opening, isLive: boolean): AgentEvent[] {
 }
 
 /** What happened while the client was away. */
-function missed(shown: SessionView, view: SessionView): AgentEvent[] {
+function missedEvents(shown: SessionView, view: SessionView): AgentEvent[] {
   const items = itemsAfter(shown.items, view.items);
   const skipped = view.earlier - shown.earlier - shown.items.length;
   const completed = items.find((item) => item.type === 'assistant');

@@ -30,7 +30,7 @@ export class WriteQueue {
     this.#jobs.push(this.#write(event));
   }
 
-  /** Does one turn's worth. */
+  /** Writes for about `TURN_MS`, and schedules the rest. */
   work(): void {
     if (this.#waits > 0) return;
     const deadline = performance.now() + TURN_MS;

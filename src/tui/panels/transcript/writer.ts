@@ -3,7 +3,7 @@ import type { Item, ItemOf } from '../../../protocol/transcript.ts';
 import { oneLine, plural } from '../../../system/text.ts';
 import { infoInPieces, reasoningRow, renderItem } from '../../text/item.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
-import { markdownInPieces, MarkdownStream, STEP } from '../../text/markdown-stream.ts';
+import { markdownInPieces, MarkdownStream, PIECE_LENGTH } from '../../text/markdown-stream.ts';
 import { glyphs, theme } from '../../theme.ts';
 import type { Opening } from './replay.ts';
 import { WriteQueue } from './write-queue.ts';
@@ -52,7 +52,7 @@ export class TranscriptWriter {
     this.#queue.push(event);
   }
 
-  /** Pauses wherever keys may be read. */
+  /** Yields between pieces of work, so that keys are read meanwhile. */
   *#write(event: AgentEvent): Generator<void> {
     switch (event.type) {
       case 'session':
@@ -66,7 +66,7 @@ export class TranscriptWriter {
       case 'item':
         return yield* event.item.type === 'assistant'
           ? this.#completeReply(event.item)
-          : this.#itemInSteps(event.item);
+          : this.#itemInPieces(event.item);
       case 'checklist':
         this.#hasChecklist = true;
         return;
@@ -124,17 +124,17 @@ export class TranscriptWriter {
     } else {
       this.note(isSwitch ? [dividerRow('New session', this.#width())] : greetingRows(info, this.#width()));
     }
-    for (const item of items) yield* this.#itemInSteps(item);
+    for (const item of items) yield* this.#itemInPieces(item);
   }
 
   *#extendReply(text: string): Generator<void> {
     const reply = (this.#reply ??= { stream: new MarkdownStream(), text: '', fresh: 0, printed: false });
     reply.text += text;
-    for (let at = 0; at < text.length; at += STEP) {
-      const piece = text.slice(at, at + STEP);
+    for (let at = 0; at < text.length; at += PIECE_LENGTH) {
+      const piece = text.slice(at, at + PIECE_LENGTH);
       reply.stream.push(piece);
       reply.fresh += piece.length;
-      if (reply.fresh < STEP) continue;
+      if (reply.fresh < PIECE_LENGTH) continue;
       this.#printFinished(reply);
       yield;
     }
@@ -155,7 +155,7 @@ export class TranscriptWriter {
       return this.#endReply();
     }
     this.#abandonReply();
-    yield* this.#itemInSteps(item);
+    yield* this.#itemInPieces(item);
   }
 
   #abandonReply(): void {
@@ -175,11 +175,11 @@ export class TranscriptWriter {
     this.#item({ type: 'info', id: '', at: 0, level, text });
   }
 
-  *#itemInSteps(item: Item): Generator<void> {
+  *#itemInPieces(item: Item): Generator<void> {
     if (this.#hasChecklist && item.type === 'tool' && item.name === 'todo_write' && item.status === 'ok')
       return;
     const isReply = item.type === 'assistant' && !item.repeat;
-    if (!(isReply || item.type === 'info') || item.text.length <= STEP) return this.#item(item);
+    if (!(isReply || item.type === 'info') || item.text.length <= PIECE_LENGTH) return this.#item(item);
     const pieces =
       item.type === 'info' ? infoInPieces(item, this.#width()) : markdownInPieces(item.text, this.#width());
     this.#item(item, []);
@@ -199,12 +199,12 @@ export class TranscriptWriter {
     this.#append(GROUPS[item.type], rows);
   }
 
-  #append(block: RowGroup, rows: string[], continues = block === 'steps'): void {
+  #append(group: RowGroup, rows: string[], continues = group === 'steps'): void {
     if (rows.length === 0) return;
-    const joined = this.#last === undefined || (continues && this.#last === block);
+    const joined = this.#last === undefined || (continues && this.#last === group);
     if (!joined) this.#rows.push('');
     for (const row of rows) this.#rows.push(row);
-    this.#last = block;
+    this.#last = group;
   }
 }
 

@@ -24,8 +24,8 @@ import { isBusy, memberRows } from '../team/members.ts';
 import { editWorkMessage, openPage, watchAgain, WORK_BINDINGS } from './keys.ts';
 import { logHeight, logRows } from './log.ts';
 import {
-  type OpenBrowser,
-  openBrowser,
+  type BrowserOverlay,
+  shownBrowser,
   INITIAL_BROWSER,
   listedWork,
   memberOf,
@@ -43,9 +43,9 @@ const FRAME_ROWS = 4;
 const NO_WORK = 'None yet. Sub-agents and background commands appear here.';
 
 interface Props extends WorkSource {
-  panel: OpenBrowser;
+  panel: BrowserOverlay;
   hints: string;
-  news: string | undefined;
+  alert: string | undefined;
 }
 
 /** Agents, jobs and the team's pages: a list, and from it one of them watched live. */
@@ -55,7 +55,7 @@ export const WorkBrowser = definePanel<Props>({
   reduce: reduceBrowser,
   hear: watchAgain,
   keys: { layer: 'overlay', bindings: WORK_BINDINGS },
-  field: { hasFocus: (state) => openBrowser(state) !== undefined, edit: editWorkMessage },
+  field: { hasFocus: (state) => shownBrowser(state) !== undefined, edit: editWorkMessage },
   commands: [
     {
       name: 'team',
@@ -64,18 +64,21 @@ export const WorkBrowser = definePanel<Props>({
     },
   ],
   select(state) {
-    const panel = openBrowser(state);
+    const panel = shownBrowser(state);
     if (!panel) return undefined;
-    const {
-      size,
-      overlay,
-      workDrafts,
-      view: { work, team },
-    } = state;
+    const { size, overlay, workDrafts, view } = state;
     const question = state.dialogs[0]?.question;
     const asking = question && `${oneLine(question.from ?? 'baton', 24)} is asking: ctrl+o to answer`;
     const hints = keyHints(WORK_BINDINGS, state);
-    return { panel, size, overlay, workDrafts, view: { work, team }, hints, news: state.hint ?? asking };
+    return {
+      panel,
+      size,
+      overlay,
+      workDrafts,
+      view: { work: view.work, team: view.team },
+      hints,
+      alert: state.hint ?? asking,
+    };
   },
   tick: (props) => (activeWork(props).length > 0 || props.view.team?.members.some(isBusy) ? 1000 : undefined),
   draw: browserView,
@@ -136,7 +139,7 @@ function closingRule({ scrolled: paused, unread }: WatchedWork, work: Work, widt
   return labelledRule(isUnread ? theme.warning('Sent. It is read at the next step.') : '', '', width);
 }
 
-function footer({ news, hints, size }: Props): string {
-  const room = size.columns - INDENT.length - (news ? widthOf(`${news} · `) : 0);
-  return INDENT + dotted(news && theme.warning(news), theme.dim(hintsWithin(room, hints)));
+function footer({ alert, hints, size }: Props): string {
+  const room = size.columns - INDENT.length - (alert ? widthOf(`${alert} · `) : 0);
+  return INDENT + dotted(alert && theme.warning(alert), theme.dim(hintsWithin(room, hints)));
 }

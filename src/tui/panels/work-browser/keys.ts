@@ -5,13 +5,13 @@ import { emptyDraft, textOf } from '../../input/draft.ts';
 import { editField } from '../../input/field.ts';
 import type { Key } from '../../input/keys.ts';
 import type { TuiState } from '../../state.ts';
-import { activeWork, separateWork } from '../background-work/index.ts';
+import { activeWork, nonTeamWork } from '../background-work/index.ts';
 import { isAlive } from '../team/members.ts';
 import { logHeight, logRows } from './log.ts';
 import {
   type BrowserPage,
-  type OpenBrowser,
-  openBrowser,
+  type BrowserOverlay,
+  shownBrowser,
   listedWork,
   memberOf,
   selectedWork,
@@ -27,7 +27,7 @@ const PAGE_NAMES: Record<BrowserPage, string> = {
 };
 
 const isScrollable = (state: TuiState): boolean => {
-  const page = openBrowser(state)?.page;
+  const page = shownBrowser(state)?.page;
   return (page === 'tasks' || page === 'mail') && hiddenRows(state, page) > 0;
 };
 
@@ -42,10 +42,10 @@ const PAGE_BINDINGS: Binding[] = [
   })),
 ];
 
-const isOpen = (state: TuiState): boolean => openBrowser(state) !== undefined;
+const isOpen = (state: TuiState): boolean => shownBrowser(state) !== undefined;
 const isListing = (state: TuiState): boolean =>
-  openBrowser(state)?.watch === undefined && !!selectedWork(state);
-const isWatching = (state: TuiState): boolean => openBrowser(state)?.watch !== undefined;
+  shownBrowser(state)?.watch === undefined && !!selectedWork(state);
+const isWatching = (state: TuiState): boolean => shownBrowser(state)?.watch !== undefined;
 const isOnAgent = (state: TuiState): boolean => isOpen(state) && selectedWork(state)?.kind === 'agent';
 const canMessage = (state: TuiState): boolean => isWatching(state) && isOnAgent(state);
 const canStop = (state: TuiState): boolean => {
@@ -86,8 +86,8 @@ export function editWorkMessage(context: TuiContext, key: Key): void {
   if (draft) context.store.setState({ workDrafts: { ...state.workDrafts, [work.id]: draft } });
 }
 
-function update({ store }: TuiContext, change: (panel: OpenBrowser) => Partial<OpenBrowser>): void {
-  const panel = openBrowser(store.getState());
+function update({ store }: TuiContext, change: (panel: BrowserOverlay) => Partial<BrowserOverlay>): void {
+  const panel = shownBrowser(store.getState());
   if (panel) store.setState({ overlay: { ...panel, ...change(panel) } });
 }
 
@@ -119,7 +119,7 @@ function watch(context: TuiContext): void {
 
 /** A host forgets what a client watched when its connection ends. */
 export function watchAgain({ store, send }: TuiContext, event: AgentEvent): void {
-  const panel = openBrowser(store.getState());
+  const panel = shownBrowser(store.getState());
   if (event.type === 'snapshot' && panel?.watch) send({ type: 'watch-work', id: panel.selected });
 }
 
@@ -134,7 +134,7 @@ function pageOf({ store }: TuiContext): number {
 
 function scroll(context: TuiContext, by: number): void {
   const state = context.store.getState();
-  const current = openBrowser(state)?.watch;
+  const current = shownBrowser(state)?.watch;
   if (!current) return;
   const { view, back: before } = current.scrolled ?? { view: current.view, back: 0 };
   const hidden = logRows(state, view).length - logHeight(state);
@@ -177,10 +177,10 @@ export function openPage({ store }: TuiContext, page: BrowserPage): void {
 }
 
 function nextPage(state: TuiState): BrowserPage | undefined {
-  const panel = openBrowser(state);
+  const panel = shownBrowser(state);
   if (!panel || panel.watch || !state.view.team) return undefined;
   const pages: BrowserPage[] = ['team', 'tasks', 'mail'];
-  if (separateWork(state).length > 0) pages.push('work');
+  if (nonTeamWork(state).length > 0) pages.push('work');
   return pages[(pages.indexOf(panel.page) + 1) % pages.length];
 }
 
@@ -188,11 +188,9 @@ function hiddenRows(state: TuiState, page: BrowserPage): number {
   return scrollableRows(state, page).length - pageHeight(state);
 }
 
-function scrollPage({ store }: TuiContext, by: number): void {
-  const state = store.getState();
-  const panel = openBrowser(state);
-  if (!panel) return;
-  const places = hiddenRows(state, panel.page) + 1;
-  const offset = moveSelection(panel.offset, panel.page === 'mail' ? -by : by, places);
-  store.setState({ overlay: { ...panel, offset } });
+function scrollPage(context: TuiContext, by: number): void {
+  update(context, ({ page, offset }) => {
+    const positions = hiddenRows(context.store.getState(), page) + 1;
+    return { offset: moveSelection(offset, page === 'mail' ? -by : by, positions) };
+  });
 }

@@ -14,7 +14,7 @@ const REPLY_REACH = 8192;
 const itemLayouts = new LayoutCache<Item>();
 const viewLayouts = new LayoutCache<WorkView>();
 
-/** About half the window: whatever the panel pushes off the top stays there once it closes. */
+/** About half the window, since rows that the panel pushes into the scrollback do not come back when it closes. */
 export function logHeight({ size }: WorkSource): number {
   return Math.max(1, Math.min(size.rows - FRAME_ROWS, Math.ceil(size.rows / 2)));
 }

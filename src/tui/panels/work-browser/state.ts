@@ -6,7 +6,7 @@ import { isActive } from '../../../system/work-status.ts';
 import { type Draft, emptyDraft } from '../../input/draft.ts';
 import { prepended } from '../../input/field.ts';
 import { opensSession, type TuiState } from '../../state.ts';
-import { activeWork, separateWork } from '../background-work/index.ts';
+import { activeWork, nonTeamWork } from '../background-work/index.ts';
 import { isBusy } from '../team/members.ts';
 
 export interface WatchedWork {
@@ -20,7 +20,7 @@ export interface WatchedWork {
 /** Sub-agents and jobs, or one of the team's pages. */
 export type BrowserPage = 'work' | 'team' | 'tasks' | 'mail';
 
-export interface OpenBrowser {
+export interface BrowserOverlay {
   type: 'work';
   page: BrowserPage;
   /** How many rows the tasks or the mail are scrolled from where they open. */
@@ -31,12 +31,6 @@ export interface OpenBrowser {
   watch: WatchedWork | undefined;
 }
 
-declare module '../../state.ts' {
-  interface Overlays {
-    work: OpenBrowser;
-  }
-}
-
 interface BrowserState {
   /** What has been typed to each agent, by handle. It outlasts the panel. */
   workDrafts: Record<string, Draft>;
@@ -45,6 +39,9 @@ interface BrowserState {
 }
 
 declare module '../../state.ts' {
+  interface Overlays {
+    work: BrowserOverlay;
+  }
   interface TuiState extends BrowserState {}
 }
 
@@ -57,14 +54,14 @@ export interface WorkSource extends Pick<TuiState, 'size' | 'overlay' | 'workDra
 
 export function reduceBrowser(state: TuiState, event: AgentEvent): Partial<TuiState> {
   if (opensSession(state, event))
-    return { workDrafts: {}, ...(openBrowser(state) && { overlay: undefined }) };
+    return { workDrafts: {}, ...(shownBrowser(state) && { overlay: undefined }) };
   if (event.type === 'accepted') return { workOutbox: state.workOutbox.filter(({ id }) => id !== event.id) };
   if (event.type === 'rejected') return takeBackFromWork(state, event);
   return event.type === 'work-view' ? showView(state, event) : {};
 }
 
 function showView(state: TuiState, { id, view }: EventOf<'work-view'>): Partial<TuiState> {
-  const panel = openBrowser(state);
+  const panel = shownBrowser(state);
   if (!panel?.watch || panel.selected !== id) return {};
   const { unread } = panel.watch;
   const isRead = unread && view.items.some((item) => item.type === 'user' && item.text.includes(unread));
@@ -74,7 +71,7 @@ function showView(state: TuiState, { id, view }: EventOf<'work-view'>): Partial<
 function takeBackFromWork(state: TuiState, { id }: EventOf<'rejected'>): Partial<TuiState> {
   const message = state.workOutbox.find((sent) => sent.id === id);
   if (!message) return {};
-  const panel = openBrowser(state);
+  const panel = shownBrowser(state);
   const draft = prepended(message.text, workDraft(state, message.to), ' ');
   return {
     workOutbox: state.workOutbox.filter((sent) => sent !== message),
@@ -84,18 +81,18 @@ function takeBackFromWork(state: TuiState, { id }: EventOf<'rejected'>): Partial
   };
 }
 
-export function openBrowser({ overlay }: WorkSource): OpenBrowser | undefined {
+export function shownBrowser({ overlay }: WorkSource): BrowserOverlay | undefined {
   return overlay?.type === 'work' ? overlay : undefined;
 }
 
 /** What can be chosen on the panel's page: the members, or what is under way and then what has ended, latest first. */
 export function listedWork(state: WorkSource): Work[] {
-  const page = openBrowser(state)?.page;
+  const page = shownBrowser(state)?.page;
   if (page === 'team') return state.view.team?.members.map(asWork) ?? [];
   if (page !== 'work') return [];
   return [
     ...activeWork(state),
-    ...separateWork(state)
+    ...nonTeamWork(state)
       .filter((work) => !isActive(work))
       .toReversed(),
   ];
@@ -103,7 +100,7 @@ export function listedWork(state: WorkSource): Work[] {
 
 export function selectedWork(state: WorkSource): Work | undefined {
   const work = listedWork(state);
-  return work.find(({ id }) => id === openBrowser(state)?.selected) ?? work[0];
+  return work.find(({ id }) => id === shownBrowser(state)?.selected) ?? work[0];
 }
 
 export function workDraft(state: WorkSource, id: string): Draft {

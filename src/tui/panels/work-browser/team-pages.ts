@@ -6,11 +6,11 @@ import { dotted, dottedRows, indent, lastRows, pad, scrolled, widest } from '../
 import { glyphs, type Style, theme } from '../../theme.ts';
 import { limitUse, taskProgress, titleOf } from '../team/index.ts';
 import { memberRows } from '../team/members.ts';
-import { type OpenBrowser, selectedWork, type WorkSource } from './state.ts';
+import { type BrowserOverlay, type BrowserPage, selectedWork, type WorkSource } from './state.ts';
 
 /** The gap, two rules, the heading, the keys, and the row that the window keeps free. */
 const FRAME_ROWS = 6;
-/** Whatever the panel pushes off the top stays there once it closes. */
+/** Kept low, since rows that the panel pushes into the scrollback do not come back when it closes. */
 const MAX_PAGE_ROWS = 24;
 const NO_TEAM = 'None yet. Ask for one: "make a team to fix the tests and review the fix".';
 
@@ -19,7 +19,7 @@ export function pageHeight({ size }: WorkSource): number {
 }
 
 /** The heading and body of one of `/team`'s pages. */
-export function teamPageRows(state: WorkSource, { page, offset }: OpenBrowser, now: number): string[] {
+export function teamPageRows(state: WorkSource, { page, offset }: BrowserOverlay, now: number): string[] {
   const { team } = state.view;
   if (!team)
     return [
@@ -39,7 +39,7 @@ export function teamPageRows(state: WorkSource, { page, offset }: OpenBrowser, n
   return [INDENT + dotted(theme.bold(titleOf(team)), theme.bold(title), theme.dim(place)), ...body];
 }
 
-export function scrollableRows({ view: { team }, size }: WorkSource, page: OpenBrowser['page']): string[] {
+export function scrollableRows({ view: { team }, size }: WorkSource, page: BrowserPage): string[] {
   if (!team) return [];
   if (page === 'mail') return mailRows(team.mail, size.columns, { whole: true });
   return taskRows(team.tasks, size.columns);
@@ -53,13 +53,13 @@ function overviewRows(state: WorkSource, team: TeamSnapshot, now: number): strin
   const height = pageHeight(state) + 1 - heading.length;
   const selected = selectedWork(state)?.id;
   const at = team.members.findIndex(({ workId }) => workId === selected);
-  const members = part(memberRows(team.members, width, now, selected), at, height);
+  const members = rowsAround(memberRows(team.members, width, now, selected), at, height);
   const spare = height - members.length;
 
   const mailShare = Math.min(Math.floor(spare / 2), team.mail.length && team.mail.length + 1);
   const firstOpen = team.tasks.findIndex(({ status }) => status !== 'completed');
   const tasks = section(taskProgress(team), spare - mailShare, (limit) =>
-    part(taskRows(team.tasks, width), firstOpen, limit),
+    rowsAround(taskRows(team.tasks, width), firstOpen, limit),
   );
   const mail = section('mail', spare - tasks.length, (limit) => lastRows(mailRows(team.mail, width), limit));
   const sections = [tasks, mail].filter((rows) => rows.length > 0);
@@ -72,7 +72,7 @@ function section(title: string, height: number, rowsWithin: (limit: number) => s
   return rows.length > 0 ? [INDENT + theme.bold(title), ...rows] : [];
 }
 
-function part(rows: string[], around: number, limit: number): string[] {
+function rowsAround(rows: string[], around: number, limit: number): string[] {
   return scrolled(rows, around, limit).map(({ entry }) => entry);
 }
 
