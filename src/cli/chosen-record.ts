@@ -7,6 +7,7 @@ import { FOLDER_SLOT, type Store } from '../store/store.ts';
 import { folderIdentity, isFolderGone } from '../system/folder.ts';
 import type { SessionFlags } from './options.ts';
 
+/** How many recent sessions `--continue --agent` looks through. */
 const CONTINUE_REACH = 1000;
 
 export function childRecord(store: Store, spec: ChildSpec): SessionRecord {

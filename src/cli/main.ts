@@ -2,9 +2,9 @@ import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, describeFailure, UsageError } from '../system/errors.ts';
 import { log, LOG_FILE, openLog } from '../system/log.ts';
-import { inert } from '../system/text.ts';
 import { EXIT } from './options.ts';
 import { runProgram } from './program.ts';
+import { say } from './stderr.ts';
 
 export async function main(argv: string[]): Promise<void> {
   // A reader that has seen enough, such as `head`, is no error.
@@ -42,6 +42,6 @@ function crash(error: unknown): void {
 function report(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  process.stderr.write(`baton: ${inert(describeFailure(error))}\n`);
+  say(describeFailure(error));
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }

@@ -5,7 +5,6 @@ import { KeptFlags } from '../features/kept-flags.ts';
 import { projectOf } from '../config/trusted-folders.ts';
 import type { Agent, Clients, EventSink, UserTerminal } from '../protocol/agent.ts';
 import type { ChildSpec } from '../protocol/child.ts';
-import type { Command } from '../protocol/command.ts';
 import { describeFailure } from '../system/errors.ts';
 import type { History } from '../protocol/history.ts';
 import { SessionManager } from '../session/manager.ts';
@@ -47,7 +46,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const approval = flags.yolo ? 'auto' : flags.approval;
   const loadSettings = (workspace: string, given: SessionFlags): Promise<LiveSettings> =>
     openSettings({ flags: { ...given, approval }, env, paths, workspace, trustedProject, child });
-  let modelsAgent = flags.agent?.trim().toLowerCase() ?? (flags.baseUrl ? 'baton' : undefined);
+  /** The agent that `--model` was given for. The name means nothing to another. */
+  let modelFlagAgent = flags.agent?.trim().toLowerCase() ?? (flags.baseUrl ? 'baton' : undefined);
   let lastWorkspace: string | undefined;
 
   async function createSession(record: SessionRecord, manager: SessionManager): Promise<Session> {
@@ -55,16 +55,15 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     await enterWorktree(record, { workspace, paths, env });
     checkFolder(record, interactive);
     lastWorkspace = workspace;
-    // A model's name means something only to the agent that it was given for.
-    modelsAgent ??= store.homeAgent(record.header);
-    const model = agent === modelsAgent ? flags.model : undefined;
+    modelFlagAgent ??= store.homeAgent(record.header);
+    const model = agent === modelFlagAgent ? flags.model : undefined;
     const keptFlags = new KeptFlags(record, flags, continuesRun);
     // Sessions that follow in this process get them too, as if the run had never been cut.
     if (continuesRun) flags = keptFlags.flags;
     continuesRun = false;
     const live = await loadSettings(workspace, {
       ...keptFlags.flags,
-      model: modelsAgent === 'baton' ? flags.model : undefined,
+      model: modelFlagAgent === 'baton' ? flags.model : undefined,
     });
     const { settings } = live;
     const asksTrust =
@@ -147,7 +146,7 @@ function openVendorChild(
     },
   );
   return {
-    send: (command: Command) => void opened.then((agent) => agent?.send(command)),
+    send: (command) => void opened.then((agent) => agent?.send(command)),
     close: async () => (await opened)?.close(),
   };
 }

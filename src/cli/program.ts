@@ -5,14 +5,15 @@ import { parseMaxCost, parseMaxTurns } from '../system/budget-values.ts';
 import { tuneV8ForWaiting } from '../system/v8-flags.ts';
 import { inert } from '../system/text.ts';
 import { addMcpCommands } from './commands/mcp/group.ts';
-import { addMemoryCommands } from './commands/memory-usage.ts';
+import { addMemoryCommands } from './commands/memory-group.ts';
 import { addPluginCommands } from './commands/plugin/group.ts';
-import { addSessionCommands } from './commands/session-usage.ts';
+import { addSessionCommands } from './commands/session-group.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT } from './options.ts';
 
 /** Parses the command line and runs the command, whose code is loaded only now. Resolves to the exit code. */
 export async function runProgram(argv: string[]): Promise<number> {
   let code: number = EXIT.done;
+  const finish = (exit: number): void => void (code = exit);
   const program = new Command('baton')
     .description(
       'A coding agent that you can talk to while it works, and a way into every agent’s past sessions.',
@@ -55,7 +56,7 @@ export async function runProgram(argv: string[]): Promise<number> {
       code = await (await import('./commands/run.ts')).run(...promptAndFlags(words, flags));
     });
 
-  addSessionCommands(program, (exit) => (code = exit));
+  addSessionCommands(program, finish);
 
   program
     .command('find')
@@ -139,8 +140,8 @@ export async function runProgram(argv: string[]): Promise<number> {
       code = await (await import('./commands/doctor/doctor.ts')).doctor(flags);
     });
 
-  addMcpCommands(program, (exit) => (code = exit));
-  addPluginCommands(program, (exit) => (code = exit));
+  addMcpCommands(program, finish);
+  addPluginCommands(program, finish);
 
   withSessionFlags(program.command('rpc').description('take commands and give events as JSON lines on stdio'))
     .addOption(new Option('--child', 'read a parent’s terms from the first line').hideHelp())
@@ -171,7 +172,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     code = await (await import('./commands/host.ts')).host();
   });
 
-  // Other versions run these two. One that lacks them refuses the flag, where it would take a bare word for a prompt.
+  // Other versions of baton call these two. Each needs a flag, so that a version which lacks the command fails,
+  // and does not take its name for a prompt.
   program
     .command('__selftest', { hidden: true })
     .requiredOption('--protocol')

@@ -33,7 +33,7 @@ export interface Clients {
   redirect(target: SessionTarget): void;
 }
 
-/** The interface's hold on the terminal. */
+/** The terminal that the interface draws on. */
 export interface Terminal {
   /** Stops drawing and reading keys until `use` settles. */
   suspend<Result>(use: () => Promise<Result>): Promise<Result>;

@@ -33,7 +33,7 @@ export interface Sessions {
   watch(onChange: (sessions: LiveSession[], problems?: string[]) => void): () => void;
   /** The names of the other machines in the settings. */
   machines(): Promise<string[]>;
-  /** The sessions in this folder whose hosts died at work. Each is given once. */
+  /** The sessions in this folder whose hosts died at work. Each is returned only once. */
   cutOff(workspace: string): Promise<LiveSession[]>;
   /** Joins a session, starting its host if the target allows. `emit` gets a `snapshot` first. */
   link(target: SessionTarget, emit: EventSink, options?: LinkOptions): SessionLink;
@@ -48,7 +48,7 @@ export interface LinkOptions {
 
 export type LeaveKind = CommandOf<'leave'>['how'];
 
-/** A client's hold on a session in a host. If the link gives up, the client gets `closed`, and may still send. */
+/** A client's connection to a session in a host. If the link gives up, the client gets `closed`, and may still send. */
 export interface SessionLink {
   send(command: Command): void;
   /** Detaches from this session, which goes on if it has work, and joins another. */

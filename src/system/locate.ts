@@ -68,3 +68,8 @@ export function explainFileError(error: unknown, shown: string): unknown {
 export function expandHome(path: string, home: string): string {
   return path.replace(/^~(?=\/|$)/, () => home);
 }
+
+/** The reverse, for showing a path. */
+export function abbreviateHome(path: string, home: string): string {
+  return `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

@@ -4,7 +4,9 @@ import { Searcher } from '../../index/search/searcher.ts';
 import { parseAgentName, unknownAgentMessage } from '../../registry/agents.ts';
 import { UsageError } from '../../system/errors.ts';
 import type { HistoryQuery, SessionHit } from '../../protocol/history.ts';
+import { abbreviateHome } from '../../system/locate.ts';
 import { oneLine, inertJson } from '../../system/text.ts';
+import { EXIT } from '../options.ts';
 import { refreshWithProgress, withIndex } from './local-index.ts';
 import { parseSince } from './since.ts';
 import { age } from '../../tui/text/units.ts';
@@ -38,7 +40,7 @@ export async function find(text: string, options: FindOptions): Promise<number> 
       process.stderr.write(
         `No sessions found.${options.refresh ? '' : ' Leave out --no-refresh to look for new ones.'}\n`,
       );
-    return 0;
+    return EXIT.done;
   });
 }
 
@@ -85,12 +87,9 @@ function hitsAsText(hits: SessionHit[], home: string, output: NodeJS.WriteStream
   const style = (code: number, text: string): string => (styled ? `\u001b[${code}m${text}\u001b[22m` : text);
 
   const blocks = hits.map((hit) => {
-    const folder = `${hit.workspace}/`.startsWith(`${home}/`)
-      ? `~${hit.workspace.slice(home.length)}`
-      : hit.workspace;
     const facts = [
       `${hit.agent}:${hit.id}`,
-      folder,
+      abbreviateHome(hit.workspace, home),
       age(Date.now() - hit.updatedAt),
       !hit.resumable && 'transcript deleted',
     ];

@@ -11,7 +11,7 @@ export function forget(names: string[]): Promise<number> {
     const sessions: IndexedSession[] = [];
     for (const name of names) sessions.push(await namedSession(index, name));
     forgetSessions(index.db, sessions);
-    for (const session of sessions) process.stdout.write(farewell(session));
+    for (const session of sessions) process.stdout.write(describeForgotten(session));
     if (!scrubIndex(index.db)) {
       showWarning(`${index.paths.indexDb}-wal`, 'may hold some of the text until every other baton has quit');
     }
@@ -19,7 +19,7 @@ export function forget(names: string[]): Promise<number> {
   });
 }
 
-function farewell(session: IndexedSession): string {
+function describeForgotten(session: IndexedSession): string {
   const forgot = `Forgot ${oneLine(formatSessionRef(session), 200)}\n  ${oneLine(session.title, 76)}\n`;
   if (!session.resumable) return forgot;
   return session.agent === 'baton'

@@ -22,7 +22,7 @@ import { runFlags } from '../../protocol/run-flags.ts';
 /** How long the clients have to reach a new host, before it may find itself alone and end. */
 const HAND_OVER_MS = 2000;
 
-/** The process in which a session outlives its terminal. The client that started it sends its terms as the first line. */
+/** The process in which a session outlives its terminal. The client that started it sends a target as the first line. */
 export async function host(): Promise<number> {
   const { env } = process;
   // Its own commands end with it, as with any baton.
@@ -65,7 +65,7 @@ export async function host(): Promise<number> {
     });
   } catch (error) {
     const live = error instanceof SessionBusyError && new Registry(paths).find(error.sessionId);
-    // The limits and rules go along to be refused, since it must not seem that they hold.
+    // The live session refuses these limits and rules. Dropping them here would make it seem that they hold.
     const { maxCost, maxTurns } = target.flags;
     if (live)
       hub.emit({

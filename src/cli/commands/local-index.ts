@@ -6,6 +6,7 @@ import type { IndexProgress, IndexReport } from '../../protocol/history.ts';
 import { resolveSession } from '../../index/session-ref.ts';
 import { oneLine } from '../../system/text.ts';
 import { explainStorageError } from '../../store/database.ts';
+import { showStatus } from '../stderr.ts';
 
 const BAR_WIDTH = 24;
 
@@ -55,8 +56,7 @@ export function namedSession(index: LocalIndex, name: string): Promise<StoredSes
 }
 
 function showProgress({ done, total }: IndexProgress): void {
-  if (!process.stderr.isTTY || total === 0) return;
+  if (total === 0) return;
   const bar = '█'.repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, '░');
-  const line = done < total ? `Indexing ${bar} ${done} of ${total}` : '';
-  process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\u001b[K`);
+  showStatus(done < total ? `Indexing ${bar} ${done} of ${total}` : '');
 }

@@ -4,19 +4,20 @@ import { locatePaths, type Paths } from '../../config/paths.ts';
 import { listRemote } from '../../host/machines.ts';
 import { byUrgency, listed, Registry } from '../../host/registry.ts';
 import type { LiveSession } from '../../protocol/live.ts';
-import { inert, inertJson, oneLine } from '../../system/text.ts';
+import { inertJson, oneLine } from '../../system/text.ts';
 import { EXIT } from '../options.ts';
+import { say } from '../stderr.ts';
 
 /** How many ended sessions `--all` adds. */
 const RECENT = 20;
-const TITLE_LENGTH = 32;
+const TITLE_LENGTH = { narrow: 20, wide: 32 };
 
 export async function ps(flags: { all?: boolean; json?: boolean }): Promise<number> {
   const { env, stdout, stderr } = process;
   const paths = locatePaths(env);
   const here = new Registry(paths).live().map(listed);
   const ended = flags.all ? await recentlyEnded(paths, here) : [];
-  const remote = await listRemote(env, (problem) => stderr.write(`baton: ${inert(problem)}\n`));
+  const remote = await listRemote(env, say);
   const sessions = [...here, ...remote, ...ended].toSorted(byUrgency);
   if (flags.json) stdout.write(`${inertJson(sessions)}\n`);
   else if (sessions.length > 0) stdout.write(await table(sessions, stdout.isTTY ? stdout.columns : Infinity));
@@ -54,7 +55,7 @@ async function table(sessions: LiveSession[], width: number): Promise<string> {
         [machine, id.slice(0, 8)].filter(Boolean).join(':'),
         state.replace('-', ' '),
         agent,
-        oneLine(title, width < 100 ? TITLE_LENGTH / 1.6 : TITLE_LENGTH) || '(new)',
+        oneLine(title, width < 100 ? TITLE_LENGTH.narrow : TITLE_LENGTH.wide) || '(new)',
         oneLine(basename(workspace) + (worktree ? ` (${worktree})` : ''), 24),
         age(Date.now() - updatedAt),
         activity,

@@ -11,10 +11,9 @@ import { UsageError } from '../../system/errors.ts';
 import { inert, inertJson, oneLine } from '../../system/text.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 import { EXIT } from '../options.ts';
+import { say } from '../stderr.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
-const say = (text: string): void => void process.stderr.write(`baton: ${inert(text)}\n`);
 
 /** `baton session ask`. The answer goes to stdout, and who gave it to stderr. */
 export async function ask(

@@ -4,7 +4,7 @@ import { openHistory } from '../../index/history.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
 import type { History } from '../../protocol/history.ts';
 import { parseSessionRef, resolveSession } from '../../index/session-ref.ts';
-import { inertJson } from '../../system/text.ts';
+import { inert, inertJson } from '../../system/text.ts';
 import { type PreparedLaunch, removeBriefFolder } from '../../session/takeover/brief-folder.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
@@ -14,6 +14,7 @@ import { manualLaunch, planFromIndex, prepareLaunch } from '../../session/takeov
 import { FINDING, watched } from '../../session/takeover/progress.ts';
 import { Store } from '../../store/store.ts';
 import { EXIT } from '../options.ts';
+import { showStatus } from '../stderr.ts';
 
 export interface TakeoverFlags {
   with?: string;
@@ -84,24 +85,21 @@ async function checkedPlan(
   const obstacle = await findObstacle(plan, { paths, env: process.env });
   if ('message' in plan) {
     throw new (plan.type === 'unknown-agent' ? UsageError : UserError)(
-      explain(obstacle ?? { ...plan, remedies: [] }),
+      withRemedies(obstacle ?? { ...plan, remedies: [] }),
     );
   }
   if (!obstacle || (flags.force && obstacle.remedies.includes('anyway'))) return plan;
-  if (!flags.print) throw new UserError(explain(obstacle));
+  if (!flags.print) throw new UserError(withRemedies(obstacle));
   showProgress('');
-  process.stderr.write(`${obstacle.message}\n`);
+  process.stderr.write(`${inert(obstacle.message)}\n`);
   return plan;
 }
 
-/** One line, which each call replaces. An empty one clears it. */
 function showProgress(doing: string): void {
-  if (!process.stderr.isTTY) return;
-  const line = doing && `${doing.charAt(0).toUpperCase()}${doing.slice(1)} (Ctrl+C to stop)`;
-  process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\u001b[K`);
+  showStatus(doing && `${doing.charAt(0).toUpperCase()}${doing.slice(1)} (Ctrl+C to stop)`);
 }
 
-function explain({ message, remedies }: Obstacle): string {
+function withRemedies({ message, remedies }: Obstacle): string {
   return [message, ...remedies.map((remedy) => REMEDIES[remedy])].join('\n');
 }
 

@@ -15,7 +15,7 @@ import { splitLines } from '../../system/lines.ts';
 import { expandHome } from '../../system/locate.ts';
 import { EXIT } from '../options.ts';
 
-/** A host that goes on without this client writes no notes. One that is ending has by now. */
+/** How long to wait for a host's exit notes. One that goes on without this client never writes any. */
 const NOTES_MS = 200;
 
 /** The far end of a launcher: lists this machine's sessions, or joins one and carries its lines both ways. */
@@ -23,21 +23,26 @@ export async function tunnel(): Promise<number> {
   const { stdin, stdout, env } = process;
   // A login's banner may lack its last line feed.
   stdout.write('\n');
-  say({ tunnel: 'open', version: PROTOCOL_VERSION });
+  writeFrame({ tunnel: 'open', version: PROTOCOL_VERSION });
   // A client that has vanished must not keep a host alive.
   const lines = splitLines(withHeartbeat(stdin, stdout, () => process.exit(EXIT.failed)));
   const { target } = tunnelRequestSchema.parse(parseJson((await lines.next()).value ?? '{}'));
   if (!target) {
-    watchLive(locatePaths(env), (sessions) => say({ tunnel: 'sessions', sessions }));
+    watchLive(locatePaths(env), (sessions) => writeFrame({ tunnel: 'sessions', sessions }));
     while (!(await lines.next()).done);
     return EXIT.done;
   }
   let wire: Wire;
   try {
-    wire = await dialLocally(await located(target), env);
+    wire = await dialLocally(await withResolvedWorkspace(target), env);
   } catch (error) {
-    say({ type: 'closed', reason: 'failed', error: messageOf(error), isUsage: error instanceof UsageError });
-    say({ tunnel: 'end', notes: '' });
+    writeFrame({
+      type: 'closed',
+      reason: 'failed',
+      error: messageOf(error),
+      isUsage: error instanceof UsageError,
+    });
+    writeFrame({ tunnel: 'end', notes: '' });
     return EXIT.done;
   }
   await Promise.race([carryCommands(lines, wire), carryEvents(wire)]);
@@ -45,7 +50,7 @@ export async function tunnel(): Promise<number> {
 }
 
 /** Only this machine knows what `~` and a relative folder mean here. */
-async function located(target: SessionTarget): Promise<SessionTarget> {
+async function withResolvedWorkspace(target: SessionTarget): Promise<SessionTarget> {
   if (target.workspace === undefined) return target;
   const workspace = resolve(expandHome(target.workspace, locatePaths(process.env).home));
   if (!(await isFolder(workspace))) throw new UsageError(`That machine has no folder ${workspace}.`);
@@ -57,7 +62,7 @@ async function carryCommands(lines: AsyncIterable<string>, wire: Wire): Promise<
     // Neither a heartbeat nor the half line that a dropped link leaves.
     if (parseJson(line) === undefined) continue;
     wire.write(line);
-    say({ tunnel: 'carried' });
+    writeFrame({ tunnel: 'carried' });
   }
 }
 
@@ -67,9 +72,9 @@ async function carryEvents(wire: Wire): Promise<void> {
   } catch {
     // The host was killed, which the client can tell from the lack of `closed`.
   }
-  say({ tunnel: 'end', notes: (await Promise.race([wire.exited, sleep(NOTES_MS)])) ?? '' });
+  writeFrame({ tunnel: 'end', notes: (await Promise.race([wire.exited, sleep(NOTES_MS)])) ?? '' });
 }
 
-function say(frame: TunnelFrame | EventOf<'closed'>): void {
+function writeFrame(frame: TunnelFrame | EventOf<'closed'>): void {
   process.stdout.write(`${JSON.stringify(frame)}\n`);
 }

@@ -1,4 +1,5 @@
 import type { Grouping, UsageReport, UsageSum } from '../../index/usage/report.ts';
+import { abbreviateHome } from '../../system/locate.ts';
 import { oneLine } from '../../system/text.ts';
 import { tokenCount } from '../../tui/text/units.ts';
 
@@ -62,7 +63,7 @@ export async function usageChart(
 
 function labelOf(name: string | null, home: string): string {
   if (name === null) return '(unknown)';
-  return oneLine(`${name}/`.startsWith(`${home}/`) ? `~${name.slice(home.length)}` : name, 500);
+  return oneLine(abbreviateHome(name, home), 500);
 }
 
 function figuresOf(sum: UsageSum): string[] {

@@ -8,6 +8,7 @@ import { Fetcher, showSource } from '../../../extensions/plugins/source.ts';
 import { describeFailure, UsageError } from '../../../system/errors.ts';
 import { inert, oneLine } from '../../../system/text.ts';
 import { EXIT } from '../../options.ts';
+import { say } from '../../stderr.ts';
 
 export async function pluginSources(): Promise<PluginSources> {
   const paths = locatePaths(process.env);
@@ -24,7 +25,7 @@ export async function fetchEach<Item>(
   let code: number = EXIT.done;
   for (const item of items) {
     await work(item, fetcher).catch((error: unknown) => {
-      process.stderr.write(`baton: ${inert(describeFailure(error))}\n`);
+      say(describeFailure(error));
       code = error instanceof UsageError ? EXIT.usage : EXIT.failed;
     });
   }
@@ -33,7 +34,7 @@ export async function fetchEach<Item>(
 }
 
 /** On a terminal, long lines break between words and keep their indent. */
-export function say(...lines: string[]): void {
+export function print(...lines: string[]): void {
   const width = process.stdout.columns || Infinity;
   for (const line of lines.map(inert)) {
     const indent = /^ */.exec(line)?.[0] ?? '';
@@ -60,7 +61,7 @@ export function showPlugin(plugin: Manifest, contents: Contents, origin: string)
     ...listContents(contents),
     ...warnings.map((warning) => `! ${oneLine(warning, 500)}`),
   ];
-  say(oneLine(`${name} ${version}`), ...details.map((line) => `  ${line}`));
+  print(oneLine(`${name} ${version}`), ...details.map((line) => `  ${line}`));
 }
 
 /** No, when there is no terminal to ask on. */

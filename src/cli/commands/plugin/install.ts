@@ -16,7 +16,7 @@ import {
 } from '../../../extensions/plugins/store.ts';
 import { UsageError, UserError } from '../../../system/errors.ts';
 import { plural } from '../../../system/text.ts';
-import { confirm, fetchEach, originOf, pluginSources, say, showPlugin } from './console.ts';
+import { confirm, fetchEach, originOf, pluginSources, print, showPlugin } from './console.ts';
 
 interface InstallFlags {
   ref?: string;
@@ -30,7 +30,7 @@ export function install(typed: string[], { ref, yes, skillsOnly }: InstallFlags)
     const listed = MARKETPLACE_ID.test(text) && !existsSync(text);
     if (listed && ref) throw new UsageError('The marketplace chooses its plugins’ commits. Leave out --ref.');
     const parsed = listed ? { source: text } : parseSource(text, process.cwd(), fetcher.paths.home);
-    const staged = await stageSomething(fetcher, { ...parsed, ref: ref ?? parsed.ref }, skillsOnly);
+    const staged = await stagePluginOrMarketplace(fetcher, { ...parsed, ref: ref ?? parsed.ref }, skillsOnly);
     const { plugin, contents, record } = staged;
     const { name } = plugin;
     if (existsSync(installedFolder(fetcher.paths, name)))
@@ -39,7 +39,7 @@ export function install(typed: string[], { ref, yes, skillsOnly }: InstallFlags)
     const runs = runsCode(plugin) ? ' Its hooks and servers run with your rights.' : '';
     record.enabled = yes || (await confirm(`Turn it on?${runs}`));
     await putInPlace(fetcher.paths, name, staged);
-    say(
+    print(
       record.enabled
         ? `Installed ${name}. It is on for new sessions.`
         : `Installed ${name}. It is off until you run: ${command} enable ${name}`,
@@ -47,8 +47,12 @@ export function install(typed: string[], { ref, yes, skillsOnly }: InstallFlags)
   });
 }
 
-/** A source that adds nothing itself may be a marketplace. */
-async function stageSomething(fetcher: Fetcher, source: Source, skillsOnly: boolean): Promise<Staged> {
+/** A source that adds nothing itself may be a marketplace. That is added, and its plugin staged if it has only one. */
+async function stagePluginOrMarketplace(
+  fetcher: Fetcher,
+  source: Source,
+  skillsOnly: boolean,
+): Promise<Staged> {
   const staged = await stage(fetcher, { ...source, skillsOnly });
   if (countContents(staged.contents)) return staged;
   if (MARKETPLACE_ID.test(source.source) || !(await readCatalog(staged.plugin.root))) {
@@ -62,7 +66,7 @@ async function stageSomething(fetcher: Fetcher, source: Source, skillsOnly: bool
   if (only && plugins.length === 1) {
     if (!MARKETPLACE_ID.test(`${only.name}@${name}`))
       throw new UserError(`${name}’s plugin has no valid name.`);
-    return stageSomething(fetcher, { source: `${only.name}@${name}` }, skillsOnly);
+    return stagePluginOrMarketplace(fetcher, { source: `${only.name}@${name}` }, skillsOnly);
   }
   throw new UsageError(
     `That is a marketplace of ${plural(plugins.length, 'plugin')}, now added as ${name}.\n` +
@@ -77,7 +81,7 @@ export async function update(name: string | undefined, flags: InstallFlags): Pro
   const chosen = name
     ? [pluginNamed(listed, name)]
     : listed.filter(({ origin, skillsOnly }) => origin === 'baton' && (skillsOnly || !flags.skillsOnly));
-  if (chosen.length === 0) say('There is nothing to update.');
+  if (chosen.length === 0) print('There is nothing to update.');
   return fetchEach(chosen, (installed, fetcher) => updateOne(fetcher, installed, flags));
 }
 
@@ -94,13 +98,13 @@ async function updateOne(fetcher: Fetcher, installed: Listed, { ref, yes }: Inst
     throw new UserError(`${name} is as it was: its source now has nothing to add.`);
   if (changesWhatRuns(staged, before, manifest)) {
     showPlugin(plugin, contents, originOf(record));
-    say('This update changes its hooks or servers, or files that they may run.');
+    print('This update changes its hooks or servers, or files that they may run.');
     if (!yes && !(await confirm('Accept it?')))
       throw new UserError(`${name} is as it was. To accept: baton plugin update ${name} --yes`);
   }
   record.enabled = before.enabled;
   await putInPlace(fetcher.paths, name, staged, join(await fetcher.scratch(), 'old'));
-  say(`${name} is up to date with ${originOf(record)}: ${countContents(contents)}.`);
+  print(`${name} is up to date with ${originOf(record)}: ${countContents(contents)}.`);
 }
 
 function runsCode({ hooks, mcpServers }: Manifest): boolean {

@@ -10,7 +10,8 @@ import {
 import { UserError } from '../../../system/errors.ts';
 import { inertJson, oneLine } from '../../../system/text.ts';
 import { EXIT } from '../../options.ts';
-import { originOf, pluginSources, say, showPlugin } from './console.ts';
+import { say } from '../../stderr.ts';
+import { originOf, pluginSources, print, showPlugin } from './console.ts';
 
 const NO_SKILLS = 'No collections of skills. Add one with: baton skill install <folder or git URL>';
 
@@ -19,12 +20,12 @@ export async function list(
   flags: { json?: boolean; skillsOnly: boolean },
 ): Promise<number> {
   const { listed, warnings } = await listPlugins(await pluginSources());
-  for (const warning of warnings) process.stderr.write(`baton: ${warning}\n`);
+  for (const warning of warnings) say(warning);
   const shown = name
     ? [pluginNamed(listed, name)]
     : listed.filter(({ skillsOnly, contents }) => !flags.skillsOnly || skillsOnly || contents?.skills.length);
   if (flags.json) process.stdout.write(`${inertJson(shown.map(asJson), 2)}\n`);
-  else if (shown.length === 0) say(flags.skillsOnly ? NO_SKILLS : NO_PLUGINS);
+  else if (shown.length === 0) print(flags.skillsOnly ? NO_SKILLS : NO_PLUGINS);
   else for (const plugin of shown) show(plugin, name !== undefined, flags.skillsOnly);
   return EXIT.done;
 }
@@ -33,26 +34,17 @@ function show(plugin: Listed, inFull: boolean, withSkills: boolean): void {
   const { name, manifest, contents, problem, enabled } = plugin;
   if (inFull && manifest && contents) {
     showPlugin(manifest, contents, originOf(plugin));
-    return say(`It is ${enabled ? 'on' : 'off'}.`);
+    return print(`It is ${enabled ? 'on' : 'off'}.`);
   }
   const details = [originOf(plugin), withSkills && contents?.skills.join(', '), problem].filter(Boolean);
-  say(
+  print(
     `${oneLine(`${name} ${manifest?.version ?? ''}`)} · ${stateOf(plugin)}`,
     ...details.map((line) => `  ${line}`),
   );
 }
 
-function asJson({
-  name,
-  enabled,
-  origin,
-  source,
-  commit,
-  folder,
-  manifest,
-  contents,
-  problem,
-}: Listed): object {
+function asJson(plugin: Listed): object {
+  const { name, enabled, origin, source, commit, folder, manifest, contents, problem } = plugin;
   const { version, description, warnings } = manifest ?? {};
   return {
     name,
@@ -76,7 +68,7 @@ export async function toggle(name: string, enabled: boolean): Promise<number> {
   if (enabled && problem) throw new UserError(`${plugin.name} is broken: ${problem}`);
   await setEnabled(sources.paths, plugin, enabled);
   if (enabled && manifest && contents) showPlugin(manifest, contents, originOf(plugin));
-  say(`${plugin.name} is ${enabled ? 'on' : 'off'} for new sessions.`);
+  print(`${plugin.name} is ${enabled ? 'on' : 'off'} for new sessions.`);
   return EXIT.done;
 }
 
@@ -88,6 +80,6 @@ export async function remove(name: string): Promise<number> {
       `Claude Code installed ${plugin.name}. To keep it out of baton: baton plugin disable ${plugin.name}`,
     );
   await removePlugin(sources.paths, plugin);
-  say(`Removed ${plugin.name}.`);
+  print(`Removed ${plugin.name}.`);
   return EXIT.done;
 }

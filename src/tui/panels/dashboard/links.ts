@@ -36,7 +36,7 @@ export interface DashboardSources {
 export class DashboardLinks {
   readonly #store: TuiStore;
   readonly #sources: DashboardSources;
-  readonly #errands = new Set<Promise<unknown>>();
+  readonly #leaving = new Set<Promise<unknown>>();
   readonly #stops: (() => void)[] = [];
   /** Texts that came back undelivered after the interface had closed. */
   readonly #unsent: string[] = [];
@@ -109,7 +109,7 @@ export class DashboardLinks {
     this.#isClosed = true;
     for (const stop of this.#stops) stop();
     this.#endPeek();
-    await Promise.allSettled(this.#errands);
+    await Promise.allSettled(this.#leaving);
     return this.#unsent;
   }
 
@@ -190,9 +190,9 @@ export class DashboardLinks {
   }
 
   async #leave(link: AgentLink, how: LeaveKind, onLeft?: (departure: Departure) => void): Promise<void> {
-    const errand = link.leave(how).then((departure) => departure && onLeft?.(departure));
-    this.#errands.add(errand);
-    await errand;
-    this.#errands.delete(errand);
+    const left = link.leave(how).then((departure) => departure && onLeft?.(departure));
+    this.#leaving.add(left);
+    await left;
+    this.#leaving.delete(left);
   }
 }

@@ -8,14 +8,14 @@ function notEmpty(id: string): string {
   return id;
 }
 
-/** The commands for sessions that run in hosts. `done` is given the exit code. */
-export function addSessionCommands(program: Command, done: (code: number) => void): void {
+/** The commands for sessions that run in hosts. `finish` is given the exit code. */
+export function addSessionCommands(program: Command, finish: (code: number) => void): void {
   program
     .command('ps')
     .description('list the live sessions')
     .option('--all', 'add recent ones')
     .option('--json', 'print a JSON array')
-    .action(async (flags) => done(await (await import('./ps.ts')).ps(flags)));
+    .action(async (flags) => finish(await (await import('./ps.ts')).ps(flags)));
 
   program
     .command('attach')
@@ -23,7 +23,9 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
     .argument('[id]', ID[1])
     .action(async (id?: string) => {
       const { interactive } = await import('./interactive.ts');
-      done(await interactive('', id ? { resume: id, attaches: true } : { dashboard: true, attaches: true }));
+      finish(
+        await interactive('', id ? { resume: id, attaches: true } : { dashboard: true, attaches: true }),
+      );
     });
 
   const session = program.command('session').description('message, wait for, question or stop a session');
@@ -35,13 +37,13 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
     .option('--after-run', 'queue it for after the present run')
     .option('--wait', 'then wait, and print the answer')
     .action(async (id, words, flags) =>
-      done(await (await import('./session.ts')).send(id, words.join(' '), flags)),
+      finish(await (await import('./session.ts')).send(id, words.join(' '), flags)),
     );
   session
     .command('wait')
     .description('wait until it is idle or needs you, and print its last answer')
     .argument(...ID)
-    .action(async (id) => done(await (await import('./session.ts')).wait(id)));
+    .action(async (id) => finish(await (await import('./session.ts')).wait(id)));
   session
     .command('ask')
     .description("put a question to any agent's past session, leaving it as it is")
@@ -51,11 +53,11 @@ export function addSessionCommands(program: Command, done: (code: number) => voi
     .option('-m, --model <name>', "baton's model or profile, for a session that cannot be forked")
     .option('--base-url <url>', "that model's server")
     .action(async (name, words, flags) =>
-      done(await (await import('./session-ask.ts')).ask(name, words.join(' '), flags)),
+      finish(await (await import('./session-ask.ts')).ask(name, words.join(' '), flags)),
     );
   session
     .command('stop')
     .description('end it, with all that it is running')
     .argument(...ID)
-    .action(async (id) => done(await (await import('./session.ts')).stop(id)));
+    .action(async (id) => finish(await (await import('./session.ts')).stop(id)));
 }
