@@ -41,6 +41,8 @@ interface GateRequest<Call extends Proposal> {
 }
 
 interface Judgement {
+  /** The gate's count of changes when the judging began. */
+  changes: number;
   mode: Terms['mode'];
   decision: PolicyDecision;
   constraints: CallConstraints;
@@ -64,6 +66,8 @@ export class Gate implements Feature {
   #waiting = 0;
   /** Set while a question is open, to be called when the mode or the rules may have changed. */
   #reconsider: (() => void) | undefined;
+  /** How often the mode or the rules may have changed. */
+  #changes = 0;
 
   constructor(host: SessionHost, options: GateOptions) {
     this.#host = host;
@@ -74,7 +78,10 @@ export class Gate implements Feature {
 
   readonly observe: Feature['observe'] = (event) => {
     if (event.type === 'reply' || event.type === 'run-end') this.#turnAllowed = false;
-    if (event.type === 'session-info') this.#reconsider?.();
+    if (event.type === 'session-info') {
+      this.#changes++;
+      this.#reconsider?.();
+    }
     // So that the user hears at once if there is none. A failure comes up again with the first call.
     if (event.type === 'session-info' && event.info.approval === 'sandbox')
       this.#options.permissions
@@ -114,6 +121,7 @@ export class Gate implements Feature {
 
   async #judge({ tool, prepared, advice }: GateRequest<Proposal>): Promise<Judgement> {
     const { permissions, env, trusted, readOnly } = this.#options;
+    const changes = this.#changes;
     const [{ Policy, onlyReads }, { commandRules, suggestRules }] = await Promise.all([
       import('./policy.ts'),
       import('./suggest.ts'),
@@ -138,6 +146,7 @@ export class Gate implements Feature {
       return withAdvice(advice, new Policy({ ...current, rules: wider }).decide(facts)).type === 'allow';
     };
     return {
+      changes,
       mode,
       decision,
       access,
@@ -177,7 +186,7 @@ export class Gate implements Feature {
     question.callId = request.call.id;
     question.permittedBy = judgement.permittedBy();
     if (!request.tool.prepare) question.choices = question.choices.filter(({ id }) => id !== 'edit');
-    const answer = await this.#askUntilSettled(request, question, access, signal);
+    const answer = await this.#askUntilSettled(request, question, judgement, signal);
     if ('allowed' in answer) return answer;
     if (answer.type !== 'choice' || !question.choices.some(({ id }) => id === answer.id))
       return refusal(answer);
@@ -198,7 +207,7 @@ export class Gate implements Feature {
   async #askUntilSettled<Call extends Proposal>(
     request: GateRequest<Call>,
     question: NewQuestion,
-    access: Access,
+    { access, changes }: Judgement,
     signal: AbortSignal,
   ): Promise<Answer | Verdict<Call>> {
     const leaves = access.leavesSandbox !== undefined;
@@ -215,6 +224,8 @@ export class Gate implements Feature {
     };
     // If the call cannot be judged again, the question stands.
     this.#reconsider = () => void this.#judge(request).then(settle, () => {});
+    // A change that came while the call was being judged found no question to withdraw.
+    if (changes !== this.#changes) this.#reconsider();
     const answer = await this.#host.ask(question, AbortSignal.any([signal, withdrawal.signal]));
     this.#reconsider = undefined;
     return answer.type === 'dismissed' && verdict ? verdict : answer;

@@ -150,3 +150,16 @@ test.runIf(process.platform === 'linux')(
     expect(['a', 'b'].filter((name) => existsSync(`${sandbox.workspace}/${name}`))).toEqual(['b']);
   },
 );
+
+test('a mode that comes between judging a call and asking about it settles the question', async () => {
+  const { start, sandbox } = await family({ go: inTurn(bash('touch a'), 'ok') });
+  const { decide } = Policy.prototype;
+  const spy = vi.spyOn(Policy.prototype, 'decide').mockImplementationOnce(function (facts) {
+    session.slash('approval', 'auto');
+    return decide.call(this, facts);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const session = await start({});
+  await session.runsEnded();
+  expect(sandbox.read('a')).toBe('');
+});
