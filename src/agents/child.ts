@@ -249,7 +249,7 @@ export class Child {
     const hear = (event: ChildEvent): void => {
       if (this.#agent !== agent) return;
       // A guard that failed must not go unseen in a transcript that nobody opens.
-      if (event.type === 'item' && event.item.type === 'info' && /^The \w+ hook "/.test(event.item.text))
+      if (event.type === 'item' && event.item.type === 'info' && event.item.about === 'hook')
         this.#warnOnce(`· ${event.item.text}`);
       if (event.type === 'session-info' && event.info.lacksTools)
         this.#warnOnce("did not take baton's tools, so only its answers come back.");

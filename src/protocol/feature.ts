@@ -114,7 +114,7 @@ export interface SessionHost {
   /** Adds a line to the transcript that only the user sees. A `passing` one is not stored. */
   tell(
     text: string,
-    options?: Partial<Pick<ItemOf<'info'>, 'level' | 'format'>> & { passing?: boolean },
+    options?: Partial<Pick<ItemOf<'info'>, 'level' | 'format' | 'about'>> & { passing?: boolean },
   ): void;
   /** Aborting the signal withdraws the question, which then counts as dismissed. */
   ask(question: NewQuestion, signal?: AbortSignal): Promise<Answer>;

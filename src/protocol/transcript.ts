@@ -76,6 +76,8 @@ const infoItemSchema = z.object({
   level: z.enum(['info', 'warning', 'error']),
   text: z.string(),
   format: z.enum(['markdown', 'diff']).optional(),
+  /** What a warning is about, where a parent must pass it on to its own user. */
+  about: z.literal('hook').optional(),
 });
 
 /** Stands in, in requests, for every item before `keptFrom` (or before itself, without one). */

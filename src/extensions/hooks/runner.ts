@@ -149,7 +149,7 @@ export class HookRunner implements Feature {
 
   #warn({ event, command, args = [], plugin }: Hook, what: string): void {
     const name = `"${oneLine([command, ...args].join(' '), 60)}"${plugin ? ` of ${plugin.name}` : ''}`;
-    this.#options.host.tell(`The ${event} hook ${name} ${what}`, { level: 'warning' });
+    this.#options.host.tell(`The ${event} hook ${name} ${what}`, { level: 'warning', about: 'hook' });
   }
 }
 
