@@ -18,7 +18,7 @@ export type Choice = z.infer<typeof choiceSchema>;
 /** Every dialog is one of these: approvals, pickers and the model's own questions. */
 export const questionSchema = z.object({
   id: z.string(),
-  /** An approval appears unbidden, so a screen must not let stray typing answer it. */
+  /** An approval comes unasked, so a screen must not let stray typing answer it. */
   kind: z.enum(['approval', 'choice']),
   /** The sub-agent that asks, when it is not the session itself. */
   from: z.string().optional(),

@@ -50,15 +50,15 @@ const mailEntrySchema = z.object({
 });
 export type MailEntry = z.infer<typeof mailEntrySchema>;
 
-const allowanceSchema = z.object({ used: z.number(), max: z.number() });
-export type Allowance = z.infer<typeof allowanceSchema>;
+const limitUseSchema = z.object({ used: z.number(), max: z.number() });
+export type LimitUse = z.infer<typeof limitUseSchema>;
 
 /** `members` counts the lead. `turns` holds for each member, and gives the busiest one's use. */
 const teamLimitsSchema = z.object({
-  members: allowanceSchema,
-  messages: allowanceSchema,
-  turns: allowanceSchema,
-  minutes: allowanceSchema,
+  members: limitUseSchema,
+  messages: limitUseSchema,
+  turns: limitUseSchema,
+  minutes: limitUseSchema,
 });
 type TeamLimits = z.infer<typeof teamLimitsSchema>;
 

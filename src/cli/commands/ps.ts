@@ -10,6 +10,7 @@ import { say } from '../stderr.ts';
 
 /** How many ended sessions `--all` adds. */
 const RECENT = 20;
+const HEADING = ['ID', 'STATE', 'AGENT', 'TITLE', 'FOLDER', 'CHANGED', 'ACTIVITY'];
 const TITLE_LENGTH = { narrow: 20, wide: 32 };
 
 export async function ps(flags: { all?: boolean; json?: boolean }): Promise<number> {
@@ -45,8 +46,9 @@ async function recentlyEnded(paths: Paths, live: LiveSession[]): Promise<LiveSes
 }
 
 async function table(sessions: LiveSession[], width: number): Promise<string> {
-  const [{ fit, widthOf }, { age }] = await Promise.all([
+  const [{ fit }, { pad, widest }, { age }] = await Promise.all([
     import('../../tui/text/layout.ts'),
+    import('../../tui/text/rows.ts'),
     import('../../tui/text/units.ts'),
   ]);
   const rows = sessions.map(
@@ -61,9 +63,8 @@ async function table(sessions: LiveSession[], width: number): Promise<string> {
         activity,
       ].map((cell) => oneLine(cell, 200)),
   );
-  const all = [['ID', 'STATE', 'AGENT', 'TITLE', 'FOLDER', 'CHANGED', 'ACTIVITY'], ...rows];
-  const widths = all[0]?.map((_, column) => Math.max(...all.map((row) => widthOf(row[column] ?? '')))) ?? [];
-  const padded = (cell: string, column: number): string =>
-    cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
-  return all.map((row) => `${fit(row.map(padded).join('  ').trimEnd(), width)}\n`).join('');
+  const all = [HEADING, ...rows];
+  const widths = HEADING.map((_, column) => widest(all.map((row) => row[column] ?? '')));
+  const lines = all.map((row) => row.map((cell, column) => pad(cell, widths[column] ?? 0)).join('  '));
+  return lines.map((line) => `${fit(line.trimEnd(), width)}\n`).join('');
 }

@@ -4,7 +4,7 @@ import { openHistory } from '../../index/history.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
 import type { History } from '../../protocol/history.ts';
 import { parseSessionRef, resolveSession } from '../../index/session-ref.ts';
-import { inert, inertJson } from '../../system/text.ts';
+import { inertJson } from '../../system/text.ts';
 import { type PreparedLaunch, removeBriefFolder } from '../../session/takeover/brief-folder.ts';
 import { execResume } from '../../session/takeover/exec-resume.ts';
 import { openInNewTerminal } from '../../session/takeover/new-terminal.ts';
@@ -91,7 +91,7 @@ async function checkedPlan(
   if (!obstacle || (flags.force && obstacle.remedies.includes('anyway'))) return plan;
   if (!flags.print) throw new UserError(withRemedies(obstacle));
   showProgress('');
-  process.stderr.write(`${inert(obstacle.message)}\n`);
+  process.stderr.write(`${obstacle.message}\n`);
   return plan;
 }
 

@@ -49,7 +49,7 @@ const CONTROL_BYTES: Record<string, number> = {
   '/': 0x1f,
   '?': 0x7f,
 };
-/** The letters on the keys A to Z, for the terminals that do not say which key was pressed. */
+/** The Russian, Greek and Hebrew letters on the keys A to Z, for terminals that do not say which key was pressed. */
 const LAYOUTS = ['фисвуапршолдьтщзйкыегмцчня', 'αβψδεφγηιξκλμνοπ;ρστθωςχυζ', "שנבגקכעיןחלךצמםפ/רדאוה'סטז"];
 
 function named(name: string, held: number): NamedKey {

@@ -8,11 +8,11 @@ import { theme } from '../theme.ts';
 
 type HelpEntry = [term: string, meaning: string];
 
-/** The draft takes this one itself, so no binding names it. */
+/** `editDraft` handles this key, so no binding has its help. */
 const NEW_LINE: HelpEntry = ['ctrl+j', 'Start a new line (shift+enter too, in most terminals)'];
 const WIDEST_TERM = 25;
 
-/** Only an order: a command is listed if it exists, and under `OTHERS` if no group names it. */
+/** These only order the commands that exist. One that no group names goes under `OTHERS`. */
 const GROUPS: Record<string, string[]> = {
   Sessions: [
     'sessions',

@@ -1,4 +1,4 @@
-import type { Allowance, TeamMember, TeamSnapshot } from '../../../protocol/team.ts';
+import type { LimitUse, TeamMember, TeamSnapshot } from '../../../protocol/team.ts';
 import { oneLine } from '../../../system/text.ts';
 import { definePanel } from '../../live-region.tsx';
 import { INDENT } from '../../text/layout.ts';
@@ -9,7 +9,7 @@ import { isBusy, memberRows, type ShownState, stateOf } from './members.ts';
 /** The heading and a full team, which only a tall window has room for. */
 const MAX_TEAM_ROWS = 8;
 
-/** The order in which members get the rows that there are. */
+/** When not all members fit, those earlier in this order are shown. */
 const URGENCY: ShownState[] = ['asking', 'failed', 'working', 'starting', 'idle', 'stopped'];
 /** The share of a limit from which it is shown without being asked for. */
 const NEARLY_SPENT = 0.8;
@@ -31,7 +31,7 @@ function teamRows(team: TeamSnapshot, width: number, limit: number, now: number)
     const parts = [titleOf(team), ...nearLimits(team), taskProgress(team), ...more, '/team'];
     return INDENT + theme.dim(dottedWithin(width - INDENT.length, parts, ['/team', taskProgress(team)]));
   };
-  if (limit < 3 || !members.some(isBusy)) return [heading(census(members))];
+  if (limit < 3 || !members.some(isBusy)) return [heading(stateCounts(members))];
   const rows = memberRows(members, width - INDENT.length, now);
   if (members.length < limit) return [heading(), ...indent(rows)];
 
@@ -39,7 +39,7 @@ function teamRows(team: TeamSnapshot, width: number, limit: number, now: number)
     .toSorted((a, b) => URGENCY.indexOf(stateOf(a)) - URGENCY.indexOf(stateOf(b)))
     .slice(limit - 2);
   const shown = rows.filter((_, at) => !hidden.some((member) => member === members[at]));
-  const rest = theme.dim(`${INDENT}${glyphs.ellipsis} ${hidden.length} more: ${census(hidden)}`);
+  const rest = theme.dim(`${INDENT}${glyphs.ellipsis} ${hidden.length} more: ${stateCounts(hidden)}`);
   return [heading(), ...indent([...shown, rest])];
 }
 
@@ -53,27 +53,27 @@ export function taskProgress({ progress }: TeamSnapshot): string {
 
 export function limitUse({ limits }: TeamSnapshot): string[] {
   const { members, ...spent } = limits;
-  return [...Object.entries(spent).map(useOf), `members ${members.used}/${members.max}`];
+  return [...Object.entries(spent).map(describeUse), `members ${members.used}/${members.max}`];
 }
 
-/** A full roster is no cause for alarm, so it is left out. */
+/** The limit on members is left out, since a full team is normal. */
 function nearLimits({ limits: { messages, turns, minutes } }: TeamSnapshot): string[] {
   return Object.entries({ messages, turns, minutes })
-    .filter(([, allowance]) => isNearlySpent(allowance))
-    .map(useOf);
+    .filter(([, use]) => isNearlySpent(use))
+    .map(describeUse);
 }
 
-function isNearlySpent({ used, max }: Allowance): boolean {
+function isNearlySpent({ used, max }: LimitUse): boolean {
   return used >= NEARLY_SPENT * max;
 }
 
-function useOf([name, allowance]: [string, Allowance]): string {
-  const text = `${name} ${Math.floor(allowance.used)}/${allowance.max}`;
-  return isNearlySpent(allowance) ? theme.warning(text) : text;
+function describeUse([name, use]: [string, LimitUse]): string {
+  const text = `${name} ${Math.floor(use.used)}/${use.max}`;
+  return isNearlySpent(use) ? theme.warning(text) : text;
 }
 
 /** `1 failed, 2 idle, 3 unread`. */
-function census(members: TeamMember[]): string {
+function stateCounts(members: TeamMember[]): string {
   const counts = URGENCY.flatMap((state) => {
     const count = members.filter((member) => stateOf(member) === state).length;
     if (count === 0) return [];

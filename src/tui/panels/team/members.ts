@@ -44,7 +44,7 @@ export function memberRows(members: TeamMember[], width: number, now: number, se
       width >= SHOWN_FROM.tokens && tokensOf(member).padStart(WIDTHS.tokens),
     );
     const room = Math.min(width, MAX_TABLE_WIDTH) - widthOf(start) - 1 - (end ? end.length + 1 : 0);
-    const doing = doingOf(member, room);
+    const doing = activityCell(member, room);
     return [start, pad(isSelected ? theme.bold(doing) : doing, room), theme.dim(end)].join(' ').trimEnd();
   });
 }
@@ -58,7 +58,7 @@ export function stateOf({ state, activity }: TeamMember): ShownState {
 }
 
 /** A long tool title gives way to the unread count and the state of the worktree. */
-function doingOf({ activity = '', unread, worktree }: TeamMember, room: number): string {
+function activityCell({ activity = '', unread, worktree }: TeamMember, room: number): string {
   const facts = dotted(
     unread > 0 && theme.warning(`${unread} unread`),
     worktree && theme.dim(worktreeSummary(worktree, room >= BRANCH_FROM ? undefined : 0)),
