@@ -167,3 +167,10 @@ test('in a sub-folder of a repository, git asks before it shows files from the r
   for (const args of outside) expect(await project.bash(`git ${args}`), args).toBe('ask');
   for (const args of inside) expect(await project.bash(`git ${args}`), args).toBe('allow');
 });
+
+test('a glob with too many matches to check asks, and one in a folder yet to be made does not', async () => {
+  const project = guarded();
+  await run('mkdir many; cd many; touch {1..5001}.txt', project);
+  expect(await project.bash('tool "many/*.txt"')).toBe('ask');
+  expect(await project.bash('tool -C new "*.txt"')).toBe('allow');
+});

@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
+import { isFolder } from '../../system/folder.ts';
 import type { Mentioned, ShellStep, Target } from '../facts.ts';
 import type { SimpleCommand } from './parse.ts';
 import { expandPatterns } from './patterns.ts';
@@ -86,7 +87,7 @@ export class Mentions {
     this.#commands.push({ ...visited, opaque: !judged, texts: texts.map(fill), own: own.map(fill) });
   }
 
-  /** Nothing if there is too much text to look through. */
+  /** Nothing if there is too much text, or too many files, to look through. */
   async collect(): Promise<Mentioned | undefined> {
     const opaquePipelines = this.#pipelinesWith(({ opaque }) => opaque);
     const changing = this.#pipelinesWith(({ opaque, argv }) => opaque && !onlyFeedsReader(argv));
@@ -162,9 +163,11 @@ export class Mentions {
     const globs = words.filter((word) => GLOB.test(word));
     const found: Target[][] = [];
     for (const base of [...folders].slice(0, MAX_FOLDERS)) {
-      const matches = globs.length > 0 ? await expandPatterns(globs.join(' '), base, this.#env) : [];
+      const hasGlobs = globs.length > 0 && (await isFolder(base));
+      const matches = hasGlobs ? await expandPatterns(globs.join(' '), base, this.#env) : [];
+      if (!matches) return undefined;
       // `*.env` matches `.env` in most programs, though not in bash.
-      const names = [...words, ...(matches ?? []), ...globs.map((glob) => glob.replaceAll('*', ''))];
+      const names = [...words, ...matches, ...globs.map((glob) => glob.replaceAll('*', ''))];
       found.push(await likelyFiles(names, base));
     }
     return found.flat();
