@@ -209,7 +209,8 @@ export class Session implements Agent {
   #post(message: NewMessage, state?: 'held'): void {
     this.#record.atomically(() => {
       this.#inbox.accept(messageSchema.parse(message), state);
-      if (this.#info.title === '')
+      // A held notice, such as what a hook adds at the start, says nothing of the task.
+      if (this.#info.title === '' && state !== 'held')
         this.#update({ title: oneLine(message.title ?? message.text) || 'untitled' });
     });
   }

@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
-import { midRun, type Rig } from './rig.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { midRun, Rig } from './rig.ts';
+import { createSandbox } from '../support/sandbox.ts';
 import { UserError } from '../../src/system/errors.ts';
 
 const queued = { when: 'after-run' } as const;
@@ -134,4 +135,12 @@ test("after an interrupt a notice waits for the user's next message", async () =
   expect(rig.requests).toHaveLength(1);
   await rig.say('well?');
   expect(rig.sent).toEqual(['go', 'child ended', 'well?']);
+});
+
+test('a notice that waits for the first message does not become the title', async () => {
+  const rig = new Rig(createSandbox().workspace);
+  onTestFinished(() => rig.kill());
+  rig.session.host.post({ id: 'hook', kind: 'notice', text: 'The branch is main.' }, { quiet: true });
+  await rig.say('fix the cart');
+  expect(rig.session.host.info.title).toBe('fix the cart');
 });
