@@ -116,7 +116,10 @@ test('a reply goes to the selected session though the list changes order, and is
   world.publish([live('b', { state: 'needs-you' }), live('a')]);
   tui.type(`use tabs${KEYS.enter}`);
   await tui.shows('The disk is full.');
-  expect(world.links.find(({ sent }) => sent.length > 0).target.flags.resume).toBe('a');
+  expect(world.links.find(({ sent }) => sent.length > 0).target).toMatchObject({
+    flags: { resume: 'a' },
+    continuesRun: true,
+  });
   tui.type(' ');
   await tui.shows('› use tabs');
 });

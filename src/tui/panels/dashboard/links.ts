@@ -77,7 +77,7 @@ export class DashboardLinks {
 
   /** Joins it, or resumes it if it has ended. */
   targetOf({ id, machine, agent }: LiveSession): SessionTarget {
-    return { flags: { ...this.#flagsFor(agent, machine), resume: id }, machine };
+    return { flags: { ...this.#flagsFor(agent, machine), resume: id }, machine, continuesRun: true };
   }
 
   targetOfNew({ agent, worktree, machine }: NewSession): SessionTarget {
