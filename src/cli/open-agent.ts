@@ -40,6 +40,7 @@ export interface AgentOptions {
 export async function openAgent(options: AgentOptions): Promise<Agent> {
   const { env, cwd, emit, child, interactive = false } = options;
   let { flags, continuesRun } = options;
+  if (child) flags = { ...flags, mcpServers: child.editorServers };
   const paths = locatePaths(env);
   const trustedProject = flags.trust ? await projectOf(cwd) : child?.trustedProject;
   const store = new Store(paths.sessionsDb);

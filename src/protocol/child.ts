@@ -51,6 +51,8 @@ export const childSpecSchema = z.object({
   endpoint: endpointSchema.optional(),
   /** The project that the parent trusts. The child does too, if it works there. */
   trustedProject: z.string().optional(),
+  /** The MCP servers that an editor gave the parent. */
+  editorServers: z.record(z.string(), z.unknown()).optional(),
 });
 export type ChildSpec = z.infer<typeof childSpecSchema>;
 

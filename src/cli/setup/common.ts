@@ -264,7 +264,7 @@ function setUpApprovals(
 /** A baton child is a process of its own. Another vendor's agent is driven from a session in this one. */
 function setUpSubAgents(
   host: SessionHost,
-  { env, paths, live, child, openVendorChild }: SessionContext,
+  { env, flags, paths, live, child, openVendorChild }: SessionContext,
   options: Pick<
     AgentsOptions,
     | 'sessions'
@@ -289,8 +289,11 @@ function setUpSubAgents(
     vendors: () => drivenAgents(settings.acpAgents),
     openChild(spec, emit) {
       const trustedProject = settings.trusted && !spec.launcher ? live.project : undefined;
-      if (spec.agent) return openVendorChild({ ...spec, trustedProject }, emit);
-      return openBatonChild({ ...spec, trustedProject }, emit, { env, cwd: host.info.workspace });
+      // Neither an editor's servers nor their keys go to another machine.
+      const editorServers = spec.launcher ? undefined : flags.mcpServers;
+      const whole = { ...spec, trustedProject, editorServers };
+      if (spec.agent) return openVendorChild(whole, emit);
+      return openBatonChild(whole, emit, { env, cwd: host.info.workspace });
     },
   });
 }

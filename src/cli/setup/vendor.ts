@@ -1,4 +1,4 @@
-import { describeRole, permits } from '../../agents/role.ts';
+import { describeRole, permits, permitsServer } from '../../agents/role.ts';
 import { VARIABLES } from '../../config/environment.ts';
 import { McpFeature } from '../../extensions/mcp/feature.ts';
 import type { Feature, SessionHost } from '../../protocol/feature.ts';
@@ -27,7 +27,7 @@ export function setUpVendor(
   const { settings } = live;
   const { gate, undo, trust, welcome, navigation, mainOnly, agents, extensions, takeoverCommand } = common;
   const features: Feature[] = child
-    ? [gate, ...common.team]
+    ? [gate, ...common.team, ...editorServers(host, context)]
     : [
         gate,
         trust,
@@ -89,8 +89,9 @@ export function setUpVendor(
 }
 
 /** They reach the agent as baton's own tools, so their keys stay in this process and their calls are approved here. */
-function editorServers(host: SessionHost, { paths, env, flags, live }: SessionContext): Feature[] {
+function editorServers(host: SessionHost, { paths, env, flags, live, child }: SessionContext): Feature[] {
   if (!flags.mcpServers) return [];
-  const options = { paths, env, settings: live.settings, wants: () => true, quiet: true, isChild: false };
+  const wants = (prefix: string): boolean => permitsServer(child?.role, prefix);
+  const options = { paths, env, settings: live.settings, wants, quiet: true, isChild: child !== undefined };
   return [new McpFeature(host, { ...options, editorServers: flags.mcpServers, editorOnly: true })];
 }
