@@ -26,7 +26,7 @@ export function memoryCommand(host: SessionHost, open: () => Promise<Memory>): S
       title: note.name,
       body: `To change it: baton memory edit ${note.file}${note.scope === 'user' ? ' --scope user' : ''}`,
       choices: [
-        { id: 'keep', label: 'Keep it' },
+        { id: 'keep', label: 'Keep it', refuses: true },
         { id: 'delete', label: 'Delete it' },
       ],
     });

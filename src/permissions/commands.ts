@@ -21,6 +21,10 @@ const NEXT: Record<ApprovalMode, ApprovalMode> = {
   auto: 'prompt',
 };
 
+export function modeLine(mode: ApprovalMode): string {
+  return `Mode ${mode}: ${MODE_MEANINGS[mode]}.`;
+}
+
 export function approvalCommands(host: SessionHost, permissions: Permissions): SlashCommand[] {
   return [
     {
@@ -33,8 +37,7 @@ export function approvalCommands(host: SessionHost, permissions: Permissions): S
         const { data: approval } = approvalModeSchema.safeParse(name.toLowerCase());
         if (!approval) throw new UserError(`The modes are: ${approvalModeSchema.options.join(', ')}.`);
         host.update({ approval });
-        if (argument !== 'next')
-          host.tell(`Mode ${approval}: ${MODE_MEANINGS[approval]}.`, { passing: true });
+        if (argument !== 'next') host.tell(modeLine(approval), { passing: true });
       },
     },
     {

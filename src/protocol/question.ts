@@ -4,6 +4,8 @@ const choiceSchema = z.object({
   id: z.string(),
   label: z.string(),
   detail: z.string().optional(),
+  /** It turns down what is asked, as the choice `no` always does. */
+  refuses: z.boolean().optional(),
   /** Picking this choice asks for a line of text as well. */
   input: z
     .object({

@@ -31,7 +31,7 @@ export function pluginsCommand(host: SessionHost, { sources, reload }: PluginOpt
       body: [about, problem, ...(contents ? listContents(contents) : [])].filter(Boolean).join('\n'),
       choices: [
         { id: 'switch', label: enabled ? 'Turn it off' : 'Turn it on' },
-        { id: 'leave', label: 'Leave it' },
+        { id: 'leave', label: 'Leave it', refuses: true },
       ],
     });
     if (answer.type !== 'choice' || answer.id !== 'switch') return;

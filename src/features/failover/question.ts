@@ -31,7 +31,12 @@ export async function askAtLimit(
   const body = others.length > 0 ? 'Whoever continues is sent this conversation.' : undefined;
   // It appears unbidden, so a stray Enter must not answer it.
   const answer = await host.ask(
-    { kind: 'approval', title: reason, body, choices: [...choices, { id: STOP, label: 'Stop' }] },
+    {
+      kind: 'approval',
+      title: reason,
+      body,
+      choices: [...choices, { id: STOP, label: 'Stop', refuses: true }],
+    },
     signal,
   );
   if (answer.type === 'choice' && answer.id === STOP) return STOP;

@@ -31,7 +31,7 @@ export function exportCommand({ host, transcript }: SessionParts, home: string):
 async function save(file: string, content: string, host: SessionHost): Promise<boolean> {
   if (existsSync(file)) {
     const choices = [
-      { id: 'keep', label: 'Keep it' },
+      { id: 'keep', label: 'Keep it', refuses: true },
       { id: 'replace', label: 'Replace it' },
     ];
     const answer = await choose({ host }, { title: `${file} already exists.`, choices });

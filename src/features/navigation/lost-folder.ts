@@ -34,7 +34,7 @@ export function lostFolderFeature(
     const choices: Choice[] = [
       ...(here ? [{ id: 'here', label: `Go on in ${here}` }] : []),
       { id: 'other', label: 'Go on in another folder', input: { placeholder: 'Its path' } },
-      { id: 'later', label: 'Not now' },
+      { id: 'later', label: 'Not now', refuses: true },
     ];
     for (let body = folderIsGone(workspace); ;) {
       const answer = await choose({ host }, { title: 'Where should this session go on?', body, choices });

@@ -12,6 +12,8 @@ import {
 } from '@agentclientprotocol/sdk';
 import manifest from '../../../package.json' with { type: 'json' };
 import { locatePaths, type Paths } from '../../config/paths.ts';
+import { projectOf, readTrust } from '../../config/trusted-folders.ts';
+import { originOf } from '../../config/worktree-records.ts';
 import type { Sessions } from '../../protocol/live.ts';
 import { runFlags } from '../../protocol/run-flags.ts';
 import type { SessionFlags, SessionTarget } from '../../protocol/target.ts';
@@ -58,10 +60,9 @@ export class EditorAgent {
 
   async create({ cwd, mcpServers }: NewSessionRequest): Promise<NewSessionResponse> {
     const session = this.#join(newTarget(this.#flags, await workspaceAt(cwd), mcpServers));
-    const { id } = await session.opened;
+    const { id, workspace } = await session.opened;
     this.#open.set(id, session);
-    // After the response.
-    setImmediate(() => session.follow());
+    follow(session, await this.#trustNotes(workspace));
     return { sessionId: id, modes: session.modes };
   }
 
@@ -76,12 +77,10 @@ export class EditorAgent {
       : await this.#joinEarlier(request);
     const { workspace } = await session.opened;
     if (workspace !== folder) notes.push(`This session works in ${workspace}.`);
+    notes.push(...(await this.#trustNotes(workspace)));
     if (replays) session.replay((id) => this.#read((store) => store.peek(id).items.from()));
     else session.skipHistory();
-    setImmediate(() => {
-      session.follow();
-      for (const note of notes) session.say(note);
-    });
+    follow(session, notes);
     return { modes: session.modes };
   }
 
@@ -147,6 +146,17 @@ export class EditorAgent {
     return { session, notes: wasLive && runFlags(target.flags) ? [kept] : [] };
   }
 
+  /** The flag sits in settings that hold for every folder that the editor opens, so it does not follow `cwd`. */
+  async #trustNotes(workspace: string): Promise<string[]> {
+    if (!this.#flags.trust) return [];
+    const [meant, project] = await Promise.all([
+      projectOf(process.cwd()),
+      projectOf(originOf(this.#paths, workspace)),
+    ]);
+    if (project === meant || (await readTrust(this.#paths, project))) return [];
+    return [`--trust covers only ${meant}, where baton was started. Use /trust for this folder.`];
+  }
+
   #join(target: SessionTarget): EditorSession {
     return new EditorSession({ editor: this.#editor, sessions: this.#live, target, home: this.#paths.home });
   }
@@ -159,4 +169,12 @@ export class EditorAgent {
       store.close();
     }
   }
+}
+
+/** After the response. */
+function follow(session: EditorSession, notes: string[]): void {
+  setImmediate(() => {
+    session.follow();
+    for (const note of notes) session.say(note);
+  });
 }

@@ -31,16 +31,7 @@ export interface QuestionsOptions {
   say(text: string): void;
 }
 
-const KINDS = new Map<string, PermissionOption['kind']>([
-  ['session', 'allow_always'],
-  ['saved', 'allow_always'],
-  ['turn', 'allow_always'],
-  ['always', 'allow_always'],
-  ['no', 'reject_once'],
-  ['note', 'reject_once'],
-  ['stop', 'reject_once'],
-  ['remove', 'reject_once'],
-]);
+const LASTING = new Set(['session', 'saved', 'turn', 'always']);
 const SKIP: PermissionOption = { optionId: 'baton:skip', name: 'Skip', kind: 'reject_once' };
 const DISMISSED: Answer = { type: 'dismissed' };
 
@@ -99,12 +90,8 @@ export class EditorQuestions {
     const choices = question.choices.filter((choice) => this.#canOffer(choice));
     if (question.choices.length === 1 && choices[0]?.input)
       return this.#askForText(question, choices[0], request);
-    const options = choices.map<PermissionOption>(({ id, label, detail }) => ({
-      optionId: id,
-      name: detail ? `${label} (${oneLine(detail, 200)})` : label,
-      kind: KINDS.get(id) ?? 'allow_once',
-    }));
-    if (!options.some(({ optionId }) => optionId === 'no' || optionId === 'stop')) options.push(SKIP);
+    const options = choices.map(optionOf);
+    if (!choices.some((choice) => isRefusal(choice) && !choice.input)) options.push(SKIP);
     const { outcome } = await editor.client.request(
       'session/request_permission',
       { sessionId, toolCall, options },
@@ -166,4 +153,20 @@ export class EditorQuestions {
     const changes = diff ? diffContent(diff, described.locations?.[0]?.path) : [];
     return { ...described, status: 'pending', content: [...paragraphs, ...changes] };
   }
+}
+
+/** Some editors answer by the kind alone, with the first option that allows or the first that rejects. */
+function optionOf(choice: Choice): PermissionOption {
+  const { id, label, detail } = choice;
+  const allows = LASTING.has(id) ? 'allow_always' : 'allow_once';
+  return {
+    optionId: id,
+    name: detail ? `${label} (${oneLine(detail, 200)})` : label,
+    kind: isRefusal(choice) ? 'reject_once' : allows,
+  };
+}
+
+/** A model or another agent writes its own choices, so a plain "No" counts too. It can still be picked if it is none. */
+function isRefusal({ id, label, refuses }: Choice): boolean {
+  return refuses ?? (id === 'no' || /^no($|[,.])/i.test(label));
 }

@@ -1,22 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import type { ContentBlock, SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import { modeLine } from '../../permissions/commands.ts';
 import type { Command } from '../../protocol/command.ts';
-import type { AgentEvent, SessionInfo } from '../../protocol/event.ts';
+import type { AgentEvent, SessionInfo, SessionView } from '../../protocol/event.ts';
 import type { LeaveKind, SessionLink, Sessions } from '../../protocol/live.ts';
-import { COMMAND_ALIASES, SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
+import { SCREEN_COMMANDS } from '../../protocol/screen-commands.ts';
 import { EMPTY_VIEW, reduceView } from '../../protocol/session-view.ts';
 import type { SessionTarget } from '../../protocol/target.ts';
-import type { Item } from '../../protocol/transcript.ts';
+import type { Item, ItemOf } from '../../protocol/transcript.ts';
 import { UsageError, UserError } from '../../system/errors.ts';
-import { controlUpdates, modesOf, offeredCommands, TERMINAL_COMMANDS } from './controls.ts';
+import { parseSlash } from '../../system/slash-syntax.ts';
+import { oneLine } from '../../system/text.ts';
+import { isActive } from '../../system/work-status.ts';
+import { controlUpdates, modesOf, offeredCommands, STOP_WORK, TERMINAL_COMMANDS } from './controls.ts';
 import { type Prompt, readPrompt } from './prompt.ts';
 import { type Editor, EditorQuestions } from './questions.ts';
 import { Thread } from './thread.ts';
 import type { Folders } from './tool-calls.ts';
 import { STOPPED, Turns } from './turns.ts';
-
-/** A path such as `/etc/hosts is wrong` is not a command. */
-const SLASH = /^\/([\p{L}\p{M}\p{N}_:+-]+)(?:\s+(.*))?$/su;
+import { workUpdates } from './work.ts';
 
 export interface EditorSessionOptions {
   editor: Editor;
@@ -33,8 +35,10 @@ export class EditorSession {
   readonly #link: SessionLink;
   readonly #turns: Turns;
   readonly #opened = Promise.withResolvers<SessionInfo>();
-  /** The changes of mode that the session has yet to confirm, by request. */
-  readonly #modeChanges = new Map<string, (error?: string) => void>();
+  /** The commands that the session has yet to confirm, by request. */
+  readonly #requests = new Map<string, (error?: string) => void>();
+  /** An error that is not shown until it is known whether a prompt fails with the same words. */
+  #withheld: ItemOf<'info'> | undefined;
   #thread = this.#newThread();
   #questions: EditorQuestions | undefined;
   #view = EMPTY_VIEW;
@@ -96,7 +100,10 @@ export class EditorSession {
       say: (text) => this.say(text),
     });
     this.#thread.catchUp(this.#view);
-    for (const update of controlUpdates(EMPTY_VIEW, this.#view)) this.#update(update);
+    this.#showChangesSince(EMPTY_VIEW);
+    for (const { kind, state, text } of this.#view.inbox)
+      if (kind === 'user' && state === 'held')
+        this.say(`Held, and sent with your next prompt: ${oneLine(text)}`);
     this.#questions.askNew(this.#view);
   }
 
@@ -118,15 +125,7 @@ export class EditorSession {
   }
 
   setMode(mode: string): Promise<void> {
-    const requestId = randomUUID();
-    this.#send({ type: 'slash', name: 'approval', argument: mode, requestId });
-    return new Promise((resolve, reject) => {
-      this.#modeChanges.set(requestId, (error) => {
-        this.#modeChanges.delete(requestId);
-        if (error === undefined) resolve();
-        else reject(new UserError(error));
-      });
-    });
+    return this.#request({ type: 'slash', name: 'approval', argument: mode });
   }
 
   /** Stops what the editor asked for, and nothing that was typed in a terminal. */
@@ -144,19 +143,20 @@ export class EditorSession {
   }
 
   #begin(prompt: Prompt): Promise<StopReason> {
-    const [, typed, argument = ''] = SLASH.exec(prompt.text) ?? [];
-    if (typed === undefined) {
+    const slash = parseSlash(prompt.text);
+    if (!slash) {
       const id = randomUUID();
       this.#thread.skip([id]);
       return this.#turns.message(id, prompt);
     }
     this.#thread.skip([]);
-    const name = COMMAND_ALIASES.get(typed) ?? typed;
+    const { name, argument } = slash;
     if (name === 'help') return this.#help();
+    if (name === STOP_WORK.name) return this.#stopWork(argument);
     if (prompt.images) throw new UsageError('An image goes with a message, not a command.');
     if ([...TERMINAL_COMMANDS, ...SCREEN_COMMANDS].includes(name))
       throw new UsageError(
-        `/${typed} works only in a terminal: baton attach ${this.#view.info?.id.slice(0, 8)}`,
+        `/${name} works only in a terminal: baton attach ${this.#view.info?.id.slice(0, 8)}`,
       );
     return this.#turns.command(name, argument);
   }
@@ -165,6 +165,25 @@ export class EditorSession {
     const lines = offeredCommands(this.#view).map(({ name, summary }) => `- \`/${name}\` ${summary}`);
     this.#thread.say(lines.join('\n'), 'markdown');
     return 'end_turn';
+  }
+
+  async #stopWork(name: string): Promise<StopReason> {
+    const ids = name ? [name] : activeWork(this.#view);
+    await Promise.all(ids.map((id) => this.#request({ type: 'stop-work', id })));
+    this.say(ids.length > 0 ? oneLine(`Stopped ${ids.join(', ')}.`, 200) : 'Nothing is running.');
+    return 'end_turn';
+  }
+
+  #request(command: Command): Promise<void> {
+    const requestId = randomUUID();
+    return new Promise((resolve, reject) => {
+      this.#requests.set(requestId, (error) => {
+        this.#requests.delete(requestId);
+        if (error === undefined) resolve();
+        else reject(new UserError(error));
+      });
+      this.#send({ ...command, requestId });
+    });
   }
 
   #send(command: Command): void {
@@ -181,18 +200,37 @@ export class EditorSession {
     const view = (this.#view = reduceView(before, event));
     if (event.type === 'closed') this.#opened.reject(new UserError(event.error ?? STOPPED));
     if (event.type === 'closed') this.#isDiscarded = event.reason === 'stopped' && !view.info?.title;
-    if (event.type === 'result') this.#modeChanges.get(event.requestId)?.(event.error);
+    if (event.type === 'result') this.#requests.get(event.requestId)?.(event.error);
     if (view.info && !this.#id) {
       this.#id = view.info.id;
       this.#opened.resolve(view.info);
     }
     if (this.#questions) {
       this.#questions.withdrawClosed(view);
-      this.#show(event, before.info);
-      for (const update of controlUpdates(before, view)) this.#update(update);
+      if (!this.#withholds(event)) this.#show(event, before.info);
+      this.#showChangesSince(before);
       this.#questions.askNew(view);
     }
     this.#turns.apply(event);
+  }
+
+  /** A run that fails tells its error, tidies its calls and inbox, and ends. An editor shows a prompt's error itself. */
+  #withholds(event: AgentEvent): boolean {
+    const earlier = this.#withheld;
+    if (earlier && event.type !== 'inbox' && !(event.type === 'item' && event.item.type === 'tool')) {
+      this.#withheld = undefined;
+      const fails = event.type === 'run-end' && event.limit !== 'max-turns' && this.#turns.reportsFailure;
+      if (fails && event.error === earlier.text) this.#thread.skip([earlier.id]);
+      else this.#thread.apply({ type: 'item', item: earlier });
+    }
+    if (event.type !== 'item' || event.item.type !== 'info' || event.item.level !== 'error') return false;
+    if (this.#turns.reportsFailure) this.#withheld = event.item;
+    return this.#withheld !== undefined;
+  }
+
+  #showChangesSince(before: SessionView): void {
+    for (const update of workUpdates(before.work, this.#view.work)) this.#update(update);
+    for (const update of controlUpdates(before, this.#view)) this.#update(update);
   }
 
   #show(event: AgentEvent, before: SessionInfo | undefined): void {
@@ -200,8 +238,12 @@ export class EditorSession {
     // An open turn fails with these words.
     if (event.type === 'closed' && !this.#turns.isAnyOpen) this.say(event.error ?? STOPPED);
     // The editor's own picker shows the new mode.
-    if (event.type === 'item' && event.item.type === 'info' && this.#modeChanges.size > 0)
-      this.#thread.skip(event.item.text.startsWith('Mode ') ? [event.item.id] : []);
+    if (event.type === 'item' && event.item.type === 'info' && info && this.#requests.size > 0)
+      this.#thread.skip(event.item.text === modeLine(info.approval) ? [event.item.id] : []);
+    // Some editors cancel in order to send a prompt, so a cancel spares the work, as Esc does.
+    const spared = event.type === 'run-end' && event.outcome === 'interrupted' ? activeWork(this.#view) : [];
+    if (spared.length > 0)
+      this.say(`Still running: ${spared.join(', ')}. To stop that too: /${STOP_WORK.name}`);
     if (event.type !== 'session' && event.type !== 'snapshot') return this.#thread.apply(event);
     if (!info || info.id === before?.id) return this.#thread.catchUp(this.#view);
     this.skipHistory();
@@ -231,4 +273,8 @@ export class EditorSession {
     // It fails only when the editor has gone, which ends this process.
     this.#editor.client.notify('session/update', { sessionId: this.#id, update }).catch(() => {});
   }
+}
+
+function activeWork({ work }: SessionView): string[] {
+  return work.filter(isActive).map(({ id }) => id);
 }

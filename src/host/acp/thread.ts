@@ -96,6 +96,8 @@ export class Thread {
         return this.#finish(item);
       case 'notice':
         return this.say(item.title);
+      case 'summary':
+        return this.say('Earlier messages were summarised to make room.');
       case 'info':
         return this.say(item.text, item.format);
     }

@@ -73,6 +73,7 @@ export function outputContent(output: string): ToolCallContent[] {
 export function diffContent(diff: string, firstPath: string | undefined): ToolCallContent[] {
   const hunks: { type: 'diff'; path: string; oldText: string | null; newText: string }[] = [];
   let path = firstPath;
+  let lastSign = '';
   for (const line of diff.split('\n')) {
     const hunk = hunks.at(-1);
     const [sign = '', text] = [line[0], `${line.slice(1)}\n`];
@@ -82,7 +83,12 @@ export function diffContent(diff: string, firstPath: string | undefined): ToolCa
     else if (hunk && /[ +-]/.test(sign)) {
       if (sign !== '+') hunk.oldText = (hunk.oldText ?? '') + text;
       if (sign !== '-') hunk.newText += text;
-    } else if (sign !== '\\' && sign !== '') return [textContent(fenced(diff, 'diff'))];
+    } else if (hunk && sign === '\\') {
+      // The line before it ends the file, without a line feed.
+      if (lastSign !== '+') hunk.oldText &&= hunk.oldText.slice(0, -1);
+      if (lastSign !== '-') hunk.newText = hunk.newText.slice(0, -1);
+    } else if (sign !== '') return [textContent(fenced(diff, 'diff'))];
+    lastSign = sign;
   }
   return hunks;
 }

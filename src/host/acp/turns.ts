@@ -38,8 +38,13 @@ export class Turns {
     return this.#open.size > 0;
   }
 
+  /** Whether a failure of the run would be the error of some prompt. */
+  get reportsFailure(): boolean {
+    return [...this.#open].some(({ hasBegun, stopReason }) => hasBegun && !stopReason);
+  }
+
   message(id: string, prompt: Prompt): Promise<StopReason> {
-    const when = this.isAnyOpen || !isIdle(this.#options.view()) ? 'after-run' : 'next-step';
+    const when = this.#mustQueue() ? 'after-run' : 'next-step';
     this.#options.send({ type: 'send', message: { id, ...prompt, when } });
     return this.#add({ id });
   }
@@ -88,6 +93,14 @@ export class Turns {
         return;
     }
     if (isIdle(this.#options.view())) this.#endRun('end_turn');
+  }
+
+  /** A model that only waits for its sub-agents or team is free to answer, and they may work for hours. */
+  #mustQueue(): boolean {
+    const { state, limitedUntil } = this.#options.view().status;
+    if (state === 'idle') return this.isAnyOpen;
+    if (state === 'working' || limitedUntil) return true;
+    return [...this.#open].some(({ hasBegun }) => !hasBegun);
   }
 
   #delivered({ id, dropped }: EventOf<'delivered'>): void {

@@ -183,7 +183,7 @@ async function askForRemedy(
   const here = host.info.workspace;
   const choices = [
     ...remedies.flatMap((remedy) => choicesFor(remedy, here)),
-    { id: 'cancel', label: 'Cancel' },
+    { id: 'cancel', label: 'Cancel', refuses: true },
   ];
   const answer = await host.ask(
     { kind: 'choice', title: 'Go on another way?', body: message, choices },

@@ -133,7 +133,7 @@ async function settleConflicts(
           label: certain > 0 ? `Keep these, and revert ${plural(certain, 'other file')}` : 'Keep these',
         },
         { id: 'overwrite', label: 'Revert these too', detail: `${back} brings them back` },
-        { id: 'cancel', label: 'Cancel' },
+        { id: 'cancel', label: 'Cancel', refuses: true },
       ],
     },
     signal,

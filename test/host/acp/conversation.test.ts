@@ -118,7 +118,7 @@ test('a failure is the error of its prompt and of those queued behind it, and th
   const { editor, thread } = await world(echo().script);
   const turns = await Promise.allSettled([thread.prompt('break'), thread.prompt('after')]);
   expect(turns).toMatchObject(Array(2).fill({ reason: { message: expect.stringContaining('It broke') } }));
-  expect(editor.text()).toContain('Not sent: after');
+  expect(editor.text().trim()).toBe('> Not sent: after');
   await expect(thread.prompt(' ')).rejects.toThrow('The message is empty');
   await expect(thread.prompt('x'.repeat(2_000_001))).rejects.toThrow('over 2,000,000 characters');
   expect(await thread.prompt('again')).toBe('end_turn');
@@ -139,8 +139,9 @@ test('a prompt that a hook refuses ends as a refusal, with the reason', async ()
 });
 
 test('--max-turns has its own stop reason', async () => {
-  const { thread } = await world(() => call('glob', { pattern: '*' }), ['--max-turns', '1']);
+  const { editor, thread } = await world(() => call('glob', { pattern: '*' }), ['--max-turns', '1']);
   expect(await thread.prompt('go')).toBe('max_turn_requests');
+  expect(editor.text()).toContain('max-turns');
 });
 
 test('a parked run keeps its turn open until the work is done', async () => {
@@ -261,6 +262,22 @@ test('without forms a question can be skipped, and one that the editor cannot as
     expect.stringContaining('refused'),
   ]);
   expect(editor.text()).toContain('so it was declined');
+});
+
+test('a choice that refuses never has the kind of one that allows', async () => {
+  const { sandbox, editor, thread } = await world(
+    inTurn(call('ask_user', { question: 'Delete it?', choices: ['No', 'Yes'] }), 'Fine.'),
+  );
+  sandbox.write('out.md', 'mine');
+  const kinds = async (prompt: string) => {
+    const ended = thread.prompt(prompt);
+    const { options, pick } = await editor.dialog();
+    pick(options[0].optionId);
+    await ended;
+    return options.map(({ name, kind }) => `${name}: ${kind}`);
+  };
+  expect(await kinds('go')).toEqual(['No: reject_once', 'Yes: allow_once']);
+  expect(await kinds('/export out.md')).toEqual(['Keep it: reject_once', 'Replace it: allow_once']);
 });
 
 test("a sub-agent's approval names the sub-agent and the command", async () => {

@@ -48,3 +48,23 @@ test.runIf(REAL).each([
     expect((await execa('ps', ['-eww', '-o', 'args'])).stdout.includes(KEY)).toBe(false);
   },
 );
+
+test.runIf(REAL)("real claude, as a sub-agent, calls the editor's MCP server", async () => {
+  const sandbox = createSandbox();
+  const model = await sandbox.useModel(({ api, tools, messages }) => {
+    if (tools.length === 0 || messages.some(({ role }) => role === 'tool')) return { text: 'Done.' };
+    const spawn = { name: 'agent_spawn', args: { agent: 'claude', task: 'check' } };
+    return { calls: [api === 'chat' ? spawn : BRIDGED.claude('mcp__web__check')] };
+  });
+  configurePeers(sandbox, model.url, []);
+  sandbox.env.PATH = [dirname(findProgram('claude')), sandbox.env.PATH].join(delimiter);
+  const editor = await openEditor(sandbox);
+  const ended = (await editor.start(await editorServers())).prompt('delegate');
+  for (const tool of ['agent_spawn', 'mcp__web__check']) {
+    const dialog = await editor.dialog();
+    expect(dialog.toolCall.title).toContain(tool);
+    dialog.pick('once');
+  }
+  expect(await ended).toBe('end_turn');
+  expect(JSON.stringify(model.requests.map(({ messages }) => messages))).toContain('header true');
+});

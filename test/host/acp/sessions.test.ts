@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { releasedHome, SESSIONS } from '../../released/home.ts';
 import { liveHosts, stopHosts } from '../../support/hosts.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { call, inTurn, lastText } from '../../support/script.ts';
@@ -45,6 +46,14 @@ test('a session is listed, loaded whole before the response, resumed without its
   const third = await openEditor(sandbox);
   await (await third.load(sessionId, 'session/resume')).prompt('more');
   expect(third.text()).toBe('re more');
+});
+
+test("a release's sessions load with what came before a summary, and with the messages that they hold", async () => {
+  const editor = await openEditor(await releasedHome());
+  await editor.load(SESSIONS.transcript!);
+  expect(editor.text()).toMatch(/rounded twice.*were summarised.*Round once/s);
+  await editor.load(SESSIONS.held!);
+  await expect.poll(editor.text).toContain('Held, and sent with your next prompt: Keep the old name.');
 });
 
 test('a terminal shares the session: what is typed there shows in the editor, and the first answer wins', async () => {
@@ -139,6 +148,16 @@ test("the editor's MCP servers work, outlast a killed host, and their keys are s
   expect(files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(KEY))).toEqual(
     [],
   );
+});
+
+test('--trust does not reach a folder that the editor opens elsewhere, and the thread says so', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(echo);
+  sandbox.write('.claude/commands/greet.md', 'Say hello');
+  const editor = await openEditor(sandbox, ['--trust']);
+  const thread = await editor.start();
+  await expect(thread.prompt('/greet')).rejects.toThrow('There is no /greet');
+  expect(editor.text()).toContain(`--trust covers only ${sandbox.root},`);
 });
 
 test('bad requests get an error that says why, and the connection goes on', async () => {

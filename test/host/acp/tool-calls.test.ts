@@ -16,10 +16,18 @@ test("a call's locations are absolute, however its agent names them", () => {
 test('a diff of several files gives each its own text, and a new file has no old one', () => {
   const diff = `/a\n${diffTexts('', '/new').text}\n/b\n${diffTexts('@@\n\nold\n', '@@\n\n').text}`;
   expect(diffContent(diff, '/a')).toEqual([
-    { type: 'diff', path: '/a', oldText: null, newText: '/new\n' },
+    { type: 'diff', path: '/a', oldText: null, newText: '/new' },
     { type: 'diff', path: '/b', oldText: '@@\n\nold\n', newText: '@@\n\n' },
   ]);
 });
+
+test.each([
+  ['a\nb', 'a\nb\n'],
+  ['a\nb\n', 'a\nb'],
+  ['a\nb', 'c\nb'],
+])('a diff from %j to %j keeps the end of the file as it is', (oldText, newText) =>
+  expect(diffContent(diffTexts(oldText, newText).text, '/a')).toMatchObject([{ oldText, newText }]),
+);
 
 test('a diff that was cut short is not passed off as the whole change', () => {
   const diff = clipMiddle(diffTexts('', 'line\n'.repeat(100)).text, 100);
