@@ -105,6 +105,16 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     },
   );
 
+  test('a sandbox that could not be set up is tried again for the next command', async () => {
+    const box = project();
+    const [failed, , ran] = await box.results(
+      ['echo one', call('write', { path: 't/keep', content: '' }), 'echo two'],
+      { env: { TMPDIR: join(box.workspace, 't') } },
+    );
+    expect(failed).not.toBe('one');
+    expect(ran).toBe('two');
+  });
+
   test('guarded files cannot be changed, and new ones are moved out', async () => {
     const box = project();
     box.write('app/.envrc', 'mine');

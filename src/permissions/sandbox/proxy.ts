@@ -14,6 +14,7 @@ LOCAL.addSubnet('127.0.0.0', 8);
 LOCAL.addSubnet('169.254.0.0', 16);
 LOCAL.addSubnet('::', 127, 'ipv6');
 LOCAL.addSubnet('fe80::', 10, 'ipv6');
+LOCAL.addAddress('fd00:ec2::254', 'ipv6');
 
 export interface ProxyOptions {
   allowed(): string[];

@@ -159,7 +159,12 @@ export class Sandbox {
       void this.#network.close();
       this.#opening = this.#network = undefined;
     }
-    return (this.#opening ??= this.#start(path));
+    this.#opening ??= this.#start(path).catch((error: unknown) => {
+      // The next command tries again: the disk may have room by then.
+      this.#opening = undefined;
+      throw error;
+    });
+    return this.#opening;
   }
 
   async #start(path: string): Promise<Shared> {
