@@ -5,7 +5,7 @@ import type { SessionTarget } from '../protocol/target.ts';
 import { UsageError, UserError } from '../system/errors.ts';
 import { AgentLink } from './agent-link.ts';
 import { textOf } from './input/draft.ts';
-import { openDashboard } from './panels/dashboard/state.ts';
+import { shownDashboard } from './panels/dashboard/state.ts';
 import type { TuiStore } from './state.ts';
 
 interface Options {
@@ -65,7 +65,7 @@ export class CurrentSession {
   /** A session that has only lost its host stays on screen, and the next message starts another. */
   #onClosed({ reason }: EventOf<'closed'>): void {
     const state = this.#store.getState();
-    if (this.#isSwitching || (reason === 'stopped' && openDashboard(state))) {
+    if (this.#isSwitching || (reason === 'stopped' && shownDashboard(state))) {
       this.#isSwitching = false;
       this.#link = new AgentLink({ flags: {} }, this.#options.connect);
       this.#store.setState({ isDetached: true });

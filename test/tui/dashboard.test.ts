@@ -124,6 +124,16 @@ test('a reply goes to the selected session though the list changes order, and is
   await tui.shows('› use tabs');
 });
 
+test('a machine that cannot be reached is named until it answers', async () => {
+  const world = others([live('a')]);
+  const tui = await openDashboard(world, 'task a');
+  world.publish([live('a')], ['box did not answer.']);
+  await tui.shows('box did not answer.');
+  world.publish([live('a'), live('b', { machine: 'box' })], []);
+  await tui.shows('task b');
+  expect(await tui.text()).not.toContain('did not answer');
+});
+
 test('stopping takes a second press, and the session stays listed as ended', async () => {
   const world = others([live('a')]);
   const tui = await openDashboard(world, 'task a');

@@ -10,31 +10,33 @@ import { dotted, type Drawing, hintsWithin, indent, labelledRule, stack } from '
 import { theme } from '../../theme.ts';
 import { dialogView } from '../dialog/index.ts';
 import { DASHBOARD_BINDINGS, editDashboard, sessionDraft } from './keys.ts';
-import { census, placeOf, sessionRows, titleOf } from './list.ts';
+import { countsByState, placeOf, sessionRows, titleOf } from './list.ts';
 import { peekRows } from './peek.ts';
 import {
   addressOf,
   INITIAL_DASHBOARD,
   isOnScreen,
   type NewSession,
-  type OpenDashboard,
-  openDashboard,
+  type ShownDashboard,
+  shownDashboard,
   selectedSession,
 } from './state.ts';
 
 const MAX_PEEK_ROWS = 10;
+const MAX_PROBLEMS = 3;
 /** The gap above, and two rules. */
 const FRAME_ROWS = 3;
 const NONE = 'No session is live. Press n to start one, or / to find an earlier one.';
 
 interface Props {
-  panel: OpenDashboard;
+  panel: ShownDashboard;
   sessions: LiveSession[] | undefined;
+  machineProblems: string[];
   session: LiveSession | undefined;
   isOwn: boolean;
   draft: Draft;
   hints: string;
-  news: string | undefined;
+  notice: string | undefined;
 }
 
 /** Every live session, with what needs the user first, and under the list a look into the selected one. */
@@ -42,7 +44,7 @@ export const Dashboard = definePanel<Props>({
   priority: 'controls',
   initial: INITIAL_DASHBOARD,
   keys: { layer: 'overlay', bindings: DASHBOARD_BINDINGS },
-  field: { hasFocus: (state) => openDashboard(state) !== undefined, edit: editDashboard },
+  field: { hasFocus: (state) => shownDashboard(state) !== undefined, edit: editDashboard },
   commands: [
     {
       name: 'sessions',
@@ -53,17 +55,18 @@ export const Dashboard = definePanel<Props>({
   ],
   start: showWhileDetached,
   select(state) {
-    const panel = openDashboard(state);
+    const panel = shownDashboard(state);
     if (!panel) return undefined;
     const session = selectedSession(state);
     return {
       panel,
       sessions: state.sessions,
+      machineProblems: state.machineProblems,
       session,
       isOwn: session !== undefined && isOnScreen(state, session),
       draft: sessionDraft(state),
       hints: keyHints(DASHBOARD_BINDINGS, state),
-      news: state.hint,
+      notice: state.hint,
     };
   },
   // Ages are in whole minutes.
@@ -83,7 +86,7 @@ function dashboardView(props: Props, { width, spare, now }: Space): Drawing {
   const at = sessions.findIndex((each) => each === session);
   const heading = (listed: number): string =>
     labelledRule(
-      dotted(theme.bold('Sessions'), census(sessions)),
+      dotted(theme.bold('Sessions'), countsByState(sessions)),
       listed < sessions.length ? theme.dim(`${at + 1}/${sessions.length}`) : '',
       width,
     );
@@ -95,7 +98,10 @@ function dashboardView(props: Props, { width, spare, now }: Space): Drawing {
     return stack([heading(1)], list(1), dialog);
   }
 
-  const footer = stack(actionView(props, width), keyRows(props, width));
+  const problems = indent(
+    props.machineProblems.slice(0, MAX_PROBLEMS).map((text) => theme.dim(oneLine(text, width))),
+  );
+  const footer = stack(problems, actionView(props, width), keyRows(props, width));
   if (!session) {
     const empty = indent(wrap(theme.dim(props.sessions ? NONE : 'Looking…'), width - INDENT.length));
     return stack([heading(0)], empty, [''], footer);
@@ -134,7 +140,9 @@ function newLabel({ agent, worktree, machine }: NewSession): string {
   );
 }
 
-function keyRows({ news, hints }: Props, width: number): string[] {
+function keyRows({ notice, hints }: Props, width: number): string[] {
   const room = width - INDENT.length;
-  return indent(news ? wrap(theme.accent(news), room).slice(0, 4) : [theme.dim(hintsWithin(room, hints))]);
+  return indent(
+    notice ? wrap(theme.accent(notice), room).slice(0, 4) : [theme.dim(hintsWithin(room, hints))],
+  );
 }

@@ -14,7 +14,7 @@ import {
   isOnScreen,
   NEW_TASK,
   type NewSession,
-  openDashboard,
+  shownDashboard,
   selectedSession,
 } from './state.ts';
 
@@ -22,12 +22,12 @@ export const DASHBOARD_KEY = 'ctrl+l';
 
 type Condition = (state: TuiState) => boolean;
 
-const actionOf = (state: TuiState): Action | undefined => openDashboard(state)?.action;
+const actionOf = (state: TuiState): Action | undefined => shownDashboard(state)?.action;
 const isIn =
   (type: Action['type']): Condition =>
   (state) =>
     actionOf(state)?.type === type;
-const inList: Condition = (state) => openDashboard(state) !== undefined && !actionOf(state);
+const inList: Condition = (state) => shownDashboard(state) !== undefined && !actionOf(state);
 const onSession: Condition = (state) => inList(state) && selectedSession(state) !== undefined;
 const onLive: Condition = (state) => onSession(state) && selectedSession(state)?.state !== 'ended';
 const hasTask: Condition = (state) => textOf(sessionDraft(state)).trim() !== '';
@@ -54,7 +54,7 @@ export const DASHBOARD_BINDINGS: Binding[] = [
     when: (state) =>
       onSession(state) &&
       !peekedQuestion(state) &&
-      (selectedSession(state)?.state !== 'needs-you' || openDashboard(state)?.peek !== undefined),
+      (selectedSession(state)?.state !== 'needs-you' || shownDashboard(state)?.peek !== undefined),
     hint: 'reply',
     run: ({ store }) => act(store, { type: 'reply' }),
   },
@@ -123,12 +123,12 @@ export const DASHBOARD_BINDINGS: Binding[] = [
 ];
 
 function peekedQuestion(state: TuiState): Question | undefined {
-  const peek = openDashboard(state)?.peek;
+  const peek = shownDashboard(state)?.peek;
   return typeof peek === 'object' ? peek.questions[0] : undefined;
 }
 
 function draftKey(state: TuiState): string {
-  return isIn('new')(state) ? NEW_TASK : (openDashboard(state)?.selected ?? NEW_TASK);
+  return isIn('new')(state) ? NEW_TASK : (shownDashboard(state)?.selected ?? NEW_TASK);
 }
 
 export function sessionDraft(state: TuiState): Draft {
@@ -164,7 +164,7 @@ function act(store: TuiStore, action: Action | undefined): void {
 function select({ store }: TuiContext, by: number): void {
   const state = store.getState();
   const addresses = (state.sessions ?? []).map(addressOf);
-  const at = addresses.indexOf(openDashboard(state)?.selected ?? '');
+  const at = addresses.indexOf(shownDashboard(state)?.selected ?? '');
   changeDashboard(store, { selected: addresses[moveSelection(at, by, addresses.length)] });
 }
 

@@ -15,7 +15,7 @@ import {
   isOnScreen,
   NEW_TASK,
   type NewSession,
-  openDashboard,
+  shownDashboard,
   selectedSession,
   withEnded,
 } from './state.ts';
@@ -54,8 +54,11 @@ export class DashboardLinks {
     if (this.#isClosed) return;
     this.#stops.push(
       this.#store.subscribe(() => this.#followSelection()),
-      sessions.watch((live) =>
-        this.#store.setState((state) => ({ sessions: withEnded(live, state.sessions ?? [], Date.now()) })),
+      sessions.watch((live, machineProblems = []) =>
+        this.#store.setState((state) => ({
+          sessions: withEnded(live, state.sessions ?? [], Date.now()),
+          machineProblems,
+        })),
       ),
     );
   }
@@ -138,7 +141,7 @@ export class DashboardLinks {
 
   #followSelection(): void {
     const state = this.#store.getState();
-    const panel = openDashboard(state);
+    const panel = shownDashboard(state);
     const session = selectedSession(state);
     if (panel && !session) {
       const { sessions = [] } = state;
@@ -160,7 +163,7 @@ export class DashboardLinks {
     const show = (): void => {
       clearTimeout(peek.timer);
       peek.timer = undefined;
-      const action = openDashboard(this.#store.getState())?.action;
+      const action = shownDashboard(this.#store.getState())?.action;
       const isAnswered =
         action?.type === 'answer' && !view.questions.some(({ id }) => id === action.dialog.question.id);
       changeDashboard(this.#store, { peek: view, action: isAnswered ? undefined : action });

@@ -20,7 +20,7 @@ const SHOWN_FROM = { activity: 50, agent: 60, place: 70 };
 const MAX_WIDTH = 140;
 
 /** `1 needs you · 2 working` */
-export function census(sessions: LiveSession[]): string {
+export function countsByState(sessions: LiveSession[]): string {
   const counts = Object.entries(STATES).map(([state, { label }]) => {
     const count = sessions.filter((session) => session.state === state).length;
     return count > 0 && (state === 'needs-you' ? theme.warning(needsYou(count)) : `${count} ${label}`);

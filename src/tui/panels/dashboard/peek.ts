@@ -9,7 +9,7 @@ import { dottedWithin, firstRows, indent, lastRows, LayoutCache } from '../../te
 import { toolLabel, toolSubject } from '../../text/tool-label.ts';
 import { glyphs, theme } from '../../theme.ts';
 import { questionRows } from '../dialog/question.ts';
-import type { OpenDashboard } from './state.ts';
+import type { ShownDashboard } from './state.ts';
 
 /** How much of the end of a reply is laid out. */
 const REPLY_REACH = 4096;
@@ -19,7 +19,7 @@ const layouts = new LayoutCache<Item>();
 /** The selected session's question, or else its last lines. */
 export function peekRows(
   session: LiveSession,
-  peek: OpenDashboard['peek'],
+  peek: ShownDashboard['peek'],
   width: number,
   limit: number,
 ): string[] {

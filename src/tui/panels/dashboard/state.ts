@@ -17,7 +17,7 @@ export interface NewSession {
 /** What has the keys in place of the list. Each acts on the session that was selected when it began. */
 export type Action = { type: 'reply' } | { type: 'answer'; dialog: Dialog } | { type: 'stop' } | NewSession;
 
-export interface OpenDashboard {
+export interface ShownDashboard {
   type: 'dashboard';
   /** An address, since the list changes order as sessions work. */
   selected: string | undefined;
@@ -29,6 +29,8 @@ export interface OpenDashboard {
 interface DashboardState {
   /** The most urgent first. Absent until they have been listed. */
   sessions: LiveSession[] | undefined;
+  /** A sentence for each machine whose sessions are missing from the list. */
+  machineProblems: string[];
   /** What has been typed to each session, by address, or as a new one's task. It outlasts the panel. */
   sessionDrafts: Record<string, Draft>;
   /** Where and with whom a new session can start. */
@@ -41,13 +43,14 @@ interface DashboardState {
 
 declare module '../../state.ts' {
   interface Overlays {
-    dashboard: OpenDashboard;
+    dashboard: ShownDashboard;
   }
   interface TuiState extends DashboardState {}
 }
 
 export const INITIAL_DASHBOARD: DashboardState = {
   sessions: undefined,
+  machineProblems: [],
   sessionDrafts: {},
   startChoices: { agents: ['baton'], machines: [] },
   machine: undefined,
@@ -57,12 +60,12 @@ export const INITIAL_DASHBOARD: DashboardState = {
 /** The key in `sessionDrafts` of a new session's task. */
 export const NEW_TASK = '';
 
-export function openDashboard({ overlay }: TuiState): OpenDashboard | undefined {
+export function shownDashboard({ overlay }: TuiState): ShownDashboard | undefined {
   return overlay?.type === 'dashboard' ? overlay : undefined;
 }
 
-export function changeDashboard(store: TuiStore, change: Partial<OpenDashboard>): void {
-  const panel = openDashboard(store.getState());
+export function changeDashboard(store: TuiStore, change: Partial<ShownDashboard>): void {
+  const panel = shownDashboard(store.getState());
   if (panel) store.setState({ overlay: { ...panel, ...change } });
 }
 
@@ -72,7 +75,7 @@ export function addressOf({ id, machine }: Pick<LiveSession, 'id' | 'machine'>):
 }
 
 export function selectedSession(state: TuiState): LiveSession | undefined {
-  const selected = openDashboard(state)?.selected;
+  const selected = shownDashboard(state)?.selected;
   return state.sessions?.find((session) => addressOf(session) === selected);
 }
 
