@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { AgentLimits } from '../protocol/child.ts';
 import type { Endpoint } from '../protocol/endpoint.ts';
 import type { ApprovalMode } from '../protocol/event.ts';
-import type { TeamAllowances } from '../protocol/team.ts';
+import type { MemberLimits } from '../protocol/team.ts';
 import { type Rules, ruleSchema } from '../protocol/rules.ts';
 import { UsageError } from '../system/errors.ts';
 import { readConfigFile } from './config-file.ts';
@@ -48,7 +48,7 @@ export interface Settings {
   machines: Map<string, { launcher: string[] }>;
   agentLimits: AgentLimits;
   /** Absent when team mode is off. */
-  teamLimits?: TeamAllowances;
+  teamLimits?: MemberLimits;
   /** The agents that the user added, by name. */
   acpAgents: Map<string, AcpAgent>;
   /** Each source as it was given, for the extensions that check their own part of it. */
@@ -147,7 +147,7 @@ function rulesOf(layers: Layer[]): Rules {
   };
 }
 
-function teamLimitsOf(layers: Layer[]): TeamAllowances | undefined {
+function teamLimitsOf(layers: Layer[]): MemberLimits | undefined {
   const given = layers.reduce<Config['team_mode']>(
     (stronger, { config }) => ({ ...config.team_mode, ...stronger }),
     {},

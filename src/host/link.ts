@@ -113,7 +113,7 @@ export class HostLink implements SessionLink {
     const unsent = this.#outbox.flatMap(({ command }) =>
       command.type === 'send' ? command.message.text : [],
     );
-    return { ...this.#departure, unsent, machine };
+    return { ...this.#departure, unsent };
   }
 
   #start(): void {

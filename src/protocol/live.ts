@@ -60,8 +60,6 @@ export interface SessionLink {
 export interface Departure {
   /** Whether the session goes on. */
   running: boolean;
-  /** Where the session is, if not on this machine. */
-  machine?: string;
   /** What the host wrote as it ended, such as the processes that it left running. */
   notes: string;
   /** The texts of messages that no host took. */

@@ -61,8 +61,10 @@ export function reduceView(view: SessionView, event: AgentEvent): SessionView {
       return { ...view, status: event.status };
     case 'usage':
       return { ...view, usage: event.usage };
-    case 'run-end':
-      return { ...view, reply: NO_REPLY, calls: [], lastRun: { outcome: event.outcome, error: event.error } };
+    case 'run-end': {
+      const { outcome, error, limit } = event;
+      return { ...view, reply: NO_REPLY, calls: [], lastRun: { outcome, error, limit } };
+    }
     case 'closed': {
       const { reply, calls, status, questions, work } = EMPTY_VIEW;
       return { ...view, reply, calls, status, questions, work, team: undefined };

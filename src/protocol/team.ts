@@ -63,7 +63,7 @@ const teamLimitsSchema = z.object({
 type TeamLimits = z.infer<typeof teamLimitsSchema>;
 
 /** The most that the settings allow of each. */
-export type TeamAllowances = Record<keyof TeamLimits, number>;
+export type MemberLimits = Record<keyof TeamLimits, number>;
 
 export const teamSnapshotSchema = z.object({
   id: z.string(),

@@ -76,7 +76,7 @@ test('a session starts in the far folder, and no key, server or login crosses', 
   expect(await listRemote(near.env, expect.unreachable)).toMatchObject([
     { id: user.view.info.id, machine: 'box' },
   ]);
-  expect(await user.link.leave('detach')).toMatchObject({ running: false, machine: 'box' });
+  expect(await user.link.leave('detach')).toMatchObject({ running: false });
 });
 
 test('rules hold when another client restarts a far host', async () => {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Paths } from '../../config/paths.ts';
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
-import type { TeamAllowances } from '../../protocol/team.ts';
+import type { MemberLimits } from '../../protocol/team.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailLog } from '../../store/outbox-table.ts';
@@ -28,7 +28,7 @@ export interface LeadershipOptions {
   host: SessionHost;
   supervisor: Supervisor;
   log: MailLog;
-  limits: TeamAllowances;
+  limits: MemberLimits;
   paths: Paths;
   env: NodeJS.ProcessEnv;
 }

@@ -4,7 +4,7 @@ import type { AgentEvent } from '../../protocol/event.ts';
 import type { SessionHost } from '../../protocol/feature.ts';
 import type { Message } from '../../protocol/inbox.ts';
 import type { Outgoing } from '../../protocol/outbox.ts';
-import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
+import { LEAD, type MemberLimits } from '../../protocol/team.ts';
 import { clipMiddle, oneLine, plural } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailLog } from '../../store/outbox-table.ts';
@@ -30,7 +30,7 @@ const MAX_FORWARDED = 24_000;
 export interface MemberHost {
   readonly host: SessionHost;
   readonly record: TeamRecord;
-  readonly limits: TeamAllowances;
+  readonly limits: MemberLimits;
   readonly mail: Mailroom;
   readonly log: MailLog;
   readonly mayMail: boolean;

@@ -1,7 +1,7 @@
 import { UserError } from '../../system/errors.ts';
 import type { SessionHost, Slot } from '../../protocol/feature.ts';
 import type { Outgoing } from '../../protocol/outbox.ts';
-import { LEAD, type TeamAllowances } from '../../protocol/team.ts';
+import { LEAD, type MemberLimits } from '../../protocol/team.ts';
 import { oneLine } from '../../system/text.ts';
 import type { Tool } from '../../protocol/tool.ts';
 import type { MailLog } from '../../store/outbox-table.ts';
@@ -21,7 +21,7 @@ const BOARD = 'task board';
 interface TeamOptions {
   host: SessionHost;
   log: MailLog;
-  limits: TeamAllowances;
+  limits: MemberLimits;
   /** The tools that act as this member. */
   toolsOf(name: string): Tool[];
   changed(): void;
@@ -32,7 +32,7 @@ export class Team implements MemberHost {
   readonly members = new Map<string, Member>();
   readonly host: SessionHost;
   readonly log: MailLog;
-  readonly limits: TeamAllowances;
+  readonly limits: MemberLimits;
   readonly toolsOf: TeamOptions['toolsOf'];
   readonly changed: TeamOptions['changed'];
   readonly mail: Mailroom;

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { Agent } from '../../protocol/agent.ts';
 import { UsageError } from '../../system/errors.ts';
 import type { AgentEvent } from '../../protocol/event.ts';
-import { inert } from '../../system/text.ts';
 import { RunEnding } from '../headless/ending.ts';
 import { progressPrinter } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 import { Refusals } from '../headless/refusals.ts';
 import { printJsonLine, serve } from '../headless/serve.ts';
+import { say } from '../stderr.ts';
 import { DEFAULT_WAIT_SECONDS, EXIT, type SessionFlags } from '../options.ts';
 
 const MAX_WAIT_SECONDS = 7 * 86_400;
@@ -21,8 +21,6 @@ interface RunOptions extends SessionFlags {
   detach?: boolean;
   outputSchema?: string;
 }
-
-const say = (text: string): void => void process.stderr.write(`baton: ${inert(text)}\n`);
 
 export async function run(
   prompt: string,

@@ -10,9 +10,8 @@ import { endedItems, lastAnswer, storedSession } from '../headless/last-answer.t
 import { progressPrinter } from '../headless/progress.ts';
 import { withPipedInput } from '../headless/prompt.ts';
 import { ScriptClient, withClient } from '../headless/script-client.ts';
+import { say } from '../stderr.ts';
 import { EXIT, type SessionFlags, targetNamed } from '../options.ts';
-
-const say = (text: string): void => void process.stderr.write(`baton: ${inert(text)}\n`);
 
 export function runDetached(
   message: Attached,
