@@ -101,9 +101,6 @@ export class EditorSession {
     });
     this.#thread.catchUp(this.#view);
     this.#showChangesSince(EMPTY_VIEW);
-    for (const { kind, state, text } of this.#view.inbox)
-      if (kind === 'user' && state === 'held')
-        this.say(`Held, and sent with your next prompt: ${oneLine(text)}`);
     this.#questions.askNew(this.#view);
   }
 
@@ -231,6 +228,11 @@ export class EditorSession {
   #showChangesSince(before: SessionView): void {
     for (const update of workUpdates(before.work, this.#view.work)) this.#update(update);
     for (const update of controlUpdates(before, this.#view)) this.#update(update);
+    // The editor's own prompts are taken back instead.
+    for (const { id, text } of heldMessages(this.#view)) {
+      const isKnown = this.#turns.has(id) || heldMessages(before).some((each) => each.id === id);
+      if (!isKnown) this.say(`Held, and sent with your next prompt: ${oneLine(text)}`);
+    }
   }
 
   #show(event: AgentEvent, before: SessionInfo | undefined): void {
@@ -277,4 +279,8 @@ export class EditorSession {
 
 function activeWork({ work }: SessionView): string[] {
   return work.filter(isActive).map(({ id }) => id);
+}
+
+function heldMessages({ inbox }: SessionView): SessionView['inbox'] {
+  return inbox.filter(({ kind, state }) => kind === 'user' && state === 'held');
 }

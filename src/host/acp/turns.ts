@@ -43,6 +43,10 @@ export class Turns {
     return [...this.#open].some(({ hasBegun, stopReason }) => hasBegun && !stopReason);
   }
 
+  has(id: string): boolean {
+    return this.#find(id) !== undefined;
+  }
+
   message(id: string, prompt: Prompt): Promise<StopReason> {
     const when = this.#mustQueue() ? 'after-run' : 'next-step';
     this.#options.send({ type: 'send', message: { id, ...prompt, when } });

@@ -97,6 +97,7 @@ test('cancelling ends the turn and the queue, and nothing cancelled goes out lat
   expect(await Promise.all(turns)).toEqual(['cancelled', 'cancelled']);
   expect(await next).toBe('end_turn');
   expect(editor.text()).toContain('next');
+  expect(editor.text()).not.toContain('Held');
   expect(JSON.stringify(model.requests.map(({ messages }) => messages))).not.toContain('queued');
 
   const [atOnce] = await Promise.all([thread.prompt('slow'), thread.cancel()]);

@@ -60,9 +60,9 @@ test.runIf(REAL)("real claude, as a sub-agent, calls the editor's MCP server", a
   sandbox.env.PATH = [dirname(findProgram('claude')), sandbox.env.PATH].join(delimiter);
   const editor = await openEditor(sandbox);
   const ended = (await editor.start(await editorServers())).prompt('delegate');
-  for (const tool of ['agent_spawn', 'mcp__web__check']) {
+  for (const title of ['agent_spawn', 'claude#1: Call check']) {
     const dialog = await editor.dialog();
-    expect(dialog.toolCall.title).toContain(tool);
+    expect(dialog.toolCall.title).toContain(title);
     dialog.pick('once');
   }
   expect(await ended).toBe('end_turn');
