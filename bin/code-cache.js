@@ -20,7 +20,7 @@ function findCacheFolder({ BATON_HOME, XDG_CACHE_HOME, HOME }) {
 }
 
 // V8 rejects code that was compiled by another version or under other flags. The tag stands for both.
-const cacheFile = (chunk) => join(folder, `${chunk}.${v8.cachedDataVersionTag()}`);
+const cacheFile = (chunk) => `${folder}/${chunk}.${v8.cachedDataVersionTag()}`;
 
 exports.cacheFolder = cacheFolder;
 exports.removeOldEntries = removeOldEntries;

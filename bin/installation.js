@@ -44,7 +44,8 @@ exports.manifest = manifest;
 exports.readChunk = function readChunk(name) {
   const path = `dist/chunks/${name}`;
   if (held.has(path)) return contentOf(held.get(path)).toString();
-  if (fs.existsSync(join(ROOT, path))) return fs.readFileSync(join(ROOT, path), 'utf8');
+  const file = `${ROOT}/${path}`;
+  if (fs.existsSync(file)) return fs.readFileSync(file, 'utf8');
   throw new Error('baton was updated while it was starting. Start it again.');
 };
 

@@ -11,6 +11,8 @@ const { yieldToEventLoop } = require('./yield-to-event-loop.js');
 require('./with-resolvers.js');
 
 const DIST = join(__dirname, '..', 'dist');
+const CHUNKS = join(DIST, 'chunks');
+const CHUNKS_URL = pathToFileURL(CHUNKS).href;
 const chunks = new Map();
 
 /** Runs one of the build's entries and returns its exports. */
@@ -23,11 +25,11 @@ exports.loadEntry = function loadEntry(entry) {
 
 function compile(name) {
   if (chunks.has(name)) return chunks.get(name);
-  const filename = join(DIST, 'chunks', name);
+  const filename = `${CHUNKS}/${name}`;
   const cachedData = readCodeCache(name);
   const script = new Script(readChunk(name), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) saveCodeCacheLater(name, script);
-  chunks.set(name, { ...script.runInThisContext(), filename });
+  chunks.set(name, script.runInThisContext());
   return chunks.get(name);
 }
 
@@ -35,7 +37,7 @@ function loadChunk(name) {
   const chunk = compile(name);
   if (!chunk.module) {
     const module = { exports: {} };
-    chunk.run(module, link, importInSlices, pathToFileURL(chunk.filename).href);
+    chunk.run(module, link, importInSlices, `${CHUNKS_URL}/${name}`);
     chunk.module = module;
   }
   return chunk.module.exports;

@@ -1,9 +1,7 @@
-import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, describeFailure, UsageError } from '../system/errors.ts';
 import { log, LOG_FILE, openLog } from '../system/log.ts';
 import { EXIT } from './options.ts';
-import { runProgram } from './program.ts';
 import { say } from './stderr.ts';
 
 export async function main(argv: string[]): Promise<void> {
@@ -18,7 +16,9 @@ export async function main(argv: string[]): Promise<void> {
 
 async function run(argv: string[]): Promise<number> {
   if (LOG_FILE) startLog(LOG_FILE, argv);
-  return runProgram(argv);
+  // The usual start has nothing to parse, and the parser would add a tenth to the wait for the first frame.
+  if (argv.length === 0) return (await import('./commands/interactive.ts')).interactive('', {});
+  return (await import('./program.ts')).runProgram(argv);
 }
 
 function startLog(file: string, argv: string[]): void {
@@ -40,8 +40,6 @@ function crash(error: unknown): void {
 }
 
 function report(error: unknown): number {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
   say(describeFailure(error));
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }

@@ -1,4 +1,4 @@
-import { Argument, Command, Option } from 'commander';
+import { Argument, Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { DRIVABLE_AGENTS } from '../registry/agents.ts';
 import { parseMaxCost, parseMaxTurns } from '../system/budget-values.ts';
@@ -196,7 +196,13 @@ export async function runProgram(argv: string[]): Promise<number> {
     code = await (await import('./shell/summon.ts')).summon(line);
   });
 
-  await program.parseAsync(asksToPrint(program, argv) ? ['run', ...argv] : argv, { from: 'user' });
+  try {
+    await program.parseAsync(asksToPrint(program, argv) ? ['run', ...argv] : argv, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    // Commander has printed its own message.
+    return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  }
   return code;
 }
 

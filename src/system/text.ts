@@ -8,15 +8,16 @@ export function inert(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROLS, '');
 }
 
-/** Controls, whatever draws nothing, and blanks that pass for a space. Tab and line feed are left to the layout. */
-const UNSEEN = /(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Cn}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 const CONTROL_NAMES: Record<string, string> = { '\x07': 'BEL', '\b': 'BS', '\r': 'CR', '\x1b': 'ESC' };
 
 const hexOf = (character: string): string => (character.codePointAt(0) ?? 0).toString(16).padStart(4, '0');
 
 /** As safe as `inert`, but drops nothing: what cannot be seen is spelt out, as in `⟨ESC⟩` and `⟨U+202E⟩`. */
 export function visible(text: string): string {
-  return text.replace(UNSEEN, (each) => `⟨${CONTROL_NAMES[each] ?? `U+${hexOf(each).toUpperCase()}`}⟩`);
+  // Controls, whatever draws nothing, and blanks that pass for a space. Tab and line feed are left to the layout.
+  // Not a constant, since building its classes would cost every start a millisecond.
+  const unseen = /(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Cn}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+  return text.replace(unseen, (each) => `⟨${CONTROL_NAMES[each] ?? `U+${hexOf(each).toUpperCase()}`}⟩`);
 }
 
 /** As `visible`, on one line. */

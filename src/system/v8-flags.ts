@@ -1,7 +1,7 @@
 /** From bin/code-cache.js. Absent when the source runs unbundled. */
 const { batonSetV8Flags } = globalThis as { batonSetV8Flags?: (flags: string) => void };
 
-const FOR_WAITING = [
+export const FOR_WAITING = [
   // The young generation would grow from 2 MB to 32 or more.
   '--semi-space-growth-factor=1',
   // The old one would reach up to four times what is in use before it is collected.

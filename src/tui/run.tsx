@@ -114,7 +114,7 @@ export async function runTui({
     store,
     send: session.send,
     dashboard,
-    services: new ComposerTasks(store, screen, openServices),
+    services: new ComposerTasks(store, screen, () => nextTurn().then(openServices)),
     finder: new FinderSearch(store, openHistory, installedAgents),
     viewer,
     // The whole process group, as the terminal itself would have done outside raw mode.

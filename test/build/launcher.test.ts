@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
+import { FOR_WAITING } from '../../src/system/v8-flags.ts';
 import { createSandbox } from '../support/sandbox.ts';
-import { openTerminal } from '../support/terminal.ts';
 
 const filesIn = (folder: string) => readdirSync(folder).map((name) => join(folder, name));
 
@@ -18,21 +19,25 @@ test('the first run writes a code cache that the second run accepts', async () =
   expect(inodes()).toEqual(written);
 });
 
-test('the interface’s flags are ones that V8 knows, and what loads before them stays cached', async () => {
+test('this Node knows the flags that a host sets', async () => {
+  expect(await execa(process.execPath, [...FOR_WAITING, '-p', '1'])).toMatchObject({
+    stdout: '1',
+    stderr: '',
+  });
+});
+
+test('a host caches code under its own flags, but not what loads before them', async () => {
   const sandbox = createSandbox();
   await sandbox.useModel(() => ({ text: 'The answer.' }));
-  const inodes = () =>
-    filesIn(join(sandbox.home, '.cache/baton/code'))
-      .filter((file) => /\/main-[^/]*$/.test(file))
-      .map((file) => statSync(file).ino);
-  const terminal = openTerminal(sandbox);
-  await terminal.waitFor('scripted');
-  const written = inodes();
+  const tagsOf = (chunk) =>
+    readdirSync(join(sandbox.home, '.cache/baton/code')).flatMap(
+      (name) => new RegExp(`^${chunk}-\\w+\\.js\\.(\\d+)$`).exec(name)?.[1] ?? [],
+    );
+  await sandbox.run(['run', '--detach', 'hello']);
 
-  await sandbox.run(['--version']);
-  expect(terminal.raw()).not.toMatch(/flag/i);
-  expect(written).toHaveLength(1);
-  expect(inodes()).toEqual(written);
+  await expect.poll(() => tagsOf('host')).toHaveLength(1);
+  expect(tagsOf('main')).toHaveLength(1);
+  expect(tagsOf('main')).not.toEqual(tagsOf('host'));
 });
 
 test('a damaged code cache is replaced', async () => {

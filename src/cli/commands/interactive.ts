@@ -4,6 +4,8 @@ import { tuneV8ForWaiting } from '../../system/v8-flags.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type SessionFlags, targetNamed } from '../options.ts';
 
+const START_UP_MS = 2500;
+
 interface InteractiveOptions extends SessionFlags {
   draft?: string;
   image?: string[];
@@ -31,7 +33,8 @@ export async function interactive(
   const labels = (await attachments?.fromFlags(image ?? [])) ?? [];
   if (labels.length > 0 && parseSlash(prompt))
     throw new UsageError('--image goes with a message, not a command.');
-  tuneV8ForWaiting();
+  // Not at once: Node cannot use its own cached code under other flags, and the first frame would wait for that.
+  setTimeout(tuneV8ForWaiting, START_UP_MS).unref();
   const { runTui } = await import('../../tui/run.tsx');
   const named = typeof flags.resume === 'string' ? targetNamed(flags.resume) : undefined;
   const history = lazyHistory();

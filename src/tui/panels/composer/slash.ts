@@ -1,4 +1,5 @@
 import type { SlashInfo } from '../../../protocol/event.ts';
+import { parseSlash } from '../../../system/slash-syntax.ts';
 import type { ScreenCommand, TuiContext } from '../../bindings.ts';
 import type { TuiState } from '../../state.ts';
 import { completableDraft } from './state.ts';
@@ -24,8 +25,9 @@ export function usageOf({ name, argument }: SlashInfo): string {
 
 /** The commands that the draft could become: those that start with it, then those that contain it. */
 export function completionsOf(state: TuiState): SlashInfo[] {
-  const typed = /^\/([\p{L}\p{M}\p{N}_:+-]*)$/u.exec(completableDraft(state)?.text ?? '')?.[1];
-  if (typed === undefined || state.editing) return [];
+  const text = completableDraft(state)?.text ?? '';
+  if (state.editing || /\s/.test(text) || !(text === '/' || parseSlash(text))) return [];
+  const typed = text.slice(1);
   return allCommands(state)
     .filter(({ name }) => name.includes(typed))
     .toSorted((a, b) => Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)));
