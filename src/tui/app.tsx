@@ -1,47 +1,10 @@
-import type { ReactNode } from 'react';
-import { LiveRegion, panelsIn } from './live-region.tsx';
-import { BackgroundWork } from './panels/background-work/index.ts';
-import { Checklist } from './panels/checklist/index.ts';
-import { Composer } from './panels/composer/index.ts';
-import { Dashboard } from './panels/dashboard/index.ts';
-import { QuestionDialog } from './panels/dialog/index.ts';
-import { Finder } from './panels/finder/index.ts';
-import { Progress } from './panels/progress/index.ts';
-import { Queue } from './panels/queue/index.ts';
-import { Reply } from './panels/reply/index.ts';
-import { Rewind } from './panels/rewind/index.ts';
-import { RunningTools } from './panels/running-tools/index.ts';
-import { StatusLine } from './panels/status/index.ts';
-import { Suggestions } from './panels/suggestions/index.ts';
-import { Team } from './panels/team/index.ts';
+import { type Instance, render } from 'ink';
+import { createElement, type ReactNode } from 'react';
+import { LAYOUT } from './layout.tsx';
+import { LiveRegion } from './live-region.tsx';
 import { Transcript } from './panels/transcript/index.tsx';
-import { WorkBrowser } from './panels/work-browser/index.ts';
 import type { TuiStore } from './state.ts';
 import type { Drawing } from './text/rows.ts';
-
-/** Below the transcript, from top to bottom. A panel's line here also brings in its state, keys and commands. */
-const LIVE = (
-  <>
-    <Reply />
-    <RunningTools />
-    <Progress />
-    <Checklist />
-    <Team />
-    <BackgroundWork />
-    <Queue />
-
-    <WorkBrowser />
-    <Finder />
-    <Dashboard />
-    <QuestionDialog />
-    <Composer />
-    <Rewind />
-    <Suggestions />
-    <StatusLine />
-  </>
-);
-
-export const PANELS = panelsIn(LIVE);
 
 interface Props {
   store: TuiStore;
@@ -49,15 +12,24 @@ interface Props {
   onFrame?: (frame: Drawing) => void;
 }
 
-export function App({ store, onFrame }: Props): ReactNode {
+export interface RenderedApp extends Omit<Instance, 'rerender'> {
+  rerender(props: Props): void;
+}
+
+function App({ store, onFrame }: Props): ReactNode {
   return (
     <>
       <Transcript store={store} />
       {onFrame && (
         <LiveRegion store={store} onFrame={onFrame}>
-          {LIVE}
+          {LAYOUT}
         </LiveRegion>
       )}
     </>
   );
+}
+
+export function renderApp(props: Props, options: Parameters<typeof render>[1]): RenderedApp {
+  const ink = render(createElement(App, props), options);
+  return { ...ink, rerender: (next) => ink.rerender(createElement(App, next)) };
 }

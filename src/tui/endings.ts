@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import type { Streams } from './screen.tsx';
+import type { Streams } from './screen.ts';
 
 interface Handlers {
   exit(code: number): void;

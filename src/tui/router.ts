@@ -1,4 +1,4 @@
-import { PANELS } from './app.tsx';
+import { PANELS } from './layout.tsx';
 import { applies, type Binding, type TuiContext } from './bindings.ts';
 import { chordOf, type Key } from './input/keys.ts';
 import { KEY_LAYERS } from './panel.ts';

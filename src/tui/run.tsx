@@ -1,10 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { EventSink } from '../protocol/agent.ts';
 import type { ComposerServices } from '../protocol/composer-services.ts';
 import type { History } from '../protocol/history.ts';
 import type { LeaveKind, Sessions } from '../protocol/live.ts';
 import type { SessionTarget } from '../protocol/target.ts';
-import { PANELS } from './app.tsx';
+import { PANELS } from './layout.tsx';
 import { showNeedsInTitle, startNotes } from './attention.ts';
 import type { TuiContext } from './bindings.ts';
 import { CurrentSession } from './current-session.ts';
@@ -18,7 +17,7 @@ import { ComposerTasks } from './panels/composer/tasks.ts';
 import { DashboardLinks } from './panels/dashboard/links.ts';
 import { FinderSearch } from './panels/finder/search.ts';
 import { routeKey } from './router.ts';
-import { Screen, sizeOf, type Streams } from './screen.tsx';
+import { Screen, sizeOf, type Streams } from './screen.ts';
 import { showError, until } from './state.ts';
 import { createTuiStore, EventBatcher } from './store.ts';
 import { detectLinks } from './text/hyperlink.ts';
@@ -80,8 +79,7 @@ export async function runTui({
   const store = createTuiStore(sizeOf(streams.stdout));
   const events = new EventBatcher(store);
   let opening: Promise<Sessions> | undefined;
-  // Loading the link's code blocks the thread, so keys that were typed ahead are echoed first.
-  const sessions = (): Promise<Sessions> => (opening ??= nextTurn().then(openSessions));
+  const sessions = (): Promise<Sessions> => (opening ??= openSessions());
   const session = new CurrentSession(store, target, {
     connect: async (to) => (await sessions()).link(to, emit, { questions: true, terminal: true }),
     onStopped: () => context.leave('detach'),
@@ -114,7 +112,7 @@ export async function runTui({
     store,
     send: session.send,
     dashboard,
-    services: new ComposerTasks(store, screen, () => nextTurn().then(openServices)),
+    services: new ComposerTasks(store, screen, openServices),
     finder: new FinderSearch(store, openHistory, installedAgents),
     viewer,
     // The whole process group, as the terminal itself would have done outside raw mode.
@@ -149,9 +147,12 @@ export async function runTui({
       store.setState({ draft: draftOf(prompt ?? draft) });
       context.finder.open('');
     }
-    screen.open();
+    const opened = screen.open();
     if (!findsSession && prompt?.trim()) submit(context, prompt, 'next-step');
     if (!findsSession && draft) store.setState({ draft: draftOf(draft) });
+    // A failure meanwhile is thrown below.
+    ended.catch(() => {});
+    await opened;
     if (!startsInDashboard) session.start();
     watchOtherSessions().catch((error: unknown) => showError(store, error));
     context.services.start();

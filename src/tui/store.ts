@@ -1,8 +1,8 @@
 import { createStore } from 'zustand/vanilla';
 import type { AgentEvent } from '../protocol/event.ts';
 import { EMPTY_VIEW, reduceView } from '../protocol/session-view.ts';
-import { PANELS } from './app.tsx';
-import { INITIAL_TRANSCRIPT } from './panels/transcript/index.tsx';
+import { PANELS } from './layout.tsx';
+import { INITIAL_TRANSCRIPT } from './panels/transcript/state.ts';
 import { eventsToPrint } from './panels/transcript/replay.ts';
 import { TranscriptWriter } from './panels/transcript/writer.ts';
 import type { Size, TuiState, TuiStore } from './state.ts';

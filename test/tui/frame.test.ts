@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { PANELS } from '../../src/tui/app.tsx';
+import { PANELS } from '../../src/tui/layout.tsx';
 import { FrameBuilder } from '../../src/tui/frame.ts';
 import { draftOf } from '../../src/tui/input/draft.ts';
 import { Composer } from '../../src/tui/panels/composer/index.ts';

@@ -18,6 +18,26 @@ test('keys work before the agent has opened, and its commands wait in order', as
   await expect.poll(() => tui.sent.map(({ message }) => message.text)).toEqual(['first', 'second']);
 });
 
+test('the composer is drawn before Ink has loaded, and Ink takes its place', async () => {
+  const tui = startTui({ options: { draft: 'one\ntwo' } });
+  tui.type('!');
+  expect(tui.written).toContain('two');
+  await tui.opened;
+  tui.type('?');
+  await tui.shows('two!?');
+  expect([await tui.count('› one'), await tui.count('two'), await tui.count('Ask anything')]).toEqual([
+    1, 1, 0,
+  ]);
+});
+
+test('quitting before Ink has loaded leaves nothing on the screen', async () => {
+  const tui = startTui();
+  tui.type('\x04');
+  expect(await tui.exit).toBe(0);
+  expect(await tui.text()).not.toContain('Ask anything');
+  expectRestored(tui);
+});
+
 test('an agent that cannot open restores the terminal and rethrows', async () => {
   const opening = Promise.withResolvers();
   const tui = startTui({ opening: opening.promise });

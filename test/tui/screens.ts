@@ -1,4 +1,4 @@
-import { PANELS } from '../../src/tui/app.tsx';
+import { PANELS } from '../../src/tui/layout.tsx';
 import { FrameBuilder } from '../../src/tui/frame.ts';
 import { draftOf } from '../../src/tui/input/draft.ts';
 import { createTuiStore, reduce } from '../../src/tui/store.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PANELS } from '../../src/tui/app.tsx';
+import { PANELS } from '../../src/tui/layout.tsx';
 import { FrameBuilder } from '../../src/tui/frame.ts';
 import { createTuiStore } from '../../src/tui/store.ts';
 import { widthOf } from '../../src/tui/text/layout.ts';

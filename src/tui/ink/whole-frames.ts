@@ -1,5 +1,5 @@
-const BEGIN_FRAME = '\u001b[?2026h';
-const END_FRAME = '\u001b[?2026l';
+export const BEGIN_FRAME = '\u001b[?2026h';
+export const END_FRAME = '\u001b[?2026l';
 
 /**
  * Erases from the start of a row to the end of the window. tmux takes a plain erase from the top-left corner for
@@ -10,9 +10,10 @@ export const ERASE_DOWN = '\u001b[2K\u001b[C\u001b[J\r';
 /**
  * The stream for Ink to draw on. Ink writes a frame in three to five pieces, and on a terminal each is a blocking
  * system call that wakes the emulator. This sends what lies between Ink's synchronized-update marks in one.
+ * `first` goes out as part of the first frame.
  */
-export function inWholeFrames(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
-  let frame = '';
+export function inWholeFrames(stdout: NodeJS.WriteStream, first = ''): NodeJS.WriteStream {
+  let frame = first && BEGIN_FRAME + first;
 
   function write(piece: string, done?: () => void): boolean {
     const text = piece.replaceAll('\u001b[J', ERASE_DOWN);

@@ -1,6 +1,6 @@
 import { Keyboard } from '../input/keyboard.ts';
 import { chordOf, type Key } from '../input/keys.ts';
-import { sizeOf, type Streams } from '../screen.tsx';
+import { sizeOf, type Streams } from '../screen.ts';
 import type { Size, TuiStore } from '../state.ts';
 import { DETAILS_KEY } from '../text/item.ts';
 import { fit, INDENT, spaced } from '../text/layout.ts';

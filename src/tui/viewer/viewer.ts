@@ -6,7 +6,7 @@ import { clipMiddle } from '../../system/text.ts';
 import { questionRows } from '../panels/dialog/question.ts';
 import { shownDialog } from '../panels/dialog/state.ts';
 import { itemsAfter } from '../panels/transcript/replay.ts';
-import type { Streams } from '../screen.tsx';
+import type { Streams } from '../screen.ts';
 import { showError, type TuiStore } from '../state.ts';
 import { hang, INDENT, wrap } from '../text/layout.ts';
 import { theme } from '../theme.ts';

@@ -2,7 +2,7 @@ import type { SessionView } from '../../../protocol/session-view.ts';
 import type { Work } from '../../../protocol/work.ts';
 import { oneLine } from '../../../system/text.ts';
 import { ASKING, isActive } from '../../../system/work-status.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { listShare } from '../../panel.ts';
 import { fit, INDENT, widthOf } from '../../text/layout.ts';
 import { firstRows, MAX_TABLE_WIDTH, pad, selectionMark, widest } from '../../text/rows.ts';

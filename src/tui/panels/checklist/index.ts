@@ -1,7 +1,7 @@
 import type { Todo } from '../../../protocol/checklist.ts';
 import { oneLine } from '../../../system/text.ts';
 import { isOpen, progressOf } from '../../../system/work-status.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { listShare } from '../../panel.ts';
 import { dotted, indent, scrolled } from '../../text/rows.ts';
 import { glyphs, theme } from '../../theme.ts';

@@ -1,7 +1,7 @@
 import { keyHints } from '../../bindings.ts';
 import { pasteAtCursor } from '../../input/draft.ts';
 import { fieldView } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { TuiState } from '../../state.ts';
 import { INDENT } from '../../text/layout.ts';
 import { dotted, dottedWithin, labelledRule, NARROW, rule, stack } from '../../text/rows.ts';

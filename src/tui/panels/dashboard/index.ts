@@ -3,7 +3,7 @@ import { oneLine } from '../../../system/text.ts';
 import { keyHints, type TuiContext } from '../../bindings.ts';
 import type { Draft } from '../../input/draft.ts';
 import { fieldView } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { Space } from '../../panel.ts';
 import { INDENT, wrap } from '../../text/layout.ts';
 import { dotted, type Drawing, hintsWithin, indent, labelledRule, stack } from '../../text/rows.ts';

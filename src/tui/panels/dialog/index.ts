@@ -1,7 +1,7 @@
 import { oneLine, visibleLine } from '../../../system/text.ts';
 import { draftOf, textOf } from '../../input/draft.ts';
 import { fieldView } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { DETAILS_KEY } from '../../text/item.ts';
 import { INDENT, widthOf } from '../../text/layout.ts';
 import {

@@ -2,7 +2,7 @@ import type { SessionInfo } from '../../../protocol/event.ts';
 import type { IndexProgress } from '../../../protocol/history.ts';
 import { oneLine } from '../../../system/text.ts';
 import { fieldView } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { Space } from '../../panel.ts';
 import type { Size } from '../../state.ts';
 import { fit, INDENT, wrap } from '../../text/layout.ts';

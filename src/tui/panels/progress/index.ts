@@ -1,7 +1,7 @@
 import type { AgentEvent, Status } from '../../../protocol/event.ts';
 import type { SessionView } from '../../../protocol/session-view.ts';
 import { oneLine } from '../../../system/text.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { Space } from '../../panel.ts';
 import { canBackground, opensSession, type TuiState } from '../../state.ts';
 import { INDENT } from '../../text/layout.ts';

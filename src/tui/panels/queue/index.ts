@@ -1,6 +1,6 @@
 import type { PendingMessage } from '../../../protocol/inbox.ts';
 import { oneLine } from '../../../system/text.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { listShare, type Space } from '../../panel.ts';
 import { isRunning } from '../../state.ts';
 import { fit, INDENT } from '../../text/layout.ts';

@@ -1,4 +1,4 @@
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { lastRows } from '../../text/rows.ts';
 
 /** The end of the reply that is streaming. The transcript takes each row once it can no longer change. */

@@ -1,7 +1,7 @@
 import type { Image } from '../../../protocol/transcript.ts';
 import type { TuiContext } from '../../bindings.ts';
 import { prepended } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { isRunning, type TuiState } from '../../state.ts';
 import { hasDraft, isComposing } from '../composer/state.ts';
 

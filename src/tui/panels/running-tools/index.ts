@@ -1,6 +1,6 @@
 import type { SessionView } from '../../../protocol/session-view.ts';
 import { oneLine } from '../../../system/text.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { INDENT, outputLines } from '../../text/layout.ts';
 import { firstRows, lastRows } from '../../text/rows.ts';
 import { toolLabel, toolSubject } from '../../text/tool-label.ts';

@@ -6,7 +6,7 @@ import { costText } from '../../../system/spending.ts';
 import { oneLine } from '../../../system/text.ts';
 import { keyHints } from '../../bindings.ts';
 import { textOf } from '../../input/draft.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { TuiState } from '../../state.ts';
 import { INDENT, widthOf } from '../../text/layout.ts';
 import { dottedWithin, hintsWithin } from '../../text/rows.ts';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../system/text.ts';
 import { keyHints } from '../../bindings.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { fit, INDENT } from '../../text/layout.ts';
 import { hintsWithin, listRow, pad, scrolled, widest } from '../../text/rows.ts';
 import { glyphs, theme } from '../../theme.ts';

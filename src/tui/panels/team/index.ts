@@ -1,6 +1,6 @@
 import type { LimitUse, TeamMember, TeamSnapshot } from '../../../protocol/team.ts';
 import { oneLine } from '../../../system/text.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import { INDENT } from '../../text/layout.ts';
 import { dottedWithin, indent } from '../../text/rows.ts';
 import { glyphs, theme } from '../../theme.ts';

@@ -3,19 +3,6 @@ import { type ReactNode, useLayoutEffect } from 'react';
 import { useStore } from 'zustand';
 import type { TuiStore } from '../../state.ts';
 
-interface TranscriptState {
-  /** Finished output since the screen was last mounted, in rendered chunks. Only ever appended to. */
-  transcript: string[];
-  /** The rows of the reply that may still change. */
-  replyTail: string[];
-}
-
-declare module '../../state.ts' {
-  interface TuiState extends TranscriptState {}
-}
-
-export const INITIAL_TRANSCRIPT: TranscriptState = { transcript: [], replyTail: [] };
-
 /** Printed chunks are forgotten this many at a time, since forgetting costs a render. */
 const KEPT_CHUNKS = 50;
 

@@ -3,7 +3,7 @@ import { oneLine, plural } from '../../../system/text.ts';
 import { isActive } from '../../../system/work-status.ts';
 import { keyHints } from '../../bindings.ts';
 import { fieldView } from '../../input/field.ts';
-import { definePanel } from '../../live-region.tsx';
+import { definePanel } from '../../define-panel.tsx';
 import type { Space } from '../../panel.ts';
 import { INDENT, widthOf, wrap } from '../../text/layout.ts';
 import {

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Instance, render } from 'ink';
 import type { Terminal } from '../protocol/agent.ts';
 import { UserError } from '../system/errors.ts';
-import { App } from './app.tsx';
+import type { RenderedApp, renderApp } from './app.tsx';
+import { drawFirstFrames } from './first-frames.ts';
 import { ERASE_DOWN, inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
 import type { Key } from './input/keys.ts';
@@ -31,7 +31,9 @@ export class Screen implements Terminal {
   readonly #streams: Streams;
   readonly #listeners: Listeners;
   readonly #keyboard: Keyboard;
-  #ink: Instance | undefined;
+  #loading: Promise<void> | undefined;
+  #render: typeof renderApp | undefined;
+  #ink: RenderedApp | undefined;
   #frame: Drawing = { rows: [] };
   #state: 'held' | 'suspended' | 'closed' = 'held';
 
@@ -47,26 +49,44 @@ export class Screen implements Terminal {
     return this.#state === 'suspended';
   }
 
-  /** Draws the first frame before it returns. */
-  open(): void {
+  /** Draws the first frame and reads keys before it returns. Resolves once Ink has taken over. */
+  open(): Promise<void> {
+    this.#keyboard.start();
+    return (this.#loading = this.#loadInk());
+  }
+
+  async #loadInk(): Promise<void> {
+    const stopDrawing = drawFirstFrames(this.#store, this.#streams.stdout);
+    // Keys that were typed ahead are echoed first.
+    await nextTurn();
+    this.#render = (await import('./app.tsx')).renderApp;
+    const erase = stopDrawing();
+    if (this.#state === 'held') this.#mount(erase);
+  }
+
+  #mount(eraseFirst?: string): void {
     const { stdin, stdout } = this.#streams;
     this.#keyboard.start();
     // Ahead of Ink's own listener, which would redraw the old rows at the new width.
     stdout.prependListener('resize', this.#resize);
     this.#measure();
-    this.#ink = render(<App store={this.#store} onFrame={this.#remember} />, {
-      stdin,
-      stdout: inWholeFrames(stdout),
-      interactive: Boolean(stdout.isTTY),
-      exitOnCtrlC: false,
-      incrementalRendering: true,
-      // Ink's patch of the console is one for the process, and two screens would leave it with no methods.
-      patchConsole: stdout === process.stdout,
-    });
-    this.#ink.waitUntilExit().catch(this.#listeners.onError);
+    this.#ink = this.#render?.(
+      { store: this.#store, onFrame: this.#remember },
+      {
+        stdin,
+        stdout: inWholeFrames(stdout, eraseFirst),
+        interactive: Boolean(stdout.isTTY),
+        exitOnCtrlC: false,
+        incrementalRendering: true,
+        // Ink's patch of the console is one for the process, and two screens would leave it with no methods.
+        patchConsole: stdout === process.stdout,
+      },
+    );
+    this.#ink?.waitUntilExit().catch(this.#listeners.onError);
   }
 
   async suspend<Result>(run: () => Promise<Result>): Promise<Result> {
+    if (!this.#render) await this.#loading;
     if (this.#state !== 'held') throw new UserError('The terminal is in use. Try again once it is back.');
     this.#state = 'suspended';
     this.#release();
@@ -81,7 +101,7 @@ export class Screen implements Terminal {
         this.#state = 'held';
         // Only the foreground job hears of a resize, so Node has to measure the window again.
         process.emit('SIGWINCH');
-        this.open();
+        this.#mount();
       }
     }
   }
@@ -94,11 +114,11 @@ export class Screen implements Terminal {
   /** Prints what is finished and erases the live region. What comes later waits in the store. */
   #release(): void {
     const ink = this.#ink;
-    if (!ink) return;
+    if (!ink) return this.#keyboard.stop();
     this.#ink = undefined;
     this.#streams.stdout.off('resize', this.#resize);
     try {
-      ink.rerender(<App store={this.#store} />);
+      ink.rerender({ store: this.#store });
       // Even an empty frame takes a row, which each suspension would leave in the scrollback.
       ink.clear();
       ink.unmount();
@@ -129,7 +149,7 @@ export class Screen implements Terminal {
     this.#ink?.clear();
     stdout.write(ERASE_DOWN);
     this.#measure();
-    this.#ink?.rerender(<App store={this.#store} onFrame={this.#remember} />);
+    this.#ink?.rerender({ store: this.#store, onFrame: this.#remember });
   };
 }
 
