@@ -61,6 +61,12 @@ export const PATCHES = [
       ],
     ],
   },
+  {
+    // +11% up to a child's first request: on loading, it makes a TLS socket, which reads every root certificate. baton does
+    // not ask for HTTP/2.
+    files: ['got/dist/source/core/options.js'],
+    edits: [["import http2wrapper from 'http2-wrapper';", 'const http2wrapper = undefined;']],
+  },
 
   // The bundle does not work without the rest.
   {
