@@ -232,7 +232,9 @@ export class RunLoop {
     clearTimeout(this.#dueTimer);
     const dueAt = this.#engine.limitedUntil ?? this.#parts.inbox.nextDueAt();
     if (dueAt === undefined) return;
-    this.#dueTimer = setTimeout(() => this.wake(), Math.min(dueAt - Date.now(), LONGEST_TIMER_MS));
+    // Node 22 prints a warning for a negative wait.
+    const wait = Math.max(0, dueAt - Date.now());
+    this.#dueTimer = setTimeout(() => this.wake(), Math.min(wait, LONGEST_TIMER_MS));
   }
 
   #park(): void {
