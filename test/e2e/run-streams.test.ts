@@ -98,3 +98,15 @@ test('a prompt that a hook refuses is no success', async () => {
   expect(stderr).toContain('Not today.');
   expect([exitCode, model.requests.length]).toEqual([1, 0]);
 });
+
+test('a file on stdin stays open, so that nothing else gets its descriptor', async () => {
+  const sandbox = createSandbox();
+  await sandbox.useModel(() => ({ text: 'Done.' }));
+  const preload = sandbox.write(
+    'preload.cjs',
+    `if (require('node:worker_threads').isMainThread)
+       process.on('exit', () => console.log(require('node:fs').fstatSync(0).isCharacterDevice()));`,
+  );
+  const { stdout } = await sandbox.run(['run', 'hi'], { env: { NODE_OPTIONS: `--require ${preload}` } });
+  expect(stdout).toBe('Done.\ntrue');
+});

@@ -13,7 +13,7 @@ import { EXIT, type SessionFlags } from '../options.ts';
 
 /** Commands on stdin, events on stdout. The end of stdin ends it, which is how a child learns that its parent died. */
 export async function rpc(flags: SessionFlags & { child?: boolean }): Promise<number> {
-  const lines = splitLines(process.stdin);
+  const lines = splitLines(process.stdin.iterator({ destroyOnReturn: false }));
   const child = flags.child ? await readSpec((await lines.next()).value ?? '') : undefined;
 
   const throttle = new InboxThrottle(printJsonLine);

@@ -44,7 +44,8 @@ function readStdin(optional: boolean, say: (text: string) => void): Promise<Buff
     .on('error', reject);
   return promise.finally(() => {
     clearTimeout(silence);
-    process.stdin.destroy();
+    // Not destroyed: Node 24 would close a file's descriptor 0, and abort once a thread had reused and closed it.
+    process.stdin.pause();
   });
 }
 
