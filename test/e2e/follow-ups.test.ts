@@ -64,6 +64,8 @@ test('queued messages are edited and dropped without stopping the run', async ()
   const { model, terminal } = await startRun(inTurn(first.reply, 'Did alpha.', 'Did beta.'));
   for (const text of ['alpha', 'beta', 'gamma']) await queue(terminal, text);
   terminal.press('up', 'up', 'enter');
+  // Text that comes with an Enter would be taken for a paste.
+  await terminal.waitFor('to save');
   terminal.type(' too');
   await terminal.waitFor('› beta too');
   terminal.press('enter');

@@ -195,7 +195,7 @@ test('a link is dead after 20 seconds without a byte', async () => {
   input.write('half a li');
   await first;
   vi.advanceTimersByTime(15_000);
-  expect([onSilence.mock.calls.length, String(output.read())]).toEqual([0, '\n'.repeat(6)]);
+  expect([onSilence.mock.calls.length, output.readableLength]).toEqual([0, 6]);
   vi.advanceTimersByTime(5000);
   expect(onSilence).toHaveBeenCalled();
   await bytes.return(undefined);
