@@ -8,8 +8,14 @@ import { createSandbox } from '../support/sandbox.ts';
 
 const filesIn = (folder: string) => readdirSync(folder).map((name) => join(folder, name));
 
-test('the first run writes a code cache that the second run accepts', async () => {
+function withoutCache() {
   const sandbox = createSandbox();
+  delete sandbox.env.XDG_CACHE_HOME;
+  return sandbox;
+}
+
+test('the first run writes a code cache that the second run accepts', async () => {
+  const sandbox = withoutCache();
   const inodes = () => filesIn(join(sandbox.home, '.cache/baton/code')).map((file) => statSync(file).ino);
   await sandbox.run(['--version']);
   const written = inodes();
@@ -27,7 +33,7 @@ test('this Node knows the flags that a host sets', async () => {
 });
 
 test('a host caches code under its own flags, but not what loads before them', async () => {
-  const sandbox = createSandbox();
+  const sandbox = withoutCache();
   await sandbox.useModel(() => ({ text: 'The answer.' }));
   const tagsOf = (chunk) =>
     readdirSync(join(sandbox.home, '.cache/baton/code')).flatMap(

@@ -17,6 +17,8 @@ const NATIVE =
 /** A host that runs from a copy of the package, and a client that has attached to it without its settings. */
 async function world(script) {
   const sandbox = createSandbox();
+  // Its copies of replaced builds are counted.
+  delete sandbox.env.XDG_CACHE_HOME;
   const bare = { ...sandbox.env };
   const model = await sandbox.useModel(script);
   const folder = join(sandbox.root, 'package');

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from '../../scripts/build/build.js';
@@ -8,7 +8,7 @@ import { foldersDownTo } from '../../src/system/repository.ts';
 /** baton, git, ripgrep and Node look for these in every folder above the one that they work in. */
 const INHERITED = ['.git', '.gitignore', '.ignore', '.rgignore', 'AGENTS.md', 'CLAUDE.md', 'package.json'];
 
-export async function setup() {
+export default async function setup(project) {
   // On macOS the usual one is too long for a socket's path or a line of the screen, and each lies behind a link.
   const usual = process.platform === 'darwin' ? [] : [tmpdir()];
   process.env.TMPDIR = realpathSync(firstUnaffected([...usual, '/tmp', '/var/tmp', '/dev/shm']));
@@ -19,6 +19,9 @@ export async function setup() {
     console.error(`dist/ is out of date, so this run fails whatever its tests say. ${error}`);
     process.exitCode = 1;
   }
+  const cacheHome = mkdtempSync(join(tmpdir(), 'baton-test-cache-'));
+  project.provide('cacheHome', cacheHome);
+  return () => rmSync(cacheHome, { recursive: true, force: true, maxRetries: 5 });
 }
 
 /** The first of these folders in which a test would inherit nothing from above. */

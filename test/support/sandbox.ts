@@ -1,5 +1,5 @@
 import { execa, type Options } from 'execa';
-import { onTestFinished, vi } from 'vitest';
+import { inject, onTestFinished, vi } from 'vitest';
 import { selfCommand } from '../../src/system/program.ts';
 import { stopHosts } from './hosts.ts';
 import { type Script, startModel } from './model-server.ts';
@@ -11,10 +11,12 @@ export type Sandbox = ReturnType<typeof createSandbox>;
 export function createSandbox() {
   const { remove, ...temp } = createTempHome('baton-test-');
   const { env, workspace } = temp;
+  // With a code cache of its own, each test would have all of baton compiled again.
+  env.XDG_CACHE_HOME = inject('cacheHome');
   onTestFinished(async () => {
     // A session with work outlives its terminal.
     await stopHosts(env);
-    // One that is ending by itself may still be writing its cache.
+    // One that is ending by itself may still be writing.
     await vi.waitFor(remove, 10_000);
   });
 
