@@ -1,6 +1,6 @@
 // Edits to libraries, made as they are bundled. Each changes the files of one library, so nothing else that imports
 // the same modules is affected. One made for speed must save 5%. Each figure is the extra CPU time without the patch:
-// up to the first frame (the median of 21 interleaved pairs of starts, with a warm code cache), or for a key (150 typed).
+// up to Ink's first frame (the median of 21 interleaved pairs of starts, with a warm code cache), or for a key (150 typed).
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -62,8 +62,8 @@ export const PATCHES = [
     ],
   },
   {
-    // +11% up to a child's first request: on loading, it makes a TLS socket, which reads every root certificate. baton does
-    // not ask for HTTP/2.
+    // +11% up to a child's first request (the median of 7). On loading, it makes a TLS socket, which reads every root
+    // certificate. baton does not ask for HTTP/2.
     files: ['got/dist/source/core/options.js'],
     edits: [["import http2wrapper from 'http2-wrapper';", 'const http2wrapper = undefined;']],
   },
