@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ChildSpec } from '../protocol/child.ts';
+import { bareId } from '../protocol/session-id.ts';
 import { UsageError } from '../system/errors.ts';
 import { folderIsGone } from '../features/navigation/lost-folder.ts';
 import type { SessionHeader, SessionRecord } from '../store/session-record.ts';
@@ -76,7 +77,7 @@ export function earlierHeader(
   const fits = (header: SessionHeader): boolean =>
     !agent || header.agent === agent || store.homeAgent(header) === agent;
   if (typeof flags.resume === 'string') {
-    const header = store.header(flags.resume.replace(/^baton:/, ''));
+    const header = store.header(bareId(flags.resume));
     if (fits(header)) return header;
     throw new UsageError(
       `That session is with ${header.agent}. Leave out --agent, then use /handoff to move it.`,

@@ -1,3 +1,4 @@
+import { bareId } from '../protocol/session-id.ts';
 import type { SessionFlags, SessionTarget } from '../protocol/target.ts';
 
 export type { SessionFlags };
@@ -9,9 +10,6 @@ export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130
 
 /** The session that `id` or `machine:id` names. */
 export function targetNamed(name: string): SessionTarget {
-  const [id = '', machine] = name
-    .replace(/^baton:/, '')
-    .split(':')
-    .toReversed();
+  const [id = '', machine] = bareId(name).split(':').toReversed();
   return { flags: { resume: id }, machine };
 }

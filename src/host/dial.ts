@@ -5,6 +5,7 @@ import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { locatePaths } from '../config/paths.ts';
 import { runFlags } from '../protocol/run-flags.ts';
+import { bareId } from '../protocol/session-id.ts';
 import type { SessionTarget } from '../protocol/target.ts';
 import { UserError } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
@@ -35,8 +36,7 @@ export type Dial = (target: SessionTarget) => Promise<Wire>;
 /** Joins the session if it is live on this machine. Otherwise starts a host, with this environment. */
 export async function dialLocally(target: SessionTarget, env: NodeJS.ProcessEnv): Promise<Wire> {
   const { resume, fork, maxCost, maxTurns } = target.flags;
-  const wire =
-    typeof resume === 'string' && !fork ? await joinLive(resume.replace(/^baton:/, ''), env) : undefined;
+  const wire = typeof resume === 'string' && !fork ? await joinLive(bareId(resume), env) : undefined;
   if (wire && (maxCost || maxTurns)) {
     wire.release();
     throw new UserError(

@@ -42,6 +42,7 @@ export class Registry {
 
   /** Takes a whole id, or the start of just one. */
   find(id: string): RegistryEntry | undefined {
+    if (id === '') return undefined;
     const [entry, another] = this.#entries(encodeURIComponent(id)).filter((each) => this.#isHeld(each.id));
     return another ? undefined : entry;
   }

@@ -110,6 +110,9 @@ export class Store {
 
   /** Takes any unique prefix of the id. */
   header(id: string): SessionHeader {
+    // A script's `"$id"` is empty after a failure, and every id starts with that.
+    if (id === '')
+      throw new UsageError('The session id is empty. Give an id from `baton ps` or `baton find`.');
     const sql = `${HEADERS} WHERE substr(id, 1, ?) = ? LIMIT 2`;
     const [header, another] = this.#connection.all<SessionHeader>(sql, id.length, id);
     if (!header) {

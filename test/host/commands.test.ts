@@ -115,7 +115,14 @@ test('Notification hooks hear of a question and of an ending, only while nobody 
 test('an empty id, as a failed script passes, does not name the only live session', async () => {
   const { baton, hosts, detached } = await world();
   await detached('slow');
-  const { exitCode, stderr } = await baton('session', 'stop', '');
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Give an id')]);
+  for (const args of [
+    ['session', 'stop', ''],
+    ['session', 'wait', 'baton:'],
+    ['session', 'send', '', 'hello'],
+    ['run', '--resume', '', '--fork', 'hello'],
+  ]) {
+    const { exitCode, stderr } = await baton(...args);
+    expect([args, exitCode, stderr]).toEqual([args, 2, expect.stringContaining('Give an id')]);
+  }
   expect(await hosts()).toHaveLength(1);
 });

@@ -1,12 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 
-const ID = ['<id>', 'as `baton ps` lists it; any unique start will do', notEmpty] as const;
-
-/** A script's `"$id"` is empty after a failure, and every id starts with that. */
-function notEmpty(id: string): string {
-  if (id.replace(/^baton:/, '') === '') throw new InvalidArgumentError('Give an id from `baton ps`.');
-  return id;
-}
+const ID = ['<id>', 'as `baton ps` lists it; any unique start will do'] as const;
 
 /** The commands for sessions that run in hosts. `finish` is given the exit code. */
 export function addSessionCommands(program: Command, finish: (code: number) => void): void {

@@ -9,6 +9,7 @@ import { choose } from '../model-choice/dialogue.ts';
 import { type Clients } from '../../protocol/agent.ts';
 import { type SessionFlags } from '../../protocol/target.ts';
 import { withRunFlags } from '../../protocol/run-flags.ts';
+import { bareId } from '../../protocol/session-id.ts';
 
 const LISTED_SESSIONS = 200;
 /** A picker aligns labels up to half its width, which is this at 80 columns. */
@@ -70,7 +71,7 @@ export class SessionSwitching implements Feature {
 
   /** Takes any unique prefix of an id. Without one, it offers this workspace's sessions. */
   async resume(given: string): Promise<void> {
-    const wanted = given.replace(/^baton:/, '') || (await this.#pick());
+    const wanted = bareId(given) || (await this.#pick());
     if (!wanted) return;
     const { id } = this.#store.header(wanted);
     if (id === this.#host.info.id) throw new UserError('You are already in that session.');

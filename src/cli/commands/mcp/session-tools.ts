@@ -7,16 +7,12 @@ import type { Tool } from '../../../protocol/tool.ts';
 import { defineTool } from '../../../tools/define-tool.ts';
 import type { Caller } from './caller.ts';
 import { waitFor } from './wait.ts';
+import { bareId } from '../../../protocol/session-id.ts';
 
 /** Codex and the MCP SDKs give up on a call after 60 seconds. */
 const MAX_WAIT_SECONDS = 45;
 
-const sessionId = z
-  .string()
-  .trim()
-  .overwrite((id) => id.replace(/^baton:/, ''))
-  .min(1)
-  .describe('Its id, or a unique start of it');
+const sessionId = z.string().trim().overwrite(bareId).min(1).describe('Its id, or a unique start of it');
 const messageText = z
   .string()
   .trim()
