@@ -16,7 +16,7 @@ export async function main(argv: string[]): Promise<void> {
 
 async function run(argv: string[]): Promise<number> {
   if (LOG_FILE) startLog(LOG_FILE, argv);
-  // The usual start has nothing to parse, and the parser would add a tenth to the wait for the first frame.
+  // The usual start has nothing to parse, so the first frame does not wait for the parser to load.
   if (argv.length === 0) return (await import('./commands/interactive.ts')).interactive('', {});
   return (await import('./program.ts')).runProgram(argv);
 }

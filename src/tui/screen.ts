@@ -3,7 +3,7 @@ import type { Terminal } from '../protocol/agent.ts';
 import { UserError } from '../system/errors.ts';
 import type { RenderedApp, renderApp } from './app.tsx';
 import { drawFirstFrames } from './first-frames.ts';
-import { ERASE_DOWN, inWholeFrames } from './ink/whole-frames.ts';
+import { cursorUp, ERASE_DOWN, inWholeFrames } from './ink/whole-frames.ts';
 import { Keyboard } from './input/keyboard.ts';
 import type { Key } from './input/keys.ts';
 import type { Size, TuiStore } from './state.ts';
@@ -145,7 +145,7 @@ export class Screen implements Terminal {
       this.#store.getState().size.columns,
       sizeOf(stdout).columns,
     );
-    if (extra > 0) stdout.write(`\u001b[${extra}A`);
+    stdout.write(cursorUp(extra));
     this.#ink?.clear();
     stdout.write(ERASE_DOWN);
     this.#measure();

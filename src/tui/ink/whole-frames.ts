@@ -7,6 +7,9 @@ export const END_FRAME = '\u001b[?2026l';
  */
 export const ERASE_DOWN = '\u001b[2K\u001b[C\u001b[J\r';
 
+/** A terminal takes a count of 0 for 1. */
+export const cursorUp = (rows: number): string => (rows > 0 ? `\u001b[${rows}A` : '');
+
 /**
  * The stream for Ink to draw on. Ink writes a frame in three to five pieces, and on a terminal each is a blocking
  * system call that wakes the emulator. This sends what lies between Ink's synchronized-update marks in one.
