@@ -69,7 +69,7 @@ export function keyOf({ trusted, plugins = [] }: DefinitionSources): string {
 }
 
 /** What became of one file: it is used, or skipped for a reason. */
-export interface Outcome<Value> extends Pick<DefinitionFile, 'path' | 'source'> {
+export interface FileOutcome<Value> extends Pick<DefinitionFile, 'path' | 'source'> {
   value?: Value;
   skipped?: string;
   isBroken?: boolean;
@@ -79,7 +79,7 @@ export interface Definitions<Value> {
   found: Value[];
   /** The broken files, and the folders that wait for trust. */
   warnings: string[];
-  outcomes: Outcome<Value>[];
+  outcomes: FileOutcome<Value>[];
 }
 
 /** The project's definitions, nearest first, the user's, and the plugins'. The first of each name wins. Never rejects. */
@@ -90,7 +90,7 @@ export async function loadDefinitions<Value extends { name: string }>(
   const reading = new Semaphore(OPEN_FILES);
   const untrusted: string[] = [];
 
-  async function read(file: DefinitionFile): Promise<Outcome<Value>[]> {
+  async function read(file: DefinitionFile): Promise<FileOutcome<Value>[]> {
     const { granted, leave } = reading.request();
     await granted;
     return readDefinition(kind, file)
@@ -121,7 +121,9 @@ export async function loadDefinitions<Value extends { name: string }>(
   };
 }
 
-function firstOfEachName<Value extends { name: string }>(outcomes: Outcome<Value>[]): Outcome<Value>[] {
+function firstOfEachName<Value extends { name: string }>(
+  outcomes: FileOutcome<Value>[],
+): FileOutcome<Value>[] {
   const paths = new Map<string, string>();
   return outcomes.map((outcome) => {
     const { value, path, source } = outcome;
@@ -132,7 +134,7 @@ function firstOfEachName<Value extends { name: string }>(outcomes: Outcome<Value
   });
 }
 
-function warningsOf(outcomes: Outcome<unknown>[]): string[] {
+function warningsOf(outcomes: FileOutcome<unknown>[]): string[] {
   const all = outcomes
     .filter(({ isBroken }) => isBroken)
     .map(({ path, skipped }) => oneLine(`Skipped ${path}: ${skipped}`, 1000));
@@ -201,7 +203,7 @@ async function filesIn(
 async function readDefinition<Value extends { name: string }>(
   kind: DefinitionKind<Value>,
   file: DefinitionFile,
-): Promise<Outcome<Value>[]> {
+): Promise<FileOutcome<Value>[]> {
   const { path, source } = file;
   const content = await readText(path, MAX_BYTES);
   if (!content) return [];
@@ -211,7 +213,7 @@ async function readDefinition<Value extends { name: string }>(
   return [value ? { path, source, value } : { path, source, skipped: 'it has no front matter' }];
 }
 
-function broken({ path, source }: Outcome<unknown>, error: unknown): Outcome<never> {
+function broken({ path, source }: FileOutcome<unknown>, error: unknown): FileOutcome<never> {
   const skipped = error instanceof z.ZodError ? problemsOf(error) : messageOf(error);
   return { path, source, skipped, isBroken: true };
 }

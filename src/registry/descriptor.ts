@@ -60,7 +60,7 @@ export interface Brief {
 export type HandOff = (
   brief: Brief,
   /** `folder` is private and empty, and is removed once the agent has exited. */
-  place: Machine & { command: string; cwd: string; folder: string },
+  place: LocalMachine & { command: string; cwd: string; folder: string },
 ) => Promise<Pick<Launch, 'args' | 'env' | 'input'>>;
 
 export interface DriverEntry {
@@ -81,10 +81,10 @@ export interface DriverEntry {
 /** Gives the id of a live process that has the session open. It only looks: no lock is taken or removed. */
 export type HolderFinder = (
   session: { id: string; command: string },
-  machine: Machine,
+  machine: LocalMachine,
 ) => Promise<number | undefined>;
 
-export interface Machine {
+export interface LocalMachine {
   paths: Paths;
   env: NodeJS.ProcessEnv;
 }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { AGENTS } from '../../registry/agents.ts';
-import type { Machine } from '../../registry/descriptor.ts';
+import type { LocalMachine } from '../../registry/descriptor.ts';
 import { codeOf, messageOf } from '../../system/errors.ts';
 import type { Reader, ReaderContext, Source } from './reader.ts';
 
@@ -11,7 +11,7 @@ export type Readers = ReadonlyMap<string, Reader>;
 const NO_SESSIONS: Reader = { list: () => [] };
 
 /** Given a machine, it loads only the readers that have something to read there. */
-export async function loadReaders(machine?: Machine): Promise<Readers> {
+export async function loadReaders(machine?: LocalMachine): Promise<Readers> {
   const readers = new Map<string, Reader>();
   for (const { name, reader, stores } of AGENTS) {
     const absent = machine && stores?.every((store) => !isPresent(store, machine));
@@ -20,7 +20,7 @@ export async function loadReaders(machine?: Machine): Promise<Readers> {
   return readers;
 }
 
-function isPresent(store: string, { env, paths }: Machine): boolean {
+function isPresent(store: string, { env, paths }: LocalMachine): boolean {
   const [start = '', ...rest] = store.split('/');
   const root = start === '~' ? paths.home : env[start.slice(1)];
   if (!root || rest.length === 0) return Boolean(root);

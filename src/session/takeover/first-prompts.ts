@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { inheritedConfig } from '../../agents/drivers/acp/opencode.ts';
 import type { Launch } from '../../protocol/history.ts';
-import type { HandOff, Machine } from '../../registry/descriptor.ts';
+import type { HandOff, LocalMachine } from '../../registry/descriptor.ts';
 import { fieldsOf, parseFields } from '../../system/fields.ts';
 
 export const CARRY_ON = 'Carry on.';
@@ -71,7 +71,7 @@ export const geminiHandOff: HandOff = async ({ text }, { folder, ...machine }) =
 };
 
 /** Gemini CLI would ask about the folder, so this one run gets a copy of the user's list with it added. */
-async function trustingInGemini(folder: string, { env, paths }: Machine): Promise<Launch['env']> {
+async function trustingInGemini(folder: string, { env, paths }: LocalMachine): Promise<Launch['env']> {
   const file =
     env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ||
     join(env.GEMINI_CLI_HOME || paths.home, '.gemini/trustedFolders.json');

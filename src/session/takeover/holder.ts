@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { z } from 'zod';
 import { claudeHome, codexHome } from '../../config/agent-homes.ts';
 import { sessionsFolder } from '../../index/sources/vibe/folder.ts';
-import type { HolderFinder, Machine } from '../../registry/descriptor.ts';
+import type { HolderFinder, LocalMachine } from '../../registry/descriptor.ts';
 import { codeOf } from '../../system/errors.ts';
 import { lockFileOf } from '../../store/session-lock.ts';
 
@@ -33,7 +33,7 @@ export const claudeHolder: HolderFinder = async ({ id, command }, machine) => {
 };
 
 /** The session of each running Claude Code, by process id. */
-async function claudeSessions(machine: Machine): Promise<Map<number, string>> {
+async function claudeSessions(machine: LocalMachine): Promise<Map<number, string>> {
   const folder = join(claudeHome(machine), 'sessions');
   const sessions = new Map<number, string>();
   for (const name of await readdir(folder).catch(() => [])) {

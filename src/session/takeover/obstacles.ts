@@ -1,6 +1,6 @@
 import type { SessionRef } from '../../protocol/history.ts';
 import { oneLine } from '../../system/text.ts';
-import type { Machine } from '../../registry/descriptor.ts';
+import type { LocalMachine } from '../../registry/descriptor.ts';
 import { commandLineHolder } from './holder.ts';
 import { isInstalled, launchable } from './launchable.ts';
 import type { Start, TakeoverPlan } from './plan.ts';
@@ -15,7 +15,7 @@ export interface Obstacle {
 }
 
 /** Checks that the program is installed, the folder exists and the session is not open elsewhere. */
-export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promise<Obstacle | undefined> {
+export async function findObstacle(plan: TakeoverPlan, machine: LocalMachine): Promise<Obstacle | undefined> {
   if ('message' in plan)
     return { message: plan.message, remedies: plan.type === 'not-resumable' ? ['baton'] : [] };
   return (await missingProgram(plan, machine)) ?? (await missingFolder(plan)) ?? openElsewhere(plan, machine);
@@ -23,7 +23,7 @@ export async function findObstacle(plan: TakeoverPlan, machine: Machine): Promis
 
 export async function missingProgram(
   { agent }: Pick<Start, 'agent'>,
-  { env }: Machine,
+  { env }: LocalMachine,
 ): Promise<Obstacle | undefined> {
   const needed = launchable(agent);
   if (await isInstalled(needed, env)) return undefined;
@@ -42,13 +42,16 @@ export async function missingFolder({ cwd }: Pick<Start, 'cwd'>): Promise<Obstac
 }
 
 /** The id of a live process that has the session open. */
-export async function findHolder({ agent, id }: SessionRef, machine: Machine): Promise<number | undefined> {
+export async function findHolder(
+  { agent, id }: SessionRef,
+  machine: LocalMachine,
+): Promise<number | undefined> {
   const { command, holder } = launchable(agent);
   const find = holder ? await holder() : commandLineHolder;
   return find({ id, command }, machine);
 }
 
-async function openElsewhere(plan: Start, machine: Machine): Promise<Obstacle | undefined> {
+async function openElsewhere(plan: Start, machine: LocalMachine): Promise<Obstacle | undefined> {
   const pid =
     plan.mode === 'resume' && (await findHolder({ agent: plan.agent, id: plan.session.id }, machine));
   if (!pid) return undefined;

@@ -3,7 +3,7 @@ import { selfCommand } from '../../system/program.ts';
 import { parseAgentName } from '../../registry/agents.ts';
 import type { History, Launch, TakeoverRequest } from '../../protocol/history.ts';
 import { formatSessionRef } from '../../index/session-ref.ts';
-import type { Machine } from '../../registry/descriptor.ts';
+import type { LocalMachine } from '../../registry/descriptor.ts';
 import { UserError } from '../../system/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { composeBrief } from '../handoff/brief.ts';
@@ -33,7 +33,7 @@ export async function planFromIndex(
 }
 
 /** What a hand-off needs. */
-export interface HandOffSources extends Machine {
+export interface HandOffSources extends LocalMachine {
   history: History;
   store(): Store;
   /** Of the model that baton would continue with, if one is set. */

@@ -1,13 +1,13 @@
 import { NOT_TRUSTED } from '../../../config/trust.ts';
 import { AGENT_TYPES } from '../../../extensions/agent-types.ts';
-import { loadDefinitions, type Outcome } from '../../../extensions/definitions.ts';
+import { loadDefinitions, type FileOutcome } from '../../../extensions/definitions.ts';
 import { COMMANDS, SKILLS } from '../../../extensions/skills/load.ts';
 import { oneLine, plural } from '../../../system/text.ts';
 import type { Check, Finding } from './check.ts';
 
 const MAX_NAMES = 8;
 
-type Outcomes = Outcome<{ name: string; unused?: string[] }>[];
+type Outcomes = FileOutcome<{ name: string; unused?: string[] }>[];
 
 const note = (text: string): Finding => ({ status: 'note', text: oneLine(text, 1000) });
 
