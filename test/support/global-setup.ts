@@ -1,4 +1,5 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from '../../scripts/build/build.js';
@@ -21,7 +22,8 @@ export default async function setup(project) {
   }
   const cacheHome = mkdtempSync(join(tmpdir(), 'baton-test-cache-'));
   project.provide('cacheHome', cacheHome);
-  return () => rmSync(cacheHome, { recursive: true, force: true, maxRetries: 5 });
+  // A process that is ending may still add to it, and `rmSync` would not list the folder again when it retries.
+  return () => rm(cacheHome, { recursive: true, force: true, maxRetries: 5 });
 }
 
 /** The first of these folders in which a test would inherit nothing from above. */
