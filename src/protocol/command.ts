@@ -31,6 +31,8 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('edit'), id: z.string(), text: z.string() }),
   z.object({ type: z.literal('drop'), id: z.string() }),
   z.object({ type: z.literal('move'), id: z.string(), by: z.literal([-1, 1]) }),
+  /** Lets a message that waits for the end of the run go at the next step. */
+  z.object({ type: z.literal('steer'), id: z.string() }),
   /** Sends the held messages. */
   z.object({ type: z.literal('release') }),
   z.object({ type: z.literal('interrupt') }),

@@ -137,6 +137,14 @@ export class Inbox {
     this.#update(this.calling('after-run').slice(0, 1), { when: 'next-step' });
   }
 
+  /** Gives one after-run message its turn, although the run is not over. */
+  steer(id: string): void {
+    this.#update(
+      this.calling('after-run').filter((each) => each.id === id),
+      { when: 'next-step' },
+    );
+  }
+
   /** What the next model call takes: the messages that call for it, and the held notices. */
   deliverable(): PendingMessage[] {
     return this.#unsent().filter((message) =>

@@ -154,6 +154,8 @@ export class Session implements Agent {
         return this.#inbox.edit(command.id, command.text);
       case 'drop':
         return this.#inbox.drop(command.id);
+      case 'steer':
+        return this.#inbox.steer(command.id);
       case 'move':
         return this.#inbox.move(command.id, command.by);
       case 'release':

@@ -92,6 +92,7 @@ export class Turns {
       case 'session':
         return this.#rejoined();
       case 'status':
+        this.#steerIfParked();
         break;
       default:
         return;
@@ -99,12 +100,20 @@ export class Turns {
     if (isIdle(this.#options.view())) this.#endRun('end_turn');
   }
 
-  /** A model that only waits for its sub-agents or team is free to answer, and they may work for hours. */
   #mustQueue(): boolean {
-    const { state, limitedUntil } = this.#options.view().status;
-    if (state === 'idle') return this.isAnyOpen;
-    if (state === 'working' || limitedUntil) return true;
-    return [...this.#open].some(({ hasBegun }) => !hasBegun);
+    const view = this.#options.view();
+    if (isIdle(view)) return this.isAnyOpen;
+    return !isFreeToAnswer(view) || this.#nextInLine() !== undefined;
+  }
+
+  #steerIfParked(): void {
+    const next = this.#nextInLine();
+    if (next && !next.stopReason && isFreeToAnswer(this.#options.view()))
+      this.#options.send({ type: 'steer', id: next.id });
+  }
+
+  #nextInLine(): Turn | undefined {
+    return [...this.#open].find(({ hasBegun }) => !hasBegun);
   }
 
   #delivered({ id, dropped }: EventOf<'delivered'>): void {
@@ -172,6 +181,11 @@ export class Turns {
 
 function isIdle({ status }: SessionView): boolean {
   return status.state === 'idle';
+}
+
+/** A model that only waits for its sub-agents or team can take a prompt, and they may work for hours. */
+function isFreeToAnswer({ status }: SessionView): boolean {
+  return status.state === 'parked' && !status.limitedUntil;
 }
 
 function endingOf({ outcome, error, limit }: EventOf<'run-end'>): StopReason | Error {

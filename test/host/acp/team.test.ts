@@ -74,6 +74,25 @@ test('the lead answers while its team works, a cancel says who goes on, and /sto
   await expect.poll(() => entries('ada')).toMatchObject([{ status: 'failed' }]);
 });
 
+test('prompts that come while the lead is mid-step are answered one by one, without waiting for its team', async () => {
+  const step = Promise.withResolvers<void>();
+  const echo = (request) => ({ text: `re ${lastText(request)}` });
+  const { model, editor, thread } = await world({
+    go: says(creates('ada'), () => step.promise.then(() => ({ text: 'Started.' })), echo, echo),
+    ada: never,
+  });
+  const first = thread.prompt('go');
+  await expect.poll(() => model.requests.length).toBe(3);
+  const [second, third] = [thread.prompt('how is it?'), thread.prompt('and now?')];
+  // Commands reach the session in order, so both prompts are queued once this one is answered.
+  await thread.prompt('/usage');
+  step.resolve();
+  expect([await first, await second]).toEqual(['end_turn', 'end_turn']);
+  await expect.poll(editor.text).toMatch(/Started\..*re how is it\?.*re and now\?/s);
+  await thread.cancel();
+  expect(await third).toBe('cancelled');
+});
+
 test("a member has the editor's MCP servers, whose keys stay out of the log", async () => {
   const checks = { calls: ['local', 'web'].map((name) => ({ name: `mcp__${name}__check`, args: {} })) };
   const { sandbox, model, thread } = await world(
