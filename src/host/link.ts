@@ -20,7 +20,7 @@ const LEAVE_MS = 10_000;
 /** The longest wait between tries to reach another machine again. */
 const MAX_RECONNECT_MS = 15_000;
 /** These come to the same if a host gets them twice. */
-const REPEATABLE = new Set<Command['type']>(['answer', 'edit', 'drop', 'stop-work']);
+const REPEATABLE = new Set<Command['type']>(['answer', 'edit', 'drop', 'steer', 'stop-work']);
 /** The link itself says these again, as far as they are needed. */
 const OWN = new Set<Command['type']>(['hello', 'leave', 'send', 'release', 'watch-work']);
 
