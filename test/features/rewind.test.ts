@@ -145,6 +145,19 @@ test('the retry can go to another agent, which can be rewound in turn', async ()
   expect(files()).toEqual({ a: '1' });
 });
 
+test("a retry with another agent takes along as much as that agent's window allows", async () => {
+  const agent = fakeAgent(undefined, { name: 'claude' });
+  const { slash, turn } = await start();
+  const prompts = Array.from(
+    { length: 12 },
+    (_, n) => `${'pear '.repeat(800)}rule ${n}. ${'plum '.repeat(800)}end`,
+  );
+  for (const prompt of [...prompts, 'cherries']) await turn(prompt);
+  await slash('rewind', 'cherries', 'Retry with', 'Fake');
+  await turn('dates');
+  expect(agent.turns.at(-1).match(/rule \d+/g)).toHaveLength(prompts.length);
+});
+
 test('an empty session has nothing to rewind', async () => {
   expect(await (await start()).slash('rewind')).toBe('There is nothing to rewind yet.');
 });

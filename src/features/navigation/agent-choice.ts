@@ -2,6 +2,7 @@ import type { Paths } from '../../config/paths.ts';
 import { messageOf, UserError } from '../../system/errors.ts';
 import type { Feature, SlashCommand } from '../../protocol/feature.ts';
 import type { Item } from '../../protocol/transcript.ts';
+import { windowOf } from '../../registry/agents.ts';
 import type { SessionRecord } from '../../store/session-record.ts';
 import type { Store } from '../../store/store.ts';
 import type { SessionParts } from '../../session/engine.ts';
@@ -133,7 +134,7 @@ export class AgentChoice implements Feature {
 
     const { importSession } = await import('../../session/handoff/import.ts');
     const origin = sessionRefOf(host.info);
-    const window = agent === 'baton' ? await contextWindow() : undefined;
+    const window = agent === 'baton' ? await contextWindow() : windowOf(agent);
     const source = { ...origin, workspace, title: title.replace(/ \(from [\w-]+\)$/, '') };
     const record = store.open(await importSession({ store, source, items, window, agent }));
     originSlot(record).set(origin);
