@@ -77,7 +77,8 @@ export class Turns {
   apply(event: AgentEvent): void {
     switch (event.type) {
       case 'rejected':
-        return this.#end(this.#find(event.id), new UsageError(event.reason));
+        this.#end(this.#find(event.id), new UsageError(event.reason));
+        return this.#steerIfParked();
       case 'delivered':
         this.#delivered(event);
         break;
@@ -92,12 +93,12 @@ export class Turns {
       case 'session':
         return this.#rejoined();
       case 'status':
-        this.#steerIfParked();
         break;
       default:
         return;
     }
     if (isIdle(this.#options.view())) this.#endRun('end_turn');
+    else this.#steerIfParked();
   }
 
   #mustQueue(): boolean {

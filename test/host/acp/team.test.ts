@@ -93,6 +93,28 @@ test('prompts that come while the lead is mid-step are answered one by one, with
   expect(await third).toBe('cancelled');
 });
 
+test('a prompt behind a command, or behind a refused prompt, does not wait for the team', async () => {
+  const echo = (request) => ({ text: `re ${lastText(request)}` });
+  const { editor, thread } = await world({ go: says(creates('ada'), 'Started.', echo, echo), ada: never });
+  const parks = () => editor.text().split('parked on 1 agent').length - 1;
+  const first = thread.prompt('go');
+  await expect.poll(parks).toBe(1);
+  const menu = thread.prompt('/approval');
+  const dialog = await editor.dialog();
+  const second = thread.prompt('how is it?');
+  await thread.prompt('/usage');
+  dialog.pick('edits');
+  expect([await menu, await first]).toEqual(['end_turn', 'end_turn']);
+  await expect.poll(parks).toBe(2);
+
+  const [empty, third] = [thread.prompt(''), thread.prompt('and now?')];
+  await expect(empty).rejects.toThrow('empty');
+  expect(await second).toBe('end_turn');
+  await expect.poll(editor.text).toMatch(/re how is it\?.*re and now\?/s);
+  await thread.cancel();
+  expect(await third).toBe('cancelled');
+});
+
 test("a member has the editor's MCP servers, whose keys stay out of the log", async () => {
   const checks = { calls: ['local', 'web'].map((name) => ({ name: `mcp__${name}__check`, args: {} })) };
   const { sandbox, model, thread } = await world(
