@@ -88,6 +88,17 @@ test.each([
   await expect(OutputSchema.read(createSandbox().write('schema.json', text))).rejects.toThrow(cause);
 });
 
+test.each([
+  [String.raw`^[a-z\_]+\:\d$`, 'a_b:1'],
+  [String.raw`^[\w-.]+$`, 'a-b.c'],
+  [String.raw`^\p{L}+$`, 'été'],
+])('a pattern may be written with or without Unicode mode in mind: %s', async (pattern, text) => {
+  const file = createSandbox().write('schema.json', JSON.stringify({ type: 'string', pattern }));
+  const schema = await OutputSchema.read(file);
+  expect(schema.check(`"${text}"`)).toEqual({ json: `"${text}"` });
+  expect(schema.check('"!"')).toEqual({ faults: expect.stringContaining('must match pattern') });
+});
+
 test('the advice for a search beside a deny rule names the command, not the whole shell', async () => {
   const { sandbox } = await answering(call('bash', { command: 'grep -r KEY .' }), 'done');
   const { stderr } = await sandbox.run(['run', '--deny', 'read(.env)', 'go']);

@@ -75,7 +75,7 @@ function causeOf(error: unknown): string {
 function compile(schema: AnySchema): ValidateFunction {
   const draft = String(fieldsOf(schema).$schema);
   const Validator = /draft-0[67]/.test(draft) ? Ajv : draft.includes('2019-09') ? Ajv2019 : Ajv2020;
-  const ajv = new Validator({ allErrors: true, strict: false, logger: false });
+  const ajv = new Validator({ allErrors: true, strict: false, logger: false, code: { regExp } });
   formats.default(ajv);
   // Unknown keywords are ignored, so a sample answer, or a schema inside an API's wrapper, would let everything pass.
   const keys = Object.keys(schema);
@@ -87,6 +87,17 @@ function compile(schema: AnySchema): ValidateFunction {
   // The draft is chosen, however its address was spelled. An async validator's promise would pass for a yes.
   return ajv.compile(typeof schema === 'boolean' ? schema : { ...schema, $schema: undefined, $async: false });
 }
+
+/** Unicode mode refuses patterns that other languages take, such as `[\w-.]` and `\:`. */
+function regExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+// Ajv requires a name, for when it writes a validator out as source.
+regExp.code = 'regExp';
 
 function describe({ instancePath, message, params }: ErrorObject): string {
   return oneLine(`${instancePath || 'the value'} ${message} ${JSON.stringify(params)}`, 300);
