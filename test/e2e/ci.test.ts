@@ -83,6 +83,7 @@ test.each([
   ['{"name": "verdict", "description": "x", "schema": {"type": "object"}}', 'would accept any answer'],
   ['{"ok": true}', 'would accept any answer'],
   ['type: object', 'it is not JSON'],
+  ['{"items": [{"type": "string"}]}', /json: \/items must be [^/]*read as draft 2020-12/],
   [`${'{"items":'.repeat(5000)}{}${'}'.repeat(5000)}`, 'nested too deeply'],
 ])('a file that cannot check an answer is refused: %#', async (text, cause) => {
   await expect(OutputSchema.read(createSandbox().write('schema.json', text))).rejects.toThrow(cause);

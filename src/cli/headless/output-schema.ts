@@ -85,7 +85,13 @@ function compile(schema: AnySchema): ValidateFunction {
       `it would accept any answer. Its top level has "${unknown}", and no keyword such as "type"`,
     );
   // The draft is chosen, however its address was spelled. An async validator's promise would pass for a yes.
-  return ajv.compile(typeof schema === 'boolean' ? schema : { ...schema, $schema: undefined, $async: false });
+  const plain =
+    typeof schema === 'boolean' ? schema : { ...schema, $schema: undefined, $async: false as const };
+  // Left to `compile`, one fault would be listed once for each part of the draft.
+  const fault = ajv.validateSchema(plain) ? undefined : ajv.errors?.[0];
+  if (!fault) return ajv.compile(plain);
+  const hint = fieldsOf(schema).$schema ? '' : '. Without "$schema", it is read as draft 2020-12';
+  throw new Error(`${describe(fault)}${hint}`);
 }
 
 /** Unicode mode refuses patterns that other languages take, such as `[\w-.]` and `\:`. */
