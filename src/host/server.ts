@@ -100,8 +100,8 @@ export class SessionServer {
 
   #follow({ type }: AgentEvent): void {
     if (this.#closing || type === 'delta' || type === 'tool-progress') return;
-    // At once, so that whoever finds the lock taken also finds the socket.
-    if (type === 'session') this.#publish();
+    // At once, so that whoever finds the lock taken also finds the socket, and whoever hears of a question finds it listed.
+    if (type === 'session' || type === 'question') this.#publish();
     else this.#timer ??= setTimeout(() => this.#publish(), PUBLISH_MS).unref();
   }
 

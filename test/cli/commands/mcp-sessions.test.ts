@@ -101,9 +101,10 @@ test('starts, lists and waits for a session, and resumes it in the same mode', a
 });
 
 test('an approval is shown and left to the user, whose answer does not lock the caller out', async () => {
-  const { start, send, wait, user, made } = await world('--sessions');
+  const { tool, start, send, wait, user, made } = await world('--sessions');
   const id = await start('run touch made');
   expect(await wait(id)).toMatch(/needs the user.*touch made.*baton attach/s);
+  expect(JSON.parse(await tool('session_list'))).toMatchObject([{ id, state: 'needs-you' }]);
   await send(id, 'yes');
   expect([await wait(id), made()]).toEqual([expect.stringContaining('needs the user'), false]);
   await (await user({ resume: id })).answer('session');
