@@ -225,7 +225,7 @@ export class HostLink implements SessionLink {
         else if (event && !(isRemote && event.type === 'launch')) this.#receive(event);
       }
     } catch (error) {
-      log('link', { error: messageOf(error) });
+      log('link', { error });
       if (error instanceof UnreachableError && !closed) dropped = error.message;
     }
     const wasServed = this.#isServed;

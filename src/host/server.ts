@@ -7,7 +7,6 @@ import type { Agent } from '../protocol/agent.ts';
 import { type Command, type CommandOf, requestSchema } from '../protocol/command.ts';
 import type { AgentEvent, EventOf } from '../protocol/event.ts';
 import type { LeaveKind } from '../protocol/live.ts';
-import { messageOf } from '../system/errors.ts';
 import { splitLines } from '../system/lines.ts';
 import { log } from '../system/log.ts';
 import type { ClientHub } from './hub.ts';
@@ -56,7 +55,7 @@ export class SessionServer {
   admit(stream: Duplex, lines: AsyncIterable<string> = splitLines(stream)): void {
     this.#streams.add(stream);
     stream.on('error', () => {}).on('close', () => this.#streams.delete(stream));
-    this.#serve(stream, lines).catch((error: unknown) => log('client', { error: messageOf(error) }));
+    this.#serve(stream, lines).catch((error: unknown) => log('client', { error }));
   }
 
   /** From now on no command is taken, so a sender keeps its message for the next host. Call it while the lock is held. */
@@ -129,7 +128,7 @@ export class SessionServer {
       this.#registry.publish((this.#published = { ...entry, updatedAt: Date.now() }));
     } catch (error) {
       // On a full disk the session itself says what is wrong. The next change tries again.
-      log('registry', { error: messageOf(error) });
+      log('registry', { error });
     }
   }
 }

@@ -4,7 +4,6 @@ import { inertJson } from '../../system/text.ts';
 import { locatePaths } from '../../config/paths.ts';
 import { ClientHub } from '../../host/hub.ts';
 import { SessionServer } from '../../host/server.ts';
-import { messageOf } from '../../system/errors.ts';
 import { log } from '../../system/log.ts';
 import { lazyHistory } from '../lazy-history.ts';
 import { type AgentOptions, openAgent } from '../open-agent.ts';
@@ -35,7 +34,7 @@ export async function serve(
         return how !== 'stop';
       });
   // A script must run even where no socket can be made.
-  await server?.listen().catch((error: unknown) => log('socket', { error: messageOf(error) }));
+  await server?.listen().catch((error: unknown) => log('socket', { error }));
   let agent: Agent | undefined;
   try {
     const { emit, terminal, clients } = hub;

@@ -1,6 +1,5 @@
 import type { DriverListener, UsageReport } from '../../../protocol/driver.ts';
 import { type Fields, fieldsOf, numberOf, stringOf } from '../../../system/fields.ts';
-import { messageOf } from '../../../system/errors.ts';
 import { log } from '../../../system/log.ts';
 import type { ClaudeControl } from './control.ts';
 
@@ -80,7 +79,7 @@ export class ClaudeAccount {
       const { model_usage: totals } = fieldsOf(session);
       return totals === undefined ? undefined : fieldsOf(totals);
     } catch (error) {
-      log('claude-usage', { error: messageOf(error) });
+      log('claude-usage', { error });
       return undefined;
     }
   }
